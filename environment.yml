@@ -1,0 +1,39 @@
+name: ndfuse
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Tools
+  - gcc=14
+  - gxx=14
+  - cmake>=3.25
+  - ninja
+  - ccache
+  - python=3.12
+  # The library
+  - libhwy>=1.2
+  - sleef>=3.6
+  - tbb-devel
+  - zlib
+  - fast_float
+  # The Python module
+  - nanobind>=2.4
+  - dlpack>=1.0
+  # Tests and benchmarks
+  - gtest
+  - benchmark
+  - numpy>=2
+  - scipy
+  - scikit-learn
+  - mpmath
+  - ml_dtypes
+  - pytest
+  - pytest-json-report
+  - hypothesis
+  - ndindex
+  # Lint
+  - clang-format=22
+  - clang-tools=22
+  - clang-22  # has the built-in headers that clang-tidy needs
+  - ruff
+  - mypy

@@ -1,0 +1,2 @@
+add_executable(kmeans kmeans.cpp)
+target_link_libraries(kmeans PRIVATE ndfuse::ndfuse)

@@ -1,0 +1,183 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "ndfuse/device.hpp"
+#include "ndfuse/dims.hpp"
+#include "ndfuse/dtype.hpp"
+#include "ndfuse/export.hpp"
+#include "ndfuse/index.hpp"
+#include "ndfuse/op.hpp"
+#include "ndfuse/scalar.hpp"
+
+namespace ndfuse {
+
+class Array;
+class View;
+template <class T, int Rank>
+class Guard;
+
+namespace detail {
+struct ArrayState;
+struct ArrayAccess;
+}  // namespace detail
+
+/// An argument that may be an array or a weak scalar. It borrows the array, so use it only as a
+/// parameter.
+class Operand {
+ public:
+  Operand(const Array& array) noexcept : array_(&array) {}
+  template <std::convertible_to<Scalar> T>
+  Operand(const T& scalar) noexcept : scalar_(scalar) {}
+
+  /// The array, or null for a scalar.
+  const Array* array() const noexcept { return array_; }
+  const Scalar& scalar() const noexcept { return scalar_; }
+
+ private:
+  const Array* array_ = nullptr;
+  Scalar scalar_ = false;
+};
+
+/// Applies `op` with promotion and broadcasting. Every elementwise function goes through here.
+NDFUSE_API Array apply(Op op, std::span<const Operand> operands);
+
+enum class ArrayKind : std::uint8_t { dense, empty };
+
+/// A cheap handle to an n-dimensional array. Copies and views share the elements, and `const` is
+/// shallow. The values may be pending: they are computed when something needs them.
+class NDFUSE_API Array {
+ public:
+  /// An empty float64 array of shape (0,), which is also what a move leaves behind.
+  Array() noexcept = default;
+  Array(const Array&) noexcept = default;
+  Array(Array&&) noexcept = default;
+  ~Array() = default;
+  /// Rebinds the handle and writes no element. To write, use `assign`.
+  Array& operator=(const Array&) & noexcept = default;
+  Array& operator=(Array&&) & noexcept = default;
+
+  DType dtype() const noexcept;
+  Device device() const noexcept;
+  ArrayKind kind() const noexcept;
+  int ndim() const noexcept;
+  std::int64_t size() const noexcept;
+  std::int64_t nbytes() const noexcept { return size() * itemsize(dtype()); }
+  const Shape& shape() const& noexcept;
+  /// A copy, so that `for (auto n : f(x).shape())` does not dangle.
+  Shape shape() const&& { return shape(); }
+  /// The length of one axis, which may be negative.
+  std::int64_t shape(std::int64_t axis) const&;
+  const Strides& strides() const& noexcept;
+  Strides strides() const&& { return strides(); }
+  bool is_contiguous(Order order = Order::c) const noexcept;
+  bool is_read_only() const noexcept;
+  /// Whether the values have yet to be computed.
+  bool is_pending() const noexcept;
+  /// Whether `other` is a copy of this very handle, rather than a view or another array.
+  bool is(const Array& other) const noexcept { return state_ == other.state_; }
+
+  /// A view by integers, `slice`, `newaxis` and `ellipsis`, as in NumPy.
+  template <std::convertible_to<Index>... Indices>
+  View operator()(const Indices&... indices) const;
+  /// The same, for an index built at run time.
+  View index(std::span<const Index> indices) const;
+  /// A view with the axes reversed.
+  View T() const;
+  /// A view with the last two axes swapped.
+  View mT() const;
+
+  /// Writes `value`, broadcast to this shape and cast to this dtype. A pending `value` is computed
+  /// straight into place, and one that overlaps this array acts as if it were computed first.
+  void assign(Array value) const;
+  void assign(const Scalar& value) const;
+  /// Writes `op(*this, operand)`. As in NumPy, the result may be narrowed but not change its kind.
+  void update(Op op, Array operand) const;
+  void update(Op op, const Scalar& operand) const;
+
+  /// The value of an array of one element.
+  Scalar item() const;
+  /// The same, cast to `Value`.
+  template <Element Value>
+  Value item() const {
+    Value value{};
+    cast_item(dtype_of<Value>, &value);
+    return value;
+  }
+  explicit operator bool() const { return item<bool>(); }
+
+  /// Direct access for hot loops. `Value` and `Rank` must be the array's. See access.hpp.
+  template <Element Value, int Rank>
+  Guard<const Value, Rank> read() const;
+  template <Element Value, int Rank>
+  Guard<Value, Rank> write() const;
+
+#define NDFUSE_OPERATOR(symbol, name)                                \
+  friend Array operator symbol(const Operand& a, const Operand& b) { \
+    return ndfuse::apply(Op::name, std::array{a, b});                \
+  }
+#define NDFUSE_OPERATORS(symbol, update_symbol, name)          \
+  NDFUSE_OPERATOR(symbol, name)                                \
+  const Array& operator update_symbol(Array b) const {         \
+    update(Op::name, std::move(b));                            \
+    return *this;                                              \
+  }                                                            \
+  const Array& operator update_symbol(const Scalar& b) const { \
+    update(Op::name, b);                                       \
+    return *this;                                              \
+  }
+  NDFUSE_OPERATORS(+, +=, add)
+  NDFUSE_OPERATORS(-, -=, subtract)
+  NDFUSE_OPERATORS(*, *=, multiply)
+  NDFUSE_OPERATORS(/, /=, divide)
+  NDFUSE_OPERATORS(%, %=, remainder)
+  NDFUSE_OPERATORS(&, &=, bitwise_and)
+  NDFUSE_OPERATORS(|, |=, bitwise_or)
+  NDFUSE_OPERATORS(^, ^=, bitwise_xor)
+  NDFUSE_OPERATORS(<<, <<=, bitwise_left_shift)
+  NDFUSE_OPERATORS(>>, >>=, bitwise_right_shift)
+  NDFUSE_OPERATOR(==, equal)
+  NDFUSE_OPERATOR(!=, not_equal)
+  NDFUSE_OPERATOR(<, less)
+  NDFUSE_OPERATOR(<=, less_equal)
+  NDFUSE_OPERATOR(>, greater)
+  NDFUSE_OPERATOR(>=, greater_equal)
+#undef NDFUSE_OPERATORS
+#undef NDFUSE_OPERATOR
+  friend Array operator+(const Array& x) { return x.unary(Op::positive); }
+  friend Array operator-(const Array& x) { return x.unary(Op::negative); }
+  friend Array operator~(const Array& x) { return x.unary(Op::bitwise_invert); }
+  friend Array operator!(const Array& x) { return x.unary(Op::logical_not); }
+
+ private:
+  friend struct detail::ArrayAccess;
+
+  Array unary(Op op) const { return ndfuse::apply(op, std::array{Operand(*this)}); }
+  void cast_item(DType dtype, void* value) const;
+
+  std::shared_ptr<const detail::ArrayState> state_;
+};
+
+/// What indexing returns. It is an `Array` that cannot be rebound, so that `x(0) = y` does not
+/// compile and silently write nothing. Use `x(0).assign(y)`.
+class View : public Array {
+ public:
+  explicit View(Array array) noexcept : Array(std::move(array)) {}
+  View(const View&) noexcept = default;
+  View(View&&) noexcept = default;
+  ~View() = default;
+  View& operator=(const View&) = delete;
+  View& operator=(View&&) = delete;
+};
+
+template <std::convertible_to<Index>... Indices>
+View Array::operator()(const Indices&... indices) const {
+  return index(std::array<Index, sizeof...(Indices)>{Index(indices)...});
+}
+
+}  // namespace ndfuse

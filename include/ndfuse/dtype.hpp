@@ -1,0 +1,87 @@
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "ndfuse/export.hpp"
+#include "ndfuse/half.hpp"
+
+namespace ndfuse {
+
+/// The type of an array's elements. The values are fixed.
+enum class DType : std::uint8_t {
+  bool_,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float16,
+  bfloat16,
+  float32,
+  float64,
+  complex64,
+  complex128,
+};
+
+inline constexpr DType bool_ = DType::bool_;
+inline constexpr DType int8 = DType::int8;
+inline constexpr DType int16 = DType::int16;
+inline constexpr DType int32 = DType::int32;
+inline constexpr DType int64 = DType::int64;
+inline constexpr DType uint8 = DType::uint8;
+inline constexpr DType uint16 = DType::uint16;
+inline constexpr DType uint32 = DType::uint32;
+inline constexpr DType uint64 = DType::uint64;
+inline constexpr DType float16 = DType::float16;
+inline constexpr DType bfloat16 = DType::bfloat16;
+inline constexpr DType float32 = DType::float32;
+inline constexpr DType float64 = DType::float64;
+inline constexpr DType complex64 = DType::complex64;
+inline constexpr DType complex128 = DType::complex128;
+
+/// Bytes per element.
+constexpr std::int64_t itemsize(DType dtype) noexcept {
+  constexpr std::uint8_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
+  return sizes[static_cast<int>(dtype)];
+}
+
+/// NumPy's name, such as "float32" or "bool".
+NDFUSE_API std::string to_string(DType dtype);
+/// The dtype of that name.
+NDFUSE_API DType parse_dtype(std::string_view name);
+/// The dtype that arrays of `a` and `b` are promoted to, by NumPy 2's rules.
+NDFUSE_API DType result_type(DType a, DType b) noexcept;
+
+/// A C++ type that an array can hold.
+template <class T>
+concept Element = (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> ||
+                  std::same_as<T, double> || std::same_as<T, Float16> ||
+                  std::same_as<T, BFloat16> || std::same_as<T, std::complex<float>> ||
+                  std::same_as<T, std::complex<double>>;
+
+/// The dtype whose elements are `T`.
+template <Element T>
+inline constexpr DType dtype_of = [] {
+  if constexpr (std::same_as<T, bool>) {
+    return bool_;
+  } else if constexpr (std::integral<T>) {
+    const int first = static_cast<int>(std::is_signed_v<T> ? int8 : uint8);
+    return static_cast<DType>(first + std::countr_zero(sizeof(T)));
+  } else if constexpr (std::floating_point<T>) {
+    return sizeof(T) == 4 ? float32 : float64;
+  } else if constexpr (sizeof(T) == 2) {
+    return std::same_as<T, Float16> ? float16 : bfloat16;
+  } else {
+    return sizeof(T) == 8 ? complex64 : complex128;
+  }
+}();
+
+}  // namespace ndfuse

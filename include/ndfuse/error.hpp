@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include "ndfuse/export.hpp"
+
+namespace ndfuse {
+
+/// The base of every error. A call that throws leaves all arrays as they were.
+class NDFUSE_API Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Shapes that do not fit together, or a rank or size past the limits.
+class NDFUSE_API ShapeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A dtype that the function does not take.
+class NDFUSE_API DTypeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A plain number that does not fit the dtype it has to take.
+class NDFUSE_API RangeError : public DTypeError {
+ public:
+  using DTypeError::DTypeError;
+};
+
+/// An index outside its axis, or more indices than axes.
+class NDFUSE_API IndexingError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An axis outside the array's rank, or named twice.
+class NDFUSE_API AxisError : public IndexingError {
+ public:
+  using IndexingError::IndexingError;
+};
+
+/// Any other argument that breaks a rule, such as a step of zero or a read-only destination.
+class NDFUSE_API ArgumentError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A device that is missing or has failed.
+class NDFUSE_API DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Memory that a budget or the system refused.
+class NDFUSE_API MemoryLimitError : public Error {
+ public:
+  MemoryLimitError(const std::string& message, std::int64_t requested, std::int64_t in_use,
+                   std::int64_t allowed)
+      : Error(message), requested_(requested), in_use_(in_use), allowed_(allowed) {}
+
+  std::int64_t requested() const noexcept { return requested_; }
+  std::int64_t in_use() const noexcept { return in_use_; }
+  /// The limit in bytes, or -1 if it was the system that refused.
+  std::int64_t allowed() const noexcept { return allowed_; }
+
+ private:
+  std::int64_t requested_;
+  std::int64_t in_use_;
+  std::int64_t allowed_;
+};
+
+/// A file that is damaged, ambiguous or of an unknown format.
+class NDFUSE_API FormatError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file that the system could not open, read or write.
+class NDFUSE_API FileError : public Error {
+ public:
+  FileError(const std::string& message, int error_number)
+      : Error(message), error_number_(error_number) {}
+
+  /// The system's `errno`.
+  int error_number() const noexcept { return error_number_; }
+
+ private:
+  int error_number_;
+};
+
+}  // namespace ndfuse

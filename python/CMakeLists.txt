@@ -1,0 +1,22 @@
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind 2.4 CONFIG REQUIRED)
+find_package(dlpack REQUIRED)
+
+# The importable package is assembled in the build tree.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/ndfuse)
+file(GLOB package_files CONFIGURE_DEPENDS ndfuse/*.py ndfuse/py.typed)
+file(MAKE_DIRECTORY ${package})
+foreach(file ${package_files})
+  configure_file(${file} ${package}/ COPYONLY)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN ndfuse ${sources})
+target_link_libraries(_core PRIVATE ndfuse::ndfuse dlpack::dlpack)
+target_compile_definitions(_core PRIVATE NDFUSE_VERSION="${PROJECT_VERSION}")
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+nanobind_add_stub(ndfuse_stub MODULE ndfuse._core OUTPUT ${package}/_core.pyi
+                  PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)

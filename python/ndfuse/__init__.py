@@ -1,0 +1,32 @@
+"""NumPy-style arrays whose operations run as fused, vectorised, threaded passes."""
+
+import math as _math
+
+from ndfuse import _core
+from ndfuse._core import *  # noqa: F403
+from ndfuse._errors import *  # noqa: F403
+
+__version__ = _core.__version__
+__array_api_version__ = "2025.12"
+
+bool = _core.DType("bool")
+int8 = _core.DType("int8")
+int16 = _core.DType("int16")
+int32 = _core.DType("int32")
+int64 = _core.DType("int64")
+uint8 = _core.DType("uint8")
+uint16 = _core.DType("uint16")
+uint32 = _core.DType("uint32")
+uint64 = _core.DType("uint64")
+float16 = _core.DType("float16")
+bfloat16 = _core.DType("bfloat16")
+float32 = _core.DType("float32")
+float64 = _core.DType("float64")
+complex64 = _core.DType("complex64")
+complex128 = _core.DType("complex128")
+
+e = _math.e
+inf = _math.inf
+nan = _math.nan
+pi = _math.pi
+newaxis = None

@@ -1,0 +1,57 @@
+"""The exceptions. Each is also the built-in exception that NumPy code would catch."""
+
+
+class Error(Exception):
+    """The base of every ndfuse error. A call that raises leaves all arrays as they were."""
+
+
+class ShapeError(Error, ValueError):
+    """Shapes that do not fit together, or a rank or size past the limits."""
+
+
+class DTypeError(Error, TypeError):
+    """A dtype that the function does not take."""
+
+
+class RangeError(DTypeError, OverflowError):
+    """A plain number that does not fit the dtype it has to take."""
+
+
+class IndexingError(Error, IndexError):
+    """An index outside its axis, or more indices than axes."""
+
+
+class AxisError(IndexingError, ValueError):
+    """An axis outside the array's rank, or named twice."""
+
+
+class ArgumentError(Error, ValueError):
+    """Any other argument that breaks a rule, such as a step of zero or a read-only destination."""
+
+
+class DeviceError(Error, RuntimeError):
+    """A device that is missing or has failed."""
+
+
+class MemoryLimitError(Error, MemoryError):
+    """Memory that a budget or the system refused. `allowed` is None if it was the system."""
+
+    requested: int
+    in_use: int
+    allowed: int | None
+
+
+class FormatError(Error, ValueError):
+    """A file that is damaged, ambiguous or of an unknown format."""
+
+
+class FileError(Error, OSError):
+    """A file that the system could not open, read or write."""
+
+
+class _FileNotFoundError(FileError, FileNotFoundError):
+    pass
+
+
+class _PermissionError(FileError, PermissionError):
+    pass

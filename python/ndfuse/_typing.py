@@ -1,0 +1,29 @@
+"""What the functions' signatures accept."""
+
+from collections.abc import Buffer, Sequence
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex
+
+if TYPE_CHECKING:
+    from ndfuse._core import Array, Device, DType
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack__(self) -> Any: ...
+
+
+class SupportsArray(Protocol):
+    def __array__(self) -> Any: ...
+
+
+class NumPyDType(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+type ArrayLike = Array | complex | Sequence[Any] | Buffer | SupportsDLPack | SupportsArray
+type DTypeLike = DType | str | type | NumPyDType
+type DeviceLike = Device | str
+type ShapeLike = SupportsIndex | Sequence[SupportsIndex]
+type IndexEntry = SupportsIndex | slice | EllipsisType | None
+type IndexLike = IndexEntry | tuple[IndexEntry, ...]

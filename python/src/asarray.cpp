@@ -1,0 +1,121 @@
+// Any Python object as an array.
+#include <vector>
+
+#include "bindings.hpp"
+#include "ndfuse/creation.hpp"
+#include "ndfuse/evaluation.hpp"
+
+namespace ndfuse::python {
+namespace {
+
+bool is_nested(nb::handle object) {
+  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) ||
+         Py_IS_TYPE(object.ptr(), &PyRange_Type);
+}
+
+[[noreturn]] void refuse_ragged(const Shape& expected, const Shape& found) {
+  throw ShapeError("asarray: the items of a sequence must have one shape, not " + to_string(expected) +
+                   " and " + to_string(found));
+}
+
+/// The shape of the sequences that lead down to the first item.
+Shape outline(nb::handle object) {
+  Shape shape;
+  for (nb::object level = nb::borrow(object); is_nested(level); level = level[0]) {
+    if (shape.size() == max_rank) {
+      throw ShapeError("asarray: sequences are nested deeper than " + std::to_string(max_rank));
+    }
+    shape.push_back(static_cast<std::int64_t>(nb::len(level)));
+    if (shape.back() == 0) break;
+  }
+  return shape;
+}
+
+/// False if anything is met that is not a plain number in its place in `shape`.
+bool collect_numbers(nb::handle object, const Shape& shape, std::size_t axis, std::vector<Scalar>& out) {
+  if (axis == shape.size()) {
+    const std::optional<Scalar> number = plain_number(object, true);
+    if (number) out.push_back(*number);
+    return number.has_value();
+  }
+  if (!is_nested(object) || std::cmp_not_equal(nb::len(object), shape[axis])) return false;
+  for (const nb::handle item : object) {
+    if (!collect_numbers(item, shape, axis + 1, out)) return false;
+  }
+  return true;
+}
+
+Array from_sequence(nb::handle object, const AsarrayOptions& options, int depth);
+
+/// A sequence with arrays among its items.
+Array stack_items(nb::handle object, const AsarrayOptions& options, int depth) {
+  if (depth == max_rank) throw ShapeError("asarray: sequences are nested too deeply");
+  std::vector<Array> items;
+  DType dtype = bool_;
+  for (const nb::handle item : object) {
+    items.push_back(is_nested(item) ? from_sequence(item, {.dtype = options.dtype}, depth + 1)
+                                    : array_from(item, options.dtype));
+    if (items.back().shape() != items[0].shape()) refuse_ragged(items[0].shape(), items.back().shape());
+    dtype = result_type(dtype, items.back().dtype());
+  }
+  Shape shape = {std::ssize(items)};
+  for (const std::int64_t extent : items.at(0).shape()) shape.push_back(extent);
+  const nb::gil_scoped_release unlocked;
+  Array stacked = empty(shape, {.dtype = dtype, .order = options.order});
+  for (std::size_t i = 0; i < items.size(); ++i) stacked(i).assign(std::move(items[i]));
+  return stacked;
+}
+
+Array from_sequence(nb::handle object, const AsarrayOptions& options, int depth) {
+  if (options.copy == false) throw ArgumentError("asarray: a sequence has to be copied, and copy is False");
+  const Shape shape = outline(object);
+  std::vector<Scalar> numbers;
+  if (collect_numbers(object, shape, 0, numbers)) return asarray(numbers, shape, options);
+  return stack_items(object, options, depth);
+}
+
+bool is_text(nb::handle object) { return PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr()); }
+
+/// The object's own memory where it can be used as it is.
+Array import_foreign(nb::handle object, bool& copied) {
+  if (PyObject_CheckBuffer(object.ptr()) != 0 && !is_text(object)) return import_buffer(object, copied);
+  if (nb::hasattr(object, "__dlpack__")) return import_dlpack(object);
+  if (nb::hasattr(object, "__array__")) return import_buffer(object.attr("__array__")(), copied);
+  throw DTypeError(std::string("asarray: ") + nb::inst_name(object).c_str() +
+                   " is not a number, a sequence of numbers or an array");
+}
+
+}  // namespace
+
+bool looks_like_array(nb::handle object) noexcept {
+  PyObject* const raw = object.ptr();
+  if (nb::isinstance<Array>(object) || PyFloat_Check(raw) || PyLong_Check(raw)) return true;
+  return !object.is_type() && !is_text(object) &&
+         (PyComplex_Check(raw) || is_nested(object) || PyObject_CheckBuffer(raw) != 0 ||
+          nb::hasattr(object, "__dlpack__") || nb::hasattr(object, "__array__"));
+}
+
+Array array_from(nb::handle object, std::optional<DType> dtype, std::optional<bool> copy,
+                 std::optional<Order> order) {
+  AsarrayOptions options = {.dtype = dtype, .copy = copy, .order = order};
+  if (nb::isinstance<Array>(object)) {
+    const Array& x = *nb::inst_ptr<Array>(object);
+    if (!dtype && !copy && !order) return x;
+    const MaybeWithoutGil unlocked(x);
+    return asarray(x, options);
+  }
+  if (const auto number = plain_number(object, true)) return asarray(*number, options);
+  if (is_nested(object)) return from_sequence(object, options, 0);
+  bool copied = false;
+  const Array foreign = import_foreign(object, copied);
+  if (copied && copy == false) {
+    throw ArgumentError("asarray: memory that is unaligned or big-endian has to be copied, and copy is False");
+  }
+  options.copy = copied ? std::nullopt : std::optional(copy.value_or(true));
+  const MaybeWithoutGil unlocked(foreign);
+  Array result = asarray(foreign, options);
+  eval(result);  // The copy is made now, even in a deferred scope.
+  return result;
+}
+
+}  // namespace ndfuse::python

@@ -1,0 +1,169 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include <optional>
+#include <string>
+
+#include "ndfuse/array.hpp"
+#include "ndfuse/error.hpp"
+
+namespace nb = nanobind;
+
+namespace ndfuse::python {
+
+using namespace nb::literals;
+
+/// For calls that may compute or wait.
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+/// Releases the GIL unless the work is too short to be worth that.
+class MaybeWithoutGil {
+ public:
+  explicit MaybeWithoutGil(std::span<const Operand> operands);
+  explicit MaybeWithoutGil(const Array& x) : MaybeWithoutGil(std::array{Operand(x)}) {}
+
+ private:
+  std::optional<nb::gil_scoped_release> release_;
+};
+
+/// An argument that looks as if `asarray` would take it. Converting it may still raise.
+struct ArrayLike {
+  nb::handle object;
+
+  Array array() const;
+};
+
+/// An `ArrayLike` as an operand: Python's own numbers stay weak.
+class Argument {
+ public:
+  explicit Argument(ArrayLike value);
+  Argument(const Argument&) = delete;
+  Argument& operator=(const Argument&) = delete;
+  ~Argument() = default;
+
+  const Operand& operand() const noexcept { return operand_; }
+
+ private:
+  Array converted_;
+  Operand operand_ = false;
+};
+
+using ArrayObject = nb::typed<nb::object, Array>;
+
+/// `original` if `result` is that same array, so that `is` tells whether a copy was made.
+ArrayObject same_or_new(nb::handle original, Array result);
+
+/// The Python object of a dtype.
+struct DTypeObject {
+  DType dtype;
+};
+
+/// The Python object of a device.
+struct DeviceObject {
+  Device device;
+};
+
+bool looks_like_array(nb::handle object) noexcept;
+/// A bool, int, float or complex. Subclasses, such as NumPy's float64, count only if `subclasses`.
+std::optional<Scalar> plain_number(nb::handle object, bool subclasses);
+/// A plain number, or the value of anything that converts to an array of rank 0.
+Scalar number_from(ArrayLike value);
+nb::object to_python(const Scalar& value);
+
+nb::handle dtype_object(DType dtype);
+std::optional<DType> dtype_from(nb::handle object) noexcept;
+std::optional<Dims> dims_from(nb::handle object) noexcept;
+inline Axes axes_from(const std::optional<Dims>& axes) { return axes ? Axes(*axes) : Axes(); }
+/// "C" or "F", in either case; None and "K" leave the order open.
+std::optional<Order> order_from(const std::optional<std::string>& name);
+
+Array array_from(nb::handle object, std::optional<DType> dtype = {}, std::optional<bool> copy = {},
+                 std::optional<Order> order = {});
+/// The object's memory. `copied` tells whether it had to be copied to be usable.
+Array import_buffer(nb::handle object, bool& copied);
+Array import_dlpack(nb::handle object);
+
+/// The slots that give `Array` the buffer protocol.
+const PyType_Slot* buffer_slots();
+
+void bind_errors();
+void bind_dtypes(nb::module_& module);
+void bind_array(nb::class_<Array>& type);
+void bind_indexing(nb::class_<Array>& type);
+void bind_elementwise(nb::module_& module, nb::class_<Array>& type);
+void bind_dlpack(nb::module_& module, nb::class_<Array>& type);
+void bind_creation(nb::module_& module);
+void bind_manipulation(nb::module_& module);
+void bind_reductions(nb::module_& module);
+void bind_evaluation(nb::module_& module);
+void bind_environment(nb::module_& module);
+void bind_io(nb::module_& module);
+
+/// A device given as an object or a name. Reading it may raise.
+struct DeviceLike {
+  nb::handle object;
+
+  /// Nothing for None.
+  std::optional<Device> device() const;
+};
+
+}  // namespace ndfuse::python
+
+namespace nanobind::detail {
+
+template <>
+struct type_caster<ndfuse::python::ArrayLike> {
+  NB_TYPE_CASTER(ndfuse::python::ArrayLike, const_name("ndfuse._typing.ArrayLike"))
+
+  bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    value.object = source;
+    return ndfuse::python::looks_like_array(source);
+  }
+};
+
+template <>
+struct type_caster<ndfuse::python::DeviceLike> {
+  NB_TYPE_CASTER(ndfuse::python::DeviceLike, const_name("ndfuse._typing.DeviceLike"))
+
+  bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    value.object = source;
+    return true;
+  }
+};
+
+template <>
+struct type_caster<ndfuse::DType> {
+  NB_TYPE_CASTER(ndfuse::DType, io_name("ndfuse._typing.DTypeLike", "ndfuse._core.DType"))
+
+  bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    const auto dtype = ndfuse::python::dtype_from(source);
+    if (dtype) value = *dtype;
+    return dtype.has_value();
+  }
+  static handle from_cpp(ndfuse::DType dtype, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
+    return ndfuse::python::dtype_object(dtype).inc_ref();
+  }
+};
+
+template <>
+struct type_caster<ndfuse::Dims> {
+  NB_TYPE_CASTER(ndfuse::Dims, io_name("ndfuse._typing.ShapeLike", "tuple[int, ...]"))
+
+  bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    auto dims = ndfuse::python::dims_from(source);
+    if (dims) value = std::move(*dims);
+    return dims.has_value();
+  }
+  static handle from_cpp(const ndfuse::Dims& dims, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
+    PyObject* items = PyTuple_New(static_cast<Py_ssize_t>(dims.size()));
+    for (std::size_t i = 0; items != nullptr && i < dims.size(); ++i) {
+      PyTuple_SetItem(items, static_cast<Py_ssize_t>(i), PyLong_FromLongLong(dims[i]));
+    }
+    return items;
+  }
+};
+
+}  // namespace nanobind::detail

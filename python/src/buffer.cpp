@@ -1,0 +1,151 @@
+// The buffer protocol, in both directions.
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <string_view>
+
+#include "bindings.hpp"
+#include "ndfuse/access.hpp"
+#include "ndfuse/creation.hpp"
+
+namespace ndfuse::python {
+namespace {
+
+/// The `struct` module's codes, by dtype.
+constexpr std::array<const char*, 15> formats = {"?", "b", "h", "i",     "l", "B", "H",  "I",
+                                                 "L", "e", "",  "f",     "d", "Zf", "Zd"};
+
+struct Export {
+  std::shared_ptr<void> memory;
+  Dims shape;
+  Dims byte_strides;
+};
+
+bool has_layout(const Array& x, int flags) {
+  const auto asks = [&](int flag) { return (flags & flag) == flag; };
+  if (asks(PyBUF_F_CONTIGUOUS)) return x.is_contiguous(Order::f);
+  if (asks(PyBUF_ANY_CONTIGUOUS)) return x.is_contiguous(Order::c) || x.is_contiguous(Order::f);
+  return x.is_contiguous(Order::c) || (asks(PyBUF_STRIDES) && !asks(PyBUF_C_CONTIGUOUS));
+}
+
+/// Read-only unless the consumer asks to write, so that `numpy.asarray` exposes nothing.
+void fill_buffer(nb::handle self, Py_buffer& view, int flags) {
+  const Array& x = *nb::inst_ptr<Array>(self);
+  const bool writable = (flags & PyBUF_WRITABLE) != 0;
+  if (x.dtype() == bfloat16) throw DTypeError("a buffer cannot hold bfloat16; use astype or DLPack");
+  if (!has_layout(x, flags)) throw ArgumentError("the array is not contiguous as the consumer needs");
+  auto held = std::make_unique<Export>(nullptr, x.shape(), x.strides());
+  for (std::int64_t& stride : held->byte_strides) stride *= itemsize(x.dtype());
+  {
+    const nb::gil_scoped_release unlocked;
+    held->memory = borrow(x, writable ? Access::write : Access::read);
+  }
+  static char nothing = 0;
+  const bool shaped = (flags & PyBUF_ND) != 0;
+  view = {};
+  view.buf = x.size() == 0 ? &nothing : held->memory.get();
+  view.obj = self.inc_ref().ptr();
+  view.len = x.nbytes();
+  view.itemsize = itemsize(x.dtype());
+  view.readonly = writable ? 0 : 1;
+  view.ndim = shaped ? x.ndim() : 1;
+  if ((flags & PyBUF_FORMAT) != 0) view.format = const_cast<char*>(formats.at(static_cast<std::size_t>(x.dtype())));
+  if (shaped && x.ndim() > 0) view.shape = held->shape.data();
+  if ((flags & PyBUF_STRIDES) == PyBUF_STRIDES && x.ndim() > 0) view.strides = held->byte_strides.data();
+  view.internal = held.release();
+}
+
+int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
+  try {
+    if (!nb::inst_ready(self)) throw ArgumentError("the array is not initialised");
+    fill_buffer(self, *view, flags);
+    return 0;
+  } catch (const MemoryLimitError& error) {
+    PyErr_SetString(PyExc_MemoryError, error.what());
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_BufferError, error.what());
+  }
+  view->obj = nullptr;
+  return -1;
+}
+
+void release_buffer(PyObject* /*self*/, Py_buffer* view) noexcept {
+  delete static_cast<Export*>(view->internal);
+}
+
+/// Holds another object's buffer. The last array to need it may die on any thread.
+struct Import {
+  explicit Import(nb::handle object) {
+    if (PyObject_GetBuffer(object.ptr(), &view, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
+  }
+  Import(const Import&) = delete;
+  Import& operator=(const Import&) = delete;
+  ~Import() {
+    if (!nb::is_alive()) return;
+    const nb::gil_scoped_acquire locked;
+    PyBuffer_Release(&view);
+  }
+
+  Py_buffer view = {};
+};
+
+DType dtype_of_format(std::string_view format, std::int64_t size) {
+  const std::string_view code = format.substr(std::min(format.find_first_not_of("@=<>!"), format.size()));
+  const auto is_one_of = [&](std::string_view letters) {
+    return code.size() == 1 && letters.find(code) != std::string_view::npos;
+  };
+  for (std::size_t index = 0; index < formats.size(); ++index) {
+    const auto dtype = static_cast<DType>(index);
+    bool matches = dtype != bfloat16 && code == formats[index];
+    if (dtype >= int8 && dtype <= uint64) matches = is_one_of(dtype <= int64 ? "bhilqn" : "BHILQN");
+    if (matches && itemsize(dtype) == size) return dtype;
+  }
+  throw DTypeError("asarray: elements of buffer format '" + std::string(format) + "' are not supported");
+}
+
+/// Copies elements that cannot be read in place, as bytes, reversing each part of one if `swapped`.
+Array copy_bytewise(const Py_buffer& view, DType dtype, Shape shape, Strides strides, bool swapped) {
+  Array copied = empty(shape, {.dtype = dtype});
+  if (copied.size() == 0) return copied;
+  const std::int64_t part = dtype >= complex64 ? view.itemsize / 2 : view.itemsize;
+  shape.push_back(view.itemsize / part);
+  shape.push_back(part);
+  strides.push_back(part);
+  strides.push_back(swapped ? -1 : 1);
+  const auto* first = static_cast<const std::uint8_t*>(view.buf) + (swapped ? part - 1 : 0);
+  const nb::gil_scoped_release unlocked;
+  wrap(borrow(copied, Access::write).get(), uint8, shape).assign(wrap(first, shape, {.strides = strides}));
+  return copied;
+}
+
+}  // namespace
+
+const PyType_Slot* buffer_slots() {
+  static const std::array<PyType_Slot, 3> slots = {{
+      {Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},
+      {Py_bf_releasebuffer, reinterpret_cast<void*>(release_buffer)},
+      {0, nullptr},
+  }};
+  return slots.data();
+}
+
+Array import_buffer(nb::handle object, bool& copied) {
+  const auto imported = std::make_shared<Import>(object);
+  const Py_buffer& view = imported->view;
+  const std::string_view format = view.format != nullptr ? view.format : "B";
+  const DType dtype = dtype_of_format(format, view.itemsize);
+  const Shape shape(std::span<const std::int64_t>(view.shape, view.ndim));
+  Strides strides = shape;
+  if (view.strides != nullptr) std::copy_n(view.strides, view.ndim, strides.begin());
+  else PyBuffer_FillContiguousStrides(view.ndim, view.shape, strides.data(), static_cast<int>(view.itemsize), 'C');
+
+  const bool swapped = view.itemsize > 1 && (format.starts_with('>') || format.starts_with('!'));
+  const std::int64_t alignment = dtype >= complex64 ? view.itemsize / 2 : view.itemsize;
+  copied = swapped || reinterpret_cast<std::uintptr_t>(view.buf) % alignment != 0 ||
+           std::ranges::any_of(strides, [&](std::int64_t stride) { return stride % view.itemsize != 0; });
+  if (copied) return copy_bytewise(view, dtype, shape, strides, swapped);
+  for (std::int64_t& stride : strides) stride /= view.itemsize;
+  return wrap(view.buf, dtype, shape, {.strides = strides, .read_only = view.readonly != 0, .owner = imported});
+}
+
+}  // namespace ndfuse::python

@@ -1,0 +1,154 @@
+// DLPack, in both directions and in both its versioned and its older form.
+#include <dlpack/dlpack.h>
+#include <nanobind/stl/pair.h>
+
+#include <memory>
+#include <utility>
+
+#include "bindings.hpp"
+#include "ndfuse/access.hpp"
+#include "ndfuse/creation.hpp"
+#include "ndfuse/evaluation.hpp"
+
+namespace ndfuse::python {
+namespace {
+
+using Pair = std::pair<int, int>;
+
+template <class Managed>
+constexpr bool is_versioned = std::same_as<Managed, DLManagedTensorVersioned>;
+template <class Managed>
+constexpr const char* capsule_name = is_versioned<Managed> ? "dltensor_versioned" : "dltensor";
+template <class Managed>
+constexpr const char* used_name = is_versioned<Managed> ? "used_dltensor_versioned" : "used_dltensor";
+
+DLDataType data_type(DType dtype) {
+  DLDataTypeCode code = dtype >= complex64 ? kDLComplex : kDLFloat;
+  if (dtype <= uint64) code = dtype <= int64 ? kDLInt : kDLUInt;
+  if (dtype == bool_) code = kDLBool;
+  if (dtype == bfloat16) code = kDLBfloat;
+  return {.code = static_cast<std::uint8_t>(code), .bits = static_cast<std::uint8_t>(8 * itemsize(dtype)), .lanes = 1};
+}
+
+DType dtype_for(DLDataType type) {
+  for (int index = 0; index <= static_cast<int>(complex128); ++index) {
+    const DLDataType known = data_type(static_cast<DType>(index));
+    if (known.code == type.code && known.bits == type.bits && type.lanes == 1) return static_cast<DType>(index);
+  }
+  throw DTypeError("from_dlpack: type code " + std::to_string(type.code) + " of " +
+                   std::to_string(type.bits) + " bits is not supported");
+}
+
+template <class Managed>
+struct Export {
+  Managed managed = {};
+  std::shared_ptr<void> memory;
+  Shape shape;
+  Strides strides;
+};
+
+template <class Managed>
+nb::object export_capsule(const Array& x, bool is_copy) {
+  auto held = std::make_unique<Export<Managed>>();
+  {
+    const nb::gil_scoped_release unlocked;
+    held->memory = borrow(x, x.is_read_only() ? Access::read : Access::write);
+  }
+  held->shape = x.shape();
+  held->strides = x.strides();
+  Managed& managed = held->managed;
+  managed.dl_tensor = {.data = held->memory.get(),
+                       .device = {kDLCPU, 0},
+                       .ndim = x.ndim(),
+                       .dtype = data_type(x.dtype()),
+                       .shape = held->shape.data(),
+                       .strides = held->strides.data(),
+                       .byte_offset = 0};
+  managed.manager_ctx = held.get();
+  managed.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->manager_ctx); };
+  if constexpr (is_versioned<Managed>) {
+    managed.version = {.major = 1, .minor = 0};
+    managed.flags = (x.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0) |
+                    (is_copy ? DLPACK_FLAG_BITMASK_IS_COPIED : 0);
+  }
+  PyObject* capsule = PyCapsule_New(&managed, capsule_name<Managed>, [](PyObject* self) {
+    if (PyCapsule_IsValid(self, capsule_name<Managed>) == 0) return;
+    auto* unused = static_cast<Managed*>(PyCapsule_GetPointer(self, capsule_name<Managed>));
+    unused->deleter(unused);
+  });
+  if (capsule == nullptr) throw nb::python_error();
+  std::ignore = held.release();
+  return nb::steal(capsule);
+}
+
+nb::object export_array(const Array& self, nb::handle stream, std::optional<Pair> max_version,
+                        std::optional<Pair> dl_device, std::optional<bool> copy) {
+  if (!stream.is_none()) throw ArgumentError("__dlpack__: an array on the CPU has no stream");
+  if (dl_device && *dl_device != Pair(kDLCPU, 0)) throw nb::buffer_error("__dlpack__: the only device is the CPU");
+  const bool versioned = max_version && max_version->first >= 1;
+  // The older form cannot say that memory is read-only.
+  const bool copies = copy == true || (!versioned && self.is_read_only());
+  if (copies && copy == false) throw nb::buffer_error("__dlpack__: a read-only array needs DLPack 1.0 or a copy");
+  const Array x = copies ? ndfuse::copy(self) : self;
+  return versioned ? export_capsule<DLManagedTensorVersioned>(x, copies) : export_capsule<DLManagedTensor>(x, copies);
+}
+
+template <class Managed>
+Array import_capsule(nb::handle capsule) {
+  auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name<Managed>));
+  if (managed == nullptr) throw nb::python_error();
+  WrapOptions options;
+  if constexpr (is_versioned<Managed>) {
+    if (managed->version.major != 1) throw nb::buffer_error("from_dlpack: only DLPack 1.x is supported");
+    options.read_only = (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+  }
+  const DLTensor& tensor = managed->dl_tensor;
+  if (tensor.device.device_type != kDLCPU && tensor.device.device_type != kDLCUDAHost) {
+    throw nb::buffer_error("from_dlpack: the memory is not on the CPU");
+  }
+  const auto dims = [&](const std::int64_t* values) { return Dims(std::span(values, tensor.ndim)); };
+  if (tensor.strides != nullptr) options.strides = dims(tensor.strides);
+  PyCapsule_SetName(capsule.ptr(), used_name<Managed>);
+  options.owner = std::shared_ptr<Managed>(managed, [](Managed* self) {
+    if (self->deleter != nullptr && nb::is_alive()) self->deleter(self);
+  });
+  return wrap(static_cast<std::byte*>(tensor.data) + tensor.byte_offset, dtype_for(tensor.dtype),
+              dims(tensor.shape), options);
+}
+
+Array from_dlpack(nb::handle object, DeviceLike device, std::optional<bool> copy) {
+  const AsarrayOptions options = {.device = device.device(), .copy = copy};
+  const Array shared = nb::isinstance<Array>(object) ? nb::cast<Array>(object) : import_dlpack(object);
+  const MaybeWithoutGil unlocked(shared);
+  Array result = asarray(shared, options);
+  eval(result);
+  return result;
+}
+
+}  // namespace
+
+Array import_dlpack(nb::handle object) {
+  const nb::object exporter = object.attr("__dlpack__");
+  nb::object capsule;
+  try {
+    capsule = exporter("max_version"_a = nb::make_tuple(1, 0));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    capsule = exporter();
+  }
+  if (PyCapsule_IsValid(capsule.ptr(), capsule_name<DLManagedTensor>) != 0) {
+    return import_capsule<DLManagedTensor>(capsule);
+  }
+  return import_capsule<DLManagedTensorVersioned>(capsule);
+}
+
+void bind_dlpack(nb::module_& module, nb::class_<Array>& type) {
+  type.def("__dlpack__", export_array, nb::kw_only(), "stream"_a = nb::none(),
+           "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),
+           "Exports the memory, which is exposed until the consumer lets go of it.");
+  type.def("__dlpack_device__", [](const Array& /*self*/) { return Pair(kDLCPU, 0); });
+  module.def("from_dlpack", from_dlpack, nb::arg(), nb::kw_only(), "device"_a = nb::none(),
+             "copy"_a = nb::none(), "An array over another library's memory, unless `copy` is True.");
+}
+
+}  // namespace ndfuse::python

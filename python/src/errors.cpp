@@ -1,0 +1,57 @@
+#include <cerrno>
+
+#include "bindings.hpp"
+
+namespace ndfuse::python {
+namespace {
+
+template <class... Leading>
+nb::object make(const char* name, const Error& error, Leading... leading) {
+  const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what()));
+  return nb::module_::import_("ndfuse._errors").attr(name)(leading..., message);
+}
+
+const char* file_error_name(int number) {
+  if (number == ENOENT) return "_FileNotFoundError";
+  return number == EACCES || number == EPERM ? "_PermissionError" : "FileError";
+}
+
+/// Rethrows whatever is not an `Error`, for the next translator.
+nb::object translate(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const MemoryLimitError& error) {
+    nb::object raised = make("MemoryLimitError", error);
+    raised.attr("requested") = error.requested();
+    raised.attr("in_use") = error.in_use();
+    raised.attr("allowed") = error.allowed() < 0 ? nb::none() : nb::cast(error.allowed());
+    return raised;
+  } catch (const FileError& error) {
+    return make(file_error_name(error.error_number()), error, error.error_number());
+  }
+#define NDFUSE_TRANSLATE(name) \
+  catch (const name& error) {  \
+    return make(#name, error); \
+  }
+  NDFUSE_TRANSLATE(ShapeError)
+  NDFUSE_TRANSLATE(RangeError)
+  NDFUSE_TRANSLATE(DTypeError)
+  NDFUSE_TRANSLATE(AxisError)
+  NDFUSE_TRANSLATE(IndexingError)
+  NDFUSE_TRANSLATE(ArgumentError)
+  NDFUSE_TRANSLATE(DeviceError)
+  NDFUSE_TRANSLATE(FormatError)
+  NDFUSE_TRANSLATE(Error)
+#undef NDFUSE_TRANSLATE
+}
+
+}  // namespace
+
+void bind_errors() {
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    const nb::object raised = translate(thrown);
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+  });
+}
+
+}  // namespace ndfuse::python

@@ -1,0 +1,23 @@
+#include "bindings.hpp"
+
+NB_MODULE(_core, module) {
+  using namespace ndfuse::python;
+  // Arrays that the application leaves alive at exit are its own affair.
+  nb::set_leak_warnings(false);
+  module.attr("__version__") = NDFUSE_VERSION;
+  bind_errors();
+  bind_dtypes(module);
+  nb::class_<ndfuse::Array> array(module, "Array", nb::type_slots(buffer_slots()),
+                                  nb::is_weak_referenceable(),
+                                  "An n-dimensional array. Make one with `asarray`, `zeros` and the like.");
+  bind_array(array);
+  bind_indexing(array);
+  bind_elementwise(module, array);
+  bind_dlpack(module, array);
+  bind_creation(module);
+  bind_manipulation(module);
+  bind_reductions(module);
+  bind_evaluation(module);
+  bind_environment(module);
+  bind_io(module);
+}

@@ -1,0 +1,31 @@
+find_package(hwy 1.3 REQUIRED)
+find_package(sleef REQUIRED)
+find_package(TBB REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+
+# The tests link these objects directly, to reach what the shared library hides.
+add_library(ndfuse_objects OBJECT ${sources})
+target_include_directories(ndfuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(ndfuse_objects PRIVATE hwy::hwy sleef::sleef TBB::tbb ZLIB::ZLIB
+                                             FastFloat::fast_float Threads::Threads)
+# Contraction into FMA would make a result depend on what is fused with it.
+target_compile_options(ndfuse_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
+                                              -fno-semantic-interposition -fno-plt)
+if(NDFUSE_SANITIZE MATCHES thread)
+  set_source_files_properties(backend/cpu/threads.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=thread
+    COMPILE_DEFINITIONS NDFUSE_THREAD_SANITIZER)
+endif()
+
+add_library(ndfuse SHARED)
+add_library(ndfuse::ndfuse ALIAS ndfuse)
+target_link_libraries(ndfuse PRIVATE ndfuse_objects)
+target_link_options(ndfuse PRIVATE -Wl,-Bsymbolic-functions)
+target_include_directories(ndfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(ndfuse PUBLIC cxx_std_20)
+set_target_properties(ndfuse PROPERTIES VERSION ${PROJECT_VERSION}
+                                        SOVERSION ${PROJECT_VERSION_MAJOR})

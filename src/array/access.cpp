@@ -1,0 +1,99 @@
+#include "ndfuse/access.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "array/state.hpp"
+#include "core/text.hpp"
+#include "graph/record.hpp"
+#include "graph/write.hpp"
+#include "ndfuse/error.hpp"
+
+namespace ndfuse {
+namespace {
+
+/// Keeps an array's storage alive, and exposed if it was borrowed for writing.
+class Loan {
+ public:
+  Loan(const Array& x, Access access) : array_(x), exposes_(access == Access::write) {
+    if (exposes_) graph::expose(storage_of(x), layout_of(x));
+  }
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() {
+    if (exposes_) graph::conceal(storage_of(array_));
+  }
+
+ private:
+  Array array_;
+  bool exposes_;
+};
+
+/// Checks that the strides reach no further than an address can, and says whether two indices may
+/// share an element.
+bool check_reach(const Shape& shape, const Strides& strides, DType dtype) {
+  Dims axes = long_axes(shape, axis_range(0, shape.size()));
+  const auto distance = [&](std::int64_t axis) {
+    const auto stride = static_cast<std::uint64_t>(strides[axis]);
+    return strides[axis] < 0 ? -stride : stride;
+  };
+  std::ranges::sort(axes, {}, distance);
+  const auto limit = static_cast<std::uint64_t>((std::int64_t{1} << 62U) / itemsize(dtype));
+  bool overlaps = false;
+  std::uint64_t reach = 1;
+  for (const std::int64_t axis : axes) {
+    const auto steps = static_cast<std::uint64_t>(shape[axis] - 1);
+    if (distance(axis) > (limit - reach) / steps) {
+      fail<ShapeError>("wrap: strides ", strides, " of shape ", shape, " reach past any address");
+    }
+    overlaps = overlaps || distance(axis) < reach;
+    reach += steps * distance(axis);
+  }
+  return overlaps;
+}
+
+}  // namespace
+
+std::shared_ptr<void> borrow(const Array& x, Access access) {
+  if (access == Access::write) require_writable("borrow", x);
+  std::byte* const data = evaluated_data(x);
+  return {std::make_shared<Loan>(x, access), data};
+}
+
+Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options) {
+  const std::int64_t size = checked_size("wrap", shape, dtype);
+  Strides strides = options.strides ? *options.strides : dense_strides(shape);
+  if (strides.size() != shape.size()) {
+    fail<ShapeError>("wrap: strides ", strides, " do not match the rank of shape ", shape);
+  }
+  if (size > 0 && data == nullptr) fail<ArgumentError>("wrap: the pointer is null");
+  const std::int64_t alignment = itemsize(real_part(dtype));
+  if (size > 0 && reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
+    fail<ArgumentError>("wrap: ", dtype, " needs memory aligned to ", alignment, " bytes");
+  }
+  // Strides that are never stepped along can hold anything, so they are not kept.
+  const Strides dense = dense_strides(shape);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (size == 0 || shape[axis] == 1) strides[axis] = dense[axis];
+  }
+  const bool overlaps = size > 0 && check_reach(shape, strides, dtype);
+  return make_array(graph::adopt(static_cast<std::byte*>(data), dtype, std::move(options.owner)),
+                    {shape, std::move(strides)}, options.read_only || overlaps);
+}
+
+std::shared_ptr<void> detail::borrow_as(const Array& x, Access access, DType dtype, int rank) {
+  const char* op = access == Access::read ? "read" : "write";
+  if (x.dtype() != dtype) {
+    fail<DTypeError>(op, ": the array is ", x.dtype(), ", not ", dtype, "; use astype");
+  }
+  if (x.ndim() != rank) fail<ShapeError>(op, ": shape ", x.shape(), " is not of rank ", rank);
+  if (access == Access::write) require_writable(op, x);
+  return borrow(x, access);
+}
+
+void detail::copy_out(const Array& x, DType dtype, void* destination) {
+  evaluated_data(x);
+  wrap(destination, dtype, x.shape()).assign(x);
+}
+
+}  // namespace ndfuse

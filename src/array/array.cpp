@@ -1,0 +1,71 @@
+#include "array/state.hpp"
+#include "core/text.hpp"
+#include "graph/evaluate.hpp"
+#include "ndfuse/error.hpp"
+#include "ndfuse/manipulation.hpp"
+#include "ops/kernel.hpp"
+
+namespace ndfuse {
+namespace {
+
+const std::byte* only_element(const Array& x) {
+  if (x.size() != 1) {
+    fail<ShapeError>("only an array of one element is a single value, not one of shape ", x.shape(),
+                     "; for a truth value, use any or all");
+  }
+  return evaluated_data(x);
+}
+
+}  // namespace
+
+const detail::ArrayState& detail::default_state() noexcept {
+  static const auto* const state =
+      new ArrayState(graph::Handle(root_context(), float64, 0), {{0}, {1}}, false);
+  return *state;
+}
+
+std::byte* evaluated_data(const Array& x) {
+  graph::evaluate(storage_of(x));
+  return storage_of(x).address(layout_of(x).offset);
+}
+
+void require_writable(std::string_view op, const Array& x) {
+  if (x.is_read_only()) {
+    fail<ArgumentError>(op, ": the array of shape ", x.shape(), " is read-only; write to a copy");
+  }
+}
+
+DType Array::dtype() const noexcept { return storage_of(*this).dtype; }
+Device Array::device() const noexcept { return {}; }
+ArrayKind Array::kind() const noexcept { return size() == 0 ? ArrayKind::empty : ArrayKind::dense; }
+int Array::ndim() const noexcept { return static_cast<int>(layout_of(*this).rank()); }
+std::int64_t Array::size() const noexcept { return layout_of(*this).size(); }
+const Shape& Array::shape() const& noexcept { return layout_of(*this).shape; }
+const Strides& Array::strides() const& noexcept { return layout_of(*this).strides; }
+bool Array::is_read_only() const noexcept { return state_of(*this).read_only; }
+bool Array::is_pending() const noexcept { return storage_of(*this).pending; }
+
+std::int64_t Array::shape(std::int64_t axis) const& {
+  return shape()[normalize_axis("shape", axis, shape().size())];
+}
+
+bool Array::is_contiguous(Order order) const noexcept {
+  return ndfuse::is_contiguous(layout_of(*this), order);
+}
+
+View Array::T() const {
+  Dims reversed;
+  for (int axis = ndim(); axis-- > 0;) reversed.push_back(axis);
+  return permute_dims(*this, reversed);
+}
+
+View Array::mT() const { return matrix_transpose(*this); }
+
+Scalar Array::item() const { return ops::to_scalar(only_element(*this), dtype()); }
+
+void Array::cast_item(DType to, void* value) const {
+  ops::require_castable("item", dtype(), to);
+  ops::plain_kernels().cast(to, dtype())(value, only_element(*this), nullptr, nullptr, 1);
+}
+
+}  // namespace ndfuse

@@ -1,0 +1,91 @@
+#include <cstring>
+
+#include "array/expression.hpp"
+#include "array/promotion.hpp"
+#include "array/small.hpp"
+#include "core/text.hpp"
+#include "graph/write.hpp"
+#include "ndfuse/error.hpp"
+#include "ops/kernel.hpp"
+
+namespace ndfuse {
+namespace {
+
+/// Strides that read `value` as `shape`. As in NumPy, leading axes of length 1 may be extra.
+Strides strides_as(std::string_view op, const Layout& value, const Shape& shape) {
+  Strides strides = Strides::filled(shape.size(), 0);
+  for (std::size_t back = 1; back <= value.rank(); ++back) {
+    const std::int64_t extent = value.shape[value.rank() - back];
+    if (extent == 1) continue;
+    if (back > shape.size() || extent != shape[shape.size() - back]) {
+      fail<ShapeError>(op, ": shape ", value.shape, " does not broadcast to the destination's ", shape);
+    }
+    strides[shape.size() - back] = value.strides[value.rank() - back];
+  }
+  return strides;
+}
+
+void check_update(const Array& x, Op op, const Operand& operand) {
+  const std::string_view name = ops::row(op).info.name;
+  require_writable(name, x);
+  const DType result = ops::result_dtype(op, computing_dtype(op, common_dtype(std::array{Operand(x), operand})));
+  if (!casts_within_kind(result, x.dtype())) {
+    fail<DTypeError>(name, " in place: the result is ", result, ", which is not of the kind of the ",
+                     "destination's ", x.dtype(), "; use astype and assign");
+  }
+  const Array* other = operand.array();
+  if (other != nullptr && broadcast(name, x.shape(), other->shape()) != x.shape()) {
+    fail<ShapeError>(name, " in place: shape ", other->shape(),
+                     " does not broadcast to the destination's ", x.shape());
+  }
+}
+
+/// `op(x, operand)`, left pending whatever the settings: the caller computes it straight into `x`.
+Array updated(const Array& x, Op op, const Operand& operand) {
+  check_update(x, op, operand);
+  if (x.size() != 0) evaluated_data(x);
+  const graph::CompoundOp unfinished;
+  return ndfuse::apply(op, std::array{Operand(x), operand});
+}
+
+}  // namespace
+
+void Array::assign(Array value) const {
+  require_writable("assign", *this);
+  ops::require_castable("assign", value.dtype(), dtype());
+  const Layout& layout = layout_of(*this);
+  Strides strides = strides_as("assign", layout_of(value), layout.shape);
+  if (size() == 0 || assign_small(*this, value)) return;
+  const std::int64_t offset = layout_of(value).offset;
+  if (&storage_of(value) == &storage_of(*this) && offset == layout.offset &&
+      strides == broadcast_strides(layout, layout.shape)) {
+    return;
+  }
+  graph::Input input = {.dtype = value.dtype(),
+                        .storage = graph::Ref(storage_of(value)),
+                        .map = {offset, std::move(strides)}};
+  graph::Handle name = state_of(value).storage;
+  value = Array();
+  graph::write(storage_of(*this), layout, std::move(input), std::move(name));
+}
+
+void Array::assign(const Scalar& value) const {
+  require_writable("assign", *this);
+  const Cell cell = ops::to_cell("assign", value, dtype());
+  if (size() == 1) {
+    graph::prepare_write(storage_of(*this), layout_of(*this));
+    std::memcpy(evaluated_data(*this), cell.bytes, itemsize(dtype()));
+  } else if (size() != 0) {
+    graph::write(storage_of(*this), layout_of(*this), constant_input(cell, dtype()));
+  }
+}
+
+void Array::update(Op op, Array operand) const {
+  Array result = updated(*this, op, operand);
+  operand = Array();
+  assign(std::move(result));
+}
+
+void Array::update(Op op, const Scalar& operand) const { assign(updated(*this, op, operand)); }
+
+}  // namespace ndfuse

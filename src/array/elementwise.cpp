@@ -1,0 +1,91 @@
+#include "ndfuse/elementwise.hpp"
+
+#include "array/expression.hpp"
+#include "array/promotion.hpp"
+#include "array/rewrite.hpp"
+#include "array/small.hpp"
+#include "core/text.hpp"
+#include "ndfuse/error.hpp"
+#include "ops/kernel.hpp"
+#include "runtime/runtime.hpp"
+
+namespace ndfuse {
+namespace {
+
+Array record_op(Op op, std::string_view name, DType dtype, std::span<const Operand> operands) {
+  // Everything that can be wrong is checked before anything is recorded.
+  const auto dtype_at = [&](std::size_t i) { return op == Op::where && i == 0 ? bool_ : dtype; };
+  Shape shape;
+  std::array<graph::Input, 3> inputs;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (const Array* x = operands[i].array()) {
+      shape = broadcast(name, shape, x->shape());
+    } else {
+      inputs[i] = constant_input(ops::to_cell(name, operands[i].scalar(), dtype_at(i)), dtype_at(i));
+    }
+  }
+  return compound([&] {
+    // The casts stay named until the op that reads them is.
+    std::array<Array, 3> cast;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (operands[i].array() == nullptr) continue;
+      cast[i] = as_dtype(*operands[i].array(), dtype_at(i));
+      inputs[i] = input_of(cast[i], shape);
+    }
+    return record_elementwise(op, ops::result_dtype(op, dtype), shape,
+                              std::span(inputs).first(operands.size()));
+  });
+}
+
+/// Whether clipping `dtype` to this bound from below, or else from above, can change nothing.
+bool is_slack(const Operand& bound, DType dtype, bool lower) {
+  const Scalar& value = bound.scalar();
+  return bound.array() == nullptr && value.kind() == Scalar::Kind::integer && is_integer(dtype) &&
+         !fits(value, dtype) && (value.real() < 0) == lower;
+}
+
+}  // namespace
+
+Array apply(Op op, std::span<const Operand> operands) {
+  if (static_cast<std::size_t>(op) >= ops::op_count) {
+    fail<ArgumentError>("apply: there is no op number ", static_cast<int>(op));
+  }
+  const OpInfo& info = ops::row(op).info;
+  if (std::ssize(operands) != info.arity) {
+    fail<ArgumentError>(info.name, " takes ", info.arity, " operands, not ", operands.size());
+  }
+  const DType dtype = computing_dtype(op, common_dtype(operands.subspan(op == Op::where ? 1 : 0)));
+  if (info.arity == 2) {
+    if (auto result = rewrite(op, dtype, operands[0], operands[1])) return std::move(*result);
+  }
+  if (dtype == bool_) op = ops::on_bools(op);
+  if (auto result = apply_small(op, dtype, operands)) return std::move(*result);
+  return record_op(op, info.name, dtype, operands);
+}
+
+Array clip(const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max) {
+  const Operand low = min && !is_slack(*min, x.dtype(), true) ? *min : Operand(x);
+  const Operand high = max && !is_slack(*max, x.dtype(), false) ? *max : Operand(x);
+  Shape shape = x.shape();
+  DType dtype = x.dtype();
+  for (const Operand& bound : {low, high}) {
+    if (bound.array() != nullptr) shape = broadcast("clip", shape, bound.array()->shape());
+    const auto kind = bound.array() != nullptr ? kind_of(bound.array()->dtype()) : bound.scalar().kind();
+    if (kind > kind_of(x.dtype())) dtype = common_dtype(std::array{Operand(x), low, high});
+  }
+  return compound([&] {
+    Array result = as_dtype(x, dtype);
+    if (low.array() == &x && high.array() == &x) return cast_copy(x, dtype);
+    if (low.array() != &x) result = maximum(result, low);
+    if (high.array() != &x) result = minimum(result, high);
+    return as_dtype(result, dtype);
+  });
+}
+
+Array astype(const Array& x, DType dtype, const AstypeOptions& options) {
+  runtime::require_device("astype", options.device.value_or(x.device()));
+  ops::require_castable("astype", x.dtype(), dtype);
+  return options.copy ? cast_copy(x, dtype) : as_dtype(x, dtype);
+}
+
+}  // namespace ndfuse

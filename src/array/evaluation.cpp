@@ -1,0 +1,34 @@
+#include "ndfuse/evaluation.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <vector>
+
+#include "array/state.hpp"
+#include "graph/evaluate.hpp"
+#include "graph/record.hpp"
+#include "ndfuse/error.hpp"
+
+namespace ndfuse {
+
+void eval(std::span<const Array> arrays) {
+  std::vector<graph::Ref> pending;
+  for (const Array& x : arrays) {
+    if (x.is_pending()) pending.emplace_back(storage_of(x));
+  }
+  graph::evaluate(pending);
+}
+
+std::string explain(const Array& x) { return graph::explain(storage_of(x)); }
+
+Deferred::Deferred() : exceptions_at_entry_(std::uncaught_exceptions()) { graph::begin_deferred(); }
+
+Deferred::~Deferred() noexcept(false) {
+  try {
+    graph::end_deferred();
+  } catch (const std::exception&) {
+    if (std::uncaught_exceptions() == exceptions_at_entry_) throw;
+  }
+}
+
+}  // namespace ndfuse

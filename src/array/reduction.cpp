@@ -1,0 +1,183 @@
+#include "ndfuse/reduction.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "array/expression.hpp"
+#include "core/text.hpp"
+#include "ndfuse/creation.hpp"
+#include "ndfuse/elementwise.hpp"
+#include "ndfuse/error.hpp"
+#include "ops/kernel.hpp"
+
+namespace ndfuse {
+namespace {
+
+using ops::Reduction;
+
+/// The axes of one call, checked against its operand.
+class Over {
+ public:
+  Over(std::string_view op, const Array& x, const Axes& axis, bool keepdims)
+      : op_(op), axes_(normalize_axes(op, axis, x.shape().size())), keepdims_(keepdims) {
+    for (const std::int64_t reduced : axes_) count_ *= x.shape()[reduced];
+  }
+
+  /// The number of elements behind each result.
+  std::int64_t count() const noexcept { return count_; }
+
+  Over keeping_dims() const {
+    Over kept = *this;
+    kept.keepdims_ = true;
+    return kept;
+  }
+
+  /// `x` must have a dtype that the reduction has a kernel for.
+  Array reduce(Reduction reduction, const Array& x) const {
+    const DType dtype = ops::gives_position(reduction) ? int64 : x.dtype();
+    const Layout& layout = layout_of(x);
+    const Dims order = memory_order(layout);
+    Shape shape = layout.shape;
+    for (const std::int64_t axis : axes_) shape[axis] = 1;
+    Array result;
+    if (count_ > 1 && x.size() > 0) {
+      result = make_array(graph::record(dtype, make_node(reduction, x, order)),
+                          {shape, dense_strides(shape, order)});
+    } else if (count_ == 1 && !ops::gives_position(reduction)) {
+      result = copy(x);
+    } else if (count_ > 0 || reduction == Reduction::sum || reduction == Reduction::prod) {
+      result = full(shape, reduction == Reduction::prod ? 1 : 0, {.dtype = dtype});
+    } else {
+      fail<ShapeError>(op_, ": axes ", axes_, " of shape ", x.shape(), " have no elements to choose from");
+    }
+    if (keepdims_) return result;
+    Dims kept;
+    for (const std::int64_t axis : axis_range(0, shape.size())) {
+      if (!contains(axes_, axis)) kept.push_back(axis);
+    }
+    return view_of(result, {select(shape, kept), select(result.strides(), kept)});
+  }
+
+ private:
+  std::unique_ptr<graph::Node> make_node(Reduction reduction, const Array& x, const Dims& order) const {
+    const Layout& layout = layout_of(x);
+    Dims looped;
+    Dims reduced;
+    std::size_t inner_rank = 0;
+    for (const std::int64_t axis : long_axes(layout.shape, order)) {
+      const bool folds = contains(axes_, axis);
+      (folds ? reduced : looped).push_back(axis);
+      inner_rank = folds ? 0 : inner_rank + 1;
+    }
+    // Positions count in C order, however the elements lie.
+    if (ops::gives_position(reduction)) std::ranges::sort(reduced);
+    auto node = std::make_unique<graph::Node>();
+    node->kind = graph::Step::Kind::reduce;
+    node->reduction = reduction;
+    node->extents = select(layout.shape, looped);
+    node->fold = graph::Fold::of(select(layout.shape, reduced), inner_rank);
+    for (const std::int64_t axis : reduced) looped.push_back(axis);
+    node->slots[node->arity++] = {.dtype = x.dtype(),
+                                  .storage = graph::Ref(storage_of(x)),
+                                  .map = {layout.offset, select(layout.strides, looped)}};
+    return node;
+  }
+
+  std::string_view op_;
+  Dims axes_;
+  bool keepdims_;
+  std::int64_t count_ = 1;
+};
+
+Array without_halves(const Array& x) { return is_half(x.dtype()) ? cast_copy(x, float32) : x; }
+
+DType widened_for_sum(DType dtype) {
+  if (is_inexact(dtype)) return dtype;
+  return is_unsigned(dtype) ? uint64 : int64;
+}
+
+Array accumulate(Reduction reduction, const Array& x, const SumOptions& options) {
+  const Over over(ops::name(reduction), x, options.axis, options.keepdims);
+  const DType dtype = options.dtype.value_or(widened_for_sum(x.dtype()));
+  ops::require_castable(ops::name(reduction), x.dtype(), dtype);
+  return compound([&] {
+    const Array terms = without_halves(as_dtype(as_dtype(x, dtype), widened_for_sum(dtype)));
+    return as_dtype(over.reduce(reduction, terms), dtype);
+  });
+}
+
+Array extreme(Reduction reduction, const Array& x, const ReduceOptions& options) {
+  const Over over(ops::name(reduction), x, options.axis, options.keepdims);
+  return compound([&] { return as_dtype(over.reduce(reduction, without_halves(x)), x.dtype()); });
+}
+
+Array position(Reduction reduction, const Array& x, const ArgOptions& options) {
+  const Over over(ops::name(reduction), x, options.axis ? Axes(*options.axis) : Axes(), options.keepdims);
+  return compound([&] { return over.reduce(reduction, without_halves(x)); });
+}
+
+Array truth(std::string_view op, bool every, const Array& x, const ReduceOptions& options) {
+  const Over over(op, x, options.axis, options.keepdims);
+  // With no elements, the identities of prod and sum are those of all and any.
+  if (over.count() == 0) return over.reduce(every ? Reduction::prod : Reduction::sum, as_dtype(x, bool_));
+  return compound([&] { return over.reduce(every ? Reduction::min : Reduction::max, as_dtype(x, bool_)); });
+}
+
+DType averaged_dtype(const Array& x) { return is_inexact(x.dtype()) ? x.dtype() : float64; }
+
+Array average(const Over& over, const Array& x) {
+  const Array total = over.reduce(Reduction::sum, x);
+  return total / over.count();
+}
+
+/// The sum of squared deviations of a real `x`, in two passes. The second also sums the deviations,
+/// which cancels the rounding error of the mean.
+Array squared_deviations(const Over& over, const Array& x) {
+  const Array deviation = x - average(over.keeping_dims(), x);
+  const Array squares = over.reduce(Reduction::sum, square(deviation));
+  const Array drift = over.reduce(Reduction::sum, deviation);
+  // The bound keeps an overflow at infinity, where the difference would be NaN.
+  const double largest = x.dtype() == float32 ? std::numeric_limits<float>::max()
+                                              : std::numeric_limits<double>::max();
+  return maximum(squares - minimum(drift * (drift / over.count()), largest), 0);
+}
+
+Array spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
+  const Over over(op, x, options.axis, options.keepdims);
+  const DType dtype = averaged_dtype(x);
+  const double freedom = static_cast<double>(over.count()) - options.correction;
+  return compound([&] {
+    const Array values = without_halves(as_dtype(x, dtype));
+    const Array total = is_complex(dtype)
+                            ? squared_deviations(over, real(values)) + squared_deviations(over, imag(values))
+                            : squared_deviations(over, values);
+    const Array variance = total / (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
+    return as_dtype(root ? sqrt(variance) : variance, real_part(dtype));
+  });
+}
+
+}  // namespace
+
+Array sum(const Array& x, const SumOptions& options) { return accumulate(Reduction::sum, x, options); }
+Array prod(const Array& x, const SumOptions& options) { return accumulate(Reduction::prod, x, options); }
+Array min(const Array& x, const ReduceOptions& options) { return extreme(Reduction::min, x, options); }
+Array max(const Array& x, const ReduceOptions& options) { return extreme(Reduction::max, x, options); }
+Array argmin(const Array& x, const ArgOptions& options) { return position(Reduction::argmin, x, options); }
+Array argmax(const Array& x, const ArgOptions& options) { return position(Reduction::argmax, x, options); }
+Array any(const Array& x, const ReduceOptions& options) { return truth("any", false, x, options); }
+Array all(const Array& x, const ReduceOptions& options) { return truth("all", true, x, options); }
+Array var(const Array& x, const VarOptions& options) { return spread("var", false, x, options); }
+Array stddev(const Array& x, const VarOptions& options) { return spread("std", true, x, options); }
+
+Array mean(const Array& x, const ReduceOptions& options) {
+  const Over over("mean", x, options.axis, options.keepdims);
+  const DType dtype = averaged_dtype(x);
+  return compound([&] { return as_dtype(average(over, without_halves(as_dtype(x, dtype))), dtype); });
+}
+
+Array count_nonzero(const Array& x, const ReduceOptions& options) {
+  const Over over("count_nonzero", x, options.axis, options.keepdims);
+  return compound([&] { return over.reduce(Reduction::sum, as_dtype(as_dtype(x, bool_), int64)); });
+}
+
+}  // namespace ndfuse

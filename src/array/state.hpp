@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include "core/layout.hpp"
+#include "graph/storage.hpp"
+#include "ndfuse/array.hpp"
+
+namespace ndfuse {
+namespace detail {
+
+struct ArrayState {
+  ArrayState(graph::Handle handle, Layout&& elements, bool forbids_writes) noexcept
+      : storage(std::move(handle)), layout(std::move(elements)), read_only(forbids_writes) {}
+
+  graph::Handle storage;
+  Layout layout;
+  bool read_only;
+};
+
+const ArrayState& default_state() noexcept;
+
+struct ArrayAccess {
+  static const ArrayState& state(const Array& x) noexcept {
+    return x.state_ ? *x.state_ : default_state();
+  }
+  static Array make(graph::Handle storage, Layout&& layout, bool read_only) {
+    Array x;
+    x.state_ = std::make_shared<ArrayState>(std::move(storage), std::move(layout), read_only);
+    return x;
+  }
+};
+
+}  // namespace detail
+
+inline const detail::ArrayState& state_of(const Array& x) noexcept {
+  return detail::ArrayAccess::state(x);
+}
+inline graph::Storage& storage_of(const Array& x) noexcept { return *state_of(x).storage; }
+inline const Layout& layout_of(const Array& x) noexcept { return state_of(x).layout; }
+
+inline Array make_array(graph::Handle storage, Layout layout, bool read_only = false) {
+  return detail::ArrayAccess::make(std::move(storage), std::move(layout), read_only);
+}
+
+/// Other elements of the storage of `x`.
+inline View view_of(const Array& x, Layout layout, bool read_only = false) {
+  if (layout.size() == 0) layout.offset = 0;
+  return View(make_array(state_of(x).storage, std::move(layout), read_only || x.is_read_only()));
+}
+
+/// The address of the first element, once it is computed.
+std::byte* evaluated_data(const Array& x);
+
+void require_writable(std::string_view op, const Array& x);
+
+}  // namespace ndfuse

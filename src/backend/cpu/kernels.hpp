@@ -1,0 +1,125 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "ops/kernel.hpp"
+
+namespace ndfuse::backend::cpu {
+
+/// An instruction set that kernels are built for.
+enum class Target : std::uint8_t { baseline, avx2, avx512 };
+
+/// Where a value's rows are, for the tile at hand. Elements of a row are adjacent, unless the value
+/// is uniform: then each row is one element.
+struct Rows {
+  std::byte* data = nullptr;
+  /// In bytes.
+  std::int64_t stride = 0;
+};
+
+/// A strided matrix, with strides in bytes.
+struct Patch {
+  std::byte* data = nullptr;
+  std::int64_t row_stride = 0;
+  std::int64_t col_stride = 0;
+};
+
+using CopyKernel = void (*)(Patch to, Patch from, std::int64_t rows, std::int64_t cols);
+
+/// What the register machine does to its accumulator. The `_uniform` form, for a uniform operand,
+/// directly follows the plain one. `_reversed` takes the accumulator as the second argument.
+enum class Opcode : std::uint8_t {
+  // clang-format off
+  load, load_uniform,
+  add, add_uniform,
+  multiply, multiply_uniform,
+  subtract, subtract_uniform, subtract_reversed, subtract_reversed_uniform,
+  divide, divide_uniform, divide_reversed, divide_reversed_uniform,
+  maximum, maximum_uniform, maximum_reversed, maximum_reversed_uniform,
+  minimum, minimum_uniform, minimum_reversed, minimum_reversed_uniform,
+  square, negative, abs, sqrt,
+  store,
+  // clang-format on
+  /// Like `store`, but past the cache if the run asks for that.
+  store_result,
+};
+
+struct Instruction {
+  Opcode opcode;
+  /// An index into the values.
+  std::int32_t operand;
+};
+
+struct MachineRun {
+  const Instruction* begin;
+  const Instruction* end;
+  const Rows* values;
+  std::int64_t rows;
+  std::int64_t cols;
+  /// The operand of `store_result` if it is to bypass the cache.
+  const Rows* streamed;
+};
+
+/// Runs a chain of cheap float steps with the intermediate values in vector registers.
+using Machine = void (*)(const MachineRun& run);
+
+/// Reductions in progress, side by side.
+struct Lanes {
+  std::byte* value = nullptr;
+  /// A sum's rounding error, or an extreme's position as int64.
+  std::byte* extra = nullptr;
+};
+
+struct ReduceKernels {
+  /// `accumulate` combines rows in groups of this many, so only the last call may have fewer.
+  static constexpr std::int64_t row_group = 4;
+
+  std::int64_t value_size = 0;
+  std::int64_t extra_size = 0;
+
+  /// Lane `i` takes column `i`. Rows are numbered from `first_row`.
+  void (*start)(Lanes lanes, std::int64_t count, std::int64_t first_row) = nullptr;
+  void (*accumulate)(Lanes lanes, Rows in, std::int64_t rows, std::int64_t count,
+                     std::int64_t first_row) = nullptr;
+  void (*merge)(Lanes into, Lanes from, std::int64_t count) = nullptr;
+  void (*finish)(std::byte* out, Lanes lanes, std::int64_t count) = nullptr;
+
+  /// One result for each row.
+  void (*each_row)(std::byte* out, Rows in, std::int64_t rows, std::int64_t cols) = nullptr;
+  /// One result for each column, of a few rows. `scratch` has room for `cols` elements.
+  void (*each_column)(std::byte* out, std::byte* scratch, Rows in, std::int64_t rows,
+                      std::int64_t cols) = nullptr;
+
+  Lanes advanced(Lanes lanes, std::int64_t count) const noexcept {
+    return {.value = lanes.value + (count * value_size), .extra = lanes.extra + (count * extra_size)};
+  }
+};
+
+/// Everything that is compiled once for each instruction set.
+struct Kernels {
+  ops::KernelTable elementwise;
+  std::array<std::array<ReduceKernels, dtype_count>, ops::reduction_count> reductions;
+  /// By the logarithm of the item size.
+  std::array<CopyKernel, 5> copies;
+  Machine float32_machine;
+  Machine float64_machine;
+  /// Orders the stores that bypassed the cache before later ones.
+  void (*flush_streams)();
+
+  CopyKernel copy(std::int64_t item) const {
+    return copies[std::countr_zero(static_cast<std::uint64_t>(item))];
+  }
+};
+
+// Each fills its part of `kernels`, over the plain kernels that it starts with.
+void install_arithmetic(Target target, Kernels& kernels);
+void install_casts(Target target, Kernels& kernels);
+void install_copies(Target target, Kernels& kernels);
+void install_machine(Target target, Kernels& kernels);
+void install_math(Target target, Kernels& kernels);
+void install_reductions(Target target, Kernels& kernels);
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,338 @@
+#include "backend/cpu/routine.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/tuning.hpp"
+
+namespace ndfuse::backend::cpu {
+namespace {
+
+using Call = Routine::Call;
+
+struct Opcodes {
+  Opcode plain;
+  Opcode reversed;
+};
+
+std::optional<Opcodes> opcodes_for(const Step& step) {
+  if (step.kind != Step::Kind::apply || (step.dtype != float32 && step.dtype != float64)) return {};
+  switch (step.op) {
+    case Op::add: return Opcodes{Opcode::add, Opcode::add};
+    case Op::multiply: return Opcodes{Opcode::multiply, Opcode::multiply};
+    case Op::subtract: return Opcodes{Opcode::subtract, Opcode::subtract_reversed};
+    case Op::divide: return Opcodes{Opcode::divide, Opcode::divide_reversed};
+    case Op::maximum: return Opcodes{Opcode::maximum, Opcode::maximum_reversed};
+    case Op::minimum: return Opcodes{Opcode::minimum, Opcode::minimum_reversed};
+    case Op::square: return Opcodes{Opcode::square, Opcode::square};
+    case Op::negative: return Opcodes{Opcode::negative, Opcode::negative};
+    case Op::abs: return Opcodes{Opcode::abs, Opcode::abs};
+    case Op::sqrt: return Opcodes{Opcode::sqrt, Opcode::sqrt};
+    default: return {};
+  }
+}
+
+class Compiler {
+ public:
+  Compiler(const Program& program, const Grid& grid, Routine& routine)
+      : program_(program), grid_(grid), routine_(routine), states_(program.steps.size()) {}
+
+  void compile() {
+    routine_.values.reserve(2 * program_.steps.size());
+    routine_.calls.reserve(program_.steps.size() + (2 * program_.stores.size()));
+    routine_.windows.reserve(program_.steps.size() + program_.stores.size());
+    for (const Step& step : program_.steps) declare(step);
+    for (const Store& store : program_.stores) declare(store);
+    for (int index = 0; index < std::ssize(program_.steps); ++index) emit(index);
+    close_run();
+    routine_.calls.insert(routine_.calls.end(), stores_.begin(), stores_.end());
+  }
+
+ private:
+  struct State {
+    int uses = 0;
+    int window = -1;
+    /// The window of the store that it is computed straight into.
+    int destination = -1;
+    bool streams = false;
+    bool ready = false;
+    std::array<int, 2> expanded = {-1, -1};
+  };
+
+  Routine::Value& value(int index) { return routine_.values[index]; }
+
+  Space space_of(const Strides& strides) const {
+    return program_.fold.is_resident() && program_.ignores_fold(strides) ? Space::line : Space::tile;
+  }
+
+  int add_window(const std::byte* data, std::int64_t item, const Strides& strides) {
+    const bool line = space_of(strides) == Space::line;
+    const Dims& kept = program_.fold.style == Fold::Style::rows ? grid_.row_axes : grid_.col_axes;
+    routine_.windows.emplace_back(const_cast<std::byte*>(data), item,
+                                  Walk(program_.extents, strides, line ? Dims() : grid_.row_axes, item),
+                                  Walk(program_.extents, strides, line ? kept : grid_.col_axes, item));
+    return static_cast<int>(routine_.windows.size() - 1);
+  }
+
+  void declare(const Step& step) {
+    State& state = states_[routine_.values.size()];
+    Routine::Value declared = {.item = itemsize(step.dtype),
+                               .space = program_.fold.is_resident() ? Space::line : Space::tile};
+    for (const int arg : step.args) {
+      if (arg < 0) continue;
+      ++states_[arg].uses;
+      if (step.kind != Step::Kind::reduce) declared.space = std::min(declared.space, value(arg).space);
+    }
+    if (step.kind == Step::Kind::constant) {
+      declared.fixed = step.constant.bytes;
+    } else if (step.kind == Step::Kind::position) {
+      declared.space = space_of(step.strides);
+      state.window = add_window(nullptr, 1, step.strides);
+    } else if (step.kind == Step::Kind::load) {
+      declared.space = space_of(step.strides);
+      state.window = add_window(step.data, declared.item, step.strides);
+      const Window& window = routine_.windows.back();
+      declared.uniform = window.cols().stands_still();
+      if (declared.uniform && window.rows().stands_still()) declared.fixed = step.data;
+      declared.keeps_slot = declared.uniform || window.cols().period() != 0 ||
+                            (window.rows().period() != 0 && !grid_.row_axes.empty());
+      declared.in_place = declared.uniform || is_contiguous(window);
+    }
+    declared.uniform = declared.uniform || declared.fixed != nullptr;
+    routine_.values.push_back(declared);
+  }
+
+  bool is_contiguous(const Window& window) const {
+    return window.cols().inner_stride() == window.item() && window.cols().run_length(0) >= 32;
+  }
+
+  void declare(const Store& store) {
+    const Step& step = program_.steps[store.step];
+    if (step.kind == Step::Kind::reduce && !program_.fold.is_resident()) return;
+    State& state = states_[store.step];
+    const int window = add_window(store.data, itemsize(step.dtype), store.strides);
+    const Space space = space_of(store.strides);
+    const bool computed = step.kind != Step::Kind::load && step.kind != Step::Kind::constant &&
+                          step.kind != Step::Kind::position;
+    if (computed && state.destination < 0 && space == value(store.step).space) {
+      state.destination = window;
+      value(store.step).in_place = is_contiguous(routine_.windows.back());
+      state.streams = state.uses == 0 && bypasses_cache(store);
+    } else {
+      state.streams = false;
+    }
+    ++state.uses;
+    stores_.push_back(
+        {.kind = Call::Kind::store, .space = space, .args = {store.step, -1, -1}, .window = window});
+  }
+
+  bool bypasses_cache(const Store& store) const {
+    const std::int64_t bytes =
+        distinct_size(program_.extents, store.strides) * itemsize(program_.steps[store.step].dtype);
+    const auto is_read = [&](const Step& step) { return step.data == store.data; };
+    return bytes >= tuning.streaming_bytes && std::ranges::none_of(program_.steps, is_read);
+  }
+
+  /// Loads are made as late as they can be, so that fewer slots are live at once.
+  void prepare(int index) {
+    const Step& step = program_.steps[index];
+    if (std::exchange(states_[index].ready, true) || value(index).fixed != nullptr) return;
+    routine_.calls.push_back(
+        {.kind = step.kind == Step::Kind::load ? Call::Kind::load : Call::Kind::position,
+         .space = value(index).space,
+         .out = index,
+         .window = states_[index].window,
+         .offset = step.offset});
+  }
+
+  /// `index`, or a copy of it that has an element at every position of `space`.
+  int dense(int index, Space space) {
+    prepare(index);
+    --states_[index].uses;
+    if (!routine_.is_uniform(index, space)) return index;
+    int& expanded = states_[index].expanded.at(static_cast<std::size_t>(space));
+    if (expanded < 0) {
+      expanded = static_cast<int>(routine_.values.size());
+      routine_.values.push_back(
+          {.item = value(index).item, .space = space, .keeps_slot = value(index).fixed != nullptr});
+      routine_.calls.push_back(
+          {.kind = Call::Kind::expand, .space = space, .out = expanded, .args = {index, -1, -1}});
+    }
+    return expanded;
+  }
+
+  void emit(int index) {
+    const Step& step = program_.steps[index];
+    if (step.args[0] < 0) {
+      const auto is_stored = [&](const Call& store) { return store.args[0] == index; };
+      if (std::ranges::any_of(stores_, is_stored)) prepare(index);
+      return;
+    }
+    states_[index].ready = true;
+    const Space space = value(index).space;
+    if (const int window = states_[index].destination; window >= 0) {
+      routine_.calls.push_back(
+          {.kind = Call::Kind::aim, .space = space, .out = index, .window = window});
+    }
+    const DType dtype = program_.operand_dtype(step);
+    if (const auto opcodes = opcodes_for(step); opcodes && dtype == step.dtype) {
+      return emit_instructions(index, *opcodes);
+    }
+    close_run();
+    if (step.kind == Step::Kind::reduce) return emit_reduce(index);
+    Call call = {.kind = Call::Kind::kernel, .space = space, .out = index};
+    call.kernel = step.kind == Step::Kind::cast
+                      ? routine_.kernels->elementwise.cast(step.dtype, dtype)
+                      : routine_.kernels->elementwise.op(step.op, dtype);
+    for (std::size_t i = 0; i < 3 && step.args[i] >= 0; ++i) call.args[i] = dense(step.args[i], space);
+    routine_.calls.push_back(call);
+  }
+
+  void emit_reduce(int index) {
+    const Step& step = program_.steps[index];
+    const auto& by_dtype = routine_.kernels->reductions[static_cast<std::size_t>(step.reduction)];
+    const ReduceKernels* reducer = &by_dtype[index_of(program_.operand_dtype(step))];
+    const int arg = dense(step.args[0], Space::tile);
+    if (program_.fold.is_resident()) {
+      routine_.calls.push_back(
+          {.kind = Call::Kind::reduce, .out = index, .args = {arg, -1, -1}, .reducer = reducer});
+      return;
+    }
+    for (const Store& store : program_.stores) {
+      if (store.step != index) continue;
+      routine_.streams.push_back({.reducer = reducer,
+                                  .gives_position = ops::gives_position(step.reduction),
+                                  .arg = arg,
+                                  .item = value(arg).item,
+                                  .out = store.data,
+                                  .out_item = itemsize(step.dtype)});
+    }
+  }
+
+  void emit_instructions(int index, Opcodes opcodes) {
+    const Step& step = program_.steps[index];
+    const Machine machine = step.dtype == float32 ? routine_.kernels->float32_machine
+                                                  : routine_.kernels->float64_machine;
+    if (run_.machine != machine || run_.space != value(index).space) {
+      close_run();
+      run_.machine = machine;
+      run_.space = value(index).space;
+      run_.code_begin = routine_.code.size();
+    }
+    const int a = step.args[0];
+    int b = step.args[1];
+    prepare(a);
+    if (b >= 0) prepare(b);
+    if (a == b && step.op == Op::multiply) {
+      --states_[std::exchange(b, -1)].uses;
+      opcodes.plain = Opcode::square;
+    }
+    const int held = b >= 0 && held_ == b && a != b ? b : a;
+    const bool in_accumulator = held == held_;
+    --states_[held].uses;
+    spill();
+    if (!in_accumulator) instruct(Opcode::load, held);
+    if (b < 0) {
+      routine_.code.push_back({.opcode = opcodes.plain, .operand = held});
+    } else {
+      instruct(held == a ? opcodes.plain : opcodes.reversed, held == a ? b : a);
+      --states_[held == a ? b : a].uses;
+    }
+    held_ = index;
+  }
+
+  void instruct(Opcode opcode, int operand) {
+    const int variant = routine_.is_uniform(operand, run_.space) ? 1 : 0;
+    routine_.code.push_back({static_cast<Opcode>(static_cast<int>(opcode) + variant), operand});
+  }
+
+  /// Stores the accumulator if anything else needs its value.
+  void spill() {
+    if (held_ >= 0 && states_[held_].uses > 0) {
+      const bool streams = states_[held_].streams && run_.out < 0;
+      if (streams) run_.out = held_;
+      routine_.code.push_back({streams ? Opcode::store_result : Opcode::store, held_});
+    }
+    held_ = -1;
+  }
+
+  void close_run() {
+    if (run_.machine == nullptr) return;
+    spill();
+    run_.code_end = routine_.code.size();
+    routine_.calls.push_back(std::exchange(run_, {.kind = Call::Kind::machine}));
+  }
+
+  const Program& program_;
+  const Grid& grid_;
+  Routine& routine_;
+  std::vector<State> states_;
+  std::vector<Call> stores_;
+  /// The machine call being built. Loads that it needs go before it.
+  Call run_ = {.kind = Call::Kind::machine};
+  /// The value in the accumulator.
+  int held_ = -1;
+};
+
+/// Calls `read` and `write` with values in the order in which the routine touches them.
+template <class Read, class Write>
+void for_each_access(const Routine& routine, Read read, Write write) {
+  for (const Call& call : routine.calls) {
+    for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
+      const auto [opcode, operand] = routine.code[at];
+      if (opcode >= Opcode::store) write(operand);
+      if (opcode < Opcode::square) read(operand);
+    }
+    if (call.kind == Call::Kind::machine || call.kind == Call::Kind::aim) continue;
+    // Only a kernel may write over an input.
+    if (call.kind != Call::Kind::kernel && call.out >= 0) write(call.out);
+    for (const int arg : call.args) {
+      if (arg >= 0) read(arg);
+    }
+    if (call.kind == Call::Kind::kernel) write(call.out);
+  }
+  for (const Routine::Stream& stream : routine.streams) read(stream.arg);
+}
+
+void assign_slots(Routine& routine) {
+  std::vector<int> reads(routine.values.size());
+  for_each_access(routine, [&](int index) { ++reads[index]; }, [](int /*index*/) {});
+  std::vector<int> vacant;
+  const auto vacate = [&](int index) {
+    const Routine::Value& value = routine.values[index];
+    if (--reads[index] == 0 && value.slot >= 0 && !value.keeps_slot) vacant.push_back(value.slot);
+  };
+  const auto occupy = [&](int index) {
+    Routine::Value& value = routine.values[index];
+    const auto found = std::find_if(vacant.rbegin(), vacant.rend(), [&](int slot) {
+      return routine.slots[slot].item == value.item && routine.slots[slot].space == value.space;
+    });
+    if (value.keeps_slot || found == vacant.rend()) {
+      value.slot = static_cast<int>(routine.slots.size());
+      routine.slots.push_back({.item = value.item, .space = value.space, .touched = false});
+    } else {
+      value.slot = *found;
+      vacant.erase(std::next(found).base());
+    }
+    if (!value.in_place) routine.slots[value.slot].touched = true;
+  };
+  for_each_access(routine, vacate, occupy);
+}
+
+}  // namespace
+
+Routine::Routine(const Program& program, const Grid& grid, const Kernels& kernels)
+    : kernels(&kernels), style(program.fold.style) {
+  Compiler(program, grid, *this).compile();
+  assign_slots(*this);
+}
+
+std::int64_t Routine::bytes_per_element() const noexcept {
+  std::int64_t total = 0;
+  for (const Slot& slot : slots) {
+    if (slot.touched && slot.space == Space::tile) total += slot.item;
+  }
+  return total;
+}
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,357 @@
+// Reductions. The order of their arithmetic depends only on the lengths that they are given.
+#include "backend/cpu/simd/dispatch.hpp"
+#include "ops/bodies.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/simd/reductions.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ndfuse::backend::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+namespace scalar = ops::scalar;
+using ops::Reduction;
+
+template <class T>
+HWY_INLINE T* typed(std::byte* data) {
+  return reinterpret_cast<T*>(data);
+}
+
+template <class T>
+HWY_INLINE const T* row_of(Rows in, std::int64_t row) {
+  return typed<T>(in.data + (row * in.stride));
+}
+
+template <Reduction reduction, class T>
+constexpr T identity() {
+  if constexpr (reduction == Reduction::sum || reduction == Reduction::prod) {
+    return T(reduction == Reduction::sum ? 0 : 1);
+  } else if constexpr (scalar::Complex<T>) {
+    constexpr auto part = identity<reduction, typename T::value_type>();
+    return {part, part};
+  } else if constexpr (scalar::Float<T>) {
+    return reduction == Reduction::min ? scalar::infinity<T> : -scalar::infinity<T>;
+  } else {
+    return reduction == Reduction::min ? hwy::HighestValue<T>() : hwy::LowestValue<T>();
+  }
+}
+
+template <Reduction reduction, class T>
+HWY_INLINE T combine(T a, T b) {
+  if constexpr (reduction == Reduction::sum) return scalar::add(a, b);
+  else if constexpr (reduction == Reduction::prod) return scalar::multiply(a, b);
+  else if constexpr (reduction == Reduction::min) return scalar::minimum(a, b);
+  else return scalar::maximum(a, b);
+}
+
+/// Has `Policy::take` fold each column's rows into its lane, a group of rows at a time.
+template <Reduction reduction, class T, class Policy>
+HWY_FLATTEN void accumulate_groups(Lanes lanes, Rows in, std::int64_t rows, std::int64_t count,
+                                   std::int64_t /*first_row*/) {
+  std::int64_t row = 0;
+  for (; row + ReduceKernels::row_group <= rows; row += ReduceKernels::row_group) {
+    const T* a = row_of<T>(in, row);
+    const T* b = row_of<T>(in, row + 1);
+    const T* c = row_of<T>(in, row + 2);
+    const T* d = row_of<T>(in, row + 3);
+    NDFUSE_INDEPENDENT
+    for (std::int64_t i = 0; i < count; ++i) {
+      Policy::take(lanes, i,
+                   combine<reduction>(combine<reduction>(a[i], b[i]), combine<reduction>(c[i], d[i])));
+    }
+  }
+  for (; row < rows; ++row) {
+    const T* a = row_of<T>(in, row);
+    NDFUSE_INDEPENDENT
+    for (std::int64_t i = 0; i < count; ++i) Policy::take(lanes, i, a[i]);
+  }
+}
+
+/// One row in halves, so that rounding errors grow with the logarithm of its length.
+template <Reduction reduction, class T>
+T fold_pairwise(const T* in, std::int64_t count) {
+  if (count > 8) {
+    const std::int64_t half = count / 2;
+    return combine<reduction>(fold_pairwise<reduction>(in, half),
+                              fold_pairwise<reduction>(in + half, count - half));
+  }
+  T result = in[0];
+  for (std::int64_t i = 1; i < count; ++i) result = combine<reduction>(result, in[i]);
+  return result;
+}
+
+template <Reduction reduction, class V>
+HWY_INLINE V combine_vectors(V a, V b) {
+  if constexpr (reduction == Reduction::sum) return hn::Add(a, b);
+  else if constexpr (reduction == Reduction::min) return hn::Min(a, b);
+  else return hn::Max(a, b);
+}
+
+/// A short run of one row, down to one vector. `Min` and `Max` drop NaN, so it is noted apart.
+template <Reduction reduction, class D, class V = hn::Vec<D>, class T = hn::TFromD<D>>
+HWY_INLINE V fold_run(D d, const T* in, std::int64_t count, hn::Mask<D>& nan) {
+  constexpr std::int64_t lanes = hn::MaxLanes(d);
+  constexpr bool watches_nan = scalar::Float<T> && reduction != Reduction::sum;
+  const V neutral = hn::Set(d, identity<reduction, T>());
+  V even = neutral;
+  V odd = neutral;
+  std::int64_t i = 0;
+  for (; i + (4 * lanes) <= count; i += 4 * lanes) {
+    const V a = hn::LoadU(d, in + i);
+    const V b = hn::LoadU(d, in + i + lanes);
+    const V c = hn::LoadU(d, in + i + (2 * lanes));
+    const V e = hn::LoadU(d, in + i + (3 * lanes));
+    even = combine_vectors<reduction>(even, combine_vectors<reduction>(a, b));
+    odd = combine_vectors<reduction>(odd, combine_vectors<reduction>(c, e));
+    if constexpr (watches_nan) nan = hn::Or(nan, hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, e)));
+  }
+  for (; i < count; i += lanes) {
+    const V a = i + lanes <= count ? hn::LoadU(d, in + i) : hn::LoadNOr(neutral, d, in + i, count - i);
+    even = combine_vectors<reduction>(even, a);
+    if constexpr (watches_nan) nan = hn::Or(nan, hn::IsNaN(a));
+  }
+  return combine_vectors<reduction>(even, odd);
+}
+
+template <class D>
+constexpr std::int64_t longest_sum_run = 64 * hn::MaxLanes(D());
+
+template <class D, class T = hn::TFromD<D>>
+HWY_NOINLINE hn::Vec<D> sum_pairwise(D d, const T* in, std::int64_t count) {
+  constexpr std::int64_t run = longest_sum_run<D>;
+  if (count <= run) {
+    auto unused = hn::MaskFalse(d);
+    return fold_run<Reduction::sum>(d, in, count, unused);
+  }
+  const std::int64_t half = ((count / 2) + run - 1) / run * run;
+  return hn::Add(sum_pairwise(d, in, half), sum_pairwise(d, in + half, count - half));
+}
+
+template <Reduction reduction, class T>
+HWY_INLINE T fold_row(const T* in, std::int64_t count) {
+  if constexpr (scalar::Complex<T> || reduction == Reduction::prod) {
+    return fold_pairwise<reduction>(in, count);
+  } else {
+    using D = hn::ScalableTag<T>;
+    const D d;
+    auto nan = hn::MaskFalse(d);
+    if constexpr (reduction == Reduction::sum) {
+      return hn::ReduceSum(d, count <= longest_sum_run<D> ? fold_run<reduction>(d, in, count, nan)
+                                                          : sum_pairwise(d, in, count));
+    } else {
+      const auto folded = fold_run<reduction>(d, in, count, nan);
+      if constexpr (scalar::Float<T>) {
+        if (!hn::AllFalse(d, nan)) return scalar::not_a_number<T>;
+      }
+      return reduction == Reduction::min ? hn::ReduceMin(d, folded) : hn::ReduceMax(d, folded);
+    }
+  }
+}
+
+/// A reduction whose running value is an element.
+template <Reduction reduction, class T>
+struct Plain {
+  static HWY_INLINE void take(Lanes lanes, std::int64_t i, T x) {
+    typed<T>(lanes.value)[i] = combine<reduction>(typed<T>(lanes.value)[i], x);
+  }
+  static void start(Lanes lanes, std::int64_t count, std::int64_t /*first_row*/) {
+    std::fill_n(typed<T>(lanes.value), count, identity<reduction, T>());
+  }
+  static void merge(Lanes into, Lanes from, std::int64_t count) {
+    accumulate_groups<reduction, T, Plain>(into, {.data = from.value}, 1, count, 0);
+  }
+  static void finish(std::byte* out, Lanes lanes, std::int64_t count) {
+    std::memcpy(out, lanes.value, count * sizeof(T));
+  }
+  static void each_row(std::byte* out, Rows in, std::int64_t rows, std::int64_t cols) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      typed<T>(out)[row] = fold_row<reduction>(row_of<T>(in, row), cols);
+    }
+  }
+  static void each_column(std::byte* out, std::byte* /*scratch*/, Rows in, std::int64_t rows,
+                          std::int64_t cols) {
+    std::memcpy(out, in.data, cols * sizeof(T));
+    in.data += in.stride;
+    accumulate_groups<reduction, T, Plain>({.value = out}, in, rows - 1, cols, 0);
+  }
+  static ReduceKernels kernels() {
+    return {.value_size = sizeof(T),
+            .start = start,
+            .accumulate = accumulate_groups<reduction, T, Plain>,
+            .merge = merge,
+            .finish = finish,
+            .each_row = each_row,
+            .each_column = each_column};
+  }
+};
+
+/// A long sum of `parts` floats an element, whose error does not grow with its length: float32
+/// runs in float64, and float64 keeps the rounding error of each addition.
+template <class T, std::int64_t parts>
+struct LongSum {
+  static constexpr bool compensated = sizeof(T) == 8;
+
+  static HWY_INLINE void take(Lanes lanes, std::int64_t i, double x) {
+    const double before = typed<double>(lanes.value)[i];
+    const double after = before + x;
+    typed<double>(lanes.value)[i] = after;
+    if constexpr (compensated) {
+      const double taken = after - before;
+      typed<double>(lanes.extra)[i] += (before - (after - taken)) + (x - taken);
+    }
+  }
+  static void start(Lanes lanes, std::int64_t count, std::int64_t /*first_row*/) {
+    std::fill_n(typed<double>(lanes.value), count * parts, 0.0);
+    if constexpr (compensated) std::fill_n(typed<double>(lanes.extra), count * parts, 0.0);
+  }
+  static void accumulate(Lanes lanes, Rows in, std::int64_t rows, std::int64_t count,
+                         std::int64_t first_row) {
+    accumulate_groups<Reduction::sum, T, LongSum<T, 1>>(lanes, in, rows, count * parts, first_row);
+  }
+  static void merge(Lanes into, Lanes from, std::int64_t count) {
+    NDFUSE_INDEPENDENT
+    for (std::int64_t i = 0; i < count * parts; ++i) {
+      take(into, i, typed<double>(from.value)[i]);
+      if constexpr (compensated) typed<double>(into.extra)[i] += typed<double>(from.extra)[i];
+    }
+  }
+  static void finish(std::byte* out, Lanes lanes, std::int64_t count) {
+    for (std::int64_t i = 0; i < count * parts; ++i) {
+      // Once the sum has been infinite, its error is NaN.
+      const double error = compensated ? typed<double>(lanes.extra)[i] : 0;
+      typed<T>(out)[i] =
+          static_cast<T>(typed<double>(lanes.value)[i] + (scalar::isfinite(error) ? error : 0));
+    }
+  }
+  static ReduceKernels over(ReduceKernels plain) {
+    plain.value_size = 8 * parts;
+    plain.extra_size = compensated ? 8 * parts : 0;
+    plain.start = start;
+    plain.accumulate = accumulate;
+    plain.merge = merge;
+    plain.finish = finish;
+    return plain;
+  }
+};
+
+/// The position of the first NaN, or else of the first `extreme`.
+template <Reduction extreme, class T>
+struct Position {
+  static HWY_INLINE bool beats(T x, T best) {
+    const bool ordered = extreme == Reduction::min ? scalar::less(x, best) : scalar::less(best, x);
+    return ordered | (scalar::isnan(x) & !scalar::isnan(best));
+  }
+  static void start(Lanes lanes, std::int64_t count, std::int64_t first_row) {
+    Plain<extreme, T>::start(lanes, count, first_row);
+    std::fill_n(typed<std::int64_t>(lanes.extra), count, first_row);
+  }
+  static HWY_FLATTEN void accumulate(Lanes lanes, Rows in, std::int64_t rows, std::int64_t count,
+                                     std::int64_t first_row) {
+    T* best = typed<T>(lanes.value);
+    auto* where = typed<std::int64_t>(lanes.extra);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const T* x = row_of<T>(in, row);
+      NDFUSE_INDEPENDENT
+      for (std::int64_t i = 0; i < count; ++i) {
+        // Arithmetic, not a condition, or the compiler makes masked stores, which are slow.
+        const std::int64_t wins = beats(x[i], best[i]) ? -1 : 0;
+        where[i] ^= (where[i] ^ (first_row + row)) & wins;
+        best[i] = combine<extreme>(best[i], x[i]);
+      }
+    }
+  }
+  static void merge(Lanes into, Lanes from, std::int64_t count) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      T& best = typed<T>(into.value)[i];
+      std::int64_t& where = typed<std::int64_t>(into.extra)[i];
+      const T other = typed<T>(from.value)[i];
+      const std::int64_t elsewhere = typed<std::int64_t>(from.extra)[i];
+      if (beats(other, best) || (!beats(best, other) && elsewhere < where)) {
+        best = other;
+        where = elsewhere;
+      }
+    }
+  }
+  static void finish(std::byte* out, Lanes lanes, std::int64_t count) {
+    std::memcpy(out, lanes.extra, count * sizeof(std::int64_t));
+  }
+  static HWY_INLINE std::int64_t find(const T* in, std::int64_t count, T best) {
+    std::int64_t i = 0;
+    if constexpr (!scalar::Complex<T>) {
+      const hn::ScalableTag<T> d;
+      constexpr std::int64_t lanes = hn::MaxLanes(d);
+      for (; !scalar::isnan(best) && i + lanes <= count; i += lanes) {
+        const auto lane = hn::FindFirstTrue(d, hn::Eq(hn::LoadU(d, in + i), hn::Set(d, best)));
+        if (lane >= 0) return i + lane;
+      }
+    }
+    while (i + 1 < count && in[i] != best && !scalar::isnan(in[i])) ++i;
+    return i;
+  }
+  static void each_row(std::byte* out, Rows in, std::int64_t rows, std::int64_t cols) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const T* x = row_of<T>(in, row);
+      typed<std::int64_t>(out)[row] = find(x, cols, fold_row<extreme>(x, cols));
+    }
+  }
+  static void each_column(std::byte* out, std::byte* scratch, Rows in, std::int64_t rows,
+                          std::int64_t cols) {
+    start({.value = scratch, .extra = out}, cols, 0);
+    accumulate({.value = scratch, .extra = out}, in, rows, cols, 0);
+  }
+  static ReduceKernels kernels() {
+    return {.value_size = sizeof(T),
+            .extra_size = sizeof(std::int64_t),
+            .start = start,
+            .accumulate = accumulate,
+            .merge = merge,
+            .finish = finish,
+            .each_row = each_row,
+            .each_column = each_column};
+  }
+};
+
+template <Reduction reduction, DType dtype>
+ReduceKernels kernels_for() {
+  using T = Native<dtype>;
+  if constexpr (reduction == Reduction::argmin) {
+    return Position<Reduction::min, T>::kernels();
+  } else if constexpr (reduction == Reduction::argmax) {
+    return Position<Reduction::max, T>::kernels();
+  } else if constexpr (reduction == Reduction::sum && is_inexact(dtype)) {
+    using Sum = LongSum<Native<real_part(dtype)>, is_complex(dtype) ? 2 : 1>;
+    return Sum::over(Plain<reduction, T>::kernels());
+  } else if constexpr (dtype == int64 && reduction <= Reduction::prod) {
+    return Plain<reduction, std::uint64_t>::kernels();
+  } else {
+    return Plain<reduction, T>::kernels();
+  }
+}
+
+}  // namespace
+
+void install_reductions(Kernels& kernels) {
+  for_each_value<Reduction, ops::reduction_count>([&](auto reduction_tag) {
+    for_each_dtype([&](auto dtype_tag) {
+      constexpr Reduction reduction = decltype(reduction_tag)::value;
+      constexpr DType dtype = decltype(dtype_tag)::value;
+      if constexpr (ops::has_kernel(reduction, dtype)) {
+        kernels.reductions[static_cast<std::size_t>(reduction)][index_of(dtype)] =
+            kernels_for<reduction, dtype>();
+      }
+    });
+  });
+}
+
+}  // namespace ndfuse::backend::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+NDFUSE_DISPATCH(install_reductions)
+#endif

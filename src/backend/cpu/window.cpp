@@ -1,0 +1,118 @@
+#include "backend/cpu/window.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace ndfuse::backend::cpu {
+
+Walk::Walk(const Dims& extents, const Strides& strides, const Dims& axes, std::int64_t item)
+    : extents_(select(extents, axes)), strides_(select(strides, axes)) {
+  collapse(extents_, std::array{&strides_});
+  if (extents_.empty()) {
+    extents_.push_back(1);
+    strides_.push_back(0);
+  }
+  for (std::int64_t& stride : strides_) stride *= item;
+  if (strides_[0] == 0) period_ = product(extents_) / extents_[0];
+}
+
+/// A block that is strided both in memory and in the tile's buffer.
+struct Window::Box {
+  struct Axis {
+    std::int64_t extent;
+    std::int64_t memory_stride;
+    std::int64_t tile_stride;
+  };
+
+  // Each axis at least doubles a 64-bit size.
+  std::array<Axis, 64> axes;
+  std::size_t rank = 0;
+
+  /// Moves the axis that makes the best rows for the copy kernel next to the last.
+  void choose_rows(std::int64_t item) {
+    while (rank < 2) {
+      axes[rank] = {.extent = 1, .memory_stride = 0, .tile_stride = 0};
+      std::swap(axes[0], axes[rank++]);
+    }
+    const auto merit = [&](const Axis& axis) {
+      return std::pair(axis.memory_stride == item && axis.extent >= 4, axis.extent);
+    };
+    std::swap(*std::ranges::max_element(axes.data(), axes.data() + rank - 1, {}, merit),
+              axes[rank - 2]);
+  }
+
+  void transfer(std::size_t axis, std::byte* memory, std::byte* buffer, CopyKernel copy,
+                bool gathering) const {
+    const Axis& outer = axes[axis];
+    if (axis + 2 < rank) {
+      for (std::int64_t i = 0; i < outer.extent; ++i) {
+        transfer(axis + 1, memory + (i * outer.memory_stride), buffer + (i * outer.tile_stride),
+                 copy, gathering);
+      }
+      return;
+    }
+    const Axis& inner = axes[axis + 1];
+    const Patch in_memory = {memory, outer.memory_stride, inner.memory_stride};
+    const Patch in_tile = {buffer, outer.tile_stride, inner.tile_stride};
+    copy(gathering ? in_tile : in_memory, gathering ? in_memory : in_tile, outer.extent,
+         inner.extent);
+  }
+};
+
+std::int64_t Window::take_block(const Walk& walk, Range range, std::int64_t tile_stride, Box& box) {
+  const Dims& extents = walk.extents_;
+  std::size_t first = extents.size() - 1;
+  std::int64_t inner = 1;
+  while (first > 0 && inner * extents[first] <= range.count &&
+         range.begin % (inner * extents[first]) == 0) {
+    inner *= extents[first--];
+  }
+  const std::int64_t length =
+      std::min(range.count / inner, extents[first] - (range.begin / inner % extents[first]));
+  const std::int64_t size = length * inner;
+  std::int64_t step = size;
+  for (std::size_t axis = first; axis < extents.size(); ++axis) {
+    const std::int64_t extent = axis == first ? length : extents[axis];
+    step /= extent;
+    if (extent > 1) box.axes[box.rank++] = {extent, walk.strides_[axis], step * tile_stride};
+  }
+  return size;
+}
+
+void Window::transfer(const Tile& tile, Patch buffer, CopyKernel copy, bool gathering) const {
+  Box box;
+  for (std::int64_t row = 0, height = 0; row < tile.rows.count; row += height) {
+    for (std::int64_t col = 0, width = 0; col < tile.cols.count; col += width) {
+      const Tile rest = {.rows = {tile.rows.begin + row, tile.rows.count - row},
+                         .cols = {tile.cols.begin + col, tile.cols.count - col}};
+      box.rank = 0;
+      height = take_block(rows_, rest.rows, buffer.row_stride, box);
+      width = take_block(cols_, rest.cols, buffer.col_stride, box);
+      box.choose_rows(item_);
+      box.transfer(0, origin(rest),
+                   buffer.data + (row * buffer.row_stride) + (col * buffer.col_stride), copy,
+                   gathering);
+    }
+  }
+}
+
+Tile Window::first_like(Tile tile) const noexcept {
+  if (rows_.period() != 0) tile.rows.begin %= rows_.period();
+  if (cols_.period() != 0) tile.cols.begin %= cols_.period();
+  return tile;
+}
+
+void Window::write_offsets(const Tile& tile, std::int64_t base, std::int64_t* out) const noexcept {
+  const std::int64_t stride = cols_.inner_stride();
+  for (std::int64_t row = 0; row < tile.rows.count; ++row) {
+    const std::int64_t row_offset = base + rows_.offset(tile.rows.begin + row);
+    for (std::int64_t col = 0, run = 0; col < tile.cols.count; col += run) {
+      run = std::min(cols_.run_length(tile.cols.begin + col), tile.cols.count - col);
+      const std::int64_t first = row_offset + cols_.offset(tile.cols.begin + col);
+      for (std::int64_t i = 0; i < run; ++i) *out++ = first + (i * stride);
+    }
+  }
+}
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,168 @@
+#include "backend/cpu/worker.hpp"
+
+#include <algorithm>
+
+namespace ndfuse::backend::cpu {
+namespace {
+
+constexpr Tile no_tile = {.rows = {0, 0}, .cols = {0, 0}};
+
+}  // namespace
+
+Worker::Worker(const Routine& routine, std::int64_t rows, std::int64_t cols,
+               Carver& scratch) noexcept
+    : routine_(routine),
+      most_rows_(rows),
+      most_cols_(cols),
+      slots_(scratch.take<std::byte*>(std::ssize(routine.slots))),
+      located_(scratch.take<Rows>(std::ssize(routine.values))),
+      held_(scratch.take<Tile>(std::ssize(routine.values))),
+      aimed_(scratch.take<bool>(std::ssize(routine.windows))),
+      column_scratch_(scratch.take(routine.style == Fold::Style::columns ? cols * 16 : 0)) {
+  for (std::size_t slot = 0; slot < routine.slots.size(); ++slot) {
+    std::byte* memory = scratch.take(capacity(routine.slots[slot].space) * routine.slots[slot].item);
+    if (!scratch.only_measures()) slots_[slot] = memory;
+  }
+  if (scratch.only_measures()) return;
+  std::fill_n(held_, routine.values.size(), no_tile);
+  std::fill_n(aimed_, routine.windows.size(), false);
+  for (std::size_t value = 0; value < routine.values.size(); ++value) {
+    located_[value] = {.data = const_cast<std::byte*>(routine.values[value].fixed)};
+  }
+}
+
+std::int64_t Worker::capacity(Space space) const noexcept {
+  if (space == Space::tile) return most_rows_ * most_cols_;
+  return routine_.style == Fold::Style::rows ? most_rows_ : most_cols_;
+}
+
+Rows Worker::slot_of(int value, std::int64_t cols) const noexcept {
+  return {.data = slots_[routine_.values[value].slot], .stride = cols * routine_.values[value].item};
+}
+
+/// A value of the line has a single row, so its stride says how the tile's rows step along it.
+void Worker::place(int value, Rows rows) noexcept {
+  if (routine_.values[value].space == Space::line) {
+    rows.stride = routine_.style == Fold::Style::rows ? routine_.values[value].item : 0;
+  }
+  located_[value] = rows;
+}
+
+void Worker::resize(const Tile& tile) noexcept {
+  cols_ = tile.cols.count;
+  for (int value = 0; value < std::ssize(routine_.values); ++value) {
+    if (routine_.values[value].slot >= 0) place(value, slot_of(value, cols_));
+  }
+}
+
+void Worker::run(const Tile& tile) noexcept {
+  if (tile.cols.count != cols_) resize(tile);
+  const Tile line = {.rows = {}, .cols = routine_.style == Fold::Style::rows ? tile.rows : tile.cols};
+  for (const Call& call : routine_.calls) {
+    const Tile& part = call.space == Space::line ? line : tile;
+    switch (call.kind) {
+      case Call::Kind::load: load(call, part); break;
+      case Call::Kind::position:
+        routine_.windows[call.window].write_offsets(
+            part, call.offset, reinterpret_cast<std::int64_t*>(located_[call.out].data));
+        break;
+      case Call::Kind::aim: {
+        const Rows destination = routine_.windows[call.window].locate(part);
+        aimed_[call.window] = destination.data != nullptr;
+        place(call.out, aimed_[call.window] ? destination : slot_of(call.out, cols_));
+        break;
+      }
+      case Call::Kind::expand: expand(call, part); break;
+      case Call::Kind::kernel: run_kernel(call, part); break;
+      case Call::Kind::machine: run_machine(call, part); break;
+      case Call::Kind::reduce: reduce(call, part); break;
+      case Call::Kind::store: store(call, part); break;
+    }
+  }
+}
+
+void Worker::load(const Call& call, const Tile& tile) noexcept {
+  const Routine::Value& value = routine_.values[call.out];
+  const Window& window = routine_.windows[call.window];
+  const Tile wanted = {.rows = tile.rows, .cols = value.uniform ? Range{} : tile.cols};
+  Rows rows = window.locate(wanted);
+  if (rows.data == nullptr) {
+    rows = slot_of(call.out, wanted.cols.count);
+    const Tile contents = window.first_like(wanted);
+    if (!value.keeps_slot || std::exchange(held_[call.out], contents) != contents) {
+      window.gather(wanted, {rows.data, rows.stride, value.item}, routine_.kernels->copy(value.item));
+    }
+  }
+  place(call.out, rows);
+}
+
+void Worker::expand(const Call& call, const Tile& tile) noexcept {
+  const Routine::Value& value = routine_.values[call.out];
+  const CopyKernel copy = routine_.kernels->copy(value.item);
+  const Patch to = {located_[call.out].data, located_[call.out].stride, value.item};
+  const Patch from = {located_[call.args[0]].data, located_[call.args[0]].stride, 0};
+  if (!value.keeps_slot) {
+    copy(to, from, tile.rows.count, tile.cols.count);
+  } else if (std::exchange(held_[call.out], tile) == no_tile) {
+    copy(to, from, 1, capacity(call.space));
+  }
+}
+
+/// Whether each row of `value` follows the last, so that the tile can be run as one long row.
+bool Worker::is_flat(int value, Space space, std::int64_t cols) const noexcept {
+  const std::int64_t row_bytes =
+      routine_.is_uniform(value, space) ? 0 : cols * routine_.values[value].item;
+  return located_[value].stride == row_bytes;
+}
+
+void Worker::run_kernel(const Call& call, const Tile& tile) noexcept {
+  std::int64_t rows = tile.rows.count;
+  std::int64_t cols = tile.cols.count;
+  const auto flat = [&](int value) { return value < 0 || is_flat(value, call.space, cols); };
+  if (rows > 1 && flat(call.out) && std::ranges::all_of(call.args, flat)) {
+    cols *= std::exchange(rows, 1);
+  }
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const auto at = [&](int value) {
+      return value < 0 ? nullptr : located_[value].data + (row * located_[value].stride);
+    };
+    call.kernel(at(call.out), at(call.args[0]), at(call.args[1]), at(call.args[2]), cols);
+  }
+}
+
+void Worker::run_machine(const Call& call, const Tile& tile) noexcept {
+  const bool streams = call.out >= 0 && located_[call.out].data != slot_of(call.out, 0).data;
+  MachineRun run = {.begin = routine_.code.data() + call.code_begin,
+                    .end = routine_.code.data() + call.code_end,
+                    .values = located_,
+                    .rows = tile.rows.count,
+                    .cols = tile.cols.count,
+                    .streamed = streams ? located_ + call.out : nullptr};
+  const auto flat = [&](Instruction instruction) {
+    const bool has_operand = instruction.opcode < Opcode::square || instruction.opcode >= Opcode::store;
+    return !has_operand || is_flat(instruction.operand, call.space, run.cols);
+  };
+  if (run.rows > 1 && std::all_of(run.begin, run.end, flat)) run.cols *= std::exchange(run.rows, 1);
+  call.machine(run);
+}
+
+void Worker::reduce(const Call& call, const Tile& tile) noexcept {
+  std::byte* out = located_[call.out].data;
+  const Rows in = located_[call.args[0]];
+  if (routine_.style == Fold::Style::rows) {
+    call.reducer->each_row(out, in, tile.rows.count, tile.cols.count);
+  } else {
+    call.reducer->each_column(out, column_scratch_, in, tile.rows.count, tile.cols.count);
+  }
+}
+
+void Worker::store(const Call& call, const Tile& tile) noexcept {
+  if (aimed_[call.window]) return;
+  const int value = call.args[0];
+  const std::int64_t item = routine_.values[value].item;
+  const Patch from = {located_[value].data, located_[value].stride,
+                      routine_.is_uniform(value, call.space) ? 0 : item};
+  routine_.windows[call.window].scatter(tile, from, routine_.kernels->copy(item));
+}
+
+}  // namespace ndfuse::backend::cpu

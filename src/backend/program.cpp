@@ -1,0 +1,83 @@
+#include "backend/program.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "ops/kernel.hpp"
+
+namespace ndfuse::backend {
+
+// These limits are part of the order of summation: changing one changes results' last bits.
+Fold Fold::of(const Dims& extents, std::size_t inner_rank) {
+  constexpr std::int64_t shortest_row = 8;
+  constexpr std::int64_t longest_row = 16384;
+  constexpr std::int64_t longest_column = 32;
+  const std::int64_t count = product(extents);
+  if (inner_rank == 0 ? count < shortest_row : count <= longest_column) {
+    return {.extents = extents, .style = Style::columns};
+  }
+  if (inner_rank == 0 && count <= longest_row) return {.extents = extents, .style = Style::rows};
+  return {.extents = extents, .inner_rank = inner_rank, .style = Style::streamed};
+}
+
+DType Program::operand_dtype(const Step& step) const {
+  const bool selects = step.kind == Step::Kind::apply && step.op == Op::where;
+  return steps[step.args[selects ? 1 : 0]].dtype;
+}
+
+bool Program::ignores_fold(const Strides& strides) const noexcept {
+  return std::all_of(strides.begin() + kept_rank(), strides.end(),
+                     [](std::int64_t stride) { return stride == 0; });
+}
+
+int Program::cost() const {
+  int total = static_cast<int>(stores.size());
+  for (const Step& step : steps) {
+    if (step.kind == Step::Kind::constant) continue;
+    const int real_cost = step.kind == Step::Kind::apply ? ops::row(step.op).cost : 1;
+    total += is_complex(step.dtype) ? 8 * real_cost : real_cost;
+  }
+  return total;
+}
+
+int Program::add(Step step) {
+  const auto same = std::ranges::find(steps, step);
+  const auto index = static_cast<int>(same - steps.begin());
+  if (same == steps.end()) steps.push_back(std::move(step));
+  return index;
+}
+
+int Program::add_cast(DType dtype, int arg) {
+  const Step& source = steps[arg];
+  if (source.dtype == dtype) return arg;
+  if (source.kind == Step::Kind::constant) {
+    return add({.dtype = dtype, .constant = ops::cast_cell(source.constant, dtype, source.dtype)});
+  }
+  return add({.kind = Step::Kind::cast, .dtype = dtype, .args = {arg, -1, -1}});
+}
+
+int Program::add_apply(Op op, std::array<int, 3> args) {
+  const DType given = steps[args[op == Op::where ? 1 : 0]].dtype;
+  const DType computed = ops::widens(op, given) ? float32 : given;
+  for (int& arg : args) {
+    if (arg >= 0 && computed != given) arg = add_cast(computed, arg);
+  }
+  const int result = add({.kind = Step::Kind::apply,
+                          .dtype = ops::result_dtype(op, computed),
+                          .op = op,
+                          .args = args});
+  return add_cast(ops::result_dtype(op, given), result);
+}
+
+std::string describe_ops(const Program& program) {
+  std::string names;
+  const auto append = [&](std::string_view name) { names += text(names.empty() ? "" : ", ", name); };
+  for (const Step& step : program.steps) {
+    if (step.kind == Step::Kind::apply) append(ops::row(step.op).info.name);
+    if (step.kind == Step::Kind::cast) append(text("astype(", step.dtype, ')'));
+    if (step.kind == Step::Kind::reduce) append(ops::name(step.reduction));
+  }
+  return names.empty() ? "copy" : names;
+}
+
+}  // namespace ndfuse::backend

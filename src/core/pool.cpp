@@ -1,0 +1,101 @@
+#include "core/pool.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+
+#include "core/fork.hpp"
+#include "core/layout.hpp"
+
+namespace ndfuse::pool {
+namespace {
+
+/// Smaller blocks are left to malloc, whose own caches serve them well.
+constexpr std::int64_t smallest_mapped = std::int64_t{128} << 10U;
+constexpr std::int64_t huge_page = std::int64_t{2} << 20U;
+
+constinit std::mutex mutex;
+[[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
+/// Oldest first.
+constinit std::array<Block, 256> blocks;
+constinit std::size_t block_count = 0;
+constinit std::atomic<std::int64_t> kept = 0;
+
+Block remove(std::size_t index) noexcept {
+  const Block block = blocks[index];
+  std::copy(blocks.begin() + index + 1, blocks.begin() + block_count, blocks.begin() + index);
+  --block_count;
+  kept -= block.capacity;
+  return block;
+}
+
+Block map_pages(std::int64_t bytes) {
+  const std::int64_t capacity = round_up(bytes, sysconf(_SC_PAGESIZE));
+  const std::int64_t padding = capacity >= huge_page ? huge_page : 0;
+  void* mapped = mmap(nullptr, capacity + padding, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return {};
+  auto* base = static_cast<std::byte*>(mapped);
+  if (padding != 0) {
+    const auto address = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(base));
+    const std::int64_t lead = round_up(address, huge_page) - address;
+    if (lead != 0) munmap(base, lead);
+    base += lead;
+    munmap(base + capacity, padding - lead);
+    madvise(base, capacity, MADV_HUGEPAGE);
+  }
+  return {.base = base, .capacity = capacity, .zeroed = true};
+}
+
+}  // namespace
+
+Block reuse(std::int64_t bytes) {
+  if (bytes < smallest_mapped) return {};
+  const std::int64_t largest = bytes + (bytes / 16) + sysconf(_SC_PAGESIZE);
+  const std::scoped_lock lock(mutex);
+  // Newest first: it is the likeliest to be in cache.
+  for (std::size_t index = block_count; index-- > 0;) {
+    if (blocks[index].capacity >= bytes && blocks[index].capacity <= largest) return remove(index);
+  }
+  return {};
+}
+
+Block obtain(std::int64_t bytes) {
+  if (bytes >= smallest_mapped) return map_pages(bytes);
+  return {.base = static_cast<std::byte*>(std::malloc(bytes)), .capacity = bytes};
+}
+
+void recycle(Block block, std::int64_t keep_bytes) noexcept {
+  if (block.capacity < smallest_mapped) {
+    std::free(block.base);
+    return;
+  }
+  if (block.capacity <= keep_bytes) {
+    const std::scoped_lock lock(mutex);
+    const Block evicted = block_count == blocks.size() ? remove(0) : Block{};
+    blocks[block_count++] = {.base = block.base, .capacity = block.capacity};
+    kept += block.capacity;
+    block = evicted;
+  }
+  if (block.base != nullptr) munmap(block.base, block.capacity);
+  shrink(keep_bytes);
+}
+
+void shrink(std::int64_t keep_bytes) noexcept {
+  while (kept > std::max<std::int64_t>(keep_bytes, 0)) {
+    std::unique_lock lock(mutex);
+    if (block_count == 0) return;
+    const Block oldest = remove(0);
+    lock.unlock();
+    munmap(oldest.base, oldest.capacity);
+  }
+}
+
+std::int64_t kept_bytes() noexcept { return kept; }
+
+}  // namespace ndfuse::pool

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ndfuse {
+
+/// Host memory as the system gave it.
+struct Block {
+  std::byte* base = nullptr;
+  std::int64_t capacity = 0;
+  /// Whether it is known to hold only zeros.
+  bool zeroed = false;
+};
+
+/// Keeps freed blocks for reuse, since faulting in fresh pages costs more than most passes do.
+/// It knows nothing of budgets.
+namespace pool {
+
+/// A kept block that holds `bytes` with little to spare, or a null block.
+Block reuse(std::int64_t bytes);
+/// A new block from the system, or a null block if it refuses.
+Block obtain(std::int64_t bytes);
+/// Takes a block back, keeping no more than `keep_bytes` in all.
+void recycle(Block block, std::int64_t keep_bytes) noexcept;
+/// Returns the oldest blocks to the system until no more than `keep_bytes` are left.
+void shrink(std::int64_t keep_bytes) noexcept;
+std::int64_t kept_bytes() noexcept;
+
+}  // namespace pool
+}  // namespace ndfuse

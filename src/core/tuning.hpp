@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ndfuse {
+
+/// The engine's internal limits, in one place. None changes a result's bits. Tests shrink them, so
+/// that small arrays take the paths of large ones; nothing else writes them.
+struct Tuning {
+  /// An op on stored operands with a loop no longer than this runs at once.
+  std::int64_t eager_elements = 1024;
+  /// The most pending nodes in one expression.
+  int expression_nodes = 96;
+  /// The most index maps by which one pass computes a node.
+  int maps_per_node = 2;
+  /// The most arrays that one pass is asked for.
+  int roots_per_pass = 8;
+  /// Storage that only pending nodes keep alive is tolerated up to this.
+  std::int64_t orphan_slack_bytes = std::int64_t{8} << 20U;
+  /// The most elements in a CPU tile, unless a whole row has to fit.
+  std::int64_t tile_elements = 4096;
+  /// A CPU pass that writes this much to one array bypasses the cache.
+  std::int64_t streaming_bytes = std::int64_t{16} << 20U;
+};
+
+inline constinit Tuning tuning;
+
+}  // namespace ndfuse

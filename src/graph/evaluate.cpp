@@ -1,0 +1,181 @@
+#include "graph/evaluate.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/tuning.hpp"
+#include "graph/agenda.hpp"
+#include "graph/bounds.hpp"
+#include "ndfuse/error.hpp"
+#include "runtime/runtime.hpp"
+
+namespace ndfuse::graph {
+namespace {
+
+/// A planned pass, from its launch under the lock until it has landed.
+class RunningPass {
+ public:
+  RunningPass(Registry& registry, Plan plan, std::shared_ptr<ContextState> context) noexcept
+      : plan_(std::move(plan)), context_(std::move(context)) {
+    for (Storage* storage : plan_.passed_through) ++storage->node->times_computed;
+    registry.launch(plan_.flight);
+  }
+  RunningPass(const RunningPass&) = delete;
+  RunningPass& operator=(const RunningPass&) = delete;
+  ~RunningPass() {
+    if (!landed_) Registry().land(plan_.flight);
+  }
+
+  /// Call it without the lock. If it throws, the outputs stay pending.
+  void run() {
+    const std::vector<Ref>& outputs = plan_.flight.outputs;
+    std::vector<Buffer> buffers(outputs.size());
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (plan_.program.stores[i].data != nullptr) continue;
+      buffers[i] = Buffer(*outputs[i]->context, outputs[i]->bytes());
+      plan_.program.stores[i].data =
+          buffers[i].data() + (plan_.output_offsets[i] * itemsize(outputs[i]->dtype));
+    }
+    runtime::cpu_backend().run(plan_.program, *context_);
+    Registry registry;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      Storage& output = *outputs[i];
+      output.data = buffers[i].data();
+      output.buffer = std::move(buffers[i]);
+      registry.remove(output);
+      output.pending = false;
+      output.note_if_orphan();
+    }
+    registry.land(plan_.flight);
+    landed_ = true;
+  }
+
+ private:
+  // Freeing foreign memory calls the application, which may be waiting for this pass.
+  FreeLater free_after_landing_;
+  Plan plan_;
+  std::shared_ptr<ContextState> context_;
+  bool landed_ = false;
+};
+
+void work_through(Agenda& agenda, bool frugal) {
+  while (true) {
+    std::optional<RunningPass> pass;
+    {
+      Registry registry;
+      std::optional<Plan> plan = agenda.next(registry, {}, frugal);
+      if (agenda.is_done()) return;
+      if (!plan) {
+        registry.wait();
+        continue;
+      }
+      auto context = plan->flight.outputs.back()->context;
+      pass.emplace(registry, std::move(*plan), std::move(context));
+    }
+    pass->run();
+  }
+}
+
+bool clobbers_a_load(const Program& program, const backend::Store& store) {
+  const DType dtype = program.steps[store.step].dtype;
+  const Footprint written(store.data, program.extents, store.strides, dtype);
+  // Other stores come after this one is computed, and those of a load would read it too late.
+  const bool loads_outlive_it = std::ranges::any_of(program.stores, [&](const backend::Store& other) {
+    return &other != &store && program.steps[other.step].kind == Step::Kind::load;
+  });
+  return std::ranges::any_of(program.steps, [&](const Step& step) {
+    if (step.kind != Step::Kind::load) return false;
+    const bool same_view = !loads_outlive_it && step.data == store.data && step.strides == store.strides &&
+                           itemsize(step.dtype) == itemsize(dtype);
+    return !same_view && written.may_overlap({step.data, program.extents, step.strides, step.dtype});
+  });
+}
+
+/// Sends the root's store to `destination`. Its strides were dense, which tells its axes apart.
+void redirect(Plan& plan, const Node& root, std::byte* destination, const Strides& strides) {
+  const Strides dense = dense_strides(root.extents);
+  backend::Store& store = plan.program.stores.back();
+  store.data = destination;
+  for (std::int64_t& stride : store.strides) {
+    if (stride != 0) stride = strides[std::ranges::find(dense, stride) - dense.begin()];
+  }
+}
+
+bool try_evaluate_into(Storage& pending, std::byte* destination, const Strides& strides, bool frugal) {
+  while (true) {
+    std::optional<RunningPass> pass;
+    std::vector<Ref> needs;
+    {
+      Registry registry;
+      while (registry.is_running(pending)) registry.wait();
+      if (!pending.pending) return false;
+      Plan plan = plan_pass(registry, {std::array{&pending}, {}, frugal, {}});
+      for (Need& need : plan.needs) needs.push_back(std::move(need.storage));
+      if (needs.empty()) {
+        redirect(plan, *pending.node, destination, strides);
+        if (clobbers_a_load(plan.program, plan.program.stores.back())) return false;
+        pass.emplace(registry, std::move(plan), pending.context);
+      }
+    }
+    if (pass) {
+      pass->run();
+      return true;
+    }
+    evaluate(needs);
+  }
+}
+
+std::string describe(const Plan& plan, const Agenda& agenda) {
+  const Program& program = plan.program;
+  std::string lines = text(backend::describe_ops(program), "\n  loop ", program.extents);
+  if (program.fold.style != Fold::Style::none) {
+    lines += text(", reducing ", program.fold.extents, program.fold.is_resident() ? " in cache" : "");
+  }
+  lines += text("; reads ", std::ranges::count(program.steps, Step::Kind::load, &Step::kind),
+                ", writes ", program.stores.size(), '\n');
+  for (const Ref& output : plan.flight.outputs) {
+    const std::string_view reason = agenda.reason_for(*output);
+    if (reason.empty()) continue;
+    lines += text("  stores ", output->dtype, ' ', output->node->extents, ": ", reason, '\n');
+  }
+  return lines;
+}
+
+}  // namespace
+
+void evaluate(std::span<const Ref> targets) {
+  const auto batch = static_cast<std::size_t>(tuning.roots_per_pass);
+  for (std::size_t first = 0; first < targets.size(); first += batch) {
+    Agenda agenda;
+    for (const Ref& target : targets.subspan(first, std::min(batch, targets.size() - first))) {
+      agenda.add(*target);
+    }
+    retry_at_limit([&](bool frugal) { work_through(agenda, frugal); });
+  }
+}
+
+bool evaluate_into(Storage& pending, std::byte* destination, const Strides& strides) {
+  return retry_at_limit(
+      [&](bool frugal) { return try_evaluate_into(pending, destination, strides, frugal); });
+}
+
+std::string explain(Storage& storage) {
+  Agenda agenda;
+  agenda.add(storage);
+  Pretence pretence;
+  Registry registry;
+  std::string lines;
+  for (int number = 1;;) {
+    const std::optional<Plan> plan = agenda.next(registry, pretence, false);
+    if (agenda.is_done()) return lines.empty() ? "stored: nothing to compute\n" : lines;
+    if (!plan) {
+      registry.wait();
+      continue;
+    }
+    lines += text("pass ", number++, ": ", describe(*plan, agenda));
+    for (const Ref& output : plan->flight.outputs) pretence.stored.push_back(output.get());
+    for (const Storage* passed : plan->passed_through) pretence.passed_through.push_back(passed);
+  }
+}
+
+}  // namespace ndfuse::graph

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "graph/node.hpp"
+
+namespace ndfuse::graph {
+
+/// Stores these, a few at a time in the order given, sharing passes among those.
+void evaluate(std::span<const Ref> targets);
+
+inline void evaluate(Storage& storage) {
+  if (storage.pending) evaluate(std::array{Ref(storage)});
+}
+
+/// Computes a node that no array names straight into stored memory, at `destination`, whose strides
+/// are over the node's extents. That uses the node up. It returns false, with nothing written, if
+/// that would clobber an operand or the node has been stored meanwhile.
+bool evaluate_into(Storage& pending, std::byte* destination, const Strides& strides);
+
+/// The passes that `evaluate` would run.
+std::string explain(Storage& storage);
+
+}  // namespace ndfuse::graph

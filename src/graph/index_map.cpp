@@ -1,0 +1,32 @@
+#include "graph/index_map.hpp"
+
+#include <cstdlib>
+
+namespace ndfuse::graph {
+
+std::optional<IndexMap> compose(const Dims& loop, const IndexMap& outer, const Dims& extents,
+                                const IndexMap& inner) {
+  Dims runs = extents;
+  Strides steps = inner.strides;
+  collapse(runs, std::array{&steps});
+  IndexMap composed = {.offset = inner.offset, .strides = outer.strides};
+  if (runs.size() == 1) {
+    composed.offset += outer.offset * steps[0];
+    for (std::int64_t& stride : composed.strides) stride *= steps[0];
+    return composed;
+  }
+  const Strides run_strides = dense_strides(runs);
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    const std::int64_t unit = run_strides[run];
+    composed.offset += outer.offset / unit % runs[run] * steps[run];
+    for (std::size_t axis = 0; axis < loop.size(); ++axis) {
+      const std::int64_t stride = std::abs(outer.strides[axis]);
+      if (stride < unit || stride >= unit * runs[run]) continue;
+      if (stride % unit != 0 || unit * runs[run] % (stride * loop[axis]) != 0) return std::nullopt;
+      composed.strides[axis] = outer.strides[axis] / unit * steps[run];
+    }
+  }
+  return composed;
+}
+
+}  // namespace ndfuse::graph

@@ -1,0 +1,34 @@
+#include "graph/node.hpp"
+
+namespace ndfuse::graph {
+
+Dims Node::loop() const {
+  Dims all = extents;
+  for (const std::int64_t extent : fold.extents) all.push_back(extent);
+  return all;
+}
+
+int Node::add_leaf(Program& program, const Input& input, const IndexMap& map) {
+  Step step = {.kind = input.kind, .dtype = input.dtype};
+  if (input.kind == Step::Kind::constant) {
+    step.constant = input.constant;
+    return program.add(std::move(step));
+  }
+  step.strides = map.strides;
+  step.offset = map.offset;
+  // `explain` plans over storage that it only pretends is stored.
+  if (input.kind == Step::Kind::load && !input.is_pending()) {
+    step.data = input.storage->address(std::exchange(step.offset, 0));
+  } else if (input.kind == Step::Kind::load) {
+    step.data = reinterpret_cast<const std::byte*>(input.storage.get());
+  }
+  return program.add(std::move(step));
+}
+
+int Node::add_step(Program& program, DType dtype, std::array<int, 3> args) const {
+  if (kind == Step::Kind::apply) return program.add_apply(op, args);
+  if (kind == Step::Kind::cast) return program.add_cast(dtype, args[0]);
+  return program.add({.kind = kind, .dtype = dtype, .reduction = reduction, .args = args});
+}
+
+}  // namespace ndfuse::graph

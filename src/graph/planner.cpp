@@ -1,0 +1,264 @@
+#include "graph/planner.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/tuning.hpp"
+#include "graph/index_map.hpp"
+
+namespace ndfuse::graph {
+namespace {
+
+/// One way in which the pass reads a pending node.
+struct Use {
+  IndexMap map;
+  std::array<IndexMap, 3> input_maps = {};
+  int step = -1;
+};
+
+/// A pending node that the pass reads.
+struct Entry {
+  Storage* storage;
+  std::vector<Use> uses = {};
+  /// The inputs that refer to it, among nodes of this pass.
+  int readers = 0;
+  bool is_root = false;
+  /// Whether something outside the pass refers to it.
+  bool is_kept = false;
+  /// How often earlier passes computed it, or a step that only it keeps.
+  int repeats = 0;
+  bool is_beneath_extra_store = false;
+  bool is_stored = false;
+
+  const Node& node() const { return *storage->node; }
+};
+
+class Planner {
+ public:
+  Planner(const Registry& registry, const Request& request)
+      : registry_(registry), request_(request) {}
+
+  Plan plan() {
+    const Node& leader = *request_.roots[0]->node;
+    loop_ = leader.extents;
+    for (Storage* root : request_.roots) {
+      note_use(*root, {.strides = dense_strides(leader.extents)}).is_root = true;
+    }
+    // Newest first, so that every use of a node is known when its turn comes.
+    for (std::size_t turn = 0; turn < entries_.size(); ++turn) {
+      const auto newest =
+          std::max_element(entries_.begin() + turn, entries_.end(), [](const auto& a, const auto& b) {
+            return a.node().serial < b.node().serial;
+          });
+      std::iter_swap(entries_.begin() + turn, newest);
+      if (const auto reason = take_in(turn)) {
+        plan_.needs.push_back({.storage = Ref(*entries_[turn].storage), .reason = *reason});
+      }
+    }
+    if (plan_.needs.empty()) {
+      choose_stores();
+      emit();
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  bool is_pending(const Input& input) const {
+    return input.storage && request_.pretence.is_pending(*input.storage);
+  }
+
+  Entry& entry_of(const Input& input) {
+    return *std::ranges::find(entries_, input.storage.get(), &Entry::storage);
+  }
+
+  Entry& note_use(Storage& storage, const IndexMap& map) {
+    auto entry = std::ranges::find(entries_, &storage, &Entry::storage);
+    if (entry == entries_.end()) entry = entries_.insert(entry, {.storage = &storage});
+    if (std::ranges::find(entry->uses, map, &Use::map) == entry->uses.end()) {
+      entry->uses.push_back({.map = map});
+    }
+    return *entry;
+  }
+
+  /// Makes the entry's node part of the pass, or says why it cannot be.
+  std::optional<std::string_view> take_in(std::size_t index) {
+    Entry& entry = entries_[index];
+    const Node& node = entry.node();
+    if (registry_.is_running(*entry.storage)) return "another thread is computing it";
+    if (std::ssize(entry.uses) > tuning.maps_per_node) return "it is read in too many arrangements";
+    if (node.fold.style == Fold::Style::streamed && entry.readers > 0) {
+      return "a long reduction has its results only at the end of its pass";
+    }
+    for (Use& use : entry.uses) {
+      for (std::size_t i = 0; i < node.arity; ++i) {
+        if (node.slots[i].kind == Step::Kind::constant) continue;
+        auto composed = compose(loop_, use.map, node.extents, node.slots[i].map);
+        if (!composed) return "a reshape merges axes that its operands keep apart";
+        use.input_maps[i] = std::move(*composed);
+      }
+    }
+    for (const Use& use : entry.uses) {
+      if (fits_loop(node, use.map)) continue;
+      return node.kind == Step::Kind::reduce ? "it reduces other axes than the pass that reads it"
+                                             : "it is smaller than the loop that reads it";
+    }
+    for (std::size_t u = 0; u < entries_[index].uses.size(); ++u) {
+      for (std::size_t i = 0; i < node.arity; ++i) {
+        const Input& input = node.slots[i];
+        IndexMap& map = entries_[index].uses[u].input_maps[i];
+        for (std::size_t k = 0; k < node.fold.extents.size(); ++k) {
+          map.strides[fold_axes_[k]] = input.map.strides[node.extents.size() + k];
+        }
+        if (is_pending(input)) note_use(*input.storage, map).readers += u == 0 ? 1 : 0;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Whether the node can be computed through `map` with no element computed twice. The first fold
+  /// that can becomes the pass's own.
+  bool fits_loop(const Node& node, const IndexMap& map) {
+    Dims repeated;
+    for (std::size_t axis = 0; axis < loop_.size(); ++axis) {
+      if (map.strides[axis] == 0) repeated.push_back(static_cast<std::int64_t>(axis));
+    }
+    const bool reduces = node.kind == Step::Kind::reduce;
+    if (!reduces && repeated.empty()) return true;
+    if (fold_.style != Fold::Style::none) {
+      return repeated == fold_axes_ && (reduces ? node.fold == fold_ : fold_.is_resident());
+    }
+    const Fold& fold = reduces ? node.fold : node.origin;
+    if (repeated.empty()) {
+      repeated = axis_range(loop_.size(), loop_.size() + fold.extents.size());
+      for (const std::int64_t extent : fold.extents) extend_loop(extent);
+    } else {
+      const bool innermost = repeated == axis_range(loop_.size() - repeated.size(), loop_.size());
+      const bool suits = fold.style == Fold::Style::rows ? innermost : fold.is_resident();
+      if (!suits || select(loop_, repeated) != fold.extents) return false;
+    }
+    fold_ = fold;
+    fold_axes_ = repeated;
+    return true;
+  }
+
+  void extend_loop(std::int64_t extent) {
+    loop_.push_back(extent);
+    for (Entry& entry : entries_) {
+      for (Use& use : entry.uses) {
+        use.map.strides.push_back(0);
+        for (IndexMap& map : use.input_maps) map.strides.push_back(0);
+      }
+    }
+  }
+
+  static bool has_other_readers(const Entry& entry) {
+    int count = 0;
+    for (const Input* input = entry.storage->first_reader; input != nullptr; input = input->next) {
+      if (++count > entry.readers) return true;
+    }
+    return false;
+  }
+
+  /// A handle alone forces no store. Work that is being done again does, at the newest node above it
+  /// that something still refers to; if it is done a third time, at the oldest too.
+  bool is_worth_storing(const Entry& entry) const {
+    constexpr int dear_work = 16;
+    constexpr std::int64_t largest_inflated_bytes = std::int64_t{256} << 20U;
+    const Node& node = entry.node();
+    if (request_.frugal || !entry.is_kept) return false;
+    if (node.is_inflated()) {
+      return entry.repeats >= 3 && node.cost >= dear_work &&
+             entry.storage->bytes() <= largest_inflated_bytes;
+    }
+    return node.kind == Step::Kind::reduce || entry.repeats > (entry.is_beneath_extra_store ? 1 : 0);
+  }
+
+  void choose_stores() {
+    for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+      entry->is_kept = entry->storage->is_named() || has_other_readers(*entry);
+      entry->repeats = request_.pretence.times_computed(*entry->storage);
+      for (const Input& input : entry->node().inputs()) {
+        if (!is_pending(input)) continue;
+        const Entry& operand = entry_of(input);
+        if (!operand.is_kept) entry->repeats = std::max(entry->repeats, operand.repeats);
+      }
+    }
+    for (Entry& entry : entries_) {
+      const bool extra = !entry.is_root && is_worth_storing(entry);
+      const bool wanted = std::ranges::find(request_.wanted, entry.storage) != request_.wanted.end();
+      entry.is_stored = entry.is_root || wanted || extra;
+      for (const Input& input : entry.node().inputs()) {
+        if (is_pending(input) && (extra || entry.is_beneath_extra_store)) {
+          entry_of(input).is_beneath_extra_store = true;
+        }
+      }
+    }
+  }
+
+  void emit() {
+    Dims order;
+    for (const std::int64_t axis : axis_range(0, loop_.size())) {
+      if (!contains(fold_axes_, axis)) order.push_back(axis);
+    }
+    for (const std::int64_t axis : fold_axes_) order.push_back(axis);
+    Program& program = plan_.program;
+    program.extents = select(loop_, order);
+    program.fold = fold_;
+    program.steps.reserve(3 * entries_.size());
+    for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+      for (Use& use : entry->uses) {
+        std::array<int, 3> args = {-1, -1, -1};
+        for (std::size_t i = 0; i < entry->node().arity; ++i) {
+          args[i] = step_of(entry->node().slots[i], use.input_maps[i], order);
+        }
+        use.step = entry->node().add_step(program, entry->storage->dtype, args);
+      }
+      if (!entry->is_stored) {
+        plan_.passed_through.push_back(entry->storage);
+        continue;
+      }
+      const Use& use = entry->uses[0];
+      program.stores.push_back({.step = use.step, .strides = select(use.map.strides, order)});
+      plan_.flight.outputs.emplace_back(*entry->storage);
+      plan_.output_offsets.push_back(use.map.offset);
+    }
+  }
+
+  int step_of(const Input& input, const IndexMap& map, const Dims& order) {
+    if (is_pending(input)) return std::ranges::find(entry_of(input).uses, map, &Use::map)->step;
+    if (input.kind == Step::Kind::constant) return Node::add_leaf(plan_.program, input, {});
+    if (input.storage && !input.is_pending()) {
+      plan_.flight.sources.push_back(input.storage);
+      plan_.flight.footprints.emplace_back(input.storage->address(map.offset), loop_, map.strides,
+                                           input.dtype);
+    }
+    return Node::add_leaf(plan_.program, input, {map.offset, select(map.strides, order)});
+  }
+
+  const Registry& registry_;
+  const Request& request_;
+  Dims loop_;
+  Fold fold_;
+  /// The axes of `loop_` that `fold_` reduces.
+  Dims fold_axes_;
+  /// Newest first, once each has had its turn.
+  std::vector<Entry> entries_;
+  Plan plan_;
+};
+
+}  // namespace
+
+bool Pretence::is_pending(const Storage& storage) const {
+  return storage.pending && std::ranges::find(stored, &storage) == stored.end();
+}
+
+int Pretence::times_computed(const Storage& storage) const {
+  return storage.node->times_computed +
+         static_cast<int>(std::ranges::count(passed_through, &storage));
+}
+
+Plan plan_pass(const Registry& registry, const Request& request) {
+  return Planner(registry, request).plan();
+}
+
+}  // namespace ndfuse::graph

@@ -1,0 +1,151 @@
+#include "graph/record.hpp"
+
+#include <algorithm>
+
+#include "core/tuning.hpp"
+#include "graph/bounds.hpp"
+#include "graph/evaluate.hpp"
+#include "runtime/runtime.hpp"
+
+namespace ndfuse::graph {
+namespace {
+
+struct Recorder {
+  int deferred_depth = 0;
+  int compound_depth = 0;
+  bool compound_must_finish = false;
+};
+
+constinit thread_local Recorder recorder;
+constinit std::atomic<int> deferred_scopes = 0;
+
+/// Fills in what the planner will want to know of the expression beneath `node`.
+void summarise(Node& node) {
+  constexpr int highest_cost = 1 << 20;
+  const Dims loop = node.loop();
+  node.recorder = &recorder;
+  node.cost = node.kind == Step::Kind::apply ? ops::row(node.op).cost : 1;
+  for (const Input& input : node.inputs()) {
+    if (!input.storage) continue;
+    std::int64_t size = distinct_size(loop, input.map.strides);
+    if (input.is_pending()) {
+      const Node& operand = *input.storage->node;
+      if (size == product(loop) && !node.origin.is_resident()) node.origin = operand.origin;
+      node.cost = std::min(node.cost + operand.cost, highest_cost);
+      size = std::min(size, operand.source_size);
+    }
+    node.source_size = std::max(node.source_size, size);
+  }
+  if (node.kind == Step::Kind::reduce) {
+    node.origin = node.fold.is_resident() ? node.fold : Fold{};
+    node.source_size = product(node.extents);
+  }
+}
+
+bool skips_graph(const Node& node) noexcept {
+  return product(node.extents) * product(node.fold.extents) <= tuning.eager_elements &&
+         std::ranges::none_of(node.inputs(), &Input::is_pending);
+}
+
+}  // namespace
+
+Handle allocate(DType dtype, std::int64_t size) {
+  ContextState& context = this_context();
+  bound_orphans(context);
+  Handle storage(context, dtype, size);
+  storage->buffer = retry_at_limit([&](bool /*frugal*/) { return Buffer(context, storage->bytes()); });
+  storage->data = storage->buffer.data();
+  return storage;
+}
+
+Handle adopt(std::byte* data, DType dtype, std::shared_ptr<const void> owner) {
+  Handle storage(this_context(), dtype, 0);
+  storage->data = data;
+  storage->foreign_owner = std::move(owner);
+  storage->exposures = 1;
+  return storage;
+}
+
+void run_at_once(const Node& node, DType dtype, std::byte* out, const Strides& strides) {
+  Program program = {.extents = node.loop(), .fold = node.fold, .steps = {}, .stores = {}};
+  program.steps.reserve(node.arity + 1);
+  std::array<int, 3> args = {-1, -1, -1};
+  for (std::size_t i = 0; i < node.arity; ++i) {
+    args[i] = Node::add_leaf(program, node.slots[i], node.slots[i].map);
+  }
+  program.stores.push_back({node.add_step(program, dtype, args), out, strides});
+  for (std::size_t k = 0; k < node.fold.extents.size(); ++k) program.stores[0].strides.push_back(0);
+  retry_at_limit([&](bool /*frugal*/) { runtime::cpu_backend().run(program, this_context()); });
+}
+
+Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
+  ContextState& context = this_context();
+  bound_orphans(context);
+  // Fusing an operand that is read only in part would compute it again for every other part.
+  for (const Input& input : node->inputs()) {
+    if (input.is_pending() && !covers(node->loop(), input.map.strides, input.storage->size)) {
+      evaluate(*input.storage);
+    }
+  }
+  Handle storage(context, dtype, product(node->extents));
+  for (bool insist = false;; insist = true) {
+    std::vector<Ref> cut;
+    {
+      Registry registry;
+      cut = weigh(registry, *node, insist);
+      if (cut.empty()) {
+        summarise(*node);
+        registry.add(*storage, std::move(node));
+        return storage;
+      }
+    }
+    evaluate(cut);
+  }
+}
+
+Handle record(DType dtype, std::unique_ptr<Node> node) {
+  if (skips_graph(*node)) {
+    Handle storage = allocate(dtype, product(node->extents));
+    run_at_once(*node, dtype, storage->data, dense_strides(node->extents));
+    return storage;
+  }
+  // Exposure is checked after the node is listed: whoever exposes later will find it there.
+  std::array<Ref, 3> operands;
+  std::ranges::transform(node->inputs(), operands.begin(), &Input::storage);
+  Handle storage = record_pending(dtype, std::move(node));
+  const auto is_exposed = [](const Ref& operand) { return operand && operand->is_exposed(); };
+  const bool unsafe = recorder.deferred_depth == 0 && std::ranges::any_of(operands, is_exposed);
+  if (unsafe || !storage->context->fuses()) {
+    if (recorder.compound_depth > 0) recorder.compound_must_finish = true;
+    else evaluate(*storage);
+  }
+  return storage;
+}
+
+CompoundOp::CompoundOp() noexcept {
+  if (recorder.compound_depth++ == 0) recorder.compound_must_finish = false;
+}
+
+CompoundOp::~CompoundOp() { --recorder.compound_depth; }
+
+void CompoundOp::finish(Storage& result) const {
+  if (recorder.compound_depth == 1 && recorder.compound_must_finish) evaluate(result);
+}
+
+void begin_deferred() noexcept {
+  if (recorder.deferred_depth++ == 0) ++deferred_scopes;
+}
+
+void end_deferred() {
+  if (--recorder.deferred_depth > 0) return;
+  const std::vector<Ref> readers = Registry().named_readers([](const Input& input) {
+    return input.storage->is_exposed() && input.reader->node->recorder == &recorder ? 1 : 0;
+  });
+  // If this throws, the scope still counts, so that writes go on looking for what is left pending.
+  evaluate(readers);
+  --deferred_scopes;
+}
+
+bool anyone_defers() noexcept { return deferred_scopes > 0; }
+
+}  // namespace ndfuse::graph

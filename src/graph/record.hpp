@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+
+#include "graph/node.hpp"
+
+namespace ndfuse::graph {
+
+/// Stored, with unspecified values.
+Handle allocate(DType dtype, std::int64_t size);
+/// Someone else's memory, exposed for good.
+Handle adopt(std::byte* data, DType dtype, std::shared_ptr<const void> owner);
+
+/// The result of `node`. It is pending unless it is small, or the promises call for it now.
+Handle record(DType dtype, std::unique_ptr<Node> node);
+/// The same, and always pending: for a caller that computes it before returning.
+Handle record_pending(DType dtype, std::unique_ptr<Node> node);
+
+/// Computes a node whose inputs are all stored, outside the graph. The strides are over its extents.
+void run_at_once(const Node& node, DType dtype, std::byte* out, const Strides& strides);
+
+/// Makes the ops recorded on this thread, while it is alive, count as one: they fuse with each other
+/// even where each would otherwise have to finish at once.
+class CompoundOp {
+ public:
+  CompoundOp() noexcept;
+  CompoundOp(const CompoundOp&) = delete;
+  CompoundOp& operator=(const CompoundOp&) = delete;
+  ~CompoundOp();
+
+  /// Evaluates `result` if any of the ops had to finish at once.
+  void finish(Storage& result) const;
+};
+
+void begin_deferred() noexcept;
+/// The outermost end evaluates what this thread left pending on exposed storage.
+void end_deferred();
+/// Whether any thread is in a deferred scope, so that pending nodes may read exposed storage.
+bool anyone_defers() noexcept;
+
+}  // namespace ndfuse::graph

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace ndfuse::graph {
+
+/// A pass that is running, outside the lock.
+struct Flight {
+  /// The pending storage that it computes.
+  std::vector<Ref> outputs;
+  std::vector<Ref> sources;
+  /// What it reads of them.
+  std::vector<Footprint> footprints;
+  std::uint64_t serial = 0;
+  Flight* next = nullptr;
+};
+
+/// The pending nodes and running passes of the process. An object of this class is the graph lock.
+/// Nothing computes, allocates array memory or calls the application while holding it.
+class Registry {
+ public:
+  Registry();
+
+  /// Makes `storage` pending on `node`, whose inputs come to list it as a reader.
+  void add(Storage& storage, std::unique_ptr<Node> node);
+  /// Drops the node of `storage`.
+  void remove(Storage& storage) noexcept;
+  /// Has all that reads `original` read `copy` instead, which is then made pending on `node`.
+  void interpose(Storage& original, Storage& copy, std::unique_ptr<Node> node);
+
+  /// A value of `Node::mark` that no node has yet.
+  std::uint64_t new_mark() noexcept;
+
+  /// The named pending storage that reads `part` of `storage`, directly or through unnamed nodes,
+  /// oldest first.
+  std::vector<Ref> named_readers(const Storage& storage, const Footprint& part);
+  /// The same for all inputs that `weigh` gives a weight. Each result's `tally` is its total.
+  std::vector<Ref> named_readers(const std::function<std::int64_t(const Input&)>& weigh);
+
+  void launch(Flight& flight) noexcept;
+  void land(Flight& flight) noexcept;
+  bool is_running(const Storage& storage) const noexcept;
+  /// Unlocks until some pass lands.
+  void wait();
+  /// Unlocks until the passes that now read `part` have landed.
+  void wait_for_readers(const Footprint& part);
+
+ private:
+  // Declared first, so that what is released under the lock is freed after it.
+  FreeLater free_later_;
+  std::unique_lock<std::mutex> lock_;
+};
+
+}  // namespace ndfuse::graph

@@ -1,0 +1,68 @@
+#include "graph/storage.hpp"
+
+#include "graph/node.hpp"
+#include "graph/registry.hpp"
+
+namespace ndfuse::graph {
+namespace {
+
+struct Graveyard {
+  int holds = 0;
+  Storage* first = nullptr;
+};
+
+constinit thread_local Graveyard graveyard;
+
+}  // namespace
+
+Storage::Storage(ContextState& owner_context, DType element_type, std::int64_t element_count)
+    : dtype(element_type), size(element_count), context(owner_context.share()) {}
+
+Storage::~Storage() {
+  if (node) Registry().remove(*this);
+  if (!orphan) return;
+  const std::int64_t left = context->orphan_bytes -= bytes();
+  if (left < context->orphan_watermark) context->orphan_watermark = left;
+}
+
+void Storage::note_if_orphan() noexcept {
+  if (!pending && !is_named() && !orphan.exchange(true)) context->orphan_bytes += bytes();
+}
+
+Ref Ref::if_alive(Storage& storage) noexcept {
+  Ref ref;
+  std::int32_t count = storage.references;
+  while (count > 0 && !storage.references.compare_exchange_weak(count, count + 1)) {
+  }
+  if (count > 0) ref.storage_ = &storage;
+  return ref;
+}
+
+void Ref::release(Storage& storage) noexcept {
+  if (storage.references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  const FreeLater free_now_or_later;
+  storage.next_dead = std::exchange(graveyard.first, &storage);
+}
+
+Handle::Handle(ContextState& context, DType dtype, std::int64_t size)
+    : storage_(new Storage(context, dtype, size)) {
+  storage_->handles.store(1, std::memory_order_relaxed);
+}
+
+void Handle::release() noexcept {
+  if (storage_->handles.fetch_sub(1) != 1) return;
+  if (storage_->references > 1) storage_->note_if_orphan();
+  Ref::release(*storage_);
+}
+
+FreeLater::FreeLater() noexcept { ++graveyard.holds; }
+
+FreeLater::~FreeLater() {
+  Graveyard& dead = graveyard;
+  while (dead.holds == 1 && dead.first != nullptr) {
+    delete std::exchange(dead.first, dead.first->next_dead);
+  }
+  --dead.holds;
+}
+
+}  // namespace ndfuse::graph

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "core/dtype.hpp"
+#include "core/memory.hpp"
+
+namespace ndfuse::graph {
+
+struct Input;
+struct Node;
+
+/// The elements that an array and its views share. It starts pending or stored, and once stored it
+/// stays so, at one address.
+struct Storage {
+  Storage(ContextState& owner_context, DType element_type, std::int64_t element_count);
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage();
+
+  std::int64_t bytes() const noexcept { return size * itemsize(dtype); }
+  std::byte* address(std::int64_t offset) const noexcept { return data + (offset * itemsize(dtype)); }
+  bool is_named() const noexcept { return handles > 0; }
+  bool is_exposed() const noexcept { return exposures > 0; }
+  /// Counts it as kept alive only by pending nodes, if that is so.
+  void note_if_orphan() noexcept;
+
+  /// All the handles together hold one of these.
+  std::atomic<std::int32_t> references = 1;
+  std::atomic<std::int32_t> handles = 0;
+  /// Parties that can write it from outside.
+  std::atomic<std::int32_t> exposures = 0;
+  /// Pending nodes' inputs and running passes that read it.
+  std::atomic<std::int32_t> readers = 0;
+  /// Cleared only after `data` is set, so that readers of stored arrays need no lock.
+  std::atomic<bool> pending = false;
+  std::atomic<bool> orphan = false;
+  const DType dtype;
+  /// In elements, and 0 for memory that belongs to someone else.
+  const std::int64_t size;
+  std::byte* data = nullptr;
+  const std::shared_ptr<ContextState> context;
+  Buffer buffer;
+  std::shared_ptr<const void> foreign_owner;
+
+  // Under the graph lock.
+  std::unique_ptr<Node> node;
+  Input* first_reader = nullptr;
+
+  Storage* next_dead = nullptr;
+};
+
+/// Keeps storage alive.
+class Ref {
+ public:
+  Ref() noexcept = default;
+  /// The caller must know that something else refers to `storage`.
+  explicit Ref(Storage& storage) noexcept : storage_(&storage) {
+    storage.references.fetch_add(1, std::memory_order_relaxed);
+  }
+  Ref(const Ref& other) noexcept : Ref(other.storage_ != nullptr ? Ref(*other.storage_) : Ref()) {}
+  Ref(Ref&& other) noexcept : storage_(std::exchange(other.storage_, nullptr)) {}
+  Ref& operator=(Ref other) noexcept {
+    std::swap(storage_, other.storage_);
+    return *this;
+  }
+  ~Ref() {
+    if (storage_ != nullptr) release(*storage_);
+  }
+
+  /// For storage found through the graph's lists, which may be dying. Null if it is.
+  static Ref if_alive(Storage& storage) noexcept;
+  static void release(Storage& storage) noexcept;
+
+  Storage* get() const noexcept { return storage_; }
+  Storage* operator->() const noexcept { return storage_; }
+  Storage& operator*() const noexcept { return *storage_; }
+  explicit operator bool() const noexcept { return storage_ != nullptr; }
+
+ private:
+  Storage* storage_ = nullptr;
+};
+
+/// Keeps storage alive and named: the user can still ask for its values.
+class Handle {
+ public:
+  /// New storage, with no data yet.
+  Handle(ContextState& context, DType dtype, std::int64_t size);
+  Handle(const Handle& other) noexcept : storage_(other.storage_) {
+    storage_->handles.fetch_add(1, std::memory_order_relaxed);
+  }
+  Handle(Handle&& other) noexcept : storage_(std::exchange(other.storage_, nullptr)) {}
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() {
+    if (storage_ != nullptr) release();
+  }
+
+  Storage* operator->() const noexcept { return storage_; }
+  Storage& operator*() const noexcept { return *storage_; }
+
+ private:
+  void release() noexcept;
+
+  Storage* storage_;
+};
+
+/// While one is alive on a thread, storage that the thread releases is only queued. That keeps
+/// freeing out of locks, and turns the freeing of a long graph into a loop.
+class FreeLater {
+ public:
+  FreeLater() noexcept;
+  FreeLater(const FreeLater&) = delete;
+  FreeLater& operator=(const FreeLater&) = delete;
+  ~FreeLater();
+};
+
+}  // namespace ndfuse::graph

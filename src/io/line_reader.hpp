@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct gzFile_s;
+
+namespace ndfuse::io {
+
+/// The lines of a UTF-8 text file, gzipped or not, with any line end and no byte-order mark.
+class LineReader {
+ public:
+  static constexpr std::size_t longest_line = std::size_t{64} << 20U;
+
+  explicit LineReader(const std::filesystem::path& path);
+
+  /// Valid until the next call.
+  std::optional<std::string_view> next();
+  /// Of the line last returned, from 1.
+  std::int64_t line_number() const noexcept { return line_number_; }
+
+ private:
+  /// Appends more of the file to what is unread. False at its end.
+  bool refill();
+
+  std::filesystem::path path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::string buffer_;
+  std::size_t begin_ = 0;
+  std::int64_t line_number_ = 0;
+  bool after_return_ = false;
+};
+
+}  // namespace ndfuse::io

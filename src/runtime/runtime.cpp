@@ -1,0 +1,50 @@
+#include "runtime/runtime.hpp"
+
+#include <atomic>
+#include <cstdlib>
+
+#include "backend/cpu/cpu.hpp"
+#include "backend/reference/reference.hpp"
+#include "core/text.hpp"
+#include "ndfuse/error.hpp"
+
+namespace ndfuse::runtime {
+namespace {
+
+constinit std::atomic<const backend::Backend*> selected = nullptr;
+
+const backend::Backend* find_backend(std::string_view source, std::string_view name) {
+  std::string choices;
+  for (const backend::Backend* candidate : cpu_backends()) {
+    if (candidate->name() == name) return candidate;
+    choices += text(choices.empty() ? "" : ", ", candidate->name());
+  }
+  fail<DeviceError>(source, " is ", quote(name), ", but this processor runs: ", choices);
+}
+
+}  // namespace
+
+void require_device(std::string_view op, Device device) {
+  if (device != Device{}) {
+    fail<DeviceError>(op, ": device ", device, " is not available; the only device is cpu");
+  }
+}
+
+std::vector<const backend::Backend*> cpu_backends() {
+  const auto simd = backend::cpu::available();
+  std::vector<const backend::Backend*> all(simd.begin(), simd.end());
+  all.push_back(&backend::reference::instance());
+  return all;
+}
+
+const backend::Backend& cpu_backend() {
+  if (const backend::Backend* chosen = selected.load(std::memory_order_acquire)) return *chosen;
+  const char* name = std::getenv("NDFUSE_SIMD");
+  const bool named = name != nullptr && *name != '\0';
+  selected = named ? find_backend("NDFUSE_SIMD", name) : backend::cpu::available().front();
+  return *selected;
+}
+
+void select_cpu_backend(std::string_view name) { selected = find_backend("the back end", name); }
+
+}  // namespace ndfuse::runtime

@@ -1,0 +1,63 @@
+"""Checks that each folder includes only itself and the layers above it."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+# Folders on one line may not include each other.
+LAYERS = [
+    ["include/ndfuse"],
+    ["src/core"],
+    ["src/ops"],
+    ["src/backend"],
+    ["src/backend/reference", "src/backend/cpu"],
+    ["src/runtime"],
+    ["src/graph"],
+    ["src/array"],
+    ["src/io"],
+]
+DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
+FRONTS = ["python", "examples", "bench"]
+# Those that lead to `Array`, which layers before src/array do not see.
+ARRAY_FREE_HEADERS = re.compile(
+    r"ndfuse/(context|device|dims|dtype|error|export|half|op|op_table|scalar)\.(hpp|inc)"
+)
+INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
+
+
+def layer_of(path: str) -> str | None:
+    return max((name for name in DEPTH if path.startswith(name + "/")), key=len, default=None)
+
+
+def fault(source: str, bracket: str, header: str) -> str | None:
+    """Says what is wrong with `source` including `header`, if anything is."""
+    own = layer_of(source)
+    public = header.startswith("ndfuse/")
+    other = layer_of(("include/" if public else "src/") + header)
+    if source.split("/")[0] in FRONTS:
+        return "a front uses only the public headers" if other and not public else None
+    if own is None:
+        return "its folder is not in the list of layers"
+    if own == "include/ndfuse":
+        standard = bracket == "<" and re.fullmatch(r"\w+", header)
+        return None if public or standard else "a public header includes only the standard library"
+    if other and other != own and DEPTH[other] >= DEPTH[own]:
+        return f"{own} may not include {other}"
+    if public and DEPTH[own] < DEPTH["src/array"] and not ARRAY_FREE_HEADERS.fullmatch(header):
+        return f"{own} may not see Array"
+    return None
+
+
+def faults() -> Iterator[str]:
+    for folder in ["include", "src", *FRONTS]:
+        for path in sorted((ROOT / folder).rglob("*.[ch]pp")):
+            source = path.relative_to(ROOT).as_posix()
+            for bracket, header in INCLUDE.findall(path.read_text()):
+                if message := fault(source, bracket, header):
+                    yield f"{source}: {header}: {message}"
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(faults()) or None)

@@ -1,0 +1,57 @@
+"""Runs clang-tidy on every source of a build, apart from those that passed before as they are now.
+
+A pass is remembered by a hash of the preprocessed source, its command, the checks and the tool.
+"""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "ndfuse-tidy"
+
+
+def output_of(*command: str, cwd: str | None = None) -> bytes:
+    return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, check=True).stdout
+
+
+def fingerprint(entry: dict[str, str]) -> str:
+    command = shlex.split(entry["command"])
+    command = command[: command.index("-o")]
+    # Comments and macro definitions are kept, since checks and NOLINT look at them.
+    source = output_of(*command, "-E", "-C", "-dD", entry["file"], cwd=entry["directory"])
+    checks = output_of("clang-tidy", "--dump-config", entry["file"], "--")
+    everything = source + shlex.join(command).encode() + checks + output_of("clang-tidy", "--version")
+    return hashlib.sha256(everything.replace(bytes(ROOT), b"")).hexdigest()
+
+
+def passes(build: Path, entry: dict[str, str]) -> bool:
+    marker = PASSED / fingerprint(entry)
+    if marker.exists():
+        return True
+    command = ["clang-tidy", "--quiet", "-p", str(build), entry["file"]]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stdout, done.stderr, flush=True)
+        return False
+    marker.touch()
+    return True
+
+
+def main(build: Path) -> int:
+    PASSED.mkdir(parents=True, exist_ok=True)
+    entries = json.loads((build / "compile_commands.json").read_text())
+    ours = [entry for entry in entries if "site-packages" not in entry["file"]]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        failed = list(pool.map(lambda entry: passes(build, entry), ours)).count(False)
+    print(f"clang-tidy: {failed} of {len(ours)} files have findings")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
