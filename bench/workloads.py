@@ -18,7 +18,10 @@ def gelu(xp: ModuleType, x: Any) -> Any:
 
 
 def haversine(xp: ModuleType, lat1: Any, lon1: Any, lat2: Any, lon2: Any) -> Any:
-    h = xp.sin((lat2 - lat1) / 2) ** 2 + xp.cos(lat1) * xp.cos(lat2) * xp.sin((lon2 - lon1) / 2) ** 2
+    h = (
+        xp.sin((lat2 - lat1) / 2) ** 2
+        + xp.cos(lat1) * xp.cos(lat2) * xp.sin((lon2 - lon1) / 2) ** 2
+    )
     return 2 * xp.atan2(xp.sqrt(h), xp.sqrt(1 - h))
 
 

@@ -29,11 +29,15 @@ Clustering kmeans(const nd::Array& x, std::int64_t k) {
   for (int iteration = 1;; ++iteration) {
     const nd::Array distances = nd::sum(nd::square(points - centres), {.axis = 2});
     const nd::Array previous = std::exchange(labels, nd::argmin(distances, {.axis = 1}));
-    const nd::Array members = labels(nd::slice(), nd::newaxis, nd::newaxis) == nd::arange(k)(nd::slice(), nd::newaxis);
+    const nd::Array members =
+        labels(nd::slice(), nd::newaxis, nd::newaxis) == nd::arange(k)(nd::slice(), nd::newaxis);
     const nd::Array sizes = nd::sum(members, {.axis = 0});
     if (nd::all(labels == previous) || iteration == 300) {
       const auto inertia = nd::sum(nd::min(distances, {.axis = 1})).item<double>();
-      return {.labels = labels, .sizes = nd::reshape(sizes, {k}), .inertia = inertia, .iterations = iteration};
+      return {.labels = labels,
+              .sizes = nd::reshape(sizes, {k}),
+              .inertia = inertia,
+              .iterations = iteration};
     }
     centres.assign(nd::where(sizes > 0, nd::sum(members * points, {.axis = 0}) / sizes, centres));
   }
@@ -46,20 +50,24 @@ int main(int argc, char** argv) try {
   const nd::Array table = nd::load(argv[1]);
   const std::int64_t k = argc > 2 ? std::stoll(argv[2]) : 10;
   if (table.ndim() != 2 || k < 1 || k > table.shape(0)) {
-    throw std::invalid_argument("cannot make " + std::to_string(k) + " clusters of the rows of shape " + nd::to_string(table.shape()));
+    throw std::invalid_argument("cannot make " + std::to_string(k) +
+                                " clusters of the rows of shape " + nd::to_string(table.shape()));
   }
-  if (!nd::all(nd::isfinite(table))) throw std::invalid_argument("the table has empty cells, NaN or infinities");
+  if (!nd::all(nd::isfinite(table)))
+    throw std::invalid_argument("the table has empty cells, NaN or infinities");
 
   const auto start = std::chrono::steady_clock::now();
   const Clustering found = kmeans(standardise(table), k);
-  const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
+  const std::chrono::duration<double, std::milli> elapsed =
+      std::chrono::steady_clock::now() - start;
 
   std::cout << "table:    " << table.shape() << ' ' << table.dtype() << '\n'
             << "clusters: " << found.sizes << '\n'
             << "labels:   " << found.labels << '\n'
             << "inertia:  " << nd::asarray(found.inertia) << '\n'
-            << "time:     " << elapsed.count() << " ms for " << found.iterations << " iterations, on "
-            << nd::env().max_threads() << " threads with " << nd::env().simd_target() << '\n';
+            << "time:     " << elapsed.count() << " ms for " << found.iterations
+            << " iterations, on " << nd::env().max_threads() << " threads with "
+            << nd::env().simd_target() << '\n';
   if (argc > 3) nd::save(argv[3], found.labels);
 } catch (const std::exception& error) {
   std::cerr << "kmeans: " << error.what() << '\n';

@@ -26,7 +26,9 @@ def fingerprint(entry: dict[str, str]) -> str:
     # Comments and macro definitions are kept, since checks and NOLINT look at them.
     source = output_of(*command, "-E", "-C", "-dD", entry["file"], cwd=entry["directory"])
     checks = output_of("clang-tidy", "--dump-config", entry["file"], "--")
-    everything = source + shlex.join(command).encode() + checks + output_of("clang-tidy", "--version")
+    everything = (
+        source + shlex.join(command).encode() + checks + output_of("clang-tidy", "--version")
+    )
     return hashlib.sha256(everything.replace(bytes(ROOT), b"")).hexdigest()
 
 

@@ -25,6 +25,8 @@ class Guard;
 namespace detail {
 struct ArrayState;
 struct ArrayAccess;
+template <class... Operands>
+Array consume(Op op, Operands&&... operands);
 }  // namespace detail
 
 /// An argument that may be an array or a weak scalar. It borrows the array, so use it only as a
@@ -32,15 +34,28 @@ struct ArrayAccess;
 class Operand {
  public:
   Operand(const Array& array) noexcept : array_(&array) {}
+  /// The op lets go of a temporary at once. It would otherwise live to the end of the statement,
+  /// and `x += 2 * x + 1` would have to store `2 * x`.
+  Operand(Array&& array) noexcept : array_(&array), expiring_(&array) {}
   template <std::convertible_to<Scalar> T>
   Operand(const T& scalar) noexcept : scalar_(scalar) {}
+  /// A copy only borrows, so a named operand can be used twice.
+  Operand(const Operand& other) noexcept : array_(other.array_), scalar_(other.scalar_) {}
+  Operand(Operand&&) noexcept = default;
+  Operand& operator=(const Operand& other) noexcept { return *this = Operand(other); }
+  Operand& operator=(Operand&&) noexcept = default;
+  ~Operand() = default;
 
   /// The array, or null for a scalar.
   const Array* array() const noexcept { return array_; }
   const Scalar& scalar() const noexcept { return scalar_; }
 
  private:
+  template <class... Operands>
+  friend Array detail::consume(Op op, Operands&&... operands);
+
   const Array* array_ = nullptr;
+  Array* expiring_ = nullptr;
   Scalar scalar_ = false;
 };
 
@@ -117,9 +132,9 @@ class NDFUSE_API Array {
   template <Element Value, int Rank>
   Guard<Value, Rank> write() const;
 
-#define NDFUSE_OPERATOR(symbol, name)                                \
-  friend Array operator symbol(const Operand& a, const Operand& b) { \
-    return ndfuse::apply(Op::name, std::array{a, b});                \
+#define NDFUSE_OPERATOR(symbol, name)                             \
+  friend Array operator symbol(Operand a, Operand b) {            \
+    return detail::consume(Op::name, std::move(a), std::move(b)); \
   }
 #define NDFUSE_OPERATORS(symbol, update_symbol, name)          \
   NDFUSE_OPERATOR(symbol, name)                                \
@@ -149,15 +164,14 @@ class NDFUSE_API Array {
   NDFUSE_OPERATOR(>=, greater_equal)
 #undef NDFUSE_OPERATORS
 #undef NDFUSE_OPERATOR
-  friend Array operator+(const Array& x) { return x.unary(Op::positive); }
-  friend Array operator-(const Array& x) { return x.unary(Op::negative); }
-  friend Array operator~(const Array& x) { return x.unary(Op::bitwise_invert); }
-  friend Array operator!(const Array& x) { return x.unary(Op::logical_not); }
+  friend Array operator+(Array x) { return detail::consume(Op::positive, std::move(x)); }
+  friend Array operator-(Array x) { return detail::consume(Op::negative, std::move(x)); }
+  friend Array operator~(Array x) { return detail::consume(Op::bitwise_invert, std::move(x)); }
+  friend Array operator!(Array x) { return detail::consume(Op::logical_not, std::move(x)); }
 
  private:
   friend struct detail::ArrayAccess;
 
-  Array unary(Op op) const { return ndfuse::apply(op, std::array{Operand(*this)}); }
   void cast_item(DType dtype, void* value) const;
 
   std::shared_ptr<const detail::ArrayState> state_;
@@ -174,6 +188,16 @@ class View : public Array {
   View& operator=(const View&) = delete;
   View& operator=(View&&) = delete;
 };
+
+template <class... Operands>
+Array detail::consume(Op op, Operands&&... operands) {
+  const std::array given = {Operand(std::forward<Operands>(operands))...};
+  Array result = ndfuse::apply(op, given);
+  for (const Operand& operand : given) {
+    if (operand.expiring_ != nullptr) *operand.expiring_ = Array();
+  }
+  return result;
+}
 
 template <std::convertible_to<Index>... Indices>
 View Array::operator()(const Indices&... indices) const {

@@ -62,10 +62,10 @@ NDFUSE_API DType result_type(DType a, DType b) noexcept;
 
 /// A C++ type that an array can hold.
 template <class T>
-concept Element = (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> ||
-                  std::same_as<T, double> || std::same_as<T, Float16> ||
-                  std::same_as<T, BFloat16> || std::same_as<T, std::complex<float>> ||
-                  std::same_as<T, std::complex<double>>;
+concept Element =
+    (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double> ||
+    std::same_as<T, Float16> || std::same_as<T, BFloat16> || std::same_as<T, std::complex<float>> ||
+    std::same_as<T, std::complex<double>>;
 
 /// The dtype whose elements are `T`.
 template <Element T>

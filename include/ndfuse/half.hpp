@@ -47,7 +47,8 @@ struct BFloat16 {
   explicit constexpr BFloat16(float value) noexcept : bits(0) {
     const auto word = std::bit_cast<std::uint32_t>(value);
     const bool is_nan = (word & 0x7fff'ffffU) > 0x7f80'0000U;
-    const std::uint32_t rounded = is_nan ? word | 0x40'0000U : word + 0x7fffU + ((word >> 16U) & 1U);
+    const std::uint32_t rounded =
+        is_nan ? word | 0x40'0000U : word + 0x7fffU + ((word >> 16U) & 1U);
     bits = static_cast<std::uint16_t>(rounded >> 16U);
   }
 

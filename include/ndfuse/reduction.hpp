@@ -33,22 +33,22 @@ struct ArgOptions {
   bool keepdims = false;
 };
 
-NDFUSE_API Array sum(const Array& x, const SumOptions& options = {});
-NDFUSE_API Array prod(const Array& x, const SumOptions& options = {});
+NDFUSE_API Array sum(Array x, const SumOptions& options = {});
+NDFUSE_API Array prod(Array x, const SumOptions& options = {});
 /// The least element, or NaN if there is one. For the elementwise form, see `minimum`.
-NDFUSE_API Array min(const Array& x, const ReduceOptions& options = {});
+NDFUSE_API Array min(Array x, const ReduceOptions& options = {});
 /// The greatest element, or NaN if there is one. For the elementwise form, see `maximum`.
-NDFUSE_API Array max(const Array& x, const ReduceOptions& options = {});
-NDFUSE_API Array mean(const Array& x, const ReduceOptions& options = {});
-NDFUSE_API Array var(const Array& x, const VarOptions& options = {});
+NDFUSE_API Array max(Array x, const ReduceOptions& options = {});
+NDFUSE_API Array mean(Array x, const ReduceOptions& options = {});
+NDFUSE_API Array var(Array x, const VarOptions& options = {});
 /// The standard deviation, which Python spells `std`.
-NDFUSE_API Array stddev(const Array& x, const VarOptions& options = {});
-NDFUSE_API Array any(const Array& x, const ReduceOptions& options = {});
-NDFUSE_API Array all(const Array& x, const ReduceOptions& options = {});
-NDFUSE_API Array count_nonzero(const Array& x, const ReduceOptions& options = {});
+NDFUSE_API Array stddev(Array x, const VarOptions& options = {});
+NDFUSE_API Array any(Array x, const ReduceOptions& options = {});
+NDFUSE_API Array all(Array x, const ReduceOptions& options = {});
+NDFUSE_API Array count_nonzero(Array x, const ReduceOptions& options = {});
 /// The position of the first NaN, or else of the first least element.
-NDFUSE_API Array argmin(const Array& x, const ArgOptions& options = {});
+NDFUSE_API Array argmin(Array x, const ArgOptions& options = {});
 /// The position of the first NaN, or else of the first greatest element.
-NDFUSE_API Array argmax(const Array& x, const ArgOptions& options = {});
+NDFUSE_API Array argmax(Array x, const ArgOptions& options = {});
 
 }  // namespace ndfuse

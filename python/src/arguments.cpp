@@ -53,7 +53,8 @@ nb::object to_python(const Scalar& value) {
   switch (value.kind()) {
     case Scalar::Kind::boolean: return nb::bool_(value.bits() != 0);
     case Scalar::Kind::integer:
-      return value.real() < 0 ? nb::int_(static_cast<std::int64_t>(value.bits())) : nb::int_(value.bits());
+      return value.real() < 0 ? nb::int_(static_cast<std::int64_t>(value.bits()))
+                              : nb::int_(value.bits());
     case Scalar::Kind::real: return nb::float_(value.real());
     default: return nb::steal(PyComplex_FromDoubles(value.real(), value.imag()));
   }
@@ -104,7 +105,8 @@ MaybeWithoutGil::MaybeWithoutGil(std::span<const Operand> operands) {
     const Array* x = operand.array();
     if (x == nullptr) continue;
     // Unlike shapes may broadcast to the product of their sizes.
-    if (first == nullptr || x->shape() != first->shape()) work *= std::min(x->size(), longest_held + 1);
+    if (first == nullptr || x->shape() != first->shape())
+      work *= std::min(x->size(), longest_held + 1);
     if (x->is_pending()) work = longest_held + 1;
     first = x;
   }

@@ -18,7 +18,8 @@ nb::object item(const Array& self) {
 /// What Python's `int`, `float` or `complex` makes of the only element.
 nb::object convert(const Array& self, PyTypeObject& type) {
   if (self.ndim() != 0) {
-    throw DTypeError("only an array of rank 0 converts to a number, not one of shape " + to_string(self.shape()));
+    throw DTypeError("only an array of rank 0 converts to a number, not one of shape " +
+                     to_string(self.shape()));
   }
   return nb::handle(reinterpret_cast<PyObject*>(&type))(item(self));
 }
@@ -34,48 +35,68 @@ void bind_attributes(nb::class_<Array>& type) {
   type.def_prop_ro("dtype", &Array::dtype)
       .def_prop_ro("device", [](const Array& self) { return DeviceObject{self.device()}; })
       .def_prop_ro("shape", [](const Array& self) { return self.shape(); })
-      .def_prop_ro("strides", [](const Array& self) {
-        Strides strides = self.strides();
-        for (std::int64_t& stride : strides) stride *= itemsize(self.dtype());
-        return strides;
-      }, "Steps between neighbours, in bytes, as in NumPy.")
+      .def_prop_ro(
+          "strides",
+          [](const Array& self) {
+            Strides strides = self.strides();
+            for (std::int64_t& stride : strides) stride *= itemsize(self.dtype());
+            return strides;
+          },
+          "Steps between neighbours, in bytes, as in NumPy.")
       .def_prop_ro("ndim", &Array::ndim)
       .def_prop_ro("size", &Array::size)
       .def_prop_ro("nbytes", &Array::nbytes)
       .def_prop_ro("itemsize", [](const Array& self) { return itemsize(self.dtype()); })
-      .def_prop_ro("kind", [](const Array& self) { return self.kind() == ArrayKind::empty ? "empty" : "dense"; })
+      .def_prop_ro(
+          "kind",
+          [](const Array& self) { return self.kind() == ArrayKind::empty ? "empty" : "dense"; })
       .def_prop_ro("is_read_only", &Array::is_read_only)
       .def_prop_ro("is_pending", &Array::is_pending, "Whether the values have yet to be computed.")
-      .def_prop_ro("T", [](const Array& self) -> Array { return self.T(); }, "A view with the axes reversed.")
-      .def_prop_ro("mT", [](const Array& self) -> Array { return self.mT(); },
-                   "A view with the last two axes swapped.");
+      .def_prop_ro(
+          "T", [](const Array& self) -> Array { return self.T(); },
+          "A view with the axes reversed.")
+      .def_prop_ro(
+          "mT", [](const Array& self) -> Array { return self.mT(); },
+          "A view with the last two axes swapped.");
 }
 
 void bind_conversions(nb::class_<Array>& type) {
-  type.def("item", item, nb::sig("def item(self) -> typing.Any"), "The only element, as a Python number.")
+  type.def("item", item, nb::sig("def item(self) -> typing.Any"),
+           "The only element, as a Python number.")
       .def("__bool__", [](const Array& self) { return nb::cast<bool>(nb::bool_(item(self))); })
       .def("__int__", [](const Array& self) { return nb::int_(convert(self, PyLong_Type)); })
       .def("__float__", [](const Array& self) { return nb::float_(convert(self, PyFloat_Type)); })
-      .def("__complex__", [](const Array& self) { return convert(self, PyComplex_Type); },
-           nb::sig("def __complex__(self) -> complex"))
-      .def("__index__", [](const Array& self) {
-        if (self.dtype() < int8 || self.dtype() > uint64) {
-          throw DTypeError("only an integer array can be an index, not one of " + to_string(self.dtype()));
-        }
-        return nb::int_(convert(self, PyLong_Type));
-      })
-      .def("__str__", [](const Array& self) { return to_string(self); }, WithoutGil())
-      .def("__repr__", [](const Array& self) { return repr(self); }, WithoutGil())
-      .def("__format__", [](const Array& self, const nb::str& spec) {
-        if (nb::len(spec) == 0) return nb::str(to_string(self).c_str());
-        return nb::str(item(self).attr("__format__")(spec));
-      })
-      .def("__array__", [](nb::handle self, nb::handle dtype, nb::handle copy) {
-        const nb::object view = nb::steal(PyMemoryView_FromObject(self.ptr()));
-        if (!view.is_valid()) throw nb::python_error();
-        return nb::module_::import_("numpy").attr("asarray")(view, "dtype"_a = dtype, "copy"_a = copy);
-      }, "dtype"_a = nb::none(), "copy"_a = nb::none(),
-         nb::sig("def __array__(self, dtype: object = None, copy: bool | None = None) -> typing.Any"));
+      .def(
+          "__complex__", [](const Array& self) { return convert(self, PyComplex_Type); },
+          nb::sig("def __complex__(self) -> complex"))
+      .def("__index__",
+           [](const Array& self) {
+             if (self.dtype() < int8 || self.dtype() > uint64) {
+               throw DTypeError("only an integer array can be an index, not one of " +
+                                to_string(self.dtype()));
+             }
+             return nb::int_(convert(self, PyLong_Type));
+           })
+      .def(
+          "__str__", [](const Array& self) { return to_string(self); }, WithoutGil())
+      .def(
+          "__repr__", [](const Array& self) { return repr(self); }, WithoutGil())
+      .def("__format__",
+           [](const Array& self, const nb::str& spec) {
+             if (nb::len(spec) == 0) return nb::str(to_string(self).c_str());
+             return nb::str(item(self).attr("__format__")(spec));
+           })
+      .def(
+          "__array__",
+          [](nb::handle self, nb::handle dtype, nb::handle copy) {
+            const nb::object view = nb::steal(PyMemoryView_FromObject(self.ptr()));
+            if (!view.is_valid()) throw nb::python_error();
+            return nb::module_::import_("numpy").attr("asarray")(view, "dtype"_a = dtype,
+                                                                 "copy"_a = copy);
+          },
+          "dtype"_a = nb::none(), "copy"_a = nb::none(),
+          nb::sig(
+              "def __array__(self, dtype: object = None, copy: bool | None = None) -> typing.Any"));
 }
 
 }  // namespace
@@ -83,17 +104,27 @@ void bind_conversions(nb::class_<Array>& type) {
 void bind_array(nb::class_<Array>& type) {
   bind_attributes(type);
   bind_conversions(type);
-  type.def("__array_namespace__", array_namespace, nb::kw_only(), "api_version"_a = nb::none(),
-           nb::sig("def __array_namespace__(self, *, api_version: str | None = None) -> typing.Any"))
-      .def("is_contiguous", [](const Array& self, const std::string& order) {
-        return self.is_contiguous(order_from(order).value_or(Order::c));
-      }, "order"_a = "C")
-      .def("to_device", [](const Array& self, DeviceLike device, nb::handle stream) {
-        if (!stream.is_none()) throw ArgumentError("to_device: the CPU has no streams");
-        return asarray(self, {.device = device.device()});
-      }, nb::arg(), nb::kw_only(), "stream"_a = nb::none())
-      .def("__copy__", [](const Array& self) { return copy(self); }, WithoutGil())
-      .def("__deepcopy__", [](const Array& self, nb::handle /*memo*/) { return copy(self); }, WithoutGil());
+  type.def(
+          "__array_namespace__", array_namespace, nb::kw_only(), "api_version"_a = nb::none(),
+          nb::sig("def __array_namespace__(self, *, api_version: str | None = None) -> typing.Any"))
+      .def(
+          "is_contiguous",
+          [](const Array& self, const std::string& order) {
+            return self.is_contiguous(order_from(order).value_or(Order::c));
+          },
+          "order"_a = "C")
+      .def(
+          "to_device",
+          [](const Array& self, DeviceLike device, nb::handle stream) {
+            if (!stream.is_none()) throw ArgumentError("to_device: the CPU has no streams");
+            return asarray(self, {.device = device.device()});
+          },
+          nb::arg(), nb::kw_only(), "stream"_a = nb::none())
+      .def(
+          "__copy__", [](const Array& self) { return copy(self); }, WithoutGil())
+      .def(
+          "__deepcopy__", [](const Array& self, nb::handle /*memo*/) { return copy(self); },
+          WithoutGil());
 }
 
 }  // namespace ndfuse::python

@@ -14,8 +14,8 @@ bool is_nested(nb::handle object) {
 }
 
 [[noreturn]] void refuse_ragged(const Shape& expected, const Shape& found) {
-  throw ShapeError("asarray: the items of a sequence must have one shape, not " + to_string(expected) +
-                   " and " + to_string(found));
+  throw ShapeError("asarray: the items of a sequence must have one shape, not " +
+                   to_string(expected) + " and " + to_string(found));
 }
 
 /// The shape of the sequences that lead down to the first item.
@@ -32,7 +32,8 @@ Shape outline(nb::handle object) {
 }
 
 /// False if anything is met that is not a plain number in its place in `shape`.
-bool collect_numbers(nb::handle object, const Shape& shape, std::size_t axis, std::vector<Scalar>& out) {
+bool collect_numbers(nb::handle object, const Shape& shape, std::size_t axis,
+                     std::vector<Scalar>& out) {
   if (axis == shape.size()) {
     const std::optional<Scalar> number = plain_number(object, true);
     if (number) out.push_back(*number);
@@ -55,7 +56,8 @@ Array stack_items(nb::handle object, const AsarrayOptions& options, int depth) {
   for (const nb::handle item : object) {
     items.push_back(is_nested(item) ? from_sequence(item, {.dtype = options.dtype}, depth + 1)
                                     : array_from(item, options.dtype));
-    if (items.back().shape() != items[0].shape()) refuse_ragged(items[0].shape(), items.back().shape());
+    if (items.back().shape() != items[0].shape())
+      refuse_ragged(items[0].shape(), items.back().shape());
     dtype = result_type(dtype, items.back().dtype());
   }
   Shape shape = {std::ssize(items)};
@@ -67,18 +69,22 @@ Array stack_items(nb::handle object, const AsarrayOptions& options, int depth) {
 }
 
 Array from_sequence(nb::handle object, const AsarrayOptions& options, int depth) {
-  if (options.copy == false) throw ArgumentError("asarray: a sequence has to be copied, and copy is False");
+  if (options.copy == false)
+    throw ArgumentError("asarray: a sequence has to be copied, and copy is False");
   const Shape shape = outline(object);
   std::vector<Scalar> numbers;
   if (collect_numbers(object, shape, 0, numbers)) return asarray(numbers, shape, options);
   return stack_items(object, options, depth);
 }
 
-bool is_text(nb::handle object) { return PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr()); }
+bool is_text(nb::handle object) {
+  return PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr());
+}
 
 /// The object's own memory where it can be used as it is.
 Array import_foreign(nb::handle object, bool& copied) {
-  if (PyObject_CheckBuffer(object.ptr()) != 0 && !is_text(object)) return import_buffer(object, copied);
+  if (PyObject_CheckBuffer(object.ptr()) != 0 && !is_text(object))
+    return import_buffer(object, copied);
   if (nb::hasattr(object, "__dlpack__")) return import_dlpack(object);
   if (nb::hasattr(object, "__array__")) return import_buffer(object.attr("__array__")(), copied);
   throw DTypeError(std::string("asarray: ") + nb::inst_name(object).c_str() +
@@ -109,7 +115,8 @@ Array array_from(nb::handle object, std::optional<DType> dtype, std::optional<bo
   bool copied = false;
   const Array foreign = import_foreign(object, copied);
   if (copied && copy == false) {
-    throw ArgumentError("asarray: memory that is unaligned or big-endian has to be copied, and copy is False");
+    throw ArgumentError(
+        "asarray: memory that is unaligned or big-endian has to be copied, and copy is False");
   }
   options.copy = copied ? std::nullopt : std::optional(copy.value_or(true));
   const MaybeWithoutGil unlocked(foreign);

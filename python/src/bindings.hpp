@@ -143,7 +143,8 @@ struct type_caster<ndfuse::DType> {
     if (dtype) value = *dtype;
     return dtype.has_value();
   }
-  static handle from_cpp(ndfuse::DType dtype, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
+  static handle from_cpp(ndfuse::DType dtype, rv_policy /*policy*/,
+                         cleanup_list* /*cleanup*/) noexcept {
     return ndfuse::python::dtype_object(dtype).inc_ref();
   }
 };
@@ -157,7 +158,8 @@ struct type_caster<ndfuse::Dims> {
     if (dims) value = std::move(*dims);
     return dims.has_value();
   }
-  static handle from_cpp(const ndfuse::Dims& dims, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
+  static handle from_cpp(const ndfuse::Dims& dims, rv_policy /*policy*/,
+                         cleanup_list* /*cleanup*/) noexcept {
     PyObject* items = PyTuple_New(static_cast<Py_ssize_t>(dims.size()));
     for (std::size_t i = 0; items != nullptr && i < dims.size(); ++i) {
       PyTuple_SetItem(items, static_cast<Py_ssize_t>(i), PyLong_FromLongLong(dims[i]));

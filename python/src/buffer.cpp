@@ -12,8 +12,8 @@ namespace ndfuse::python {
 namespace {
 
 /// The `struct` module's codes, by dtype.
-constexpr std::array<const char*, 15> formats = {"?", "b", "h", "i",     "l", "B", "H",  "I",
-                                                 "L", "e", "",  "f",     "d", "Zf", "Zd"};
+constexpr std::array<const char*, 15> formats = {"?", "b", "h", "i", "l", "B",  "H", "I",
+                                                 "L", "e", "",  "f", "d", "Zf", "Zd"};
 
 struct Export {
   std::shared_ptr<void> memory;
@@ -32,8 +32,10 @@ bool has_layout(const Array& x, int flags) {
 void fill_buffer(nb::handle self, Py_buffer& view, int flags) {
   const Array& x = *nb::inst_ptr<Array>(self);
   const bool writable = (flags & PyBUF_WRITABLE) != 0;
-  if (x.dtype() == bfloat16) throw DTypeError("a buffer cannot hold bfloat16; use astype or DLPack");
-  if (!has_layout(x, flags)) throw ArgumentError("the array is not contiguous as the consumer needs");
+  if (x.dtype() == bfloat16)
+    throw DTypeError("a buffer cannot hold bfloat16; use astype or DLPack");
+  if (!has_layout(x, flags))
+    throw ArgumentError("the array is not contiguous as the consumer needs");
   auto held = std::make_unique<Export>(nullptr, x.shape(), x.strides());
   for (std::int64_t& stride : held->byte_strides) stride *= itemsize(x.dtype());
   {
@@ -49,9 +51,11 @@ void fill_buffer(nb::handle self, Py_buffer& view, int flags) {
   view.itemsize = itemsize(x.dtype());
   view.readonly = writable ? 0 : 1;
   view.ndim = shaped ? x.ndim() : 1;
-  if ((flags & PyBUF_FORMAT) != 0) view.format = const_cast<char*>(formats.at(static_cast<std::size_t>(x.dtype())));
+  if ((flags & PyBUF_FORMAT) != 0)
+    view.format = const_cast<char*>(formats.at(static_cast<std::size_t>(x.dtype())));
   if (shaped && x.ndim() > 0) view.shape = held->shape.data();
-  if ((flags & PyBUF_STRIDES) == PyBUF_STRIDES && x.ndim() > 0) view.strides = held->byte_strides.data();
+  if ((flags & PyBUF_STRIDES) == PyBUF_STRIDES && x.ndim() > 0)
+    view.strides = held->byte_strides.data();
   view.internal = held.release();
 }
 
@@ -90,7 +94,8 @@ struct Import {
 };
 
 DType dtype_of_format(std::string_view format, std::int64_t size) {
-  const std::string_view code = format.substr(std::min(format.find_first_not_of("@=<>!"), format.size()));
+  const std::string_view code =
+      format.substr(std::min(format.find_first_not_of("@=<>!"), format.size()));
   const auto is_one_of = [&](std::string_view letters) {
     return code.size() == 1 && letters.find(code) != std::string_view::npos;
   };
@@ -100,11 +105,13 @@ DType dtype_of_format(std::string_view format, std::int64_t size) {
     if (dtype >= int8 && dtype <= uint64) matches = is_one_of(dtype <= int64 ? "bhilqn" : "BHILQN");
     if (matches && itemsize(dtype) == size) return dtype;
   }
-  throw DTypeError("asarray: elements of buffer format '" + std::string(format) + "' are not supported");
+  throw DTypeError("asarray: elements of buffer format '" + std::string(format) +
+                   "' are not supported");
 }
 
 /// Copies elements that cannot be read in place, as bytes, reversing each part of one if `swapped`.
-Array copy_bytewise(const Py_buffer& view, DType dtype, Shape shape, Strides strides, bool swapped) {
+Array copy_bytewise(const Py_buffer& view, DType dtype, Shape shape, Strides strides,
+                    bool swapped) {
   Array copied = empty(shape, {.dtype = dtype});
   if (copied.size() == 0) return copied;
   const std::int64_t part = dtype >= complex64 ? view.itemsize / 2 : view.itemsize;
@@ -114,7 +121,8 @@ Array copy_bytewise(const Py_buffer& view, DType dtype, Shape shape, Strides str
   strides.push_back(swapped ? -1 : 1);
   const auto* first = static_cast<const std::uint8_t*>(view.buf) + (swapped ? part - 1 : 0);
   const nb::gil_scoped_release unlocked;
-  wrap(borrow(copied, Access::write).get(), uint8, shape).assign(wrap(first, shape, {.strides = strides}));
+  wrap(borrow(copied, Access::write).get(), uint8, shape)
+      .assign(wrap(first, shape, {.strides = strides}));
   return copied;
 }
 
@@ -137,15 +145,19 @@ Array import_buffer(nb::handle object, bool& copied) {
   const Shape shape(std::span<const std::int64_t>(view.shape, view.ndim));
   Strides strides = shape;
   if (view.strides != nullptr) std::copy_n(view.strides, view.ndim, strides.begin());
-  else PyBuffer_FillContiguousStrides(view.ndim, view.shape, strides.data(), static_cast<int>(view.itemsize), 'C');
+  else
+    PyBuffer_FillContiguousStrides(view.ndim, view.shape, strides.data(),
+                                   static_cast<int>(view.itemsize), 'C');
 
   const bool swapped = view.itemsize > 1 && (format.starts_with('>') || format.starts_with('!'));
   const std::int64_t alignment = dtype >= complex64 ? view.itemsize / 2 : view.itemsize;
   copied = swapped || reinterpret_cast<std::uintptr_t>(view.buf) % alignment != 0 ||
-           std::ranges::any_of(strides, [&](std::int64_t stride) { return stride % view.itemsize != 0; });
+           std::ranges::any_of(strides,
+                               [&](std::int64_t stride) { return stride % view.itemsize != 0; });
   if (copied) return copy_bytewise(view, dtype, shape, strides, swapped);
   for (std::int64_t& stride : strides) stride /= view.itemsize;
-  return wrap(view.buf, dtype, shape, {.strides = strides, .read_only = view.readonly != 0, .owner = imported});
+  return wrap(view.buf, dtype, shape,
+              {.strides = strides, .read_only = view.readonly != 0, .owner = imported});
 }
 
 }  // namespace ndfuse::python

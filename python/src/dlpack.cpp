@@ -20,20 +20,24 @@ constexpr bool is_versioned = std::same_as<Managed, DLManagedTensorVersioned>;
 template <class Managed>
 constexpr const char* capsule_name = is_versioned<Managed> ? "dltensor_versioned" : "dltensor";
 template <class Managed>
-constexpr const char* used_name = is_versioned<Managed> ? "used_dltensor_versioned" : "used_dltensor";
+constexpr const char* used_name =
+    is_versioned<Managed> ? "used_dltensor_versioned" : "used_dltensor";
 
 DLDataType data_type(DType dtype) {
   DLDataTypeCode code = dtype >= complex64 ? kDLComplex : kDLFloat;
   if (dtype <= uint64) code = dtype <= int64 ? kDLInt : kDLUInt;
   if (dtype == bool_) code = kDLBool;
   if (dtype == bfloat16) code = kDLBfloat;
-  return {.code = static_cast<std::uint8_t>(code), .bits = static_cast<std::uint8_t>(8 * itemsize(dtype)), .lanes = 1};
+  return {.code = static_cast<std::uint8_t>(code),
+          .bits = static_cast<std::uint8_t>(8 * itemsize(dtype)),
+          .lanes = 1};
 }
 
 DType dtype_for(DLDataType type) {
   for (int index = 0; index <= static_cast<int>(complex128); ++index) {
     const DLDataType known = data_type(static_cast<DType>(index));
-    if (known.code == type.code && known.bits == type.bits && type.lanes == 1) return static_cast<DType>(index);
+    if (known.code == type.code && known.bits == type.bits && type.lanes == 1)
+      return static_cast<DType>(index);
   }
   throw DTypeError("from_dlpack: type code " + std::to_string(type.code) + " of " +
                    std::to_string(type.bits) + " bits is not supported");
@@ -84,13 +88,16 @@ nb::object export_capsule(const Array& x, bool is_copy) {
 nb::object export_array(const Array& self, nb::handle stream, std::optional<Pair> max_version,
                         std::optional<Pair> dl_device, std::optional<bool> copy) {
   if (!stream.is_none()) throw ArgumentError("__dlpack__: an array on the CPU has no stream");
-  if (dl_device && *dl_device != Pair(kDLCPU, 0)) throw nb::buffer_error("__dlpack__: the only device is the CPU");
+  if (dl_device && *dl_device != Pair(kDLCPU, 0))
+    throw nb::buffer_error("__dlpack__: the only device is the CPU");
   const bool versioned = max_version && max_version->first >= 1;
   // The older form cannot say that memory is read-only.
   const bool copies = copy == true || (!versioned && self.is_read_only());
-  if (copies && copy == false) throw nb::buffer_error("__dlpack__: a read-only array needs DLPack 1.0 or a copy");
+  if (copies && copy == false)
+    throw nb::buffer_error("__dlpack__: a read-only array needs DLPack 1.0 or a copy");
   const Array x = copies ? ndfuse::copy(self) : self;
-  return versioned ? export_capsule<DLManagedTensorVersioned>(x, copies) : export_capsule<DLManagedTensor>(x, copies);
+  return versioned ? export_capsule<DLManagedTensorVersioned>(x, copies)
+                   : export_capsule<DLManagedTensor>(x, copies);
 }
 
 template <class Managed>
@@ -99,14 +106,17 @@ Array import_capsule(nb::handle capsule) {
   if (managed == nullptr) throw nb::python_error();
   WrapOptions options;
   if constexpr (is_versioned<Managed>) {
-    if (managed->version.major != 1) throw nb::buffer_error("from_dlpack: only DLPack 1.x is supported");
+    if (managed->version.major != 1)
+      throw nb::buffer_error("from_dlpack: only DLPack 1.x is supported");
     options.read_only = (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
   }
   const DLTensor& tensor = managed->dl_tensor;
   if (tensor.device.device_type != kDLCPU && tensor.device.device_type != kDLCUDAHost) {
     throw nb::buffer_error("from_dlpack: the memory is not on the CPU");
   }
-  const auto dims = [&](const std::int64_t* values) { return Dims(std::span(values, tensor.ndim)); };
+  const auto dims = [&](const std::int64_t* values) {
+    return Dims(std::span(values, tensor.ndim));
+  };
   if (tensor.strides != nullptr) options.strides = dims(tensor.strides);
   PyCapsule_SetName(capsule.ptr(), used_name<Managed>);
   options.owner = std::shared_ptr<Managed>(managed, [](Managed* self) {
@@ -118,7 +128,8 @@ Array import_capsule(nb::handle capsule) {
 
 Array from_dlpack(nb::handle object, DeviceLike device, std::optional<bool> copy) {
   const AsarrayOptions options = {.device = device.device(), .copy = copy};
-  const Array shared = nb::isinstance<Array>(object) ? nb::cast<Array>(object) : import_dlpack(object);
+  const Array shared =
+      nb::isinstance<Array>(object) ? nb::cast<Array>(object) : import_dlpack(object);
   const MaybeWithoutGil unlocked(shared);
   Array result = asarray(shared, options);
   eval(result);
@@ -148,7 +159,8 @@ void bind_dlpack(nb::module_& module, nb::class_<Array>& type) {
            "Exports the memory, which is exposed until the consumer lets go of it.");
   type.def("__dlpack_device__", [](const Array& /*self*/) { return Pair(kDLCPU, 0); });
   module.def("from_dlpack", from_dlpack, nb::arg(), nb::kw_only(), "device"_a = nb::none(),
-             "copy"_a = nb::none(), "An array over another library's memory, unless `copy` is True.");
+             "copy"_a = nb::none(),
+             "An array over another library's memory, unless `copy` is True.");
 }
 
 }  // namespace ndfuse::python

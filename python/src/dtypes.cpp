@@ -45,7 +45,8 @@ DType promote(const nb::args& arguments) {
     }
     const bool has_dtype = !argument.is_type() && !nb::isinstance<DTypeObject>(argument) &&
                            nb::hasattr(argument, "dtype");
-    const std::optional<DType> dtype = dtype_from(has_dtype ? argument.attr("dtype") : nb::borrow(argument));
+    const std::optional<DType> dtype =
+        dtype_from(has_dtype ? argument.attr("dtype") : nb::borrow(argument));
     if (!dtype) throw DTypeError("result_type: arguments must be arrays, dtypes or numbers");
     common = result_type(common.value_or(bool_), *dtype);
   }
@@ -56,16 +57,25 @@ DType promote(const nb::args& arguments) {
 
 void bind_device(nb::module_& module) {
   nb::class_<DeviceObject>(module, "Device", "Where an array's memory is: 'cpu' or 'cuda:N'.")
-      .def("__init__", [](DeviceObject* self, const std::string& name) {
-        new (self) DeviceObject{parse_device(name)};
-      }, "name"_a)
+      .def(
+          "__init__",
+          [](DeviceObject* self, const std::string& name) {
+            new (self) DeviceObject{parse_device(name)};
+          },
+          "name"_a)
       .def("__str__", [](const DeviceObject& self) { return to_string(self.device); })
-      .def("__repr__", [](const DeviceObject& self) { return "Device('" + to_string(self.device) + "')"; })
-      .def("__eq__", [](const DeviceObject& self, nb::handle other) {
-        const bool comparable = nb::isinstance<DeviceObject>(other) || nb::isinstance<nb::str>(other);
-        return comparable && nb::str(other).c_str() == to_string(self.device);
-      }, nb::arg().none())
-      .def("__hash__", [](const DeviceObject& self) { return nb::hash(nb::cast(to_string(self.device))); });
+      .def("__repr__",
+           [](const DeviceObject& self) { return "Device('" + to_string(self.device) + "')"; })
+      .def(
+          "__eq__",
+          [](const DeviceObject& self, nb::handle other) {
+            const bool comparable =
+                nb::isinstance<DeviceObject>(other) || nb::isinstance<nb::str>(other);
+            return comparable && nb::str(other).c_str() == to_string(self.device);
+          },
+          nb::arg().none())
+      .def("__hash__",
+           [](const DeviceObject& self) { return nb::hash(nb::cast(to_string(self.device))); });
 }
 
 }  // namespace
@@ -91,11 +101,14 @@ void bind_dtypes(nb::module_& module) {
       .def(nb::new_([](DType dtype) { return dtype; }), "dtype"_a)
       .def_prop_ro("name", [](const DTypeObject& self) { return to_string(self.dtype); })
       .def_prop_ro("itemsize", [](const DTypeObject& self) { return itemsize(self.dtype); })
-      .def_prop_ro("dtype", numpy_dtype, "NumPy's dtype, which is how `numpy.dtype` accepts this one.")
+      .def_prop_ro("dtype", numpy_dtype,
+                   "NumPy's dtype, which is how `numpy.dtype` accepts this one.")
       .def("__str__", [](const DTypeObject& self) { return to_string(self.dtype); })
       .def("__repr__", [](const DTypeObject& self) { return "ndfuse." + to_string(self.dtype); })
-      .def("__eq__", [](const DTypeObject& self, nb::handle other) { return dtype_from(other) == self.dtype; },
-           nb::arg().none())
+      .def(
+          "__eq__",
+          [](const DTypeObject& self, nb::handle other) { return dtype_from(other) == self.dtype; },
+          nb::arg().none())
       .def("__hash__", hash_like_numpy)
       .def("__reduce__", [](nb::handle self) {
         return nb::make_tuple(self.type(), nb::make_tuple(nb::str(self)));

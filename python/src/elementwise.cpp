@@ -21,37 +21,48 @@ void bind_functions(nb::module_& module) {
     const Op op = info.op;
     const std::string name(info.name);
     std::string doc(info.summary);
-    if (info.max_ulp > 0) doc += " Within " + std::to_string(info.max_ulp) + " ULP for real floats.";
+    if (info.max_ulp > 0)
+      doc += " Within " + std::to_string(info.max_ulp) + " ULP for real floats.";
     if (info.arity == 1) {
       module.def(name.c_str(), [op](ArrayLike x) { return call(op, x); }, doc.c_str());
     } else if (info.arity == 2) {
-      module.def(name.c_str(), [op](ArrayLike x1, ArrayLike x2) { return call(op, x1, x2); }, doc.c_str());
+      module.def(
+          name.c_str(), [op](ArrayLike x1, ArrayLike x2) { return call(op, x1, x2); }, doc.c_str());
     } else {
-      module.def(name.c_str(), [op](ArrayLike x1, ArrayLike x2, ArrayLike x3) { return call(op, x1, x2, x3); },
-                 doc.c_str());
+      module.def(
+          name.c_str(),
+          [op](ArrayLike x1, ArrayLike x2, ArrayLike x3) { return call(op, x1, x2, x3); },
+          doc.c_str());
     }
   }
-  module.def("clip", [](ArrayLike x, std::optional<ArrayLike> min, std::optional<ArrayLike> max) {
-    const Array values = x.array();
-    std::optional<Argument> low;
-    std::optional<Argument> high;
-    if (min) low.emplace(*min);
-    if (max) high.emplace(*max);
-    const auto bound = [](const std::optional<Argument>& given) {
-      return given ? std::optional(given->operand()) : std::nullopt;
-    };
-    const nb::gil_scoped_release unlocked;
-    return clip(values, bound(low), bound(high));
-  }, nb::arg(), "min"_a = nb::none(), "max"_a = nb::none(), "The elements held within the bounds.");
-  module.def("astype", [](ArrayLike x, DType dtype, bool copy, DeviceLike device) {
-    const Array values = x.array();
-    const AstypeOptions options = {.copy = copy, .device = device.device()};
-    return same_or_new(x.object, [&] {
-      const MaybeWithoutGil unlocked(values);
-      return astype(values, dtype, options);
-    }());
-  }, nb::arg(), nb::arg(), nb::kw_only(), "copy"_a = true, "device"_a = nb::none(),
-     "Casts the elements. Integers wrap, and floats saturate into integers, with NaN giving 0.");
+  module.def(
+      "clip",
+      [](ArrayLike x, std::optional<ArrayLike> min, std::optional<ArrayLike> max) {
+        const Array values = x.array();
+        std::optional<Argument> low;
+        std::optional<Argument> high;
+        if (min) low.emplace(*min);
+        if (max) high.emplace(*max);
+        const auto bound = [](const std::optional<Argument>& given) {
+          return given ? std::optional(given->operand()) : std::nullopt;
+        };
+        const nb::gil_scoped_release unlocked;
+        return clip(values, bound(low), bound(high));
+      },
+      nb::arg(), "min"_a = nb::none(), "max"_a = nb::none(),
+      "The elements held within the bounds.");
+  module.def(
+      "astype",
+      [](ArrayLike x, DType dtype, bool copy, DeviceLike device) {
+        const Array values = x.array();
+        const AstypeOptions options = {.copy = copy, .device = device.device()};
+        return same_or_new(x.object, [&] {
+          const MaybeWithoutGil unlocked(values);
+          return astype(values, dtype, options);
+        }());
+      },
+      nb::arg(), nb::arg(), nb::kw_only(), "copy"_a = true, "device"_a = nb::none(),
+      "Casts the elements. Integers wrap, and floats saturate into integers, with NaN giving 0.");
 }
 
 ArrayObject update(nb::pointer_and_handle<Array> self, Op op, ArrayLike other) {
@@ -68,28 +79,44 @@ ArrayObject update(nb::pointer_and_handle<Array> self, Op op, ArrayLike other) {
 void bind_operators(nb::class_<Array>& type) {
   using Self = nb::pointer_and_handle<Array>;
   using Named = std::pair<std::string, Op>;
-  for (const auto& [name, op] : {Named{"neg", Op::negative}, {"pos", Op::positive}, {"abs", Op::abs},
+  for (const auto& [name, op] : {Named{"neg", Op::negative},
+                                 {"pos", Op::positive},
+                                 {"abs", Op::abs},
                                  {"invert", Op::bitwise_invert}}) {
     type.def(("__" + name + "__").c_str(), [op](Self self) { return call(op, ArrayLike{self.h}); });
   }
   const auto bind_binary = [&](const std::string& name, Op op) {
     type.def(("__" + name + "__").c_str(),
-             [op](Self self, ArrayLike other) { return call(op, ArrayLike{self.h}, other); }, nb::is_operator());
+             [op](Self self, ArrayLike other) { return call(op, ArrayLike{self.h}, other); },
+             nb::is_operator());
   };
-  for (const auto& [name, op] : {Named{"eq", Op::equal}, {"ne", Op::not_equal}, {"lt", Op::less},
-                                 {"le", Op::less_equal}, {"gt", Op::greater}, {"ge", Op::greater_equal}}) {
+  for (const auto& [name, op] : {Named{"eq", Op::equal},
+                                 {"ne", Op::not_equal},
+                                 {"lt", Op::less},
+                                 {"le", Op::less_equal},
+                                 {"gt", Op::greater},
+                                 {"ge", Op::greater_equal}}) {
     bind_binary(name, op);
   }
   type.attr("__hash__") = nb::none();
-  for (const auto& [name, op] :
-       {Named{"add", Op::add}, {"sub", Op::subtract}, {"mul", Op::multiply}, {"truediv", Op::divide},
-        {"floordiv", Op::floor_divide}, {"mod", Op::remainder}, {"pow", Op::pow}, {"and", Op::bitwise_and},
-        {"or", Op::bitwise_or}, {"xor", Op::bitwise_xor}, {"lshift", Op::bitwise_left_shift},
-        {"rshift", Op::bitwise_right_shift}}) {
+  for (const auto& [name, op] : {Named{"add", Op::add},
+                                 {"sub", Op::subtract},
+                                 {"mul", Op::multiply},
+                                 {"truediv", Op::divide},
+                                 {"floordiv", Op::floor_divide},
+                                 {"mod", Op::remainder},
+                                 {"pow", Op::pow},
+                                 {"and", Op::bitwise_and},
+                                 {"or", Op::bitwise_or},
+                                 {"xor", Op::bitwise_xor},
+                                 {"lshift", Op::bitwise_left_shift},
+                                 {"rshift", Op::bitwise_right_shift}}) {
     bind_binary(name, op);
     type.def(("__r" + name + "__").c_str(),
-             [op](Self self, ArrayLike other) { return call(op, other, ArrayLike{self.h}); }, nb::is_operator());
-    type.def(("__i" + name + "__").c_str(), [op](Self self, ArrayLike other) { return update(self, op, other); },
+             [op](Self self, ArrayLike other) { return call(op, other, ArrayLike{self.h}); },
+             nb::is_operator());
+    type.def(("__i" + name + "__").c_str(),
+             [op](Self self, ArrayLike other) { return update(self, op, other); },
              nb::is_operator());
   }
 }

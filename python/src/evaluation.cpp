@@ -16,23 +16,31 @@ void collect(nb::handle object, std::vector<Array>& arrays, bool may_nest) {
   } else if (may_nest && (PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()))) {
     for (const nb::handle item : object) collect(item, arrays, false);
   } else {
-    throw DTypeError(std::string("eval takes arrays, or lists of them, not ") + nb::inst_name(object).c_str());
+    throw DTypeError(std::string("eval takes arrays, or lists of them, not ") +
+                     nb::inst_name(object).c_str());
   }
 }
 
 }  // namespace
 
 void bind_evaluation(nb::module_& module) {
-  module.def("eval", [](const nb::args& arguments) {
-    std::vector<Array> arrays;
-    for (const nb::handle argument : arguments) collect(argument, arrays, true);
-    const nb::gil_scoped_release unlocked;
-    eval(arrays);
-  }, "arrays"_a, "Computes the pending arrays now, sharing passes among them. No program needs this to be right.");
-  module.def("explain", explain, WithoutGil(), "The passes that would compute the array, and why fusion stops where it does.");
-  nb::class_<DeferredBlock>(module, "deferred",
-                            "In this `with` block, ops on memory that others can write stay pending and "
-                            "fuse. The caller promises not to write it from outside until the block ends.")
+  module.def(
+      "eval",
+      [](const nb::args& arguments) {
+        std::vector<Array> arrays;
+        for (const nb::handle argument : arguments) collect(argument, arrays, true);
+        const nb::gil_scoped_release unlocked;
+        eval(arrays);
+      },
+      "arrays"_a,
+      "Computes the pending arrays now, sharing passes among them. No program needs this to be "
+      "right.");
+  module.def("explain", explain, WithoutGil(),
+             "The passes that would compute the array, and why fusion stops where it does.");
+  nb::class_<DeferredBlock>(
+      module, "deferred",
+      "In this `with` block, ops on memory that others can write stay pending and "
+      "fuse. The caller promises not to write it from outside until the block ends.")
       .def(nb::init<>())
       .def("__enter__", [](DeferredBlock& /*self*/) { OpenScopes<Deferred>::enter(); })
       .def("__exit__", [](DeferredBlock& /*self*/, const nb::args& /*exception*/) {

@@ -66,7 +66,8 @@ void set_item(const Array& self, nb::handle key, ArrayLike value) {
 }
 
 std::int64_t length(const Array& self) {
-  if (self.ndim() == 0) throw DTypeError("an array of rank 0 has no length, and cannot be iterated over");
+  if (self.ndim() == 0)
+    throw DTypeError("an array of rank 0 has no length, and cannot be iterated over");
   return self.shape()[0];
 }
 
@@ -79,10 +80,14 @@ void bind_indexing(nb::class_<Array>& type) {
            nb::sig("def __setitem__(self, key: ndfuse._typing.IndexLike, "
                    "value: ndfuse._typing.ArrayLike, /) -> None"))
       .def("__len__", length)
-      .def("__iter__", [](nb::pointer_and_handle<Array> self) {
-        const nb::module_ builtins = nb::module_::import_("builtins");
-        return builtins.attr("map")(self.h.attr("__getitem__"), builtins.attr("range")(length(*self.p)));
-      }, nb::sig("def __iter__(self) -> collections.abc.Iterator[Array]"));
+      .def(
+          "__iter__",
+          [](nb::pointer_and_handle<Array> self) {
+            const nb::module_ builtins = nb::module_::import_("builtins");
+            return builtins.attr("map")(self.h.attr("__getitem__"),
+                                        builtins.attr("range")(length(*self.p)));
+          },
+          nb::sig("def __iter__(self) -> collections.abc.Iterator[Array]"));
 }
 
 }  // namespace ndfuse::python

@@ -7,9 +7,9 @@ NB_MODULE(_core, module) {
   module.attr("__version__") = NDFUSE_VERSION;
   bind_errors();
   bind_dtypes(module);
-  nb::class_<ndfuse::Array> array(module, "Array", nb::type_slots(buffer_slots()),
-                                  nb::is_weak_referenceable(),
-                                  "An n-dimensional array. Make one with `asarray`, `zeros` and the like.");
+  nb::class_<ndfuse::Array> array(
+      module, "Array", nb::type_slots(buffer_slots()), nb::is_weak_referenceable(),
+      "An n-dimensional array. Make one with `asarray`, `zeros` and the like.");
   bind_array(array);
   bind_indexing(array);
   bind_elementwise(module, array);

@@ -7,7 +7,7 @@ namespace {
 using OptionalAxes = const std::optional<Dims>&;
 
 template <class Options>
-using Reducer = Array (*)(const Array&, const Options&);
+using Reducer = Array (*)(Array, const Options&);
 
 template <class Options>
 Array call(Reducer<Options> reduce, ArrayLike x, const Options& options) {
@@ -17,27 +17,41 @@ Array call(Reducer<Options> reduce, ArrayLike x, const Options& options) {
 }
 
 void bind(nb::module_& module, const char* name, Reducer<ReduceOptions> reduce, const char* doc) {
-  module.def(name, [reduce](ArrayLike x, OptionalAxes axis, bool keepdims) {
-    return call(reduce, x, {axes_from(axis), keepdims});
-  }, nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false, doc);
+  module.def(
+      name,
+      [reduce](ArrayLike x, OptionalAxes axis, bool keepdims) {
+        return call(reduce, x, {axes_from(axis), keepdims});
+      },
+      nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false, doc);
 }
 
 void bind(nb::module_& module, const char* name, Reducer<SumOptions> reduce, const char* doc) {
-  module.def(name, [reduce](ArrayLike x, OptionalAxes axis, std::optional<DType> dtype, bool keepdims) {
-    return call(reduce, x, {axes_from(axis), dtype, keepdims});
-  }, nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "dtype"_a = nb::none(), "keepdims"_a = false, doc);
+  module.def(
+      name,
+      [reduce](ArrayLike x, OptionalAxes axis, std::optional<DType> dtype, bool keepdims) {
+        return call(reduce, x, {axes_from(axis), dtype, keepdims});
+      },
+      nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "dtype"_a = nb::none(), "keepdims"_a = false,
+      doc);
 }
 
 void bind(nb::module_& module, const char* name, Reducer<VarOptions> reduce, const char* doc) {
-  module.def(name, [reduce](ArrayLike x, OptionalAxes axis, double correction, bool keepdims) {
-    return call(reduce, x, {axes_from(axis), correction, keepdims});
-  }, nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "correction"_a = 0.0, "keepdims"_a = false, doc);
+  module.def(
+      name,
+      [reduce](ArrayLike x, OptionalAxes axis, double correction, bool keepdims) {
+        return call(reduce, x, {axes_from(axis), correction, keepdims});
+      },
+      nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "correction"_a = 0.0, "keepdims"_a = false,
+      doc);
 }
 
 void bind(nb::module_& module, const char* name, Reducer<ArgOptions> reduce, const char* doc) {
-  module.def(name, [reduce](ArrayLike x, std::optional<std::int64_t> axis, bool keepdims) {
-    return call(reduce, x, {axis, keepdims});
-  }, nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false, doc);
+  module.def(
+      name,
+      [reduce](ArrayLike x, std::optional<std::int64_t> axis, bool keepdims) {
+        return call(reduce, x, {axis, keepdims});
+      },
+      nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false, doc);
 }
 
 }  // namespace
@@ -53,8 +67,10 @@ void bind_reductions(nb::module_& module) {
   bind(module, "any", any, "Whether any element is true.");
   bind(module, "all", all, "Whether every element is true.");
   bind(module, "count_nonzero", count_nonzero, "The number of elements that are not zero.");
-  bind(module, "argmin", argmin, "The position of the first NaN, or else of the first least element.");
-  bind(module, "argmax", argmax, "The position of the first NaN, or else of the first greatest element.");
+  bind(module, "argmin", argmin,
+       "The position of the first NaN, or else of the first least element.");
+  bind(module, "argmax", argmax,
+       "The position of the first NaN, or else of the first greatest element.");
 }
 
 }  // namespace ndfuse::python

@@ -18,7 +18,8 @@ Strides strides_as(std::string_view op, const Layout& value, const Shape& shape)
     const std::int64_t extent = value.shape[value.rank() - back];
     if (extent == 1) continue;
     if (back > shape.size() || extent != shape[shape.size() - back]) {
-      fail<ShapeError>(op, ": shape ", value.shape, " does not broadcast to the destination's ", shape);
+      fail<ShapeError>(op, ": shape ", value.shape, " does not broadcast to the destination's ",
+                       shape);
     }
     strides[shape.size() - back] = value.strides[value.rank() - back];
   }
@@ -28,10 +29,12 @@ Strides strides_as(std::string_view op, const Layout& value, const Shape& shape)
 void check_update(const Array& x, Op op, const Operand& operand) {
   const std::string_view name = ops::row(op).info.name;
   require_writable(name, x);
-  const DType result = ops::result_dtype(op, computing_dtype(op, common_dtype(std::array{Operand(x), operand})));
+  const DType result =
+      ops::result_dtype(op, computing_dtype(op, common_dtype(std::array{Operand(x), operand})));
   if (!casts_within_kind(result, x.dtype())) {
-    fail<DTypeError>(name, " in place: the result is ", result, ", which is not of the kind of the ",
-                     "destination's ", x.dtype(), "; use astype and assign");
+    fail<DTypeError>(name, " in place: the result is ", result,
+                     ", which is not of the kind of the ", "destination's ", x.dtype(),
+                     "; use astype and assign");
   }
   const Array* other = operand.array();
   if (other != nullptr && broadcast(name, x.shape(), other->shape()) != x.shape()) {

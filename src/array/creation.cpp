@@ -89,7 +89,8 @@ Array eye(std::int64_t n_rows, std::int64_t n_cols, const EyeOptions& options) {
   if (options.k <= -n_rows || options.k >= n_cols) return x;
   const std::int64_t row = std::max<std::int64_t>(-options.k, 0);
   const std::int64_t col = std::max<std::int64_t>(options.k, 0);
-  view_of(x, {{std::min(n_rows - row, n_cols - col)}, {n_cols + 1}, (row * n_cols) + col}).assign(1);
+  view_of(x, {{std::min(n_rows - row, n_cols - col)}, {n_cols + 1}, (row * n_cols) + col})
+      .assign(1);
   return x;
 }
 

@@ -21,7 +21,8 @@ Array record_op(Op op, std::string_view name, DType dtype, std::span<const Opera
     if (const Array* x = operands[i].array()) {
       shape = broadcast(name, shape, x->shape());
     } else {
-      inputs[i] = constant_input(ops::to_cell(name, operands[i].scalar(), dtype_at(i)), dtype_at(i));
+      inputs[i] =
+          constant_input(ops::to_cell(name, operands[i].scalar(), dtype_at(i)), dtype_at(i));
     }
   }
   return compound([&] {
@@ -63,14 +64,16 @@ Array apply(Op op, std::span<const Operand> operands) {
   return record_op(op, info.name, dtype, operands);
 }
 
-Array clip(const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max) {
+Array clip(Array given, const std::optional<Operand>& min, const std::optional<Operand>& max) {
+  const Array x = taken(given);
   const Operand low = min && !is_slack(*min, x.dtype(), true) ? *min : Operand(x);
   const Operand high = max && !is_slack(*max, x.dtype(), false) ? *max : Operand(x);
   Shape shape = x.shape();
   DType dtype = x.dtype();
   for (const Operand& bound : {low, high}) {
     if (bound.array() != nullptr) shape = broadcast("clip", shape, bound.array()->shape());
-    const auto kind = bound.array() != nullptr ? kind_of(bound.array()->dtype()) : bound.scalar().kind();
+    const auto kind =
+        bound.array() != nullptr ? kind_of(bound.array()->dtype()) : bound.scalar().kind();
     if (kind > kind_of(x.dtype())) dtype = common_dtype(std::array{Operand(x), low, high});
   }
   return compound([&] {
@@ -82,7 +85,8 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
   });
 }
 
-Array astype(const Array& x, DType dtype, const AstypeOptions& options) {
+Array astype(Array given, DType dtype, const AstypeOptions& options) {
+  const Array x = taken(given);
   runtime::require_device("astype", options.device.value_or(x.device()));
   ops::require_castable("astype", x.dtype(), dtype);
   return options.copy ? cast_copy(x, dtype) : as_dtype(x, dtype);

@@ -55,7 +55,8 @@ View Array::index(std::span<const Index> indices) const {
     if (const auto* position = std::get_if<std::int64_t>(&index.entry())) {
       const std::int64_t extent = source.shape[axis];
       if (*position < -extent || *position >= extent) {
-        fail<IndexingError>("index ", *position, " is out of range for axis ", axis, " of length ", extent);
+        fail<IndexingError>("index ", *position, " is out of range for axis ", axis, " of length ",
+                            extent);
       }
       layout.offset += (*position < 0 ? *position + extent : *position) * source.strides[axis++];
     } else if (const auto* range = std::get_if<Slice>(&index.entry())) {

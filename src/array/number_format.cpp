@@ -109,7 +109,8 @@ std::vector<std::string> format_floats(const std::vector<double>& values, DType 
 
 std::string format_real(double value, DType dtype, std::string_view empty_fraction) {
   if (!std::isfinite(value)) return non_finite(value);
-  const bool fixed = value == 0 || (std::fabs(value) >= 1e-4 && std::fabs(value) < fixed_limit(dtype, 1e16));
+  const bool fixed =
+      value == 0 || (std::fabs(value) >= 1e-4 && std::fabs(value) < fixed_limit(dtype, 1e16));
   const Digits digits =
       shortest(value, dtype, fixed ? std::chars_format::fixed : std::chars_format::scientific, 24);
   std::string number = digits.whole;

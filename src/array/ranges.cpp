@@ -26,7 +26,8 @@ Array tabulate(std::int64_t count, DType dtype, std::optional<Device> device, Fo
   return x;
 }
 
-std::int64_t checked_count(double count, const Scalar& start, const Scalar& stop, const Scalar& step) {
+std::int64_t checked_count(double count, const Scalar& start, const Scalar& stop,
+                           const Scalar& step) {
   if (!(count < 0x1p63)) {
     fail<ShapeError>("arange: from ", start, " to ", stop, " by ", step, " is too many elements");
   }
@@ -41,7 +42,8 @@ Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step,
   checked_count(static_cast<double>(exact), start, stop, step);
   const auto count = static_cast<std::int64_t>(exact);
   const Wide last = widened(start) + ((exact - 1) * stride);
-  const Scalar end = last < 0 ? Scalar(static_cast<std::int64_t>(last)) : static_cast<std::uint64_t>(last);
+  const Scalar end =
+      last < 0 ? Scalar(static_cast<std::int64_t>(last)) : static_cast<std::uint64_t>(last);
   if (count > 0) {
     ops::to_cell("arange", start, dtype);
     ops::to_cell("arange", end, dtype);
@@ -57,7 +59,8 @@ Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step,
 
 }  // namespace
 
-Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const ArangeOptions& options) {
+Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
+             const ArangeOptions& options) {
   const DType natural = common_dtype(std::array<Operand, 4>{start, stop, step, 0});
   if (is_complex(natural)) fail<DTypeError>("arange: start, stop and step must be real");
   if (step.real() == 0) fail<ArgumentError>("arange: step cannot be 0");
@@ -72,7 +75,8 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const 
   }
   // A step so large that the ratio is 0 still leaves the start.
   const bool starts = distance != 0 && !std::signbit(steps);
-  const std::int64_t count = checked_count(starts ? std::max(std::ceil(steps), 1.0) : 0, start, stop, step);
+  const std::int64_t count =
+      checked_count(starts ? std::max(std::ceil(steps), 1.0) : 0, start, stop, step);
   if (count > 0) ops::to_cell("arange", start, dtype);
   // As in NumPy, the step is the one that the first two elements really have.
   const double delta = count > 1 ? (start.real() + step.real()) - start.real() : 0;
@@ -81,17 +85,23 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const 
   });
 }
 
-Array arange(const Scalar& stop, const ArangeOptions& options) { return arange(0, stop, 1, options); }
+Array arange(const Scalar& stop, const ArangeOptions& options) {
+  return arange(0, stop, 1, options);
+}
 
-Array linspace(const Scalar& start, const Scalar& stop, std::int64_t num, const LinspaceOptions& options) {
+Array linspace(const Scalar& start, const Scalar& stop, std::int64_t num,
+               const LinspaceOptions& options) {
   if (num < 0) fail<ArgumentError>("linspace: num cannot be negative: ", num);
   const DType natural = common_dtype(std::array<Operand, 3>{start, stop, 0.0});
   const DType dtype = options.dtype.value_or(natural);
   ops::require_castable("linspace", natural, dtype);
   const std::complex first(start.real(), start.imag());
   const std::complex last(stop.real(), stop.imag());
-  const auto intervals = static_cast<double>(std::max<std::int64_t>(options.endpoint ? num - 1 : num, 1));
-  const auto weak = [&](std::complex<double> z) { return is_complex(natural) ? Scalar(z) : z.real(); };
+  const auto intervals =
+      static_cast<double>(std::max<std::int64_t>(options.endpoint ? num - 1 : num, 1));
+  const auto weak = [&](std::complex<double> z) {
+    return is_complex(natural) ? Scalar(z) : z.real();
+  };
   return tabulate(num, dtype, options.device, [&](const Array& index) {
     const Array steps = astype(index, float64);
     const std::complex step = (last - first) / intervals;
@@ -101,7 +111,8 @@ Array linspace(const Scalar& start, const Scalar& stop, std::int64_t num, const 
     } else {
       // The step underflows or the distance overflows, so weigh the ends instead.
       const Array part = steps / intervals;
-      values = first == last ? (steps * 0) + weak(first) : ((1 - part) * weak(first)) + (part * weak(last));
+      values = first == last ? (steps * 0) + weak(first)
+                             : ((1 - part) * weak(first)) + (part * weak(last));
     }
     if (options.endpoint && num > 1) values = where(index == num - 1, weak(last), values);
     return is_integer(dtype) ? floor(values) : values;

@@ -48,7 +48,8 @@ class Over {
     } else if (count_ > 0 || reduction == Reduction::sum || reduction == Reduction::prod) {
       result = full(shape, reduction == Reduction::prod ? 1 : 0, {.dtype = dtype});
     } else {
-      fail<ShapeError>(op_, ": axes ", axes_, " of shape ", x.shape(), " have no elements to choose from");
+      fail<ShapeError>(op_, ": axes ", axes_, " of shape ", x.shape(),
+                       " have no elements to choose from");
     }
     if (keepdims_) return result;
     Dims kept;
@@ -59,7 +60,8 @@ class Over {
   }
 
  private:
-  std::unique_ptr<graph::Node> make_node(Reduction reduction, const Array& x, const Dims& order) const {
+  std::unique_ptr<graph::Node> make_node(Reduction reduction, const Array& x,
+                                         const Dims& order) const {
     const Layout& layout = layout_of(x);
     Dims looped;
     Dims reduced;
@@ -112,15 +114,18 @@ Array extreme(Reduction reduction, const Array& x, const ReduceOptions& options)
 }
 
 Array position(Reduction reduction, const Array& x, const ArgOptions& options) {
-  const Over over(ops::name(reduction), x, options.axis ? Axes(*options.axis) : Axes(), options.keepdims);
+  const Over over(ops::name(reduction), x, options.axis ? Axes(*options.axis) : Axes(),
+                  options.keepdims);
   return compound([&] { return over.reduce(reduction, without_halves(x)); });
 }
 
 Array truth(std::string_view op, bool every, const Array& x, const ReduceOptions& options) {
   const Over over(op, x, options.axis, options.keepdims);
   // With no elements, the identities of prod and sum are those of all and any.
-  if (over.count() == 0) return over.reduce(every ? Reduction::prod : Reduction::sum, as_dtype(x, bool_));
-  return compound([&] { return over.reduce(every ? Reduction::min : Reduction::max, as_dtype(x, bool_)); });
+  if (over.count() == 0)
+    return over.reduce(every ? Reduction::prod : Reduction::sum, as_dtype(x, bool_));
+  return compound(
+      [&] { return over.reduce(every ? Reduction::min : Reduction::max, as_dtype(x, bool_)); });
 }
 
 DType averaged_dtype(const Array& x) { return is_inexact(x.dtype()) ? x.dtype() : float64; }
@@ -137,8 +142,8 @@ Array squared_deviations(const Over& over, const Array& x) {
   const Array squares = over.reduce(Reduction::sum, square(deviation));
   const Array drift = over.reduce(Reduction::sum, deviation);
   // The bound keeps an overflow at infinity, where the difference would be NaN.
-  const double largest = x.dtype() == float32 ? std::numeric_limits<float>::max()
-                                              : std::numeric_limits<double>::max();
+  const double largest =
+      x.dtype() == float32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
   return maximum(squares - minimum(drift * (drift / over.count()), largest), 0);
 }
 
@@ -148,34 +153,50 @@ Array spread(std::string_view op, bool root, const Array& x, const VarOptions& o
   const double freedom = static_cast<double>(over.count()) - options.correction;
   return compound([&] {
     const Array values = without_halves(as_dtype(x, dtype));
-    const Array total = is_complex(dtype)
-                            ? squared_deviations(over, real(values)) + squared_deviations(over, imag(values))
-                            : squared_deviations(over, values);
-    const Array variance = total / (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
+    const Array total = is_complex(dtype) ? squared_deviations(over, real(values)) +
+                                                squared_deviations(over, imag(values))
+                                          : squared_deviations(over, values);
+    const Array variance =
+        total / (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
     return as_dtype(root ? sqrt(variance) : variance, real_part(dtype));
   });
 }
 
 }  // namespace
 
-Array sum(const Array& x, const SumOptions& options) { return accumulate(Reduction::sum, x, options); }
-Array prod(const Array& x, const SumOptions& options) { return accumulate(Reduction::prod, x, options); }
-Array min(const Array& x, const ReduceOptions& options) { return extreme(Reduction::min, x, options); }
-Array max(const Array& x, const ReduceOptions& options) { return extreme(Reduction::max, x, options); }
-Array argmin(const Array& x, const ArgOptions& options) { return position(Reduction::argmin, x, options); }
-Array argmax(const Array& x, const ArgOptions& options) { return position(Reduction::argmax, x, options); }
-Array any(const Array& x, const ReduceOptions& options) { return truth("any", false, x, options); }
-Array all(const Array& x, const ReduceOptions& options) { return truth("all", true, x, options); }
-Array var(const Array& x, const VarOptions& options) { return spread("var", false, x, options); }
-Array stddev(const Array& x, const VarOptions& options) { return spread("std", true, x, options); }
+Array sum(Array x, const SumOptions& options) {
+  return accumulate(Reduction::sum, taken(x), options);
+}
+Array prod(Array x, const SumOptions& options) {
+  return accumulate(Reduction::prod, taken(x), options);
+}
+Array min(Array x, const ReduceOptions& options) {
+  return extreme(Reduction::min, taken(x), options);
+}
+Array max(Array x, const ReduceOptions& options) {
+  return extreme(Reduction::max, taken(x), options);
+}
+Array argmin(Array x, const ArgOptions& options) {
+  return position(Reduction::argmin, taken(x), options);
+}
+Array argmax(Array x, const ArgOptions& options) {
+  return position(Reduction::argmax, taken(x), options);
+}
+Array any(Array x, const ReduceOptions& options) { return truth("any", false, taken(x), options); }
+Array all(Array x, const ReduceOptions& options) { return truth("all", true, taken(x), options); }
+Array var(Array x, const VarOptions& options) { return spread("var", false, taken(x), options); }
+Array stddev(Array x, const VarOptions& options) { return spread("std", true, taken(x), options); }
 
-Array mean(const Array& x, const ReduceOptions& options) {
+Array mean(Array given, const ReduceOptions& options) {
+  const Array x = taken(given);
   const Over over("mean", x, options.axis, options.keepdims);
   const DType dtype = averaged_dtype(x);
-  return compound([&] { return as_dtype(average(over, without_halves(as_dtype(x, dtype))), dtype); });
+  return compound(
+      [&] { return as_dtype(average(over, without_halves(as_dtype(x, dtype))), dtype); });
 }
 
-Array count_nonzero(const Array& x, const ReduceOptions& options) {
+Array count_nonzero(Array given, const ReduceOptions& options) {
+  const Array x = taken(given);
   const Over over("count_nonzero", x, options.axis, options.keepdims);
   return compound([&] { return over.reduce(Reduction::sum, as_dtype(as_dtype(x, bool_), int64)); });
 }

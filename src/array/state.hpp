@@ -50,6 +50,10 @@ inline View view_of(const Array& x, Layout layout, bool read_only = false) {
   return View(make_array(state_of(x).storage, std::move(layout), read_only || x.is_read_only()));
 }
 
+/// Empties a parameter, which would otherwise keep a temporary named until the caller's statement
+/// ends. A write in that statement would then have to store it.
+inline Array taken(Array& parameter) noexcept { return std::move(parameter); }
+
 /// The address of the first element, once it is computed.
 std::byte* evaluated_data(const Array& x);
 

@@ -71,7 +71,9 @@ int Program::add_apply(Op op, std::array<int, 3> args) {
 
 std::string describe_ops(const Program& program) {
   std::string names;
-  const auto append = [&](std::string_view name) { names += text(names.empty() ? "" : ", ", name); };
+  const auto append = [&](std::string_view name) {
+    names += text(names.empty() ? "" : ", ", name);
+  };
   for (const Step& step : program.steps) {
     if (step.kind == Step::Kind::apply) append(ops::row(step.op).info.name);
     if (step.kind == Step::Kind::cast) append(text("astype(", step.dtype, ')'));

@@ -50,12 +50,11 @@ bool fits(const Scalar& value, DType dtype) noexcept;
 
 /// The type in which kernels see a dtype. Bools are bytes of 0 or 1, which vectorise better.
 template <DType dtype>
-using Native =
-    std::tuple_element_t<index_of(dtype),
-                         std::tuple<std::uint8_t, std::int8_t, std::int16_t, std::int32_t,
-                                    std::int64_t, std::uint8_t, std::uint16_t, std::uint32_t,
-                                    std::uint64_t, Float16, BFloat16, float, double,
-                                    std::complex<float>, std::complex<double>>>;
+using Native = std::tuple_element_t<
+    index_of(dtype),
+    std::tuple<std::uint8_t, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
+               std::uint16_t, std::uint32_t, std::uint64_t, Float16, BFloat16, float, double,
+               std::complex<float>, std::complex<double>>>;
 
 /// Calls `visit` with `std::integral_constant<Enum, value>` for each of the first `count` values.
 template <class Enum, std::size_t count, class Visit>

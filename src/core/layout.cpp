@@ -164,9 +164,12 @@ void collapse(Dims& extents, std::span<Strides* const> operands, std::size_t mer
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     const std::int64_t extent = extents[axis];
     if (extent == 1) continue;
-    const bool merges = kept > 0 && axis < merge_before && std::ranges::all_of(operands, [&](const Strides* strides) {
-                          return (*strides)[kept - 1] == (*strides)[axis] * extent;
-                        });
+    const bool merges = kept > 0 && axis < merge_before &&
+                        std::ranges::all_of(
+                            operands,
+                            [&](const Strides* strides) {
+                              return (*strides)[kept - 1] == (*strides)[axis] * extent;
+                            });
     if (merges) {
       extents[kept - 1] *= extent;
     } else {
@@ -219,7 +222,8 @@ bool Footprint::may_overlap(const Footprint& other) const noexcept {
   // Interleaved blocks, such as two columns of a matrix, fall on different phases of one grid.
   const std::int64_t grid = std::gcd(grain, other.grain);
   if (grid == 0) return true;
-  const std::int64_t phase = ((static_cast<std::int64_t>(other.begin - begin) % grid) + grid) % grid;
+  const std::int64_t phase =
+      ((static_cast<std::int64_t>(other.begin - begin) % grid) + grid) % grid;
   return phase < item || grid - phase < other.item;
 }
 

@@ -37,8 +37,8 @@ Block remove(std::size_t index) noexcept {
 Block map_pages(std::int64_t bytes) {
   const std::int64_t capacity = round_up(bytes, sysconf(_SC_PAGESIZE));
   const std::int64_t padding = capacity >= huge_page ? huge_page : 0;
-  void* mapped = mmap(nullptr, capacity + padding, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapped =
+      mmap(nullptr, capacity + padding, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return {};
   auto* base = static_cast<std::byte*>(mapped);
   if (padding != 0) {

@@ -19,6 +19,8 @@ struct Tuning {
   std::int64_t orphan_slack_bytes = std::int64_t{8} << 20U;
   /// The most elements in a CPU tile, unless a whole row has to fit.
   std::int64_t tile_elements = 4096;
+  /// A CPU pass fetches an operand of this size a tile ahead.
+  std::int64_t prefetch_bytes = std::int64_t{4} << 20U;
   /// A CPU pass that writes this much to one array bypasses the cache.
   std::int64_t streaming_bytes = std::int64_t{16} << 20U;
 };

@@ -9,7 +9,8 @@ namespace {
 
 /// Whether one loop could have both as roots.
 bool share_a_loop(const Node& a, const Node& b) {
-  const bool streamed = a.fold.style == Fold::Style::streamed || b.fold.style == Fold::Style::streamed;
+  const bool streamed =
+      a.fold.style == Fold::Style::streamed || b.fold.style == Fold::Style::streamed;
   return a.extents == b.extents && (!streamed || a.fold == b.fold);
 }
 
@@ -29,7 +30,8 @@ std::string_view Agenda::reason_for(const Storage& storage) const {
 
 std::optional<Plan> Agenda::next(const Registry& registry, const Pretence& pretence, bool frugal) {
   std::erase_if(items_, [&](const Item& item) { return !pretence.is_pending(*item.storage); });
-  std::ranges::sort(items_, std::greater(), [](const Item& item) { return item.storage->node->serial; });
+  std::ranges::sort(items_, std::greater(),
+                    [](const Item& item) { return item.storage->node->serial; });
   std::vector<Storage*> wanted;
   for (const Item& item : items_) wanted.push_back(item.storage.get());
 
@@ -38,7 +40,8 @@ std::optional<Plan> Agenda::next(const Registry& registry, const Pretence& prete
   std::vector<Storage*> roots;
   for (std::size_t i = 0; i < items_.size(); ++i) {
     Storage* const storage = items_[i].storage.get();
-    std::erase_if(items_[i].needs, [&](const Need& need) { return !pretence.is_pending(*need.storage); });
+    std::erase_if(items_[i].needs,
+                  [&](const Need& need) { return !pretence.is_pending(*need.storage); });
     if (!items_[i].needs.empty() || registry.is_running(*storage)) continue;
     if (chosen && std::ranges::count(chosen->flight.outputs, storage, &Ref::get) != 0) continue;
     Plan alone = plan_pass(registry, {std::span(&storage, 1), wanted, frugal, pretence});

@@ -89,9 +89,11 @@ void free_memory() {
     Registry registry;
     holders = registry.named_readers([](const Input& input) {
       const Storage& storage = *input.storage;
-      return storage.orphan && is_within(storage.context.get(), this_context()) ? storage.bytes() : 0;
+      return storage.orphan && is_within(storage.context.get(), this_context()) ? storage.bytes()
+                                                                                : 0;
     });
-    std::erase_if(holders, [](const Ref& holder) { return holder->node->tally <= holder->bytes(); });
+    std::erase_if(holders,
+                  [](const Ref& holder) { return holder->node->tally <= holder->bytes(); });
   }
   std::ranges::stable_sort(holders, {}, [](const Ref& holder) { return holder->bytes(); });
   evaluate_if_possible(std::move(holders));

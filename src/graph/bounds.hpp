@@ -9,8 +9,8 @@
 // What keeps pending work bounded, so that nobody has to call `eval`.
 namespace ndfuse::graph {
 
-/// Sets the weight of `node`, which is about to be added. If its expression would be too large, gives
-/// the pending storage to evaluate first. Until `insist`, that leaves out inflated nodes.
+/// Sets the weight of `node`, which is about to be added. If its expression would be too large,
+/// gives the pending storage to evaluate first. Until `insist`, that leaves out inflated nodes.
 std::vector<Ref> weigh(Registry& registry, Node& node, bool insist);
 
 void release_orphans(ContextState& context);
@@ -18,7 +18,8 @@ void release_orphans(ContextState& context);
 /// If pending nodes alone keep more of this context's storage alive than their results would take,
 /// evaluates them.
 inline void bound_orphans(ContextState& context) {
-  if (context.orphan_bytes.load(std::memory_order_relaxed) > tuning.orphan_slack_bytes) release_orphans(context);
+  if (context.orphan_bytes.load(std::memory_order_relaxed) > tuning.orphan_slack_bytes)
+    release_orphans(context);
 }
 
 /// Evaluates what would free memory in this thread's context. Call it without the lock.

@@ -80,14 +80,16 @@ bool clobbers_a_load(const Program& program, const backend::Store& store) {
   const DType dtype = program.steps[store.step].dtype;
   const Footprint written(store.data, program.extents, store.strides, dtype);
   // Other stores come after this one is computed, and those of a load would read it too late.
-  const bool loads_outlive_it = std::ranges::any_of(program.stores, [&](const backend::Store& other) {
-    return &other != &store && program.steps[other.step].kind == Step::Kind::load;
-  });
+  const bool loads_outlive_it =
+      std::ranges::any_of(program.stores, [&](const backend::Store& other) {
+        return &other != &store && program.steps[other.step].kind == Step::Kind::load;
+      });
   return std::ranges::any_of(program.steps, [&](const Step& step) {
     if (step.kind != Step::Kind::load) return false;
-    const bool same_view = !loads_outlive_it && step.data == store.data && step.strides == store.strides &&
-                           itemsize(step.dtype) == itemsize(dtype);
-    return !same_view && written.may_overlap({step.data, program.extents, step.strides, step.dtype});
+    const bool same_view = !loads_outlive_it && step.data == store.data &&
+                           step.strides == store.strides && itemsize(step.dtype) == itemsize(dtype);
+    return !same_view &&
+           written.may_overlap({step.data, program.extents, step.strides, step.dtype});
   });
 }
 
@@ -101,7 +103,8 @@ void redirect(Plan& plan, const Node& root, std::byte* destination, const Stride
   }
 }
 
-bool try_evaluate_into(Storage& pending, std::byte* destination, const Strides& strides, bool frugal) {
+bool try_evaluate_into(Storage& pending, std::byte* destination, const Strides& strides,
+                       bool frugal) {
   while (true) {
     std::optional<RunningPass> pass;
     std::vector<Ref> needs;
@@ -129,7 +132,8 @@ std::string describe(const Plan& plan, const Agenda& agenda) {
   const Program& program = plan.program;
   std::string lines = text(backend::describe_ops(program), "\n  loop ", program.extents);
   if (program.fold.style != Fold::Style::none) {
-    lines += text(", reducing ", program.fold.extents, program.fold.is_resident() ? " in cache" : "");
+    lines +=
+        text(", reducing ", program.fold.extents, program.fold.is_resident() ? " in cache" : "");
   }
   lines += text("; reads ", std::ranges::count(program.steps, Step::Kind::load, &Step::kind),
                 ", writes ", program.stores.size(), '\n');

@@ -41,8 +41,8 @@ struct Input {
   }
 };
 
-/// How to compute a storage. Its result is dense in C order over `extents`, and its inputs' maps are
-/// over `extents` and then `fold.extents`. None of those is 0 or 1.
+/// How to compute a storage. Its result is dense in C order over `extents`, and its inputs' maps
+/// are over `extents` and then `fold.extents`. None of those is 0 or 1.
 struct Node {
   /// `apply`, `cast` (which also copies) or `reduce`.
   Step::Kind kind = Step::Kind::cast;

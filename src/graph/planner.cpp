@@ -46,10 +46,9 @@ class Planner {
     }
     // Newest first, so that every use of a node is known when its turn comes.
     for (std::size_t turn = 0; turn < entries_.size(); ++turn) {
-      const auto newest =
-          std::max_element(entries_.begin() + turn, entries_.end(), [](const auto& a, const auto& b) {
-            return a.node().serial < b.node().serial;
-          });
+      const auto newest = std::max_element(
+          entries_.begin() + turn, entries_.end(),
+          [](const auto& a, const auto& b) { return a.node().serial < b.node().serial; });
       std::iter_swap(entries_.begin() + turn, newest);
       if (const auto reason = take_in(turn)) {
         plan_.needs.push_back({.storage = Ref(*entries_[turn].storage), .reason = *reason});
@@ -159,8 +158,8 @@ class Planner {
     return false;
   }
 
-  /// A handle alone forces no store. Work that is being done again does, at the newest node above it
-  /// that something still refers to; if it is done a third time, at the oldest too.
+  /// A handle alone forces no store. Work that is being done again does, at the newest node above
+  /// it that something still refers to; if it is done a third time, at the oldest too.
   bool is_worth_storing(const Entry& entry) const {
     constexpr int dear_work = 16;
     constexpr std::int64_t largest_inflated_bytes = std::int64_t{256} << 20U;
@@ -170,7 +169,8 @@ class Planner {
       return entry.repeats >= 3 && node.cost >= dear_work &&
              entry.storage->bytes() <= largest_inflated_bytes;
     }
-    return node.kind == Step::Kind::reduce || entry.repeats > (entry.is_beneath_extra_store ? 1 : 0);
+    return node.kind == Step::Kind::reduce ||
+           entry.repeats > (entry.is_beneath_extra_store ? 1 : 0);
   }
 
   void choose_stores() {
@@ -185,7 +185,8 @@ class Planner {
     }
     for (Entry& entry : entries_) {
       const bool extra = !entry.is_root && is_worth_storing(entry);
-      const bool wanted = std::ranges::find(request_.wanted, entry.storage) != request_.wanted.end();
+      const bool wanted =
+          std::ranges::find(request_.wanted, entry.storage) != request_.wanted.end();
       entry.is_stored = entry.is_root || wanted || extra;
       for (const Input& input : entry.node().inputs()) {
         if (is_pending(input) && (extra || entry.is_beneath_extra_store)) {

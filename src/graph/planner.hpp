@@ -36,8 +36,8 @@ struct Pretence {
 };
 
 struct Request {
-  /// Pending storage whose nodes have the same extents. The first sets the loop, and its store comes
-  /// last if it is alone.
+  /// Pending storage whose nodes have the same extents. The first sets the loop, and its store
+  /// comes last if it is alone.
   std::span<Storage* const> roots;
   /// Stored as well, if the pass comes by them.
   std::span<Storage* const> wanted = {};

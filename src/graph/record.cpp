@@ -53,7 +53,8 @@ Handle allocate(DType dtype, std::int64_t size) {
   ContextState& context = this_context();
   bound_orphans(context);
   Handle storage(context, dtype, size);
-  storage->buffer = retry_at_limit([&](bool /*frugal*/) { return Buffer(context, storage->bytes()); });
+  storage->buffer =
+      retry_at_limit([&](bool /*frugal*/) { return Buffer(context, storage->bytes()); });
   storage->data = storage->buffer.data();
   return storage;
 }

@@ -16,11 +16,12 @@ Handle record(DType dtype, std::unique_ptr<Node> node);
 /// The same, and always pending: for a caller that computes it before returning.
 Handle record_pending(DType dtype, std::unique_ptr<Node> node);
 
-/// Computes a node whose inputs are all stored, outside the graph. The strides are over its extents.
+/// Computes a node whose inputs are all stored, outside the graph. The strides are over its
+/// extents.
 void run_at_once(const Node& node, DType dtype, std::byte* out, const Strides& strides);
 
-/// Makes the ops recorded on this thread, while it is alive, count as one: they fuse with each other
-/// even where each would otherwise have to finish at once.
+/// Makes the ops recorded on this thread, while it is alive, count as one: they fuse with each
+/// other even where each would otherwise have to finish at once.
 class CompoundOp {
  public:
   CompoundOp() noexcept;

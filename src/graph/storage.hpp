@@ -23,7 +23,9 @@ struct Storage {
   ~Storage();
 
   std::int64_t bytes() const noexcept { return size * itemsize(dtype); }
-  std::byte* address(std::int64_t offset) const noexcept { return data + (offset * itemsize(dtype)); }
+  std::byte* address(std::int64_t offset) const noexcept {
+    return data + (offset * itemsize(dtype));
+  }
   bool is_named() const noexcept { return handles > 0; }
   bool is_exposed() const noexcept { return exposures > 0; }
   /// Counts it as kept alive only by pending nodes, if that is so.

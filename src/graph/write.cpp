@@ -16,9 +16,9 @@ std::unique_ptr<Node> copy_node(Dims extents, Input source) {
 }
 
 std::unique_ptr<Node> copy_node(const Dims& extents, Storage& dense) {
-  return copy_node(extents, {.dtype = dense.dtype,
-                             .storage = Ref(dense),
-                             .map = {.strides = dense_strides(extents)}});
+  return copy_node(
+      extents,
+      {.dtype = dense.dtype, .storage = Ref(dense), .map = {.strides = dense_strides(extents)}});
 }
 
 /// Whether giving the readers a copy of `storage` is far cheaper than storing them, as when a small
@@ -29,7 +29,8 @@ bool copy_is_cheaper(const Storage& storage, const std::vector<Ref>& readers) {
   std::int64_t room = saving * storage.bytes();
   for (const Ref& reader : readers) room -= std::min(room, reader->bytes());
   // With a reader of every element, no other thread can be writing any of them.
-  for (const Input* input = storage.first_reader; room == 0 && input != nullptr; input = input->next) {
+  for (const Input* input = storage.first_reader; room == 0 && input != nullptr;
+       input = input->next) {
     if (covers(input->reader->node->loop(), input->map.strides, storage.size)) return true;
   }
   return false;
@@ -73,7 +74,8 @@ void settle_aliases(const Footprint& written, const Storage* exempt) {
 void prepare_write(Storage& storage, const Layout& layout, const Storage* exempt) {
   evaluate(storage);
   if (storage.readers == 0 && !anyone_defers()) return;
-  const Footprint written(storage.address(layout.offset), layout.shape, layout.strides, storage.dtype);
+  const Footprint written(storage.address(layout.offset), layout.shape, layout.strides,
+                          storage.dtype);
   settle_readers(storage, written, exempt);
   if (anyone_defers()) settle_aliases(written, exempt);
   Registry().wait_for_readers(written);

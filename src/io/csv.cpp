@@ -18,7 +18,9 @@ namespace {
 
 using Kind = Field::Kind;
 
-bool is_comment(std::string_view line) { return line.starts_with('#') && !line.starts_with("#N/A"); }
+bool is_comment(std::string_view line) {
+  return line.starts_with('#') && !line.starts_with("#N/A");
+}
 
 bool has(const std::vector<Field>& fields, Kind kind) {
   return std::ranges::find(fields, kind, &Field::kind) != fields.end();
@@ -51,9 +53,11 @@ Dialect detect_dialect(const std::filesystem::path& path) {
     for (Candidate& candidate : candidates) {
       split_fields(*line, candidate.delimiter, fields);
       // "1," is no number here: it would let blanks split "1, 2, 3" as well as commas do.
-      candidate.numbers_by_width[fields.size()] += std::ranges::count_if(fields, [](const Field& field) {
-        return field.is_number() && !field.source.ends_with(',') && !field.source.starts_with(',');
-      });
+      candidate.numbers_by_width[fields.size()] +=
+          std::ranges::count_if(fields, [](const Field& field) {
+            return field.is_number() && !field.source.ends_with(',') &&
+                   !field.source.starts_with(',');
+          });
     }
   }
   Dialect best;
@@ -78,7 +82,8 @@ class TableReader {
       split_fields(*line, dialect_.delimiter, fields_);
       if (std::ranges::count(fields_, Kind::blank, &Field::kind) == std::ssize(fields_)) continue;
       if (rows_ == 0 && is_heading()) {
-        last_column_used_ = fields_.size() == dialect_.columns && fields_.back().kind != Kind::blank;
+        last_column_used_ =
+            fields_.size() == dialect_.columns && fields_.back().kind != Kind::blank;
       } else {
         add_row();
       }
@@ -101,7 +106,8 @@ class TableReader {
   }
 
   std::string place(std::size_t column) const {
-    return text("line ", reader_.line_number(), ", column ", column + 1, " has ", quote(fields_[column].source));
+    return text("line ", reader_.line_number(), ", column ", column + 1, " has ",
+                quote(fields_[column].source));
   }
 
   void add_row() {
@@ -126,7 +132,8 @@ class TableReader {
       larger(slice(0, used)).assign(values_(slice(0, used)));
       values_ = larger;
     }
-    std::ranges::transform(fields_, reinterpret_cast<double*>(evaluated_data(values_)) + used, &Field::value);
+    std::ranges::transform(fields_, reinterpret_cast<double*>(evaluated_data(values_)) + used,
+                           &Field::value);
   }
 
   void check_decimal_marks() const {

@@ -38,7 +38,8 @@ bool could_group_thousands(std::string_view number) {
 bool means_missing(std::string_view source) {
   constexpr std::array<std::string_view, 5> words = {"na", "n/a", "#n/a", "null", "none"};
   return std::ranges::any_of(words, [&](std::string_view word) {
-    return word.size() == source.size() && strncasecmp(word.data(), source.data(), word.size()) == 0;
+    return word.size() == source.size() &&
+           strncasecmp(word.data(), source.data(), word.size()) == 0;
   });
 }
 
@@ -51,10 +52,12 @@ Field classify(std::string_view source) {
   double value = 0;
   if (source.empty()) return {source, Kind::blank, nan};
   if (parse_number(source, '.', value)) {
-    return {source, source.find('.') != std::string_view::npos ? Kind::point_number : Kind::number, value};
+    return {source, source.find('.') != std::string_view::npos ? Kind::point_number : Kind::number,
+            value};
   }
   if (parse_number(source, ',', value)) {
-    return {source, could_group_thousands(source) ? Kind::unclear_number : Kind::comma_number, value};
+    return {source, could_group_thousands(source) ? Kind::unclear_number : Kind::comma_number,
+            value};
   }
   return {source, means_missing(source) ? Kind::missing : Kind::text, nan};
 }

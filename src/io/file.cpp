@@ -12,7 +12,8 @@ namespace ndfuse::io {
 void fail_io(std::string_view action, const std::filesystem::path& path) {
   const int number = errno;
   throw FileError(
-      text("cannot ", action, ' ', path.string(), ": ", std::generic_category().message(number)), number);
+      text("cannot ", action, ' ', path.string(), ": ", std::generic_category().message(number)),
+      number);
 }
 
 InputFile::InputFile(std::filesystem::path path)

@@ -21,8 +21,10 @@ std::string lower_extension(const std::filesystem::path& path) {
 Array load(const std::filesystem::path& path) {
   io::InputFile file(path);
   if (file.skip_signature(io::npy_signature)) return io::read_npy(file);
-  const std::string extension = lower_extension(lower_extension(path) == ".gz" ? path.stem() : path);
-  if (extension == ".csv" || extension == ".tsv" || extension == ".txt") return io::read_table(path);
+  const std::string extension =
+      lower_extension(lower_extension(path) == ".gz" ? path.stem() : path);
+  if (extension == ".csv" || extension == ".tsv" || extension == ".txt")
+    return io::read_table(path);
   io::fail_format(path, "it does not start as a .npy file does, and is not named as a table ",
                   "(.csv, .tsv or .txt, with or without .gz)");
 }

@@ -34,7 +34,8 @@ bool LineReader::refill() {
   }
   buffer_.resize(kept + count);
   if (buffer_.find('\0', kept) != std::string::npos) {
-    fail_format(path_, "it has NUL bytes, so it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+    fail_format(path_,
+                "it has NUL bytes, so it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
   }
   return count > 0;
 }

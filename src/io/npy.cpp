@@ -125,12 +125,14 @@ Header read_header(InputFile& file) {
   std::array<std::uint8_t, 2> version = {};
   file.read(version.data(), 2, "the version");
   if (version[0] < 1 || version[0] > 3 || version[1] != 0) {
-    fail_format(file.path(), ".npy version ", int{version[0]}, '.', int{version[1]}, " is not 1.0, 2.0 or 3.0");
+    fail_format(file.path(), ".npy version ", int{version[0]}, '.', int{version[1]},
+                " is not 1.0, 2.0 or 3.0");
   }
   std::uint32_t length = 0;
   file.read(&length, version[0] == 1 ? 2 : 4, "the header's length");
   if (length > largest_header) {
-    fail_format(file.path(), "the header has ", length, " bytes, over the limit of ", largest_header);
+    fail_format(file.path(), "the header has ", length, " bytes, over the limit of ",
+                largest_header);
   }
   return HeaderParser(file.path(), file.read_text(length, "the header")).parse();
 }
@@ -155,7 +157,8 @@ Array read_npy(InputFile& file) {
     std::reverse(data + at, data + at + word);
   }
   // Kernels rely on a bool being 0 or 1.
-  if (header.dtype == bool_) std::replace_if(data, data + bytes, std::to_integer<bool>, std::byte{1});
+  if (header.dtype == bool_)
+    std::replace_if(data, data + bytes, std::to_integer<bool>, std::byte{1});
   return x;
 }
 
@@ -165,9 +168,9 @@ void write_npy(const std::filesystem::path& path, const Array& x) {
   }
   const bool fortran = !x.is_contiguous(Order::c) && x.is_contiguous(Order::f);
   const auto data = borrow(fortran ? x : asarray(x, {.order = Order::c}), Access::read);
-  std::string header = text("{'descr': '", itemsize(x.dtype()) == 1 ? '|' : '<', type_code(x.dtype()),
-                            "', 'fortran_order': ", fortran ? "True" : "False",
-                            ", 'shape': ", x.shape(), ", }");
+  std::string header =
+      text("{'descr': '", itemsize(x.dtype()) == 1 ? '|' : '<', type_code(x.dtype()),
+           "', 'fortran_order': ", fortran ? "True" : "False", ", 'shape': ", x.shape(), ", }");
   constexpr std::int64_t preamble = npy_signature.size() + 4;
   const std::int64_t length = round_up(preamble + std::ssize(header) + 1, 64) - preamble;
   header.resize(length - 1, ' ');

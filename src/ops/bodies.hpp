@@ -12,9 +12,9 @@ namespace ndfuse::ops {
 template <Op op>
 struct Body;
 
-#define NDFUSE_BODY(name, ...)                                                            \
-  template <>                                                                             \
-  struct Body<Op::name> {                                                                 \
+#define NDFUSE_BODY(name, ...)                                                        \
+  template <>                                                                         \
+  struct Body<Op::name> {                                                             \
     [[gnu::always_inline]] static auto call(auto... x) { return scalar::name(x...); } \
   };
 #define NDFUSE_UNARY NDFUSE_BODY

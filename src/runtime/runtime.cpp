@@ -13,13 +13,13 @@ namespace {
 
 constinit std::atomic<const backend::Backend*> selected = nullptr;
 
-const backend::Backend* find_backend(std::string_view source, std::string_view name) {
+const backend::Backend* find_backend(std::string_view name) {
   std::string choices;
   for (const backend::Backend* candidate : cpu_backends()) {
     if (candidate->name() == name) return candidate;
     choices += text(choices.empty() ? "" : ", ", candidate->name());
   }
-  fail<DeviceError>(source, " is ", quote(name), ", but this processor runs: ", choices);
+  fail<DeviceError>("NDFUSE_SIMD is ", quote(name), ", but this processor runs: ", choices);
 }
 
 }  // namespace
@@ -41,10 +41,10 @@ const backend::Backend& cpu_backend() {
   if (const backend::Backend* chosen = selected.load(std::memory_order_acquire)) return *chosen;
   const char* name = std::getenv("NDFUSE_SIMD");
   const bool named = name != nullptr && *name != '\0';
-  selected = named ? find_backend("NDFUSE_SIMD", name) : backend::cpu::available().front();
+  selected = named ? find_backend(name) : backend::cpu::available().front();
   return *selected;
 }
 
-void select_cpu_backend(std::string_view name) { selected = find_backend("the back end", name); }
+void select_cpu_backend(const backend::Backend& backend) { selected = &backend; }
 
 }  // namespace ndfuse::runtime

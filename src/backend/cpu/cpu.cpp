@@ -25,14 +25,16 @@ Program collapsed(Program program) {
 std::int64_t tile_elements(const Routine& routine) {
   constexpr std::int64_t scratch_budget = std::int64_t{16} << 10U;
   constexpr std::int64_t smallest = 512;
-  const std::int64_t fitting = scratch_budget / std::max<std::int64_t>(routine.bytes_per_element(), 1);
+  const std::int64_t fitting =
+      scratch_budget / std::max<std::int64_t>(routine.bytes_per_element(), 1);
   return std::min(std::max(fitting, smallest), tuning.tile_elements);
 }
 
 int thread_count(const Program& program, const ContextState& context) {
   constexpr double least_work_per_thread = 200'000;
   const double work = static_cast<double>(product(program.extents)) * program.cost();
-  return static_cast<int>(std::clamp<double>(work / least_work_per_thread, 1, context.thread_cap()));
+  return static_cast<int>(
+      std::clamp<double>(work / least_work_per_thread, 1, context.thread_cap()));
 }
 
 class CpuBackend final : public Backend {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "ops/kernel.hpp"
 
@@ -43,28 +44,27 @@ enum class Opcode : std::uint8_t {
   square, negative, abs, sqrt,
   store,
   // clang-format on
-  /// Like `store`, but past the cache if the run asks for that.
-  store_result,
+  /// A chain starts with a load and ends with one of these two.
+  end_store,
+  /// Writes the sum of each row, which must be short.
+  end_sum,
 };
+
+constexpr bool reads_operand(Opcode opcode) noexcept { return opcode < Opcode::square; }
+constexpr bool writes_operand(Opcode opcode) noexcept { return opcode >= Opcode::store; }
+
+/// A row up to this long is summed in one run, and a longer one pairwise from such runs.
+inline constexpr std::int64_t short_row_bytes = 2048;
 
 struct Instruction {
-  Opcode opcode;
-  /// An index into the values.
-  std::int32_t operand;
+  Opcode opcode = Opcode::load;
+  Rows rows = {};
 };
 
-struct MachineRun {
-  const Instruction* begin;
-  const Instruction* end;
-  const Rows* values;
-  std::int64_t rows;
-  std::int64_t cols;
-  /// The operand of `store_result` if it is to bypass the cache.
-  const Rows* streamed;
-};
-
-/// Runs a chain of cheap float steps with the intermediate values in vector registers.
-using Machine = void (*)(const MachineRun& run);
+/// Runs a chain of cheap float steps with the intermediate values in vector registers. With
+/// `streams`, its `end_store` bypasses the cache.
+using Machine = void (*)(std::span<const Instruction> code, std::int64_t rows, std::int64_t cols,
+                         bool streams);
 
 /// Reductions in progress, side by side.
 struct Lanes {
@@ -94,7 +94,8 @@ struct ReduceKernels {
                       std::int64_t cols) = nullptr;
 
   Lanes advanced(Lanes lanes, std::int64_t count) const noexcept {
-    return {.value = lanes.value + (count * value_size), .extra = lanes.extra + (count * extra_size)};
+    return {.value = lanes.value + (count * value_size),
+            .extra = lanes.extra + (count * extra_size)};
   }
 };
 

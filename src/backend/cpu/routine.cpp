@@ -62,15 +62,17 @@ class Compiler {
   Routine::Value& value(int index) { return routine_.values[index]; }
 
   Space space_of(const Strides& strides) const {
-    return program_.fold.is_resident() && program_.ignores_fold(strides) ? Space::line : Space::tile;
+    return program_.fold.is_resident() && program_.ignores_fold(strides) ? Space::line
+                                                                         : Space::tile;
   }
 
   int add_window(const std::byte* data, std::int64_t item, const Strides& strides) {
     const bool line = space_of(strides) == Space::line;
     const Dims& kept = program_.fold.style == Fold::Style::rows ? grid_.row_axes : grid_.col_axes;
-    routine_.windows.emplace_back(const_cast<std::byte*>(data), item,
-                                  Walk(program_.extents, strides, line ? Dims() : grid_.row_axes, item),
-                                  Walk(program_.extents, strides, line ? kept : grid_.col_axes, item));
+    routine_.windows.emplace_back(
+        const_cast<std::byte*>(data), item,
+        Walk(program_.extents, strides, line ? Dims() : grid_.row_axes, item),
+        Walk(program_.extents, strides, line ? kept : grid_.col_axes, item));
     return static_cast<int>(routine_.windows.size() - 1);
   }
 
@@ -81,7 +83,8 @@ class Compiler {
     for (const int arg : step.args) {
       if (arg < 0) continue;
       ++states_[arg].uses;
-      if (step.kind != Step::Kind::reduce) declared.space = std::min(declared.space, value(arg).space);
+      if (step.kind != Step::Kind::reduce)
+        declared.space = std::min(declared.space, value(arg).space);
     }
     if (step.kind == Step::Kind::constant) {
       declared.fixed = step.constant.bytes;
@@ -97,6 +100,10 @@ class Compiler {
       declared.keeps_slot = declared.uniform || window.cols().period() != 0 ||
                             (window.rows().period() != 0 && !grid_.row_axes.empty());
       declared.in_place = declared.uniform || is_contiguous(window);
+      const std::int64_t bytes = distinct_size(program_.extents, step.strides) * declared.item;
+      if (!declared.keeps_slot && declared.space == Space::tile && bytes >= tuning.prefetch_bytes) {
+        routine_.prefetched.push_back(state.window);
+      }
     }
     declared.uniform = declared.uniform || declared.fixed != nullptr;
     routine_.values.push_back(declared);
@@ -122,8 +129,10 @@ class Compiler {
       state.streams = false;
     }
     ++state.uses;
-    stores_.push_back(
-        {.kind = Call::Kind::store, .space = space, .args = {store.step, -1, -1}, .window = window});
+    stores_.push_back({.kind = Call::Kind::store,
+                       .space = space,
+                       .args = {store.step, -1, -1},
+                       .window = window});
   }
 
   bool bypasses_cache(const Store& store) const {
@@ -178,14 +187,24 @@ class Compiler {
     if (const auto opcodes = opcodes_for(step); opcodes && dtype == step.dtype) {
       return emit_instructions(index, *opcodes);
     }
+    if (sums_accumulator(step)) return close_run(index);
     close_run();
     if (step.kind == Step::Kind::reduce) return emit_reduce(index);
     Call call = {.kind = Call::Kind::kernel, .space = space, .out = index};
     call.kernel = step.kind == Step::Kind::cast
                       ? routine_.kernels->elementwise.cast(step.dtype, dtype)
                       : routine_.kernels->elementwise.op(step.op, dtype);
-    for (std::size_t i = 0; i < 3 && step.args[i] >= 0; ++i) call.args[i] = dense(step.args[i], space);
+    if (step.kind == Step::Kind::apply) call.cost = ops::row(step.op).cost;
+    for (std::size_t i = 0; i < 3 && step.args[i] >= 0; ++i)
+      call.args[i] = dense(step.args[i], space);
     routine_.calls.push_back(call);
+  }
+
+  bool sums_accumulator(const Step& step) const {
+    return step.kind == Step::Kind::reduce && step.reduction == ops::Reduction::sum &&
+           step.args[0] == held_ && run_.space == Space::tile &&
+           program_.fold.style == Fold::Style::rows &&
+           product(program_.fold.extents) * itemsize(step.dtype) <= short_row_bytes;
   }
 
   void emit_reduce(int index) {
@@ -233,7 +252,7 @@ class Compiler {
     spill();
     if (!in_accumulator) instruct(Opcode::load, held);
     if (b < 0) {
-      routine_.code.push_back({.opcode = opcodes.plain, .operand = held});
+      routine_.code.push_back({.opcode = opcodes.plain, .value = held});
     } else {
       instruct(held == a ? opcodes.plain : opcodes.reversed, held == a ? b : a);
       --states_[held == a ? b : a].uses;
@@ -248,17 +267,21 @@ class Compiler {
 
   /// Stores the accumulator if anything else needs its value.
   void spill() {
-    if (held_ >= 0 && states_[held_].uses > 0) {
-      const bool streams = states_[held_].streams && run_.out < 0;
-      if (streams) run_.out = held_;
-      routine_.code.push_back({streams ? Opcode::store_result : Opcode::store, held_});
-    }
+    if (held_ >= 0 && states_[held_].uses > 0) routine_.code.push_back({Opcode::store, held_});
     held_ = -1;
   }
 
-  void close_run() {
+  /// Ends the run by storing the accumulator, or with the step `sum` of it.
+  void close_run(int sum = -1) {
     if (run_.machine == nullptr) return;
-    spill();
+    if (sum >= 0) {
+      --states_[held_].uses;
+      spill();
+    }
+    run_.out = sum >= 0 ? sum : std::exchange(held_, -1);
+    run_.streams = sum < 0 && states_[run_.out].streams;
+    routine_.code.push_back({sum >= 0 ? Opcode::end_sum : Opcode::end_store, run_.out});
+    run_.cost = static_cast<int>(routine_.code.size() - run_.code_begin + 1) / 2;
     run_.code_end = routine_.code.size();
     routine_.calls.push_back(std::exchange(run_, {.kind = Call::Kind::machine}));
   }
@@ -280,8 +303,8 @@ void for_each_access(const Routine& routine, Read read, Write write) {
   for (const Call& call : routine.calls) {
     for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
       const auto [opcode, operand] = routine.code[at];
-      if (opcode >= Opcode::store) write(operand);
-      if (opcode < Opcode::square) read(operand);
+      if (writes_operand(opcode)) write(operand);
+      if (reads_operand(opcode)) read(operand);
     }
     if (call.kind == Call::Kind::machine || call.kind == Call::Kind::aim) continue;
     // Only a kernel may write over an input.

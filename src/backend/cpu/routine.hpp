@@ -37,6 +37,12 @@ struct Routine {
     bool touched;
   };
 
+  /// A machine instruction, before it is bound to a tile.
+  struct Operation {
+    Opcode opcode;
+    int value;
+  };
+
   struct Call {
     enum class Kind : std::uint8_t {
       /// Points `out` at the tile in `window`, or gathers it.
@@ -62,7 +68,10 @@ struct Routine {
     ops::Kernel kernel = nullptr;
     const ReduceKernels* reducer = nullptr;
     Machine machine = nullptr;
-    /// The machine's instructions. Its `out`, if any, is to bypass the cache.
+    /// Whether the machine's result, `out`, is to bypass the cache.
+    bool streams = false;
+    /// The work of one element, in additions.
+    int cost = 1;
     std::size_t code_begin = 0;
     std::size_t code_end = 0;
   };
@@ -93,9 +102,11 @@ struct Routine {
   std::vector<Value> values;
   std::vector<Slot> slots;
   std::vector<Window> windows;
-  std::vector<Instruction> code;
+  std::vector<Operation> code;
   std::vector<Call> calls;
   std::vector<Stream> streams;
+  /// The windows whose next tile is worth fetching while this one is computed.
+  std::vector<int> prefetched;
 };
 
 }  // namespace ndfuse::backend::cpu

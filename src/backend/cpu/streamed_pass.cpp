@@ -26,8 +26,8 @@ struct Jobs {
     const std::int64_t group = shape.abreast * ReduceKernels::row_group;
     const std::int64_t widest = std::max<std::int64_t>(pass.tile_elements / group, 64);
     bands = {.total = shape.width, .span = shape.width, .piece = std::min(shape.width, widest)};
-    tile_length = std::clamp(pass.tile_elements / bands.piece / group * group, group,
-                             shape.chunk_length);
+    tile_length =
+        std::clamp(pass.tile_elements / bands.piece / group * group, group, shape.chunk_length);
   }
 
   std::int64_t count() const noexcept { return shape.batches * bands.count() * shape.chunks(); }
@@ -52,7 +52,8 @@ class JobRunner {
   void run(Range range) noexcept {
     const std::int64_t bands = jobs_.bands.count();
     for (std::int64_t job = range.begin; job < range.begin + range.count; ++job) {
-      run_job(job / bands / shape_.chunks(), job / bands % shape_.chunks(), jobs_.bands[job % bands]);
+      run_job(job / bands / shape_.chunks(), job / bands % shape_.chunks(),
+              jobs_.bands[job % bands]);
     }
   }
 
@@ -70,7 +71,8 @@ class JobRunner {
     }
     for (std::int64_t row = first; row < end; row += jobs_.tile_length) {
       const Range rows = {.begin = row, .count = std::min(jobs_.tile_length, end - row)};
-      worker_.run(tile_at(batch, rows, band));
+      const std::int64_t ahead = std::min(row + rows.count, shape_.length - rows.count);
+      worker_.run(tile_at(batch, rows, band), tile_at(batch, {ahead, rows.count}, band));
       for (std::size_t s = 0; s < streams_.size(); ++s) accumulate(s, rows, band.count);
     }
     const std::int64_t result = (batch * shape_.width) + band.begin;

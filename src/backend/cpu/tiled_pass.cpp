@@ -10,11 +10,12 @@ class TileRunner {
 
   void run(Range tiles) noexcept {
     const std::int64_t across = tiling_.cols.count();
-    Tile tile = {.rows = tiling_.rows[tiles.begin / across], .cols = tiling_.cols[tiles.begin % across]};
+    Tile tile = {.rows = tiling_.rows[tiles.begin / across],
+                 .cols = tiling_.cols[tiles.begin % across]};
     for (std::int64_t done = 0; done < tiles.count; ++done) {
       Tile next = {.rows = tile.rows, .cols = tiling_.cols.after(tile.cols)};
       if (next.cols.begin == 0) next.rows = tiling_.rows.after(tile.rows);
-      worker_.run(tile);
+      worker_.run(tile, next);
       tile = next;
     }
   }

@@ -48,7 +48,8 @@ Partition partition(const Dims& extents, std::int64_t wanted, std::int64_t least
   }
   // Whole inner blocks make every tile of a broadcast operand the same, so it is gathered once.
   std::int64_t block = 1;
-  for (std::size_t axis = extents.size(); block * extents[--axis] <= wanted;) block *= extents[axis];
+  for (std::size_t axis = extents.size(); block * extents[--axis] <= wanted;)
+    block *= extents[axis];
   if (std::lcm(block, width_unit) <= wanted) block = std::lcm(block, width_unit);
   return {.total = total, .span = total, .piece = wanted / block * block};
 }
@@ -127,10 +128,9 @@ Streaming::Streaming(const Program& program) : length(product(program.fold.exten
     const auto most = static_cast<std::uint64_t>(std::min(narrow_lanes / width, length / 8));
     abreast = static_cast<std::int64_t>(std::bit_floor(most));
   }
-  const std::int64_t wanted_chunks =
-      std::min({most_partial_results / (batches * ceil_div(width, nominal_width)),
-                length * std::min(width, nominal_width) / least_chunk_elements,
-                length / least_chunk_rows});
+  const std::int64_t wanted_chunks = std::min(
+      {most_partial_results / (batches * ceil_div(width, nominal_width)),
+       length * std::min(width, nominal_width) / least_chunk_elements, length / least_chunk_rows});
   chunk_length = round_up(ceil_div(length, std::max<std::int64_t>(wanted_chunks, 1)),
                           abreast * ReduceKernels::row_group);
 }

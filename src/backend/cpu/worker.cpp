@@ -12,18 +12,22 @@ constexpr Tile no_tile = {.rows = {0, 0}, .cols = {0, 0}};
 Worker::Worker(const Routine& routine, std::int64_t rows, std::int64_t cols,
                Carver& scratch) noexcept
     : routine_(routine),
+      prefetcher_(routine),
       most_rows_(rows),
       most_cols_(cols),
       slots_(scratch.take<std::byte*>(std::ssize(routine.slots))),
       located_(scratch.take<Rows>(std::ssize(routine.values))),
       held_(scratch.take<Tile>(std::ssize(routine.values))),
+      code_(scratch.take<Instruction>(std::ssize(routine.code))),
       aimed_(scratch.take<bool>(std::ssize(routine.windows))),
       column_scratch_(scratch.take(routine.style == Fold::Style::columns ? cols * 16 : 0)) {
   for (std::size_t slot = 0; slot < routine.slots.size(); ++slot) {
-    std::byte* memory = scratch.take(capacity(routine.slots[slot].space) * routine.slots[slot].item);
+    std::byte* memory =
+        scratch.take(capacity(routine.slots[slot].space) * routine.slots[slot].item);
     if (!scratch.only_measures()) slots_[slot] = memory;
   }
   if (scratch.only_measures()) return;
+  for (std::size_t at = 0; at < routine.code.size(); ++at) code_[at] = {routine.code[at].opcode};
   std::fill_n(held_, routine.values.size(), no_tile);
   std::fill_n(aimed_, routine.windows.size(), false);
   for (std::size_t value = 0; value < routine.values.size(); ++value) {
@@ -37,7 +41,8 @@ std::int64_t Worker::capacity(Space space) const noexcept {
 }
 
 Rows Worker::slot_of(int value, std::int64_t cols) const noexcept {
-  return {.data = slots_[routine_.values[value].slot], .stride = cols * routine_.values[value].item};
+  return {.data = slots_[routine_.values[value].slot],
+          .stride = cols * routine_.values[value].item};
 }
 
 /// A value of the line has a single row, so its stride says how the tile's rows step along it.
@@ -55,9 +60,11 @@ void Worker::resize(const Tile& tile) noexcept {
   }
 }
 
-void Worker::run(const Tile& tile) noexcept {
+void Worker::run(const Tile& tile, const Tile& next) noexcept {
+  prefetcher_.aim(next);
   if (tile.cols.count != cols_) resize(tile);
-  const Tile line = {.rows = {}, .cols = routine_.style == Fold::Style::rows ? tile.rows : tile.cols};
+  const Tile line = {.rows = {},
+                     .cols = routine_.style == Fold::Style::rows ? tile.rows : tile.cols};
   for (const Call& call : routine_.calls) {
     const Tile& part = call.space == Space::line ? line : tile;
     switch (call.kind) {
@@ -90,7 +97,8 @@ void Worker::load(const Call& call, const Tile& tile) noexcept {
     rows = slot_of(call.out, wanted.cols.count);
     const Tile contents = window.first_like(wanted);
     if (!value.keeps_slot || std::exchange(held_[call.out], contents) != contents) {
-      window.gather(wanted, {rows.data, rows.stride, value.item}, routine_.kernels->copy(value.item));
+      window.gather(wanted, {rows.data, rows.stride, value.item},
+                    routine_.kernels->copy(value.item));
     }
   }
   place(call.out, rows);
@@ -115,6 +123,24 @@ bool Worker::is_flat(int value, Space space, std::int64_t cols) const noexcept {
   return located_[value].stride == row_bytes;
 }
 
+/// Runs `part(row, rows, col, cols)` over the tile in pieces, and fetches some of the next tile
+/// before each. Fetching it all at once would stall until most of it had arrived.
+template <class Part>
+void Worker::in_pieces(std::int64_t rows, std::int64_t cols, int cost, Part part) noexcept {
+  if (prefetcher_.is_idle()) return part(0, rows, 0, cols);
+  const std::int64_t piece = prefetcher_.piece(cost);
+  const std::int64_t height = std::max<std::int64_t>(piece / cols, 1);
+  const std::int64_t width = cols < 2 * piece ? cols : piece;
+  for (std::int64_t row = 0; row < rows; row += height) {
+    for (std::int64_t col = 0; col < cols; col += width) {
+      const std::int64_t part_rows = std::min(height, rows - row);
+      const std::int64_t part_cols = std::min(width, cols - col);
+      prefetcher_.advance(part_rows * part_cols * cost);
+      part(row, part_rows, col, part_cols);
+    }
+  }
+}
+
 void Worker::run_kernel(const Call& call, const Tile& tile) noexcept {
   std::int64_t rows = tile.rows.count;
   std::int64_t cols = tile.cols.count;
@@ -122,28 +148,34 @@ void Worker::run_kernel(const Call& call, const Tile& tile) noexcept {
   if (rows > 1 && flat(call.out) && std::ranges::all_of(call.args, flat)) {
     cols *= std::exchange(rows, 1);
   }
-  for (std::int64_t row = 0; row < rows; ++row) {
-    const auto at = [&](int value) {
-      return value < 0 ? nullptr : located_[value].data + (row * located_[value].stride);
-    };
-    call.kernel(at(call.out), at(call.args[0]), at(call.args[1]), at(call.args[2]), cols);
-  }
+  in_pieces(rows, cols, call.cost,
+            [&](std::int64_t first, std::int64_t height, std::int64_t col, std::int64_t width) {
+              for (std::int64_t row = first; row < first + height; ++row) {
+                const auto at = [&](int value) {
+                  if (value < 0) return static_cast<std::byte*>(nullptr);
+                  return located_[value].data + (row * located_[value].stride) +
+                         (col * routine_.values[value].item);
+                };
+                call.kernel(at(call.out), at(call.args[0]), at(call.args[1]), at(call.args[2]),
+                            width);
+              }
+            });
 }
 
 void Worker::run_machine(const Call& call, const Tile& tile) noexcept {
-  const bool streams = call.out >= 0 && located_[call.out].data != slot_of(call.out, 0).data;
-  MachineRun run = {.begin = routine_.code.data() + call.code_begin,
-                    .end = routine_.code.data() + call.code_end,
-                    .values = located_,
-                    .rows = tile.rows.count,
-                    .cols = tile.cols.count,
-                    .streamed = streams ? located_ + call.out : nullptr};
-  const auto flat = [&](Instruction instruction) {
-    const bool has_operand = instruction.opcode < Opcode::square || instruction.opcode >= Opcode::store;
-    return !has_operand || is_flat(instruction.operand, call.space, run.cols);
-  };
-  if (run.rows > 1 && std::all_of(run.begin, run.end, flat)) run.cols *= std::exchange(run.rows, 1);
-  call.machine(run);
+  std::int64_t rows = tile.rows.count;
+  std::int64_t cols = tile.cols.count;
+  const std::span code(code_ + call.code_begin, code_ + call.code_end);
+  bool flat = rows > 1 && code.back().opcode != Opcode::end_sum;
+  for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
+    const auto [opcode, value] = routine_.code[at];
+    if (!reads_operand(opcode) && !writes_operand(opcode)) continue;
+    code_[at].rows = located_[value];
+    flat = flat && is_flat(value, call.space, cols);
+  }
+  if (flat) cols *= std::exchange(rows, 1);
+  call.machine(code, rows, cols,
+               call.streams && located_[call.out].data != slot_of(call.out, 0).data);
 }
 
 void Worker::reduce(const Call& call, const Tile& tile) noexcept {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "backend/cpu/prefetcher.hpp"
 #include "backend/cpu/routine.hpp"
 
 namespace ndfuse::backend::cpu {
@@ -36,7 +37,8 @@ class Worker {
   /// No tile may have more than `rows` or `cols`.
   Worker(const Routine& routine, std::int64_t rows, std::int64_t cols, Carver& scratch) noexcept;
 
-  void run(const Tile& tile) noexcept;
+  /// `next` is the tile that is likely to follow.
+  void run(const Tile& tile, const Tile& next) noexcept;
   /// Where the last tile's elements of a value are.
   Rows rows_of(int value) const noexcept { return located_[value]; }
 
@@ -49,6 +51,9 @@ class Worker {
   void place(int value, Rows rows) noexcept;
   bool is_flat(int value, Space space, std::int64_t cols) const noexcept;
 
+  template <class Part>
+  void in_pieces(std::int64_t rows, std::int64_t cols, int cost, Part part) noexcept;
+
   void load(const Call& call, const Tile& tile) noexcept;
   void expand(const Call& call, const Tile& tile) noexcept;
   void run_kernel(const Call& call, const Tile& tile) noexcept;
@@ -57,12 +62,14 @@ class Worker {
   void store(const Call& call, const Tile& tile) noexcept;
 
   const Routine& routine_;
+  Prefetcher prefetcher_;
   std::int64_t most_rows_;
   std::int64_t most_cols_;
   std::byte** slots_;
   Rows* located_;
   /// For each value that keeps its slot, the tile that the slot holds.
   Tile* held_;
+  Instruction* code_;
   /// For each window, whether the current tile is computed straight into it.
   bool* aimed_;
   std::byte* column_scratch_;

@@ -112,11 +112,14 @@ class Interpreter {
   }
 
   void compute_steps_before(std::size_t end) {
-    for (std::size_t index = 0; index < end; ++index) compute(program_.steps[index], values_[index]);
+    for (std::size_t index = 0; index < end; ++index)
+      compute(program_.steps[index], values_[index]);
   }
 
   void compute(const Step& step, Cell& value) const {
-    const auto arg = [&](int i) { return step.args[i] < 0 ? nullptr : values_[step.args[i]].bytes; };
+    const auto arg = [&](int i) {
+      return step.args[i] < 0 ? nullptr : values_[step.args[i]].bytes;
+    };
     const std::int64_t item = itemsize(step.dtype);
     switch (step.kind) {
       case Step::Kind::load:
@@ -128,7 +131,7 @@ class Interpreter {
       case Step::Kind::constant: value = step.constant; break;
       case Step::Kind::apply:
         ops::plain_kernels().op(step.op, program_.operand_dtype(step))(value.bytes, arg(0), arg(1),
-                                                                      arg(2), 1);
+                                                                       arg(2), 1);
         break;
       case Step::Kind::cast:
         value = ops::cast_cell(values_[step.args[0]], step.dtype, program_.operand_dtype(step));

@@ -2,7 +2,8 @@
 
 #include "ops/scalar/types.hpp"
 
-// Tests, comparisons and selection. Complex numbers order by real part, then imaginary, as in NumPy.
+// Tests, comparisons and selection. Complex numbers order by real part, then imaginary, as in
+// NumPy.
 namespace ndfuse::ops::scalar {
 
 template <class T>

@@ -21,6 +21,16 @@
 #define NDFUSE_SLEEF_DOUBLE(name, ulp) "Sleef_cinz_" #name "d2_" #ulp "sse2"
 #endif
 
+// Each op, with the SLEEF form that computes it: u35 is within 3.5 ULP.
+// clang-format off
+#define NDFUSE_SLEEF_OPS(UNARY, BINARY)                                                     \
+  UNARY(acos, u35) UNARY(acosh, u10) UNARY(asin, u35) UNARY(asinh, u10) UNARY(atan, u35)    \
+  UNARY(atanh, u10) UNARY(cos, u35) UNARY(cosh, u35) UNARY(exp, u10) UNARY(expm1, u10)      \
+  UNARY(log, u35) UNARY(log10, u10) UNARY(log1p, u10) UNARY(log2, u35) UNARY(sin, u35)      \
+  UNARY(sinh, u35) UNARY(tan, u35) UNARY(tanh, u35)                                         \
+  BINARY(atan2, u35) BINARY(hypot, u05) BINARY(pow, u10)
+// clang-format on
+
 HWY_BEFORE_NAMESPACE();
 namespace ndfuse::backend::cpu::HWY_NAMESPACE {
 
@@ -32,33 +42,13 @@ namespace sleef {
 using Floats = decltype(hn::Zero(hn::ScalableTag<float>()).raw);
 using Doubles = decltype(hn::Zero(hn::ScalableTag<double>()).raw);
 
-#define NDFUSE_IMPORT(name, ulp)                         \
+#define NDFUSE_IMPORT(name, ulp)                          \
   Floats name(Floats) asm(NDFUSE_SLEEF_FLOAT(name, ulp)); \
   Doubles name(Doubles) asm(NDFUSE_SLEEF_DOUBLE(name, ulp));
-#define NDFUSE_IMPORT_BINARY(name, ulp)                          \
+#define NDFUSE_IMPORT_BINARY(name, ulp)                           \
   Floats name(Floats, Floats) asm(NDFUSE_SLEEF_FLOAT(name, ulp)); \
   Doubles name(Doubles, Doubles) asm(NDFUSE_SLEEF_DOUBLE(name, ulp));
-NDFUSE_IMPORT(acos, u35)
-NDFUSE_IMPORT(acosh, u10)
-NDFUSE_IMPORT(asin, u35)
-NDFUSE_IMPORT(asinh, u10)
-NDFUSE_IMPORT(atan, u35)
-NDFUSE_IMPORT(atanh, u10)
-NDFUSE_IMPORT(cos, u35)
-NDFUSE_IMPORT(cosh, u35)
-NDFUSE_IMPORT(exp, u10)
-NDFUSE_IMPORT(expm1, u10)
-NDFUSE_IMPORT(log, u35)
-NDFUSE_IMPORT(log10, u10)
-NDFUSE_IMPORT(log1p, u10)
-NDFUSE_IMPORT(log2, u35)
-NDFUSE_IMPORT(sin, u35)
-NDFUSE_IMPORT(sinh, u35)
-NDFUSE_IMPORT(tan, u35)
-NDFUSE_IMPORT(tanh, u35)
-NDFUSE_IMPORT_BINARY(atan2, u35)
-NDFUSE_IMPORT_BINARY(hypot, u05)
-NDFUSE_IMPORT_BINARY(pow, u10)
+NDFUSE_SLEEF_OPS(NDFUSE_IMPORT, NDFUSE_IMPORT_BINARY)
 #undef NDFUSE_IMPORT
 #undef NDFUSE_IMPORT_BINARY
 }  // namespace sleef
@@ -67,7 +57,7 @@ namespace {
 
 /// The lanes in which SLEEF's `result` is not to be trusted. The scalar body computes those.
 template <Op op, class D, class V = hn::Vec<D>>
-HWY_INLINE hn::Mask<D> doubtful(D d, V a, V b, V result) {
+HWY_INLINE hn::Mask<D> doubtful(D d, V a, V result) {
   using T = hn::TFromD<D>;
   constexpr bool single = sizeof(T) == 4;
   if constexpr (op == Op::exp || op == Op::expm1 || op == Op::sinh || op == Op::cosh ||
@@ -77,7 +67,6 @@ HWY_INLINE hn::Mask<D> doubtful(D d, V a, V b, V result) {
   } else if constexpr (op == Op::asinh || op == Op::acosh) {
     return hn::Gt(hn::Abs(a), hn::Set(d, static_cast<T>(single ? 1e18 : 1e150)));
   } else {
-    (void)b;
     return hn::MaskFalse(d);
   }
 }
@@ -104,7 +93,7 @@ HWY_INLINE V evaluate(D d, V a, V b) {
   V result;
   if constexpr (ops::row(op).info.arity == 1) result.raw = function(a.raw);
   else result.raw = function(a.raw, b.raw);
-  const auto lanes = doubtful<op>(d, a, b, result);
+  const auto lanes = doubtful<op>(d, a, result);
   return HWY_LIKELY(hn::AllFalse(d, lanes)) ? result : repair<op>(d, lanes, a, b, result);
 }
 
@@ -146,10 +135,10 @@ void install_binary(Kernels& kernels) {
 
 void install_math([[maybe_unused]] Kernels& kernels) {
 #ifdef NDFUSE_SLEEF_FLOAT
-#define I(n) install<Op::n, sleef::n, sleef::n>(kernels);
-#define B(n) install_binary<Op::n, sleef::n, sleef::n>(kernels);
-  I(acos) I(acosh) I(asin) I(asinh) I(atan) I(atanh) I(cos) I(cosh) I(exp) I(expm1) I(log) I(log10)
-  I(log1p) I(log2) I(sin) I(sinh) I(tan) I(tanh) B(atan2) B(hypot) B(pow)
+#define NDFUSE_INSTALL(name, ulp) install<Op::name, sleef::name, sleef::name>(kernels);
+#define NDFUSE_INSTALL_BINARY(name, ulp) \
+  install_binary<Op::name, sleef::name, sleef::name>(kernels);
+  NDFUSE_SLEEF_OPS(NDFUSE_INSTALL, NDFUSE_INSTALL_BINARY)
 #endif
 }
 

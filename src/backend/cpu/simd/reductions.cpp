@@ -62,8 +62,9 @@ HWY_FLATTEN void accumulate_groups(Lanes lanes, Rows in, std::int64_t rows, std:
     const T* d = row_of<T>(in, row + 3);
     NDFUSE_INDEPENDENT
     for (std::int64_t i = 0; i < count; ++i) {
-      Policy::take(lanes, i,
-                   combine<reduction>(combine<reduction>(a[i], b[i]), combine<reduction>(c[i], d[i])));
+      Policy::take(
+          lanes, i,
+          combine<reduction>(combine<reduction>(a[i], b[i]), combine<reduction>(c[i], d[i])));
     }
   }
   for (; row < rows; ++row) {
@@ -86,71 +87,77 @@ T fold_pairwise(const T* in, std::int64_t count) {
   return result;
 }
 
-template <Reduction reduction, class V>
-HWY_INLINE V combine_vectors(V a, V b) {
-  if constexpr (reduction == Reduction::sum) return hn::Add(a, b);
-  else if constexpr (reduction == Reduction::min) return hn::Min(a, b);
-  else return hn::Max(a, b);
-}
+#include "backend/cpu/simd/row_sum.inc"
 
-/// A short run of one row, down to one vector. `Min` and `Max` drop NaN, so it is noted apart.
-template <Reduction reduction, class D, class V = hn::Vec<D>, class T = hn::TFromD<D>>
-HWY_INLINE V fold_run(D d, const T* in, std::int64_t count, hn::Mask<D>& nan) {
+/// Like `RowSum`. `Min` and `Max` drop NaN, so that is noted apart.
+template <Reduction reduction, class D>
+struct RowExtreme {
+  using V = hn::Vec<D>;
+  using T = hn::TFromD<D>;
+
+  static HWY_INLINE V better(V a, V b) {
+    return reduction == Reduction::min ? hn::Min(a, b) : hn::Max(a, b);
+  }
+  HWY_INLINE void take(V a, V b, V c, V d) {
+    best = better(best, better(better(a, b), better(c, d)));
+    if constexpr (scalar::Float<T>)
+      nan = hn::Or(nan, hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, d)));
+  }
+  HWY_INLINE void take(V a) {
+    best = better(best, a);
+    if constexpr (scalar::Float<T>) nan = hn::Or(nan, hn::IsNaN(a));
+  }
+  HWY_INLINE T result() const {
+    if constexpr (scalar::Float<T>) {
+      if (!hn::AllFalse(D(), nan)) return scalar::not_a_number<T>;
+    }
+    return reduction == Reduction::min ? hn::ReduceMin(D(), best) : hn::ReduceMax(D(), best);
+  }
+
+  HWY_INLINE RowExtreme() : best(hn::Set(D(), identity<reduction, T>())), nan(hn::MaskFalse(D())) {}
+
+  V best;
+  hn::Mask<D> nan;
+};
+
+template <Reduction reduction, class Folder, class T>
+HWY_INLINE Folder fold_vectors(Folder folder, const T* in, std::int64_t count) {
+  const hn::ScalableTag<T> d;
   constexpr std::int64_t lanes = hn::MaxLanes(d);
-  constexpr bool watches_nan = scalar::Float<T> && reduction != Reduction::sum;
-  const V neutral = hn::Set(d, identity<reduction, T>());
-  V even = neutral;
-  V odd = neutral;
   std::int64_t i = 0;
   for (; i + (4 * lanes) <= count; i += 4 * lanes) {
-    const V a = hn::LoadU(d, in + i);
-    const V b = hn::LoadU(d, in + i + lanes);
-    const V c = hn::LoadU(d, in + i + (2 * lanes));
-    const V e = hn::LoadU(d, in + i + (3 * lanes));
-    even = combine_vectors<reduction>(even, combine_vectors<reduction>(a, b));
-    odd = combine_vectors<reduction>(odd, combine_vectors<reduction>(c, e));
-    if constexpr (watches_nan) nan = hn::Or(nan, hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, e)));
+    folder.take(hn::LoadU(d, in + i), hn::LoadU(d, in + i + lanes),
+                hn::LoadU(d, in + i + (2 * lanes)), hn::LoadU(d, in + i + (3 * lanes)));
   }
-  for (; i < count; i += lanes) {
-    const V a = i + lanes <= count ? hn::LoadU(d, in + i) : hn::LoadNOr(neutral, d, in + i, count - i);
-    even = combine_vectors<reduction>(even, a);
-    if constexpr (watches_nan) nan = hn::Or(nan, hn::IsNaN(a));
-  }
-  return combine_vectors<reduction>(even, odd);
+  for (; i + lanes <= count; i += lanes) folder.take(hn::LoadU(d, in + i));
+  if (i < count)
+    folder.take(hn::LoadNOr(hn::Set(d, identity<reduction, T>()), d, in + i, count - i));
+  return folder;
 }
 
-template <class D>
-constexpr std::int64_t longest_sum_run = 64 * hn::MaxLanes(D());
+template <class T, class D = hn::ScalableTag<T>>
+HWY_INLINE hn::Vec<D> sum_short_row(const T* in, std::int64_t count) {
+  return fold_vectors<Reduction::sum>(RowSum<D>(), in, count).lanes();
+}
 
-template <class D, class T = hn::TFromD<D>>
-HWY_NOINLINE hn::Vec<D> sum_pairwise(D d, const T* in, std::int64_t count) {
-  constexpr std::int64_t run = longest_sum_run<D>;
-  if (count <= run) {
-    auto unused = hn::MaskFalse(d);
-    return fold_run<Reduction::sum>(d, in, count, unused);
-  }
+template <class T>
+HWY_NOINLINE hn::Vec<hn::ScalableTag<T>> sum_pairwise(const T* in, std::int64_t count) {
+  constexpr std::int64_t run = short_row_bytes / sizeof(T);
+  if (count <= run) return sum_short_row(in, count);
   const std::int64_t half = ((count / 2) + run - 1) / run * run;
-  return hn::Add(sum_pairwise(d, in, half), sum_pairwise(d, in + half, count - half));
+  return hn::Add(sum_pairwise(in, half), sum_pairwise(in + half, count - half));
 }
 
 template <Reduction reduction, class T>
 HWY_INLINE T fold_row(const T* in, std::int64_t count) {
   if constexpr (scalar::Complex<T> || reduction == Reduction::prod) {
     return fold_pairwise<reduction>(in, count);
+  } else if constexpr (reduction == Reduction::sum) {
+    const bool is_short = count * static_cast<std::int64_t>(sizeof(T)) <= short_row_bytes;
+    return hn::ReduceSum(hn::ScalableTag<T>(),
+                         is_short ? sum_short_row(in, count) : sum_pairwise(in, count));
   } else {
-    using D = hn::ScalableTag<T>;
-    const D d;
-    auto nan = hn::MaskFalse(d);
-    if constexpr (reduction == Reduction::sum) {
-      return hn::ReduceSum(d, count <= longest_sum_run<D> ? fold_run<reduction>(d, in, count, nan)
-                                                          : sum_pairwise(d, in, count));
-    } else {
-      const auto folded = fold_run<reduction>(d, in, count, nan);
-      if constexpr (scalar::Float<T>) {
-        if (!hn::AllFalse(d, nan)) return scalar::not_a_number<T>;
-      }
-      return reduction == Reduction::min ? hn::ReduceMin(d, folded) : hn::ReduceMax(d, folded);
-    }
+    return fold_vectors<reduction>(RowExtreme<reduction, hn::ScalableTag<T>>(), in, count).result();
   }
 }
 

@@ -1,0 +1,10 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(ndfuse_tests ${sources})
+target_link_libraries(ndfuse_tests PRIVATE ndfuse_objects GTest::gtest_main)
+# The time goes into the library, so the tests themselves are built for a quick build.
+target_compile_options(ndfuse_tests PRIVATE -O0)
+set_source_files_properties(support.cpp PROPERTIES COMPILE_OPTIONS -O1)
+gtest_discover_tests(ndfuse_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)

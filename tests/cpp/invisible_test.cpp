@@ -1,0 +1,90 @@
+// Fusion, threads and the engine's limits never change a result's bits.
+#include "random_program.hpp"
+
+namespace ndfuse::test {
+namespace {
+
+template <class Compute>
+void expect_invisible(const Compute& compute) {
+  const auto expected = [&] {
+    Tenant plain;
+    plain.context.set_fusion(false);
+    plain.context.set_max_threads(1);
+    return compute();
+  }();
+  for (const int threads : {1, 2, 3, 8}) {
+    const Engine engine;
+    env().set_max_threads(threads);
+    if (threads == 3) Engine::shrink_limits(70);
+    if (threads == 8) tuning.expression_nodes = 3;
+    if (threads == 8) tuning.orphan_slack_bytes = 0;
+    ASSERT_TRUE(same_bits(compute(), expected)) << "with " << threads << " threads";
+  }
+}
+
+TEST(Invisible, RandomPrograms) {
+  for (const backend::Backend* backend : simd_backends()) {
+    const Engine engine(*backend);
+    for (int seed = 0; seed < rounds(100) && !HasFailure(); ++seed) {
+      SCOPED_TRACE(testing::Message() << "seed " << seed << " on " << backend->name());
+      expect_invisible(
+          [&] { return run_random_program(seed, seed % 12 == 0 ? 100'000 : 5000, false); });
+    }
+  }
+}
+
+TEST(Invisible, LongSumsAlongEachAxis) {
+  Random random(1);
+  for (const Shape& shape :
+       {Shape{700'001}, {3, 200'003}, {200'003, 3}, {900, 700}, {5, 1500, 90}, {30'000, 20}}) {
+    for (const DType dtype : {float32, float64}) {
+      const Array x = random.array(shape, dtype);
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        SCOPED_TRACE(testing::Message() << dtype << shape << " along " << axis);
+        expect_invisible([&] {
+          Array total = sum((x * 0.1) + 1, {.axis = axis}) + var(x, {.axis = axis});
+          eval(total);
+          return total;
+        });
+      }
+    }
+  }
+}
+
+TEST(Invisible, NoContractionAcrossOps) {
+  // The product rounds to 1, and a fused multiply-add would leave -2^-60.
+  const Array a = full({large}, 1 + 0x1p-30);
+  const Array b = full({large}, 1 - 0x1p-30);
+  EXPECT_TRUE(same_bits((a * b) - 1, zeros({large})));
+}
+
+TEST(Invisible, HalfFloatsRoundAfterEachOp) {
+  const Array x = full({large}, 2048, {.dtype = float16});
+  EXPECT_TRUE(same_bits((x + 1) + 1, x));
+}
+
+TEST(Invisible, AnElementDoesNotDependOnItsPlaceOrNeighbours) {
+  Random random(2);
+  for (const backend::Backend* backend : simd_backends()) {
+    const Engine engine(*backend);
+    for (const OpInfo& info : op_table()) {
+      if (info.max_ulp == 0) continue;
+      for (const DType dtype : {float32, float64}) {
+        const Array x = random.array({2000}, dtype, true) * exp(random.array({2000}, dtype) * 3);
+        const auto compute = [&](const Array& part) {
+          return ndfuse::apply(
+              info.op,
+              std::span<const Operand>(std::array<Operand, 2>{part, 1.5}).first(info.arity));
+        };
+        const Array whole = compute(x);
+        for (std::int64_t first = 0, count = 1; count < 40; first += count++) {
+          const Slice part = slice(first, first + count);
+          ASSERT_TRUE(same_bits(compute(x(part)), whole(part))) << info.name;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ndfuse::test

@@ -1,0 +1,99 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <barrier>
+#include <thread>
+
+#include "random_program.hpp"
+
+namespace ndfuse::test {
+namespace {
+
+template <class Work>
+void on_threads(int count, const Work& work) {
+  std::barrier start(count);
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (int thread = 0; thread < count; ++thread) {
+    threads.emplace_back([&, thread] {
+      start.arrive_and_wait();
+      work(thread);
+    });
+  }
+}
+
+TEST(Threads, ManyReadOnePendingArray) {
+  constexpr std::int64_t n = 100'000;
+  const Array x = arange(n);
+  for (int round = 0; round < rounds(30); ++round) {
+    const Array a = x + round;
+    const Array b = (a * 2) - min(a);
+    on_threads(6, [&](int thread) {
+      EXPECT_EQ((thread == 0 ? a(5) : x(5) + round).item<int>(), 5 + round);
+      EXPECT_FALSE(explain(thread == 1 ? b : x).empty());
+      EXPECT_EQ(sum(b + thread).item<std::int64_t>(), n * (n - 1 + round + thread));
+    });
+  }
+}
+
+TEST(Threads, WritersOfDisjointRowsDoNotRace) {
+  const Array x = zeros({4, large});
+  const int steps = rounds(100);
+  on_threads(4, [&](int thread) {
+    const Array row = x(thread);
+    for (int step = 0; step < steps; ++step) {
+      const Array before = row + 0;
+      row += thread + 1;
+      ASSERT_EQ(max(row - before).item<int>(), thread + 1);
+    }
+  });
+  EXPECT_TRUE(same_bits(x(slice(), -1), arange(1.0, 5) * steps));
+}
+
+TEST(Threads, AWriteWaitsForAnotherThreadComputingAnEarlierResult) {
+  for (int round = 0; round < rounds(60); ++round) {
+    const Array x = ones({200'000});
+    const Array total = sum(exp(x - 1) * x);
+    on_threads(2, [&](int thread) {
+      if (thread == 0) EXPECT_EQ(total.item<double>(), 200'000);
+      else x(slice(-10, none)).assign(0);
+    });
+  }
+}
+
+TEST(Threads, IndependentProgramsGiveWhatTheyGiveAlone) {
+  on_threads(4, [](int thread) {
+    for (int seed = thread; seed < rounds(40); seed += 4) {
+      const ProgramResults fused = run_random_program(seed, 20'000, false);
+      Tenant plain;
+      plain.context.set_fusion(false);
+      EXPECT_TRUE(same_bits(fused, run_random_program(seed, 20'000, false))) << "seed " << seed;
+    }
+  });
+}
+
+TEST(Threads, AForkedChildComputesWhileTheParentIsBusy) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "the sanitizers' own allocator can be left locked in a child";
+#endif
+  const Array x = linspace(0, 1, 1 << 21);
+  const auto expected = sum(sin(x)).item<double>();
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) eval(sum(cos(x)), x + 1);
+  });
+  for (int round = 0; round < 20; ++round) {
+    const Array pending = sum(sin(x));
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      _exit(pending.item<double>() == expected ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0);
+    EXPECT_EQ(pending.item<double>(), expected);
+  }
+}
+
+}  // namespace
+}  // namespace ndfuse::test

@@ -1,0 +1,59 @@
+"""What the tests share: dtypes, sample arrays, and comparison with NumPy."""
+
+import os
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import ndfuse as nd
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("NDFUSE_BUILD_DIR", ROOT / "build" / "release"))
+LONG = bool(os.environ.get("NDFUSE_LONG_TESTS"))
+
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+FLOATS = ["float16", "float32", "float64"]
+COMPLEX = ["complex64", "complex128"]
+# bfloat16 aside, which NumPy lacks.
+DTYPES = ["bool", *INTEGERS, *FLOATS, *COMPLEX]
+
+
+def data_file(name):
+    folder = os.environ.get("NDFUSE_TEST_DATA")
+    if not folder:
+        pytest.skip("NDFUSE_TEST_DATA does not name the folder of public data files")
+    return Path(folder) / name
+
+
+def sample(shape, dtype="float64", seed=0):
+    """Small values of both signs."""
+    rng = np.random.default_rng(seed)
+    kind = np.dtype(dtype).kind
+    values = rng.uniform(0 if kind == "u" else -9, 9, shape)
+    if kind == "c":
+        values = values + 1j * rng.uniform(-9, 9, shape)
+    return np.asarray(values > 0 if kind == "b" else values).astype(dtype)
+
+
+def to_nd(x):
+    if x.dtype == ml_dtypes.bfloat16:
+        return nd.astype(nd.asarray(x.astype("float32")), nd.bfloat16)
+    return nd.asarray(x)
+
+
+def to_numpy(x):
+    if x.dtype == nd.bfloat16:
+        return np.asarray(nd.astype(x, nd.float32)).astype(ml_dtypes.bfloat16)
+    return np.asarray(x)
+
+
+def assert_same(actual, expected):
+    """The same dtype, shape and values."""
+    assert isinstance(actual, nd.Array)
+    np.testing.assert_array_equal(to_numpy(actual), expected, strict=True)
+
+
+def assert_close(actual, expected, rtol, atol=0):
+    np.testing.assert_allclose(to_numpy(actual), expected, rtol=rtol, atol=atol, strict=True)
