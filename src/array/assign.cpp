@@ -27,10 +27,9 @@ Strides strides_as(std::string_view op, const Layout& value, const Shape& shape)
 }
 
 void check_update(const Array& x, Op op, const Operand& operand) {
-  const std::string_view name = ops::row(op).info.name;
+  const std::string_view name = checked_info(op, 2).name;
   require_writable(name, x);
-  const DType result =
-      ops::result_dtype(op, computing_dtype(op, common_dtype(std::array{Operand(x), operand})));
+  const DType result = ops::result_dtype(op, computing_dtype(op, std::array{Operand(x), operand}));
   if (!casts_within_kind(result, x.dtype())) {
     fail<DTypeError>(name, " in place: the result is ", result,
                      ", which is not of the kind of the ", "destination's ", x.dtype(),

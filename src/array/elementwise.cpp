@@ -48,14 +48,8 @@ bool is_slack(const Operand& bound, DType dtype, bool lower) {
 }  // namespace
 
 Array apply(Op op, std::span<const Operand> operands) {
-  if (static_cast<std::size_t>(op) >= ops::op_count) {
-    fail<ArgumentError>("apply: there is no op number ", static_cast<int>(op));
-  }
-  const OpInfo& info = ops::row(op).info;
-  if (std::ssize(operands) != info.arity) {
-    fail<ArgumentError>(info.name, " takes ", info.arity, " operands, not ", operands.size());
-  }
-  const DType dtype = computing_dtype(op, common_dtype(operands.subspan(op == Op::where ? 1 : 0)));
+  const OpInfo& info = checked_info(op, std::ssize(operands));
+  const DType dtype = computing_dtype(op, operands);
   if (info.arity == 2) {
     if (auto result = rewrite(op, dtype, operands[0], operands[1])) return std::move(*result);
   }

@@ -125,7 +125,7 @@ std::vector<std::string> format_elements(std::span<const Scalar> values, DType d
   std::vector<std::string> words;
   if (!is_inexact(dtype)) {
     for (const Scalar& value : values) words.push_back(to_string(value));
-    align_right(words, dtype == bool_ && values.size() > 1 ? std::string_view("False").size() : 0);
+    align_right(words, dtype == bool_ ? std::string_view("False").size() : 0);
     return words;
   }
   std::vector<double> parts(values.size());

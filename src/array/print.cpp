@@ -34,7 +34,7 @@ class Printer {
     std::vector<Scalar> values;
     collect(0, evaluated_data(x_), values);
     words_ = format_elements(values, x_.dtype());
-    return x_.ndim() == 0 ? words_[0] : print_axis(0);
+    return x_.ndim() == 0 ? words_[0].substr(words_[0].find_first_not_of(' ')) : print_axis(0);
   }
 
  private:

@@ -6,6 +6,17 @@
 
 namespace ndfuse {
 
+const OpInfo& checked_info(Op op, std::int64_t operand_count) {
+  if (static_cast<std::size_t>(op) >= ops::op_count) {
+    fail<ArgumentError>("apply: there is no op number ", static_cast<int>(op));
+  }
+  const OpInfo& info = ops::row(op).info;
+  if (operand_count != info.arity) {
+    fail<ArgumentError>(info.name, " takes ", info.arity, " operands, not ", operand_count);
+  }
+  return info;
+}
+
 DType common_dtype(std::span<const Operand> operands) noexcept {
   DType common = bool_;
   for (const Operand& operand : operands) {
@@ -17,7 +28,15 @@ DType common_dtype(std::span<const Operand> operands) noexcept {
   return common;
 }
 
-DType computing_dtype(Op op, DType common) {
+DType computing_dtype(Op op, std::span<const Operand> operands) {
+  DType common = common_dtype(operands.subspan(op == Op::where ? 1 : 0));
+  if (ops::row(op).rule == ops::Rule::real_floating && is_integer(common)) {
+    // Each integer operand goes straight to the narrowest float that holds it.
+    const Array* a = operands.front().array();
+    const Array* b = operands.back().array();
+    if (a != nullptr && b != nullptr && itemsize(a->dtype()) == itemsize(b->dtype()))
+      common = a->dtype();
+  }
   if (const std::optional<DType> dtype = ops::operand_dtype(op, common)) return *dtype;
   const char* rule = "it takes real numbers";
   if (common == bool_) rule = "it takes numbers; for bools, use the logical functions or astype";

@@ -13,7 +13,8 @@ namespace {
 
 bool is_small_and_stored(const Array& x) {
   const Layout& layout = layout_of(x);
-  return layout.size() <= tuning.eager_elements && !storage_of(x).pending && is_contiguous(layout);
+  return layout.size() <= tuning.eager_elements && !storage_of(x).pending &&
+         !storage_of(x).may_have_odd_bools() && is_contiguous(layout);
 }
 
 const std::byte* stored_data(const Array& x) { return storage_of(x).address(layout_of(x).offset); }

@@ -22,7 +22,8 @@ int Node::add_leaf(Program& program, const Input& input, const IndexMap& map) {
   } else if (input.kind == Step::Kind::load) {
     step.data = reinterpret_cast<const std::byte*>(input.storage.get());
   }
-  return program.add(std::move(step));
+  if (input.storage && input.storage->may_have_odd_bools()) step.dtype = uint8;
+  return program.add_cast(input.dtype, program.add(std::move(step)));
 }
 
 int Node::add_step(Program& program, DType dtype, std::array<int, 3> args) const {

@@ -28,6 +28,8 @@ struct Storage {
   }
   bool is_named() const noexcept { return handles > 0; }
   bool is_exposed() const noexcept { return exposures > 0; }
+  /// Kernels rely on a bool being 0 or 1, but to NumPy any other byte is true as well.
+  bool may_have_odd_bools() const noexcept { return dtype == bool_ && is_exposed(); }
   /// Counts it as kept alive only by pending nodes, if that is so.
   void note_if_orphan() noexcept;
 

@@ -92,10 +92,20 @@ class RandomProgram {
   Array elementwise(const Array& x, const Array& other) {
     const OpInfo& info = ops::row(pick_op()).info;
     results_.listing += text(info.name, ' ');
-    if (info.arity == 3) return where(x > other, x, other);
+    if (info.arity == 3) return selection(x, other);
     std::array<Operand, 2> operands = {x, random_.one_in(5) ? Operand(3) : Operand(other)};
     if (info.arity == 2 && random_.one_in(2)) std::swap(operands[0], operands[1]);
     return ndfuse::apply(info.op, std::span(operands).first(info.arity));
+  }
+
+  Array selection(const Array& x, const Array& other) {
+    const auto any_of_them = [&] { return random_.pick<Operand>({x, other, 2}); };
+    const auto test =
+        random_.pick<Op>({Op::less, Op::less_equal, Op::greater, Op::greater_equal, Op::equal});
+    const std::array<Operand, 4> operands = {x, any_of_them(), any_of_them(), any_of_them()};
+    Array condition = ndfuse::apply(test, std::span(operands).first(2));
+    if (random_.one_in(5)) keep("condition", condition);
+    return where(std::move(condition), operands[2], operands[3]);
   }
 
   Array reduce(const Array& x, bool keepdims) {

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import settings
+
 from support import LONG
 
 settings.register_profile(

@@ -9,9 +9,9 @@ import ml_dtypes
 import mpmath
 import numpy as np
 import pytest
-from support import COMPLEX, LONG, ROOT, to_nd, to_numpy
 
 import ndfuse as nd
+from support import COMPLEX, LONG, ROOT, to_nd, to_numpy
 
 TABLE = (ROOT / "include/ndfuse/op_table.inc").read_text()
 ROWS = re.findall(r"^NDFUSE_(\w+)\((\w+), +(\w+), +\d+, (\d),", TABLE, re.MULTILINE)
@@ -92,9 +92,9 @@ def test_real_functions_keep_their_stated_error(name, dtype):
 
 
 COMPLEX_FUNCTIONS = {
-    **{name: getattr(mpmath, name) for name in "acos acosh asin asinh atan atanh".split()},
-    **{name: getattr(mpmath, name) for name in "cos cosh sin sinh tan tanh sqrt sign".split()},
-    **{name: getattr(mpmath, name) for name in "exp expm1 log log10 log1p".split()},
+    **{name: getattr(mpmath, name) for name in ["acos", "acosh", "asin", "asinh", "atan", "atanh"]},
+    **{name: getattr(mpmath, name) for name in ["cos", "cosh", "sin", "sinh", "tan", "tanh", "sqrt", "sign"]},
+    **{name: getattr(mpmath, name) for name in ["exp", "expm1", "log", "log10", "log1p"]},
     "abs": abs,
     "log2": lambda z: mpmath.log(z, 2),
     "reciprocal": lambda z: 1 / z,

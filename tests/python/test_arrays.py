@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import DTYPES, assert_close, assert_same, sample
 
 import ndfuse as nd
+from support import DTYPES, assert_close, assert_same, sample
 
 shapes = hnp.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5)
 
@@ -52,11 +52,24 @@ def test_filled_arrays(dtype, order):
 
 
 def test_ranges():
-    for args in [(5,), (0,), (2, 20, 3), (5, -5, -2), (5, 1), (0.5, 3), (0, 1, 0.1), (1e-3, 70, 0.01)]:
+    for args in [
+        (5,),
+        (0,),
+        (2, 20, 3),
+        (5, -5, -2),
+        (5, 1),
+        (0.5, 3),
+        (0, 1, 0.1),
+        (1e-3, 70, 0.01),
+    ]:
         assert_same(nd.arange(*args), np.arange(*args))
     assert_same(nd.arange(2**63 - 3, 2**63 - 1), np.array([2**63 - 3, 2**63 - 2]))
-    for args, endpoint in itertools.product([(0, 1, 7), (3, -2, 1), (1, 1, 3), (0, 1j, 0)], [True, False]):
-        assert_close(nd.linspace(*args, endpoint=endpoint), np.linspace(*args, endpoint=endpoint), 1e-15)
+    for args, endpoint in itertools.product(
+        [(0, 1, 7), (3, -2, 1), (1, 1, 3), (0, 1j, 0)], [True, False]
+    ):
+        assert_close(
+            nd.linspace(*args, endpoint=endpoint), np.linspace(*args, endpoint=endpoint), 1e-15
+        )
     for rows, cols, k in itertools.product([0, 3], [2, 5], [-4, -1, 0, 2]):
         assert_same(nd.eye(rows, cols, k=k), np.eye(rows, cols, k))
 
@@ -119,7 +132,13 @@ def test_single_elements_are_copies_so_that_they_swap():
 
 def test_copies_are_independent():
     x = nd.zeros(5000)
-    copies = [copy.copy(x), copy.deepcopy(x), nd.copy(x), nd.asarray(x, copy=True), nd.astype(x, x.dtype)]
+    copies = [
+        copy.copy(x),
+        copy.deepcopy(x),
+        nd.copy(x),
+        nd.asarray(x, copy=True),
+        nd.astype(x, x.dtype),
+    ]
     x[...] = 1
     assert not any(nd.any(c) for c in copies)
     assert nd.asarray(x) is x
@@ -152,7 +171,8 @@ def test_printing(dtype):
 
 
 @pytest.mark.parametrize(
-    "values", [[1e-9, 1], [1e20, 5.5], [np.nan, -np.inf, 1.25], [-0.0, 0.0], [1e100, 1e-5], 1e16, 0.1]
+    "values",
+    [[1e-9, 1], [1e20, 5.5], [np.nan, -np.inf, 1.25], [-0.0, 0.0], [1e100, 1e-5], 1e16, 0.1],
 )
 def test_printing_of_awkward_floats(values):
     assert str(nd.asarray(values)) == str(np.asarray(values))

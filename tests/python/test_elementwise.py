@@ -7,10 +7,10 @@ import pickle
 import ml_dtypes
 import numpy as np
 import pytest
-from support import DTYPES, FLOATS, INTEGERS, assert_close, assert_same, sample, to_nd, to_numpy
-from test_accuracy import ARITY, INEXACT
 
 import ndfuse as nd
+from support import DTYPES, FLOATS, INTEGERS, assert_close, assert_same, sample, to_nd, to_numpy
+from test_accuracy import ARITY, INEXACT
 
 
 def extremes(dtype):
@@ -78,6 +78,8 @@ def test_python_numbers_are_weak(name):
         x = sample(5, dtype)
         if name == "divide" and dtype in INTEGERS:
             assert_close(nd.divide(x, number), x.astype("float64") / number, 1e-15)
+        elif name in ("less", "equal") and dtype == "bool" and number == 2**63:
+            assert_same(getattr(nd, name)(x, number), np.full(5, name == "less"))  # NumPy raises.
         else:
             expect_like_numpy(name, [x, number])
             expect_like_numpy(name, [number, x])
@@ -100,7 +102,7 @@ def test_integers_to_negative_powers():
 
 
 @pytest.mark.parametrize(
-    "name", "add sub mul truediv floordiv mod pow and or xor lshift rshift".split()
+    "name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"]
 )
 def test_operators(name):
     a, b = np.arange(1, 7).reshape(2, 3), np.array([1, 2, 3])

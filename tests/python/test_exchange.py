@@ -8,9 +8,9 @@ import weakref
 
 import numpy as np
 import pytest
-from support import DTYPES, assert_same, sample
 
 import ndfuse as nd
+from support import DTYPES, assert_same, sample
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -40,8 +40,9 @@ def test_big_endian_and_unaligned_memory_is_copied():
             nd.asarray(awkward, copy=False)
 
 
-def test_any_nonzero_byte_of_a_copied_bool_is_true():
-    flags = nd.asarray(np.array([0, 1, 2, 255], "uint8").view("bool"))
+@pytest.mark.parametrize("copy", [True, False])
+def test_any_nonzero_byte_of_a_bool_is_true(copy):
+    flags = nd.asarray(np.array([0, 1, 2, 255], "uint8").view("bool"), copy=copy)
     assert int(nd.sum(flags)) == 3
     assert_same(~flags, np.array([True, False, False, False]))
 
@@ -108,7 +109,9 @@ def test_long_work_releases_the_gil():
     total = nd.sum(nd.sin(x[:, None] - x))
     about_to_compute = threading.Event()
     seen = []
-    watcher = threading.Thread(target=lambda: about_to_compute.wait() and seen.append(total.is_pending))
+    watcher = threading.Thread(
+        target=lambda: about_to_compute.wait() and seen.append(total.is_pending)
+    )
     interval = sys.getswitchinterval()
     sys.setswitchinterval(100)  # Only a release of the GIL now lets the watcher run.
     try:

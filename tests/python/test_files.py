@@ -2,9 +2,9 @@ import gzip
 
 import numpy as np
 import pytest
-from support import DTYPES, assert_same, data_file, sample
 
 import ndfuse as nd
+from support import DTYPES, assert_same, data_file, sample
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -20,6 +20,7 @@ def test_npy_both_ways(tmp_path, dtype):
             assert_same(nd.load(path), x)
 
 
+@pytest.mark.filterwarnings("ignore:Reading `.npy`")
 def test_npy_files_that_other_libraries_wrote():
     paths = sorted(data_file("npy").glob("*.npy"))
     assert paths
@@ -88,7 +89,12 @@ def test_bad_tables_name_the_cause(tmp_path, contents, message):
 
 @pytest.mark.parametrize(
     ("name", "delimiter", "skipped"),
-    [("digits.csv.gz", ",", 0), ("wine_data.csv", ",", 1), ("co2.csv", ",", 1), ("unemployment.tsv", "\t", 1)],
+    [
+        ("digits.csv.gz", ",", 0),
+        ("wine_data.csv", ",", 1),
+        ("co2.csv", ",", 1),
+        ("unemployment.tsv", "\t", 1),
+    ],
 )
 def test_public_tables(name, delimiter, skipped):
     path = data_file("tables") / name

@@ -5,15 +5,17 @@ import subprocess
 
 import numpy as np
 import pytest
-import random_programs
 from sklearn.datasets import load_digits, load_wine
-from support import BUILD, LONG, ROOT
 
 import ndfuse as nd
+import random_programs
+from support import BUILD, LONG, ROOT
 
 
 def test_random_programs_agree_with_numpy():
-    assert [seed for seed in range(3000 if LONG else 200) if not random_programs.run(seed, nd)] == []
+    assert [
+        seed for seed in range(3000 if LONG else 200) if not random_programs.run(seed, nd)
+    ] == []
 
 
 def lloyd(table, k):
@@ -28,7 +30,9 @@ def lloyd(table, k):
         centres, previous = np.array([x[labels == j].mean(axis=0) for j in range(k)]), labels
 
 
-@pytest.mark.parametrize(("dataset", "k", "name"), [(load_digits, 10, "x.npy"), (load_wine, 3, "x.csv.gz")])
+@pytest.mark.parametrize(
+    ("dataset", "k", "name"), [(load_digits, 10, "x.npy"), (load_wine, 3, "x.csv.gz")]
+)
 def test_the_demo_clusters_as_numpy_does(tmp_path, dataset, k, name):
     table = dataset().data
     if name.endswith(".npy"):
@@ -42,7 +46,9 @@ def test_the_demo_clusters_as_numpy_does(tmp_path, dataset, k, name):
     assert float(re.search(r"inertia: +(\S+)", output)[1]) == pytest.approx(inertia, rel=1e-12)
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
 def test_documentation_links_and_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = page.read_text()

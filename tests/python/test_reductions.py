@@ -3,11 +3,22 @@ import math
 
 import numpy as np
 import pytest
-from support import DTYPES, assert_close, assert_same, sample
 
 import ndfuse as nd
+from support import DTYPES, assert_close, assert_same, sample
 
-SHAPES = [(), (1,), (7,), (3000,), (40_000,), (5, 3), (300, 17), (3, 20_000), (70, 1, 90), (9, 40, 6)]
+SHAPES = [
+    (),
+    (1,),
+    (7,),
+    (3000,),
+    (40_000,),
+    (5, 3),
+    (300, 17),
+    (3, 20_000),
+    (70, 1, 90),
+    (9, 40, 6),
+]
 EXACT = ["min", "max", "any", "all", "count_nonzero", "argmin", "argmax"]
 
 

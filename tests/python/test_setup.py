@@ -6,18 +6,29 @@ import shutil
 import subprocess
 
 import pytest
+
 from support import BUILD, LONG, ROOT
 
 
 def compiler_command(compiler):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
-    return [compiler, "-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{ROOT}/include"]
+    return [
+        compiler,
+        "-std=c++20",
+        "-Wall",
+        "-Wextra",
+        "-Wpedantic",
+        "-Werror",
+        f"-I{ROOT}/include",
+    ]
 
 
 @pytest.mark.parametrize("compiler", ["g++", "g++-12", "clang++-14"])
 def test_the_readme_example_compiles_and_runs(compiler, tmp_path):
-    (tmp_path / "main.cpp").write_text(re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1])
+    (tmp_path / "main.cpp").write_text(
+        re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    )
     command = compiler_command(compiler)
     subprocess.run([*command, "-fsyntax-only", ROOT / "examples/kmeans.cpp"], check=True)
     subprocess.run([*command, "-fPIE", "-c", "main.cpp"], cwd=tmp_path, check=True)
@@ -46,7 +57,9 @@ def test_dev_gets_a_conda_client_when_there_is_none(tmp_path):
     for name in ("dev", "environment.yml"):
         shutil.copy(ROOT / name, checkout)
     variables = os.environ | {"PATH": str(tools), "NDFUSE_DEV_ENVS": str(tmp_path / "envs")}
-    done = subprocess.run([checkout / "dev", "setup"], env=variables, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [checkout / "dev", "setup"], env=variables, capture_output=True, text=True, check=False
+    )
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert "py-rattler" in done.stderr
     assert (tmp_path / "envs/dev/bin/cmake").exists()

@@ -41,6 +41,10 @@ enum class Opcode : std::uint8_t {
   divide, divide_uniform, divide_reversed, divide_reversed_uniform,
   maximum, maximum_uniform, maximum_reversed, maximum_reversed_uniform,
   minimum, minimum_uniform, minimum_reversed, minimum_reversed_uniform,
+  // These leave a mask, for the `select` that follows.
+  less, less_uniform, less_equal, less_equal_uniform,
+  // Its operand where the mask is set, and elsewhere that of the `otherwise` that follows.
+  select, select_uniform, otherwise, otherwise_uniform,
   square, negative, abs, sqrt,
   store,
   // clang-format on

@@ -172,6 +172,7 @@ class Compiler {
 
   void emit(int index) {
     const Step& step = program_.steps[index];
+    if (only_selects(index)) return;
     if (step.args[0] < 0) {
       const auto is_stored = [&](const Call& store) { return store.args[0] == index; };
       if (std::ranges::any_of(stores_, is_stored)) prepare(index);
@@ -186,6 +187,9 @@ class Compiler {
     const DType dtype = program_.operand_dtype(step);
     if (const auto opcodes = opcodes_for(step); opcodes && dtype == step.dtype) {
       return emit_instructions(index, *opcodes);
+    }
+    if (step.kind == Step::Kind::apply && step.op == Op::where && only_selects(step.args[0])) {
+      return emit_select(index);
     }
     if (sums_accumulator(step)) return close_run(index);
     close_run();
@@ -228,7 +232,44 @@ class Compiler {
     }
   }
 
-  void emit_instructions(int index, Opcodes opcodes) {
+  /// Whether a step is a comparison of floats that only one `where` of such floats reads. The
+  /// machine then does both, and makes no bools.
+  bool only_selects(int index) const {
+    const Step& step = program_.steps[index];
+    const bool orders = step.op == Op::less || step.op == Op::less_equal ||
+                        step.op == Op::greater || step.op == Op::greater_equal;
+    if (step.kind != Step::Kind::apply || !orders || states_[index].uses != 1) return false;
+    const DType dtype = program_.operand_dtype(step);
+    return (dtype == float32 || dtype == float64) &&
+           std::ranges::any_of(program_.steps, [&](const Step& reader) {
+             return reader.kind == Step::Kind::apply && reader.op == Op::where &&
+                    reader.args[0] == index && reader.dtype == dtype;
+           });
+  }
+
+  void emit_select(int index) {
+    const auto [condition, chosen, other] = program_.steps[index].args;
+    const Step& test = program_.steps[condition];
+    const bool swapped = test.op == Op::greater || test.op == Op::greater_equal;
+    const bool strict = test.op == Op::less || test.op == Op::greater;
+    const std::array<Routine::Operation, 4> operations = {{
+        {Opcode::load, test.args[swapped ? 1 : 0]},
+        {strict ? Opcode::less : Opcode::less_equal, test.args[swapped ? 0 : 1]},
+        {Opcode::select, chosen},
+        {Opcode::otherwise, other},
+    }};
+    continue_run(index);
+    spill();
+    for (const auto& [opcode, operand] : operations) {
+      prepare(operand);
+      instruct(opcode, operand);
+      --states_[operand].uses;
+    }
+    held_ = index;
+  }
+
+  /// Starts a machine call for the step `index`, unless the one being built suits it.
+  void continue_run(int index) {
     const Step& step = program_.steps[index];
     const Machine machine = step.dtype == float32 ? routine_.kernels->float32_machine
                                                   : routine_.kernels->float64_machine;
@@ -238,6 +279,11 @@ class Compiler {
       run_.space = value(index).space;
       run_.code_begin = routine_.code.size();
     }
+  }
+
+  void emit_instructions(int index, Opcodes opcodes) {
+    const Step& step = program_.steps[index];
+    continue_run(index);
     const int a = step.args[0];
     int b = step.args[1];
     prepare(a);

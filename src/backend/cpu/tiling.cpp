@@ -115,7 +115,6 @@ Tiling::Tiling(const Program& program, const Grid& grid, std::int64_t elements) 
 }
 
 Streaming::Streaming(const Program& program) : length(product(program.fold.extents)) {
-  constexpr std::int64_t narrow_lanes = 256;
   constexpr std::int64_t most_partial_results = 256;
   constexpr std::int64_t nominal_width = 1024;
   constexpr std::int64_t least_chunk_elements = 65536;
@@ -125,6 +124,9 @@ Streaming::Streaming(const Program& program) : length(product(program.fold.exten
     (axis < batch_rank ? batches : width) *= program.extents[axis];
   }
   if (is_narrow()) {
+    // Few lanes keep the reads in order, which hardware prefetching needs; many fill the vectors.
+    const std::int64_t narrow_lanes =
+        std::has_single_bit(static_cast<std::uint64_t>(width)) ? 64 : 256;
     const auto most = static_cast<std::uint64_t>(std::min(narrow_lanes / width, length / 8));
     abreast = static_cast<std::int64_t>(std::bit_floor(most));
   }

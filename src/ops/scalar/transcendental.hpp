@@ -66,7 +66,15 @@ T expm1(T z) {
 template <Float T>
 T logaddexp(T a, T b) {
   if (a == b) return a + ln2<T>;
-  return maximum(a, b) + std::log1p(exp(-std::fabs(a - b)));
+  const T high = maximum(a, b);
+  const T low = minimum(a, b);
+  const T gap = low - high;
+  if (!isfinite(gap)) return high;
+  // The exponential would magnify the rounding error of the gap, so that is put back.
+  const T taken = gap - low;
+  const T lost = (low - (gap - taken)) - (high + taken);
+  const T ratio = exp(gap);
+  return high + std::log1p(ratio + (ratio * lost));
 }
 
 template <class T>

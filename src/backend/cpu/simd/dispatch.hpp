@@ -10,6 +10,10 @@
 
 namespace ndfuse::backend::cpu {
 
+/// Stops the compiler from reordering memory accesses. Hardware prefetchers need them ascending:
+/// on Zen 4, eight loads out of order cut the bandwidth to a third.
+[[gnu::always_inline]] inline void keep_order() { asm volatile("" ::: "memory"); }
+
 using Installer = void (*)(Kernels& kernels);
 
 /// A version is null if the build leaves it out, as one for another processor family does.

@@ -17,8 +17,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #include "backend/cpu/simd/row_sum.inc"
 
+/// A comparison gives lanes of all ones or all zeros.
 template <Op op, class V>
 HWY_INLINE V compute(V a, V b) {
+  const hn::DFromV<V> d;
   if constexpr (op == Op::add) return hn::Add(a, b);
   else if constexpr (op == Op::subtract) return hn::Sub(a, b);
   else if constexpr (op == Op::multiply) return hn::Mul(a, b);
@@ -27,61 +29,14 @@ HWY_INLINE V compute(V a, V b) {
     return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
   else if constexpr (op == Op::minimum)
     return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
+  else if constexpr (op == Op::less) return hn::VecFromMask(d, hn::Lt(a, b));
+  else if constexpr (op == Op::less_equal) return hn::VecFromMask(d, hn::Le(a, b));
   else if constexpr (op == Op::square) return hn::Mul(a, a);
   else if constexpr (op == Op::negative) return hn::Neg(a);
   else if constexpr (op == Op::abs) return hn::Abs(a);
   else if constexpr (op == Op::sqrt) return hn::Sqrt(a);
   else return b;
 }
-
-/// `width` whole vectors, or with a width of 0, the first `count` lanes of one.
-template <class T, int width>
-struct Accumulator {
-  using D = hn::ScalableTag<T>;
-  using V = hn::Vec<D>;
-  static constexpr int vectors = width == 0 ? 1 : width;
-  static constexpr std::ptrdiff_t lanes = hn::MaxLanes(D());
-
-  template <Op op, bool reversed = false>
-  HWY_INLINE void with_vectors(const T* operand) {
-#pragma GCC unroll 8
-    for (int i = 0; i < vectors; ++i) {
-      const V other =
-          width == 0 ? hn::LoadN(D(), operand, count) : hn::LoadU(D(), operand + (i * lanes));
-      held[i] = reversed ? compute<op>(other, held[i]) : compute<op>(held[i], other);
-    }
-  }
-
-  template <Op op, bool reversed = false>
-  HWY_INLINE void with_value(T operand = 0) {
-    const V other = hn::Set(D(), operand);
-#pragma GCC unroll 8
-    for (int i = 0; i < vectors; ++i) {
-      held[i] = reversed ? compute<op>(other, held[i]) : compute<op>(held[i], other);
-    }
-  }
-
-  template <bool past_cache>
-  HWY_INLINE void store(T* out) const {
-#pragma GCC unroll 8
-    for (int i = 0; i < vectors; ++i) {
-      if constexpr (width == 0) hn::StoreN(held[i], D(), out, count);
-      else if constexpr (past_cache) hn::Stream(held[i], D(), out + (i * lanes));
-      else hn::StoreU(held[i], D(), out + (i * lanes));
-    }
-  }
-
-  HWY_INLINE void add_to(RowSum<D>& sum) const {
-    if constexpr (width == 0) sum.take(hn::IfThenElseZero(hn::FirstN(D(), count), held[0]));
-    if constexpr (width == 1 || width == 2) sum.take(held[0]);
-    if constexpr (width == 2) sum.take(held[1]);
-    if constexpr (width >= 4) sum.take(held[0], held[1], held[2], held[3]);
-    if constexpr (width == 8) sum.take(held[4], held[5], held[6], held[7]);
-  }
-
-  V held[vectors];
-  std::size_t count;
-};
 
 /// Hides where a pointer came from. Otherwise the compiler keeps eight offsets in registers, and
 /// spills what matters.
@@ -91,21 +46,103 @@ HWY_INLINE T* opaque(T* pointer) {
   return pointer;
 }
 
-#define NDFUSE_OPERAND_CASES(opcode, ...)                                            \
-  case Opcode::opcode: acc.template with_vectors<__VA_ARGS__>(elements()); continue; \
-  case Opcode::opcode##_uniform: acc.template with_value<__VA_ARGS__>(*start()); continue;
+#define NDFUSE_UNROLLED _Pragma("GCC unroll 8")
 
-template <class T, int width>
-HWY_INLINE void run_block(const Instruction* at, std::int64_t row, std::int64_t col,
-                          bool past_cache, RowSum<hn::ScalableTag<T>>& sum,
-                          std::int64_t count = 0) {
-  const auto start = [&]() HWY_ATTR {
-    return reinterpret_cast<T*>(at->rows.data + (row * at->rows.stride));
-  };
-  const auto elements = [&]() HWY_ATTR { return opaque(start() + col); };
-  Accumulator<T, width> acc{.held = {}, .count = static_cast<std::size_t>(count)};
-  if (HWY_LIKELY(at->opcode == Opcode::load)) acc.template with_vectors<Op::positive>(elements());
-  else acc.template with_value<Op::positive>(*start());
+/// `height` rows of `width` whole vectors, or with a width of 0, of the first `count` lanes of one.
+template <class T, int height, int width>
+struct Accumulator {
+  using D = hn::ScalableTag<T>;
+  using V = hn::Vec<D>;
+  static constexpr int across = width == 0 ? 1 : width;
+  static constexpr int vectors = height * across;
+  static constexpr std::ptrdiff_t lanes = hn::MaxLanes(D());
+
+  HWY_INLINE T* start(Rows rows, int down) const {
+    return reinterpret_cast<T*>(rows.data + (row * rows.stride) + (down * rows.stride));
+  }
+
+  /// Calls `visit(held vector, operand's vector)`.
+  template <bool uniform, class Visit>
+  HWY_INLINE void each(Rows rows, Visit visit) {
+    NDFUSE_UNROLLED
+    for (int down = 0; down < height; ++down) {
+      const T* in = uniform ? start(rows, down) : opaque(start(rows, down) + col);
+      NDFUSE_UNROLLED
+      for (int i = 0; i < across; ++i) {
+        visit((down * across) + i, read<uniform>(in, i));
+        if constexpr (!uniform) keep_order();
+      }
+    }
+  }
+
+  template <bool uniform>
+  HWY_INLINE V read(const T* in, int i) const {
+    if constexpr (uniform) return hn::Set(D(), *in);
+    else if constexpr (width == 0) return hn::LoadN(D(), in, count);
+    else return hn::LoadU(D(), in + (i * lanes));
+  }
+
+  template <bool uniform, Op op, bool reversed = false>
+  HWY_INLINE void combine(Rows operand) {
+    each<uniform>(operand, [this](int i, V other) HWY_ATTR {
+      held[i] = reversed ? compute<op>(other, held[i]) : compute<op>(held[i], other);
+    });
+  }
+
+  template <Op op>
+  HWY_INLINE void transform() {
+    NDFUSE_UNROLLED
+    for (int i = 0; i < vectors; ++i) held[i] = compute<op>(held[i], held[i]);
+  }
+
+  template <bool first_uniform, bool second_uniform>
+  HWY_INLINE void select(Rows first, Rows second) {
+    each<first_uniform>(first, [&](int i, V chosen) HWY_ATTR {
+      const T* in = start(second, i / across) + (second_uniform ? 0 : col);
+      held[i] = hn::IfVecThenElse(held[i], chosen, read<second_uniform>(in, i % across));
+    });
+  }
+
+  template <bool past_cache>
+  HWY_INLINE void store(Rows rows) const {
+    NDFUSE_UNROLLED
+    for (int down = 0; down < height; ++down) {
+      T* out = opaque(start(rows, down) + col);
+      NDFUSE_UNROLLED
+      for (int i = 0; i < across; ++i) {
+        const V value = held[(down * across) + i];
+        if constexpr (width == 0) hn::StoreN(value, D(), out, count);
+        else if constexpr (past_cache) hn::Stream(value, D(), out + (i * lanes));
+        else hn::StoreU(value, D(), out + (i * lanes));
+        keep_order();
+      }
+    }
+  }
+
+  HWY_INLINE void add_to(RowSum<D>* sums) const {
+    NDFUSE_UNROLLED
+    for (int i = 0; i < vectors; i += width < 2 ? 1 : 2) {
+      if constexpr (width == 0) sums[i].take(hn::IfThenElseZero(hn::FirstN(D(), count), held[i]));
+      else if constexpr (width == 1) sums[i].take(held[i]);
+      else sums[i / width].take(held[i], held[i + 1]);
+    }
+  }
+
+  V held[vectors];
+  std::int64_t row;
+  std::int64_t col;
+  std::size_t count;
+};
+
+#define NDFUSE_OPERAND_CASES(opcode, ...)                                            \
+  case Opcode::opcode: acc.template combine<false, __VA_ARGS__>(at->rows); continue; \
+  case Opcode::opcode##_uniform: acc.template combine<true, __VA_ARGS__>(at->rows); continue;
+
+/// Runs all but the last instruction.
+template <class Block>
+HWY_INLINE const Instruction* run_chain(Block& acc, const Instruction* at) {
+  if (HWY_LIKELY(at->opcode == Opcode::load)) acc.template combine<false, Op::positive>(at->rows);
+  else acc.template combine<true, Op::positive>(at->rows);
   while (true) {
     switch ((++at)->opcode) {
       NDFUSE_OPERAND_CASES(load, Op::positive)
@@ -119,16 +156,25 @@ HWY_INLINE void run_block(const Instruction* at, std::int64_t row, std::int64_t 
       NDFUSE_OPERAND_CASES(maximum_reversed, Op::maximum, true)
       NDFUSE_OPERAND_CASES(minimum, Op::minimum)
       NDFUSE_OPERAND_CASES(minimum_reversed, Op::minimum, true)
-      case Opcode::square: acc.template with_value<Op::square>(); continue;
-      case Opcode::negative: acc.template with_value<Op::negative>(); continue;
-      case Opcode::abs: acc.template with_value<Op::abs>(); continue;
-      case Opcode::sqrt: acc.template with_value<Op::sqrt>(); continue;
-      case Opcode::store: acc.template store<false>(elements()); continue;
+      NDFUSE_OPERAND_CASES(less, Op::less)
+      NDFUSE_OPERAND_CASES(less_equal, Op::less_equal)
+      case Opcode::select:
+        if ((++at)->opcode == Opcode::otherwise)
+          acc.template select<false, false>(at[-1].rows, at->rows);
+        else acc.template select<false, true>(at[-1].rows, at->rows);
+        continue;
+      case Opcode::select_uniform:
+        if ((++at)->opcode == Opcode::otherwise)
+          acc.template select<true, false>(at[-1].rows, at->rows);
+        else acc.template select<true, true>(at[-1].rows, at->rows);
+        continue;
+      case Opcode::square: acc.template transform<Op::square>(); continue;
+      case Opcode::negative: acc.template transform<Op::negative>(); continue;
+      case Opcode::abs: acc.template transform<Op::abs>(); continue;
+      case Opcode::sqrt: acc.template transform<Op::sqrt>(); continue;
+      case Opcode::store: acc.template store<false>(at->rows); continue;
       case Opcode::end_store:
-        if (past_cache) acc.template store<true>(elements());
-        else acc.template store<false>(elements());
-        return;
-      case Opcode::end_sum: return acc.add_to(sum);
+      case Opcode::end_sum: return at;
       default: __builtin_unreachable();
     }
   }
@@ -136,49 +182,70 @@ HWY_INLINE void run_block(const Instruction* at, std::int64_t row, std::int64_t 
 
 #undef NDFUSE_OPERAND_CASES
 
-/// The columns `[col, end)`, which are fewer than a full block.
-template <class T, class Sum>
-HWY_NOINLINE Sum run_remainder(const Instruction* code, std::int64_t row, std::int64_t col,
-                               std::int64_t end, bool past_cache, Sum sum) {
-  constexpr std::int64_t lanes = Accumulator<T, 1>::lanes;
-  if (end - col >= 4 * lanes) {
-    run_block<T, 4>(code, row, col, past_cache, sum);
-    col += 4 * lanes;
+struct Span {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+template <class T, int height, int width>
+HWY_INLINE void run_block(const Instruction* code, std::int64_t row, Span& cols, bool past_cache,
+                          RowSum<hn::ScalableTag<T>>* sums) {
+  Accumulator<T, height, width> acc{
+      {}, row, cols.begin, static_cast<std::size_t>(cols.end - cols.begin)};
+  const Instruction* last = run_chain(acc, code);
+  if (last->opcode == Opcode::end_sum) acc.add_to(sums);
+  else if (height == 1 && width > 1 && past_cache) acc.template store<true>(last->rows);
+  else acc.template store<false>(last->rows);
+  cols.begin += width * acc.lanes;
+}
+
+/// Runs `height` rows at a time, in the widest blocks that fit.
+template <class T, int height>
+HWY_NOINLINE HWY_FLATTEN void run_rows(std::span<const Instruction> code, Span rows, Span all_cols,
+                                       bool past_cache) {
+  using D = hn::ScalableTag<T>;
+  constexpr std::int64_t lanes = hn::MaxLanes(D());
+  for (std::int64_t row = rows.begin; row < rows.end; row += height) {
+    RowSum<D> sums[height];
+    Span cols = all_cols;
+    if constexpr (height == 1) {
+      while (cols.end - cols.begin >= 8 * lanes)
+        run_block<T, 1, 8>(code.data(), row, cols, past_cache, sums);
+    }
+    while (cols.end - cols.begin >= 2 * lanes)
+      run_block<T, height, 2>(code.data(), row, cols, past_cache, sums);
+    if (cols.end - cols.begin >= lanes)
+      run_block<T, height, 1>(code.data(), row, cols, false, sums);
+    if (cols.begin < cols.end) run_block<T, height, 0>(code.data(), row, cols, false, sums);
+    if (code.back().opcode != Opcode::end_sum) continue;
+    const Rows out = code.back().rows;
+    NDFUSE_UNROLLED
+    for (int down = 0; down < height; ++down) {
+      *reinterpret_cast<T*>(out.data + ((row + down) * out.stride)) =
+          hn::ReduceSum(D(), sums[down].lanes());
+    }
   }
-  if (end - col >= 2 * lanes) {
-    run_block<T, 2>(code, row, col, past_cache, sum);
-    col += 2 * lanes;
-  }
-  if (end - col >= lanes) {
-    run_block<T, 1>(code, row, col, false, sum);
-    col += lanes;
-  }
-  if (col < end) run_block<T, 0>(code, row, col, false, sum, end - col);
-  return sum;
 }
 
 template <class T>
 void run_machine(std::span<const Instruction> code, std::int64_t rows, std::int64_t cols,
                  bool streams) {
-  const hn::ScalableTag<T> d;
-  constexpr std::int64_t block = 8 * hn::MaxLanes(d);
   constexpr std::uintptr_t cache_line = 64;
+  constexpr std::int64_t block = 8 * hn::MaxLanes(hn::ScalableTag<T>());
+  // Short rows share each instruction's dispatch.
+  constexpr int abreast = 4;
+  if (!streams || cols < 2 * block) {
+    const std::int64_t grouped = cols < block ? rows / abreast * abreast : 0;
+    if (grouped > 0) run_rows<T, abreast>(code, {0, grouped}, {0, cols}, false);
+    if (grouped < rows) run_rows<T, 1>(code, {grouped, rows}, {0, cols}, false);
+    return;
+  }
   const Rows result = code.back().rows;
-  const bool sums = code.back().opcode == Opcode::end_sum;
-  const bool past_cache = streams && cols >= 2 * block;
   for (std::int64_t row = 0; row < rows; ++row) {
-    std::byte* const out = result.data + (row * result.stride);
-    RowSum<hn::ScalableTag<T>> sum;
-    std::int64_t col = 0;
-    if (past_cache) {
-      col = static_cast<std::int64_t>((-reinterpret_cast<std::uintptr_t>(out) % cache_line) /
-                                      sizeof(T));
-      if (col != 0) run_remainder<T>(code.data(), row, 0, col, false, sum);
-    }
-    for (; col + block <= cols; col += block)
-      run_block<T, 8>(code.data(), row, col, past_cache, sum);
-    if (col < cols) sum = run_remainder<T>(code.data(), row, col, cols, past_cache, sum);
-    if (sums) *reinterpret_cast<T*>(out) = hn::ReduceSum(d, sum.lanes());
+    const auto address = reinterpret_cast<std::uintptr_t>(result.data + (row * result.stride));
+    const auto aligned = static_cast<std::int64_t>(-address % cache_line / sizeof(T));
+    if (aligned != 0) run_rows<T, 1>(code, {row, row + 1}, {0, aligned}, false);
+    run_rows<T, 1>(code, {row, row + 1}, {aligned, cols}, true);
   }
 }
 

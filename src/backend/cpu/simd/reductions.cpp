@@ -50,6 +50,17 @@ HWY_INLINE T combine(T a, T b) {
   else return scalar::maximum(a, b);
 }
 
+/// Reading a group's rows side by side within one page defeats the hardware prefetcher, so their
+/// cache lines are first read in order.
+HWY_INLINE void touch_in_order(const void* first, std::int64_t stride, std::int64_t row_bytes) {
+  constexpr std::int64_t page = 4096;
+  constexpr std::int64_t cache_line = 64;
+  if (stride >= page || stride != row_bytes) return;
+  for (std::int64_t at = 0; at < ReduceKernels::row_group * stride; at += cache_line) {
+    [[maybe_unused]] const char touched = static_cast<const volatile char*>(first)[at];
+  }
+}
+
 /// Has `Policy::take` fold each column's rows into its lane, a group of rows at a time.
 template <Reduction reduction, class T, class Policy>
 HWY_FLATTEN void accumulate_groups(Lanes lanes, Rows in, std::int64_t rows, std::int64_t count,
@@ -60,6 +71,7 @@ HWY_FLATTEN void accumulate_groups(Lanes lanes, Rows in, std::int64_t rows, std:
     const T* b = row_of<T>(in, row + 1);
     const T* c = row_of<T>(in, row + 2);
     const T* d = row_of<T>(in, row + 3);
+    touch_in_order(a, in.stride, count * static_cast<std::int64_t>(sizeof(T)));
     NDFUSE_INDEPENDENT
     for (std::int64_t i = 0; i < count; ++i) {
       Policy::take(
@@ -79,8 +91,8 @@ template <Reduction reduction, class T>
 T fold_pairwise(const T* in, std::int64_t count) {
   if (count > 8) {
     const std::int64_t half = count / 2;
-    return combine<reduction>(fold_pairwise<reduction>(in, half),
-                              fold_pairwise<reduction>(in + half, count - half));
+    const T first = fold_pairwise<reduction>(in, half);
+    return combine<reduction>(first, fold_pairwise<reduction>(in + half, count - half));
   }
   T result = in[0];
   for (std::int64_t i = 1; i < count; ++i) result = combine<reduction>(result, in[i]);
@@ -98,10 +110,9 @@ struct RowExtreme {
   static HWY_INLINE V better(V a, V b) {
     return reduction == Reduction::min ? hn::Min(a, b) : hn::Max(a, b);
   }
-  HWY_INLINE void take(V a, V b, V c, V d) {
-    best = better(best, better(better(a, b), better(c, d)));
-    if constexpr (scalar::Float<T>)
-      nan = hn::Or(nan, hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, d)));
+  HWY_INLINE void take(V a, V b) {
+    best = better(best, better(a, b));
+    if constexpr (scalar::Float<T>) nan = hn::Or(nan, hn::IsEitherNaN(a, b));
   }
   HWY_INLINE void take(V a) {
     best = better(best, a);
@@ -125,9 +136,8 @@ HWY_INLINE Folder fold_vectors(Folder folder, const T* in, std::int64_t count) {
   const hn::ScalableTag<T> d;
   constexpr std::int64_t lanes = hn::MaxLanes(d);
   std::int64_t i = 0;
-  for (; i + (4 * lanes) <= count; i += 4 * lanes) {
-    folder.take(hn::LoadU(d, in + i), hn::LoadU(d, in + i + lanes),
-                hn::LoadU(d, in + i + (2 * lanes)), hn::LoadU(d, in + i + (3 * lanes)));
+  for (; i + (2 * lanes) <= count; i += 2 * lanes) {
+    folder.take(hn::LoadU(d, in + i), hn::LoadU(d, in + i + lanes));
   }
   for (; i + lanes <= count; i += lanes) folder.take(hn::LoadU(d, in + i));
   if (i < count)
@@ -145,7 +155,8 @@ HWY_NOINLINE hn::Vec<hn::ScalableTag<T>> sum_pairwise(const T* in, std::int64_t 
   constexpr std::int64_t run = short_row_bytes / sizeof(T);
   if (count <= run) return sum_short_row(in, count);
   const std::int64_t half = ((count / 2) + run - 1) / run * run;
-  return hn::Add(sum_pairwise(in, half), sum_pairwise(in + half, count - half));
+  const auto first = sum_pairwise(in, half);
+  return hn::Add(first, sum_pairwise(in + half, count - half));
 }
 
 template <Reduction reduction, class T>

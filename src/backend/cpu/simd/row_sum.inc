@@ -8,10 +8,11 @@ struct RowSum {
 
   HWY_INLINE RowSum() : even(hwy::HWY_NAMESPACE::Zero(D())), odd(even) {}
 
-  /// Take vectors by four while four are left, and then by one, with zeros past the row's end.
-  HWY_INLINE void take(V a, V b, V c, V d) {
-    even = even + (a + b);
-    odd = odd + (c + d);
+  /// Take whole vectors in pairs while there are two, and then by one, with zeros past the end.
+  HWY_INLINE void take(V a, V b) {
+    const V added = even + (a + b);
+    even = odd;
+    odd = added;
   }
   HWY_INLINE void take(V a) { even = even + a; }
   HWY_INLINE V lanes() const { return even + odd; }
