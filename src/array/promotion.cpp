@@ -34,8 +34,9 @@ DType computing_dtype(Op op, std::span<const Operand> operands) {
     // Each integer operand goes straight to the narrowest float that holds it.
     const Array* a = operands.front().array();
     const Array* b = operands.back().array();
-    if (a != nullptr && b != nullptr && itemsize(a->dtype()) == itemsize(b->dtype()))
-      common = a->dtype();
+    if (a != nullptr && b != nullptr) {
+      common = (itemsize(a->dtype()) > itemsize(b->dtype()) ? a : b)->dtype();
+    }
   }
   if (const std::optional<DType> dtype = ops::operand_dtype(op, common)) return *dtype;
   const char* rule = "it takes real numbers";

@@ -93,7 +93,10 @@ def test_real_functions_keep_their_stated_error(name, dtype):
 
 COMPLEX_FUNCTIONS = {
     **{name: getattr(mpmath, name) for name in ["acos", "acosh", "asin", "asinh", "atan", "atanh"]},
-    **{name: getattr(mpmath, name) for name in ["cos", "cosh", "sin", "sinh", "tan", "tanh", "sqrt", "sign"]},
+    **{
+        name: getattr(mpmath, name)
+        for name in ["cos", "cosh", "sin", "sinh", "tan", "tanh", "sqrt", "sign"]
+    },
     **{name: getattr(mpmath, name) for name in ["exp", "expm1", "log", "log10", "log1p"]},
     "abs": abs,
     "log2": lambda z: mpmath.log(z, 2),

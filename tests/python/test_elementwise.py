@@ -102,7 +102,21 @@ def test_integers_to_negative_powers():
 
 
 @pytest.mark.parametrize(
-    "name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"]
+    "name",
+    [
+        "add",
+        "sub",
+        "mul",
+        "truediv",
+        "floordiv",
+        "mod",
+        "pow",
+        "and",
+        "or",
+        "xor",
+        "lshift",
+        "rshift",
+    ],
 )
 def test_operators(name):
     a, b = np.arange(1, 7).reshape(2, 3), np.array([1, 2, 3])

@@ -69,7 +69,7 @@ T logaddexp(T a, T b) {
   const T high = maximum(a, b);
   const T low = minimum(a, b);
   const T gap = low - high;
-  if (!isfinite(gap)) return high;
+  if (!isfinite(gap)) return high + 0;  // The logarithm of 1 is +0, not -0.
   // The exponential would magnify the rounding error of the gap, so that is put back.
   const T taken = gap - low;
   const T lost = (low - (gap - taken)) - (high + taken);
