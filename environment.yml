@@ -9,6 +9,7 @@ dependencies:
   - cmake>=3.25
   - ninja
   - ccache
+  - patchelf
   - python=3.12
   # The library
   - libhwy>=1.2
@@ -16,6 +17,13 @@ dependencies:
   - tbb-devel
   - zlib
   - fast_float
+  - nlohmann_json
+  - cpptrace>=1
+  # CUDA's headers. Its libraries are opened at run time, and these two by the tests.
+  - cuda-version=13.0
+  - cuda-cudart-dev_linux-64
+  - cuda-nvrtc-dev
+  - libnvjitlink-dev=13.0
   # The Python module
   - nanobind>=2.4
   - dlpack>=1.0

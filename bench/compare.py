@@ -105,7 +105,9 @@ def spawn(python: str, name: str, args: argparse.Namespace, extra_env: dict[str,
         "--repeats",
         str(args.repeats),
     ]
-    done = subprocess.run(command, env=env | extra_env, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, env={**env, **extra_env}, capture_output=True, text=True, check=False
+    )
     if done.returncode:
         sys.exit(f"{done.stderr[-2000:]}\n{name} failed: {done.stderr.strip().splitlines()[-1:]}")
     times: Times = json.loads(done.stdout.splitlines()[-1])

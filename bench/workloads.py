@@ -3,6 +3,7 @@
 WORKLOADS maps a name to (function, dtype, input shapes). Inputs are uniform in [0, 1).
 """
 
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -55,7 +56,7 @@ def symmetrize(xp: ModuleType, a: Any) -> Any:
     return 0.5 * (a + a.T)
 
 
-WORKLOADS = {
+WORKLOADS: dict[str, tuple[Callable[..., Any], str, list[tuple[int, ...]]]] = {
     "chain": (chain, "float32", [(N,)] * 4),
     "gelu": (gelu, "float32", [(N,)]),
     "haversine": (haversine, "float64", [(N // 4,)] * 4),

@@ -3,6 +3,8 @@ find_package(sleef REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(FastFloat REQUIRED)
+find_package(cpptrace REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -11,7 +13,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(ndfuse_objects OBJECT ${sources})
 target_include_directories(ndfuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(ndfuse_objects PRIVATE hwy::hwy sleef::sleef TBB::tbb ZLIB::ZLIB
-                                             FastFloat::fast_float Threads::Threads)
+                                             FastFloat::fast_float cpptrace::cpptrace
+                                             nlohmann_json::nlohmann_json Threads::Threads)
 # Contraction into FMA would make a result depend on what is fused with it.
 target_compile_options(ndfuse_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
                                               -fno-semantic-interposition -fno-plt)

@@ -22,7 +22,8 @@ DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in fol
 FRONTS = ["python", "examples", "bench"]
 # Those that lead to `Array`, which layers before src/array do not see.
 ARRAY_FREE_HEADERS = re.compile(
-    r"ndfuse/(context|device|dims|dtype|error|export|half|op|op_table|scalar)\.(hpp|inc)"
+    r"ndfuse/(context|device|dims|dtype|error|export|half|limit|log|op|op_table|profile|scalar)"
+    r"\.(hpp|inc)"
 )
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 

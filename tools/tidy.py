@@ -36,7 +36,9 @@ def passes(build: Path, entry: dict[str, str]) -> bool:
     marker = PASSED / fingerprint(entry)
     if marker.exists():
         return True
-    command = ["clang-tidy", "--quiet", "-p", str(build), entry["file"]]
+    # The environment's GCC searches this folder unasked, so the commands do not name it.
+    headers = f"--extra-arg=-isystem{sys.prefix}/include"
+    command = ["clang-tidy", "--quiet", headers, "-p", str(build), entry["file"]]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout, done.stderr, flush=True)

@@ -2,11 +2,16 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "ndfuse/device.hpp"
+#include "ndfuse/dims.hpp"
+#include "ndfuse/dtype.hpp"
 #include "ndfuse/export.hpp"
+#include "ndfuse/limit.hpp"
+#include "ndfuse/log.hpp"
+#include "ndfuse/profile.hpp"
 
 namespace ndfuse {
 
@@ -15,8 +20,16 @@ struct ContextState;
 struct ContextAccess;
 }  // namespace detail
 
-/// A number of bytes, or nothing for no limit.
-using MemoryLimit = std::optional<std::int64_t>;
+/// The elements of an array and its views, made while `detect_leaks` was on and not yet freed.
+struct LiveStorage {
+  /// 0 while it is pending, and for memory that belongs to someone else.
+  std::int64_t bytes = 0;
+  DType dtype = float64;
+  Shape shape;
+  Device device;
+  /// The calls that made it, one a line, innermost first.
+  std::string stack;
+};
 
 /// A handle to a memory budget, a thread cap and settings. Arrays keep the context that made them,
 /// and charge it and its ancestors. All members may be called from any thread.
@@ -31,23 +44,102 @@ class NDFUSE_API Context {
   /// A new child of this context. It follows this one's settings until it is given its own.
   Context child() const;
 
+  /// Has the calls that are computing in this context or its descendants throw `CancelledError`,
+  /// or if there are none, the next call. The context then works as before. It is safe in a signal
+  /// handler.
+  void cancel() noexcept;
+
   /// Whether ops stay pending so that they can fuse. Results have the same bits either way.
   bool fusion() const;
   void set_fusion(bool on);
 
-  /// The most threads at work, within the parent's cap.
-  int max_threads() const;
-  void set_max_threads(int count);
+  /// Where new arrays go when no device is given.
+  Device default_device() const;
+  void set_default_device(Device device);
+  /// Whether that is the CPU.
+  bool is_cpu() const { return default_device().kind == DeviceKind::cpu; }
 
-  /// The most host memory in use, scratch included.
+  // Memory. A limit is this context's own; those of its ancestors hold as well.
+
+  /// The most host memory in use, scratch included: the limit of the host group and of the CPU.
   MemoryLimit max_primary_memory() const;
-  void set_max_primary_memory(MemoryLimit limit);
+  void set_max_primary_memory(LimitLike limit);
+
+  /// The most memory in use on all GPUs together: the limit of the cuda group.
+  MemoryLimit max_special_memory() const;
+  void set_max_special_memory(LimitLike limit);
+
+  /// The most memory in use on each GPU. Setting it sets the `device_limit` of them all.
+  MemoryLimit max_device_memory() const;
+  void set_max_device_memory(LimitLike limit);
+
+  MemoryLimit group_limit(MemoryGroup group) const;
+  void set_group_limit(MemoryGroup group, LimitLike limit);
+
+  MemoryLimit device_limit(Device device = {}) const;
+  void set_device_limit(Device device, LimitLike limit);
 
   /// The bytes that are live on `device`.
   std::int64_t device_counter(Device device = {}) const;
   /// The most that were live at once, since the start or `reset_device_peak`.
   std::int64_t device_peak(Device device = {}) const;
   void reset_device_peak(Device device = {});
+
+  // Threads. None of these changes a result's bits.
+
+  /// The most threads at work for all of this context's operations, within the parent's cap. Each
+  /// calling thread works even when they are all taken.
+  int max_threads() const;
+  void set_max_threads(int count);
+
+  /// The most threads at work on one operation, within `max_threads` and the parent's cap.
+  int max_master_threads() const;
+  void set_max_master_threads(int count);
+
+  /// The fewest elements that are worth a thread. A cheap pass needs several times as many.
+  std::int64_t elementwise_threshold() const;
+  void set_elementwise_threshold(std::int64_t elements);
+
+  /// The fewest sub-arrays that are worth a thread, in work along an axis. At 1, threads may also
+  /// share a long one.
+  std::int64_t tad_threshold() const;
+  void set_tad_threshold(std::int64_t sub_arrays);
+
+  // Diagnostics.
+
+  LogLevel log_level() const;
+  void set_log_level(LogLevel level);
+
+  /// Whether each pass is logged, with the kernels and threads that it ran on.
+  bool verbose() const;
+  void set_verbose(bool on);
+
+  /// Whether every op finishes at its call.
+  bool debug() const;
+  void set_debug(bool on);
+
+  /// Whether an op throws `NonFiniteError` if it makes a NaN or an infinity, rather than pass one
+  /// on. Every op then finishes at its call.
+  bool stop_at_non_finite() const;
+  void set_stop_at_non_finite(bool on);
+
+  bool profiling() const;
+  void set_profiling(bool on);
+  /// What this context and its descendants did while it was profiling.
+  Profile profile() const;
+  void reset_profile();
+
+  /// Whether new storage remembers the stack that made it. What is left at exit is reported on
+  /// standard error.
+  bool detect_leaks() const;
+  void set_detect_leaks(bool on);
+  /// That of this context and its descendants, the largest first.
+  std::vector<LiveStorage> live_storage() const;
+  /// The same as text, which is empty if there is none.
+  std::string leak_report() const;
+
+  /// The same for all handles to one context, and unlike that of any other that is alive.
+  std::uintptr_t id() const noexcept { return reinterpret_cast<std::uintptr_t>(state_.get()); }
 
   friend bool operator==(const Context&, const Context&) = default;
 
@@ -67,16 +159,39 @@ class NDFUSE_API Environment : public Context {
   Environment& operator=(const Environment&) = delete;
   ~Environment() = default;
 
-  /// Returns the freed blocks that the allocator keeps for reuse to the system.
+  /// The most freed memory that is kept for reuse, on each device. It counts against the limits
+  /// of `env()`.
+  MemoryLimit max_pool_memory() const;
+  void set_max_pool_memory(LimitLike limit);
+  /// The bytes that are kept now.
+  std::int64_t pool_bytes(Device device = {}) const;
+  /// Returns them all to the system.
   void trim();
+
+  /// Replaces the sink, which by default, or if `sink` is empty, writes to standard error.
+  void set_log_sink(LogSink sink);
+
   /// The instruction set of the CPU kernels in use, such as "avx2".
   std::string simd_target() const;
+  /// The CPU, and then each GPU that can be used.
+  std::vector<Device> devices() const;
+
+  // For bindings to other languages.
+
+  /// A thread calls `check` some 20 times a second during its long passes. If that throws, the
+  /// pass stops, and the call that ran it throws the same.
+  void set_interrupt_check(void (*check)());
+  /// Leak reports show what `describe` gives in place of the native stack, unless that is empty.
+  void set_stack_describer(std::string (*describe)());
 
  private:
   friend Environment& env();
+
   Environment();
 };
 
+/// Its first use reads the NDFUSE_ variables. While one cannot be parsed, this and every function
+/// that makes an array throw an `ArgumentError` that names it.
 NDFUSE_API Environment& env();
 
 /// The context that this thread has selected, which is `env()` outside any scope.

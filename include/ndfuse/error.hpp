@@ -74,6 +74,18 @@ class NDFUSE_API MemoryLimitError : public Error {
   std::int64_t allowed_;
 };
 
+/// A call that `Context::cancel` stopped.
+class NDFUSE_API CancelledError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An op that made a NaN or an infinity while `stop_at_non_finite` was on.
+class NDFUSE_API NonFiniteError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A file that is damaged, ambiguous or of an unknown format.
 class NDFUSE_API FormatError : public Error {
  public:

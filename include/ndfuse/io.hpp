@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "ndfuse/array.hpp"
+#include "ndfuse/profile.hpp"
 
 namespace ndfuse {
 
@@ -12,5 +13,8 @@ NDFUSE_API Array load(const std::filesystem::path& path);
 
 /// Writes a .npy file. An existing file is replaced only once the new one is complete.
 NDFUSE_API void save(const std::filesystem::path& path, const Array& x);
+
+/// Writes the profile's `chrome_trace`, in the same way.
+NDFUSE_API void save_trace(const std::filesystem::path& path, const Profile& profile);
 
 }  // namespace ndfuse

@@ -14,9 +14,12 @@
 #include "ndfuse/half.hpp"
 #include "ndfuse/index.hpp"
 #include "ndfuse/io.hpp"
+#include "ndfuse/limit.hpp"
+#include "ndfuse/log.hpp"
 #include "ndfuse/manipulation.hpp"
 #include "ndfuse/op.hpp"
 #include "ndfuse/print.hpp"
+#include "ndfuse/profile.hpp"
 #include "ndfuse/reduction.hpp"
 #include "ndfuse/scalar.hpp"
 // IWYU pragma: end_exports

@@ -9,6 +9,9 @@ from ndfuse._errors import *  # noqa: F403
 __version__ = _core.__version__
 __array_api_version__ = "2025.12"
 
+# This reads the NDFUSE_ variables, and raises an ArgumentError that names one that is wrong.
+env = _core.Environment.instance()
+
 bool = _core.DType("bool")
 int8 = _core.DType("int8")
 int16 = _core.DType("int16")

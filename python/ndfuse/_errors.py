@@ -41,6 +41,14 @@ class MemoryLimitError(Error, MemoryError):
     allowed: int | None
 
 
+class CancelledError(Error, RuntimeError):
+    """A call that `Context.cancel` stopped."""
+
+
+class NonFiniteError(Error, FloatingPointError):
+    """An op that made a NaN or an infinity while `stop_at_non_finite` was on."""
+
+
 class FormatError(Error, ValueError):
     """A file that is damaged, ambiguous or of an unknown format."""
 

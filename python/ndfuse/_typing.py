@@ -1,5 +1,6 @@
 """What the functions' signatures accept."""
 
+import os
 from collections.abc import Buffer, Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex
@@ -24,6 +25,8 @@ class NumPyDType(Protocol):
 type ArrayLike = Array | complex | Sequence[Any] | Buffer | SupportsDLPack | SupportsArray
 type DTypeLike = DType | str | type | NumPyDType
 type DeviceLike = Device | str
+type LimitLike = SupportsIndex | float | str | None
+type PathLike = str | os.PathLike[str]
 type ShapeLike = SupportsIndex | Sequence[SupportsIndex]
 type IndexEntry = SupportsIndex | slice | EllipsisType | None
 type IndexLike = IndexEntry | tuple[IndexEntry, ...]

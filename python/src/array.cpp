@@ -83,14 +83,13 @@ void bind_conversions(nb::class_<Array>& type) {
           "__repr__", [](const Array& self) { return repr(self); }, WithoutGil())
       .def("__format__",
            [](const Array& self, const nb::str& spec) {
-             if (nb::len(spec) == 0) return nb::str(to_string(self).c_str());
+             if (nb::len(spec) == 0) return nb::str(nb::find(self));
              return nb::str(item(self).attr("__format__")(spec));
            })
       .def(
           "__array__",
           [](nb::handle self, nb::handle dtype, nb::handle copy) {
-            const nb::object view = nb::steal(PyMemoryView_FromObject(self.ptr()));
-            if (!view.is_valid()) throw nb::python_error();
+            const nb::object view = memory_view(self);
             return nb::module_::import_("numpy").attr("asarray")(view, "dtype"_a = dtype,
                                                                  "copy"_a = copy);
           },
@@ -117,7 +116,9 @@ void bind_array(nb::class_<Array>& type) {
           "to_device",
           [](const Array& self, DeviceLike device, nb::handle stream) {
             if (!stream.is_none()) throw ArgumentError("to_device: the CPU has no streams");
-            return asarray(self, {.device = device.device()});
+            const AsarrayOptions options = {.device = device.device()};
+            const nb::gil_scoped_release unlocked;
+            return asarray(self, options);
           },
           nb::arg(), nb::kw_only(), "stream"_a = nb::none())
       .def(

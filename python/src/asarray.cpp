@@ -1,12 +1,17 @@
 // Any Python object as an array.
+#include <algorithm>
+#include <tuple>
 #include <vector>
 
 #include "bindings.hpp"
 #include "ndfuse/creation.hpp"
 #include "ndfuse/evaluation.hpp"
+#include "ndfuse/manipulation.hpp"
 
 namespace ndfuse::python {
 namespace {
+
+constexpr std::int64_t batch_size = 4096;
 
 bool is_nested(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) ||
@@ -31,19 +36,70 @@ Shape outline(nb::handle object) {
   return shape;
 }
 
-/// False if anything is met that is not a plain number in its place in `shape`.
-bool collect_numbers(nb::handle object, const Shape& shape, std::size_t axis,
-                     std::vector<Scalar>& out) {
+/// Gives `take` the numbers in C order. False if anything is met that is not a plain number in its
+/// place in `shape`.
+template <class Take>
+bool for_each_number(nb::handle object, const Shape& shape, std::size_t axis, const Take& take) {
   if (axis == shape.size()) {
     const std::optional<Scalar> number = plain_number(object, true);
-    if (number) out.push_back(*number);
+    if (number) take(*number);
     return number.has_value();
   }
   if (!is_nested(object) || std::cmp_not_equal(nb::len(object), shape[axis])) return false;
   for (const nb::handle item : object) {
-    if (!collect_numbers(item, shape, axis + 1, out)) return false;
+    if (!for_each_number(item, shape, axis + 1, take)) return false;
   }
   return true;
+}
+
+/// Gives `take` the numbers a few thousand at a time. Shared or lazy sequences can stand for far
+/// more of them than there is memory for.
+template <class Take>
+bool for_each_batch(nb::handle object, const Shape& shape, const Take& take) {
+  std::vector<Scalar> batch;
+  const bool plain = for_each_number(object, shape, 0, [&](const Scalar& number) {
+    batch.push_back(number);
+    if (std::ssize(batch) < batch_size) return;
+    take(batch);
+    batch.clear();
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  });
+  if (plain && !batch.empty()) take(batch);
+  return plain;
+}
+
+/// Nothing unless they are all plain numbers.
+std::optional<Array> from_many_numbers(nb::handle object, const Shape& shape,
+                                       const AsarrayOptions& options) {
+  // At a byte an element or more, a request past the budget fails here, before the long walks.
+  empty(shape, {.dtype = options.dtype.value_or(bool_), .device = Device{}});
+  // The dtype follows from a number of the highest kind and the extreme integers.
+  std::array<Scalar, 3> telling = {false, false, false};
+  const auto rank = [](const Scalar& n) {
+    return std::tuple(n.real(), !n.is_exact_integer() == (n.real() > 0), n.bits());
+  };
+  const bool plain = for_each_batch(object, shape, [&](const std::vector<Scalar>& batch) {
+    for (const Scalar& number : batch) {
+      if (number.kind() > telling[0].kind()) telling[0] = number;
+      if (number.kind() != Scalar::Kind::integer) continue;
+      telling[1] = std::ranges::min(telling[1], number, {}, rank);
+      telling[2] = std::ranges::max(telling[2], number, {}, rank);
+    }
+  });
+  if (!plain) return std::nullopt;
+  const DType dtype = asarray(telling, {3}, {.dtype = options.dtype, .device = Device{}}).dtype();
+  const Array x = empty(shape, {.dtype = dtype, .device = Device{}});
+  const Array flat = reshape(x, {-1});
+  std::int64_t done = 0;
+  const bool unchanged = for_each_batch(object, shape, [&](const std::vector<Scalar>& batch) {
+    const std::int64_t count = std::ssize(batch);
+    flat(slice(done, done + count))
+        .assign(asarray(batch, {count}, {.dtype = dtype, .device = Device{}}));
+    done += count;
+  });
+  if (!unchanged) throw ArgumentError("asarray: the sequence changed while it was read");
+  const nb::gil_scoped_release unlocked;
+  return asarray(x, {.device = options.device, .order = options.order});
 }
 
 Array from_sequence(nb::handle object, const AsarrayOptions& options, int depth);
@@ -72,8 +128,14 @@ Array from_sequence(nb::handle object, const AsarrayOptions& options, int depth)
   if (options.copy == false)
     throw ArgumentError("asarray: a sequence has to be copied, and copy is False");
   const Shape shape = outline(object);
-  std::vector<Scalar> numbers;
-  if (collect_numbers(object, shape, 0, numbers)) return asarray(numbers, shape, options);
+  double count = 1;
+  for (const std::int64_t extent : shape) count *= static_cast<double>(extent);
+  if (count > batch_size) {
+    if (auto x = from_many_numbers(object, shape, options)) return *x;
+  } else if (std::vector<Scalar> numbers;
+             for_each_number(object, shape, 0, [&](const Scalar& n) { numbers.push_back(n); })) {
+    return asarray(numbers, shape, options);
+  }
   return stack_items(object, options, depth);
 }
 

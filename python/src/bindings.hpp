@@ -9,6 +9,7 @@
 
 #include "ndfuse/array.hpp"
 #include "ndfuse/error.hpp"
+#include "ndfuse/limit.hpp"
 
 namespace nb = nanobind;
 
@@ -86,6 +87,8 @@ Array array_from(nb::handle object, std::optional<DType> dtype = {}, std::option
 Array import_buffer(nb::handle object, bool& copied);
 Array import_dlpack(nb::handle object);
 
+/// A read-only `memoryview`, for `__array__`.
+nb::object memory_view(nb::handle array);
 /// The slots that give `Array` the buffer protocol.
 const PyType_Slot* buffer_slots();
 
@@ -99,6 +102,8 @@ void bind_creation(nb::module_& module);
 void bind_manipulation(nb::module_& module);
 void bind_reductions(nb::module_& module);
 void bind_evaluation(nb::module_& module);
+void bind_diagnostics(nb::module_& module);
+void bind_context(nb::module_& module);
 void bind_environment(nb::module_& module);
 void bind_io(nb::module_& module);
 
@@ -109,6 +114,16 @@ struct DeviceLike {
   /// Nothing for None.
   std::optional<Device> device() const;
 };
+
+/// A memory limit given as bytes, text or None. Reading it may raise.
+struct LimitArgument {
+  nb::handle object;
+
+  MemoryLimit bytes() const;
+};
+
+/// Sets the Python error that goes with the exception being handled.
+void raise_in_python() noexcept;
 
 }  // namespace ndfuse::python
 
@@ -128,6 +143,15 @@ template <>
 struct type_caster<ndfuse::python::DeviceLike> {
   NB_TYPE_CASTER(ndfuse::python::DeviceLike, const_name("ndfuse._typing.DeviceLike"))
 
+  bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    value.object = source;
+    return true;
+  }
+};
+
+template <>
+struct type_caster<ndfuse::python::LimitArgument> {
+  NB_TYPE_CASTER(ndfuse::python::LimitArgument, const_name("ndfuse._typing.LimitLike"))
   bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
     value.object = source;
     return true;

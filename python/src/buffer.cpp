@@ -59,15 +59,31 @@ void fill_buffer(nb::handle self, Py_buffer& view, int flags) {
   view.internal = held.release();
 }
 
+/// `numpy.asarray` drops whatever error the buffer protocol raises and tries `__array__`, which
+/// would start a cancelled pass again. This is the error that it dropped, and the array it was for.
+constinit thread_local PyObject* dropped_error = nullptr;
+constinit thread_local const PyObject* dropped_for = nullptr;
+
+void keep_for_array_protocol(const PyObject* self) {
+  PyObject* const error = PyErr_GetRaisedException();
+  Py_XDECREF(std::exchange(dropped_error, Py_NewRef(error)));
+  dropped_for = self;
+  PyErr_SetRaisedException(error);
+}
+
 int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
   try {
+    Py_CLEAR(dropped_error);
     if (!nb::inst_ready(self)) throw ArgumentError("the array is not initialised");
     fill_buffer(self, *view, flags);
     return 0;
-  } catch (const MemoryLimitError& error) {
-    PyErr_SetString(PyExc_MemoryError, error.what());
-  } catch (const std::exception& error) {
+  } catch (const ArgumentError& error) {
     PyErr_SetString(PyExc_BufferError, error.what());
+  } catch (const DTypeError& error) {
+    PyErr_SetString(PyExc_BufferError, error.what());
+  } catch (const std::exception&) {
+    raise_in_python();
+    keep_for_array_protocol(self);
   }
   view->obj = nullptr;
   return -1;
@@ -135,6 +151,17 @@ const PyType_Slot* buffer_slots() {
       {0, nullptr},
   }};
   return slots.data();
+}
+
+nb::object memory_view(nb::handle array) {
+  if (dropped_error != nullptr && dropped_for == array.ptr()) {
+    PyErr_SetRaisedException(std::exchange(dropped_error, nullptr));
+    throw nb::python_error();
+  }
+  nb::object view = nb::steal(PyMemoryView_FromObject(array.ptr()));
+  if (view.is_valid()) return view;
+  Py_CLEAR(dropped_error);
+  throw nb::python_error();
 }
 
 Array import_buffer(nb::handle object, bool& copied) {

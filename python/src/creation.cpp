@@ -119,7 +119,11 @@ void bind_creation(nb::module_& module) {
       [](nb::handle object, OptionalDType dtype, DeviceLike device, std::optional<bool> copy,
          OptionalOrder order) {
         const Array x = array_from(object, dtype, copy, order_from(order));
-        return same_or_new(object, asarray(x, {.device = device.device()}));
+        const AsarrayOptions options = {.device = device.device()};
+        return same_or_new(object, [&] {
+          const MaybeWithoutGil unlocked(x);
+          return asarray(x, options);
+        }());
       },
       nb::arg().none(), "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
       "copy"_a = nb::none(), "order"_a = nb::none(),

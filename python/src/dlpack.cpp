@@ -95,7 +95,11 @@ nb::object export_array(const Array& self, nb::handle stream, std::optional<Pair
   const bool copies = copy == true || (!versioned && self.is_read_only());
   if (copies && copy == false)
     throw nb::buffer_error("__dlpack__: a read-only array needs DLPack 1.0 or a copy");
-  const Array x = copies ? ndfuse::copy(self) : self;
+  Array x = self;
+  if (copies) {
+    const nb::gil_scoped_release unlocked;
+    x = ndfuse::copy(self);
+  }
   return versioned ? export_capsule<DLManagedTensorVersioned>(x, copies)
                    : export_capsule<DLManagedTensor>(x, copies);
 }

@@ -110,13 +110,19 @@ void bind_dtypes(nb::module_& module) {
           [](const DTypeObject& self, nb::handle other) { return dtype_from(other) == self.dtype; },
           nb::arg().none())
       .def("__hash__", hash_like_numpy)
-      .def("__reduce__", [](nb::handle self) {
-        return nb::make_tuple(self.type(), nb::make_tuple(nb::str(self)));
-      });
+      .def(
+          "__reduce__",
+          [](nb::handle self) {
+            return nb::make_tuple(self.type(), nb::make_tuple(nb::str(self)));
+          },
+          nb::sig("def __reduce__(self) -> tuple[type, tuple[str]]"));
   for (std::size_t index = 0; index < dtype_count; ++index) {
     objects[index] = nb::cast(DTypeObject{static_cast<DType>(index)}).release();
   }
-  module.def("result_type", promote, "arrays_and_dtypes"_a, "The dtype that these promote to.");
+  module.def("result_type", promote,
+             nb::sig("def result_type(*arrays_and_dtypes: ndfuse._typing.ArrayLike | "
+                     "ndfuse._typing.DTypeLike) -> DType"),
+             "The dtype that these promote to.");
   bind_device(module);
 }
 

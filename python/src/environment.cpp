@@ -1,52 +1,106 @@
+// `env`, and the hooks through which the library calls back into Python.
+#include <nanobind/stl/vector.h>
+
 #include "bindings.hpp"
 #include "ndfuse/context.hpp"
-#include "scopes.hpp"
 
 namespace ndfuse::python {
+namespace {
+
+constinit unsigned long main_thread = 0;
+/// Read and written with the GIL held.
+constinit PyObject* sink_function = nullptr;
+
+/// Python runs signal handlers on its main thread only.
+void run_signal_handlers() {
+  if (PyThread_get_thread_ident() != main_thread) return;
+  const nb::gil_scoped_acquire locked;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+std::string describe_python_stack() {
+  if (PyGILState_GetThisThreadState() == nullptr) return "";
+  const nb::gil_scoped_acquire locked;
+  if (PyEval_GetFrame() == nullptr) return "";
+  const nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+  std::string lines;
+  for (const nb::handle entry : nb::module_::import_("traceback").attr("walk_stack")(frame)) {
+    const nb::object code = entry[0].attr("f_code");
+    const nb::object line =
+        nb::str("{} at {}:{}\n")
+            .format(code.attr("co_qualname"), code.attr("co_filename"), entry[1]);
+    lines += nb::bytes(line.attr("encode")("utf-8", "backslashreplace")).c_str();
+  }
+  return lines;
+}
+
+void call_sink(LogLevel level, std::string_view message) {
+  const nb::gil_scoped_acquire locked;
+  if (sink_function == nullptr) return;
+  const nb::error_scope unchanged;
+  const nb::object function = nb::borrow(sink_function);
+  try {
+    function(to_string(level), nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message),
+                                                              "backslashreplace")));
+  } catch (nb::python_error& error) {
+    if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
+    else error.discard_as_unraisable(function);
+  }
+}
+
+void set_sink(Environment& self, const std::optional<nb::callable>& function) {
+  Py_XDECREF(std::exchange(sink_function, function ? function->inc_ref().ptr() : nullptr));
+  self.set_log_sink(function ? LogSink(call_sink) : LogSink());
+}
+
+Environment& hooked_environment() {
+  main_thread = nb::cast<unsigned long>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  env().set_interrupt_check(run_signal_handlers);
+  env().set_stack_describer(describe_python_stack);
+  nb::module_::import_("atexit").attr("register")(
+      nb::cpp_function([] { set_sink(env(), std::nullopt); }));
+  return env();
+}
+
+}  // namespace
 
 void bind_environment(nb::module_& module) {
-  nb::class_<Context>(module, "Context",
-                      "A memory budget, a thread cap and settings, inside those of `env`. "
-                      "A `with` block selects it for one thread.")
-      .def(nb::init<>())
-      .def("child", &Context::child, "A new context inside this one.")
-      .def("__enter__",
-           [](nb::pointer_and_handle<Context> self) {
-             OpenScopes<ContextScope>::enter(*self.p);
-             return nb::borrow<nb::typed<nb::object, Context>>(self.h);
-           })
-      .def("__exit__", [](Context& /*self*/,
-                          const nb::args& /*exception*/) { OpenScopes<ContextScope>::exit(); })
-      .def_prop_rw("fusion", &Context::fusion, &Context::set_fusion,
-                   "Whether ops stay pending so that they can fuse.")
-      .def_prop_rw("max_threads", &Context::max_threads, &Context::set_max_threads,
-                   "The most threads at work.")
-      .def_prop_rw("max_primary_memory", &Context::max_primary_memory,
-                   &Context::set_max_primary_memory, nb::for_setter(nb::arg().none()),
-                   "The most bytes of host memory in use, or None for no limit.")
-      .def(
-          "device_counter",
-          [](const Context& self, DeviceLike device) {
-            return self.device_counter(device.device().value_or(Device{}));
-          },
-          "device"_a = "cpu", "The bytes that are live on the device.")
-      .def(
-          "device_peak",
-          [](const Context& self, DeviceLike device) {
-            return self.device_peak(device.device().value_or(Device{}));
-          },
-          "device"_a = "cpu", "The most bytes that were live at once.")
-      .def(
-          "reset_device_peak",
-          [](Context& self, DeviceLike device) {
-            self.reset_device_peak(device.device().value_or(Device{}));
-          },
-          "device"_a = "cpu");
   nb::class_<Environment, Context>(module, "Environment", "The type of `env`, the root context.")
+      .def_static("instance", hooked_environment, nb::rv_policy::reference, "Gives `env`.")
+      .def_prop_rw(
+          "max_pool_memory", &Environment::max_pool_memory,
+          [](Environment& self, LimitArgument limit) { self.set_max_pool_memory(limit.bytes()); },
+          nb::for_setter(nb::arg().none()),
+          "The most freed bytes that are kept for reuse on each device.")
+      .def(
+          "pool_bytes",
+          [](const Environment& self, DeviceLike device) {
+            return self.pool_bytes(device.device().value_or(Device{}));
+          },
+          "device"_a = "cpu", "The freed bytes that are kept for reuse.")
       .def("trim", &Environment::trim, WithoutGil(),
-           "Returns the blocks kept for reuse to the system.")
-      .def_prop_ro("simd_target", &Environment::simd_target);
-  module.attr("env") = nb::cast(env(), nb::rv_policy::reference);
+           "Returns the bytes kept for reuse to the system.")
+      .def_prop_rw(
+          "log_sink",
+          [](const Environment& /*self*/) {
+            return sink_function != nullptr ? nb::borrow(sink_function) : nb::none();
+          },
+          set_sink, nb::for_setter(nb::arg().none()),
+          nb::for_getter(
+              nb::sig("def log_sink(self) -> collections.abc.Callable[[str, str], object] | None")),
+          nb::for_setter(nb::sig("def log_sink(self, sink: collections.abc.Callable[[str, str], "
+                                 "object] | None, /) -> None")),
+          "Takes each message's level and text. None writes to standard error.")
+      .def_prop_ro("simd_target", &Environment::simd_target, "The CPU kernels' instruction set.")
+      .def_prop_ro(
+          "devices",
+          [](const Environment& self) {
+            std::vector<DeviceObject> devices;
+            for (const Device device : self.devices()) devices.push_back({device});
+            return devices;
+          },
+          "The CPU, and then each GPU that can be used.");
 }
 
 }  // namespace ndfuse::python

@@ -40,12 +40,27 @@ nb::object translate(const std::exception_ptr& thrown) {
   NDFUSE_TRANSLATE(IndexingError)
   NDFUSE_TRANSLATE(ArgumentError)
   NDFUSE_TRANSLATE(DeviceError)
+  NDFUSE_TRANSLATE(CancelledError)
+  NDFUSE_TRANSLATE(NonFiniteError)
   NDFUSE_TRANSLATE(FormatError)
   NDFUSE_TRANSLATE(Error)
 #undef NDFUSE_TRANSLATE
 }
 
 }  // namespace
+
+void raise_in_python() noexcept {
+  try {
+    try {
+      const nb::object raised = translate(std::current_exception());
+      PyErr_SetObject(raised.type().ptr(), raised.ptr());
+    } catch (nb::python_error& error) {
+      error.restore();
+    }
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+}
 
 void bind_errors() {
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {

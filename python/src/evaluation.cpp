@@ -32,7 +32,7 @@ void bind_evaluation(nb::module_& module) {
         const nb::gil_scoped_release unlocked;
         eval(arrays);
       },
-      "arrays"_a,
+      nb::sig("def eval(*arrays: Array | collections.abc.Sequence[Array]) -> None"),
       "Computes the pending arrays now, sharing passes among them. No program needs this to be "
       "right.");
   module.def("explain", explain, WithoutGil(),
@@ -43,10 +43,13 @@ void bind_evaluation(nb::module_& module) {
       "fuse. The caller promises not to write it from outside until the block ends.")
       .def(nb::init<>())
       .def("__enter__", [](DeferredBlock& /*self*/) { OpenScopes<Deferred>::enter(); })
-      .def("__exit__", [](DeferredBlock& /*self*/, const nb::args& /*exception*/) {
-        const nb::gil_scoped_release unlocked;
-        OpenScopes<Deferred>::exit();
-      });
+      .def(
+          "__exit__",
+          [](DeferredBlock& /*self*/, const nb::args& /*exception*/) {
+            const nb::gil_scoped_release unlocked;
+            OpenScopes<Deferred>::exit();
+          },
+          exit_signature);
 }
 
 }  // namespace ndfuse::python

@@ -8,6 +8,7 @@ namespace ndfuse::python {
 
 void bind_io(nb::module_& module) {
   module.def("load", load, "path"_a, WithoutGil(),
+             nb::sig("def load(path: ndfuse._typing.PathLike) -> Array"),
              "Reads a .npy file, or a table of numbers (.csv, .tsv or .txt, gzipped or not).");
   module.def(
       "save",
@@ -17,7 +18,11 @@ void bind_io(nb::module_& module) {
         save(path, values);
       },
       "path"_a, "x"_a,
+      nb::sig("def save(path: ndfuse._typing.PathLike, x: ndfuse._typing.ArrayLike) -> None"),
       "Writes a .npy file. An existing file is replaced only once the new one is complete.");
+  module.def("save_trace", save_trace, "path"_a, "profile"_a, WithoutGil(),
+             nb::sig("def save_trace(path: ndfuse._typing.PathLike, profile: Profile) -> None"),
+             "Writes a profile as JSON for Perfetto and chrome://tracing.");
 }
 
 }  // namespace ndfuse::python

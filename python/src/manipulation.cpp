@@ -65,7 +65,8 @@ void bind_manipulation(nb::module_& module) {
           throw nb::type_error("broadcast_shapes takes tuples of integers");
         return broadcast_shapes(given);
       },
-      "shapes"_a, "The shape that these shapes broadcast to.");
+      nb::sig("def broadcast_shapes(*shapes: ndfuse._typing.ShapeLike) -> tuple[int, ...]"),
+      "The shape that these shapes broadcast to.");
   module.def(
       "broadcast_arrays",
       [](const nb::args& arrays) {
@@ -74,7 +75,8 @@ void bind_manipulation(nb::module_& module) {
         return nb::typed<nb::tuple, Array, nb::ellipsis>(
             nb::tuple(nb::cast(broadcast_arrays(given))));
       },
-      "arrays"_a, "Read-only views of the arrays in their common shape.");
+      nb::sig("def broadcast_arrays(*arrays: ndfuse._typing.ArrayLike) -> tuple[Array, ...]"),
+      "Read-only views of the arrays in their common shape.");
 }
 
 }  // namespace ndfuse::python

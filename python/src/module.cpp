@@ -18,6 +18,8 @@ NB_MODULE(_core, module) {
   bind_manipulation(module);
   bind_reductions(module);
   bind_evaluation(module);
+  bind_diagnostics(module);
+  bind_context(module);
   bind_environment(module);
   bind_io(module);
 }

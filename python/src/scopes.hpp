@@ -3,9 +3,11 @@
 #include <utility>
 #include <vector>
 
-#include "ndfuse/error.hpp"
+#include "bindings.hpp"
 
 namespace ndfuse::python {
+
+inline const nb::sig exit_signature("def __exit__(self, *exception: object) -> None");
 
 /// The C++ scopes that this thread's `with` statements hold open.
 template <class Scope>

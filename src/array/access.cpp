@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "array/api_call.hpp"
 #include "array/state.hpp"
 #include "core/text.hpp"
 #include "graph/record.hpp"
@@ -55,12 +56,14 @@ bool check_reach(const Shape& shape, const Strides& strides, DType dtype) {
 }  // namespace
 
 std::shared_ptr<void> borrow(const Array& x, Access access) {
+  const ApiCall call("borrow", x);
   if (access == Access::write) require_writable("borrow", x);
   std::byte* const data = evaluated_data(x);
   return {std::make_shared<Loan>(x, access), data};
 }
 
 Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options) {
+  const ApiCall call("wrap", dtype, shape);
   const std::int64_t size = checked_size("wrap", shape, dtype);
   Strides strides = options.strides ? *options.strides : dense_strides(shape);
   if (strides.size() != shape.size()) {
@@ -82,6 +85,7 @@ Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options) {
 }
 
 std::shared_ptr<void> detail::borrow_as(const Array& x, Access access, DType dtype, int rank) {
+  const ApiCall call(access == Access::read ? "read" : "write", x);
   const char* op = access == Access::read ? "read" : "write";
   if (x.dtype() != dtype) {
     fail<DTypeError>(op, ": the array is ", x.dtype(), ", not ", dtype, "; use astype");
@@ -92,6 +96,7 @@ std::shared_ptr<void> detail::borrow_as(const Array& x, Access access, DType dty
 }
 
 void detail::copy_out(const Array& x, DType dtype, void* destination) {
+  const ApiCall call("to_vector", x);
   evaluated_data(x);
   wrap(destination, dtype, x.shape()).assign(x);
 }

@@ -1,3 +1,4 @@
+#include "array/api_call.hpp"
 #include "array/state.hpp"
 #include "core/text.hpp"
 #include "graph/evaluate.hpp"
@@ -19,8 +20,10 @@ const std::byte* only_element(const Array& x) {
 }  // namespace
 
 const detail::ArrayState& detail::default_state() noexcept {
+  // Not the root context, whose making can throw.
+  static auto* const nobody = new ContextState;
   static const auto* const state =
-      new ArrayState(graph::Handle(root_context(), float64, 0), {{0}, {1}}, false);
+      new ArrayState(graph::Handle(*nobody, float64, 0), {{0}, {1}}, false);
   return *state;
 }
 
@@ -61,9 +64,13 @@ View Array::T() const {
 
 View Array::mT() const { return matrix_transpose(*this); }
 
-Scalar Array::item() const { return ops::to_scalar(only_element(*this), dtype()); }
+Scalar Array::item() const {
+  const ApiCall call("item", *this);
+  return ops::to_scalar(only_element(*this), dtype());
+}
 
 void Array::cast_item(DType to, void* value) const {
+  const ApiCall call("item", *this);
   ops::require_castable("item", dtype(), to);
   ops::plain_kernels().cast(to, dtype())(value, only_element(*this), nullptr, nullptr, 1);
 }

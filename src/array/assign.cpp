@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "array/api_call.hpp"
 #include "array/expression.hpp"
 #include "array/promotion.hpp"
 #include "array/small.hpp"
@@ -10,6 +11,8 @@
 
 namespace ndfuse {
 namespace {
+
+constexpr std::string_view in_place = "in place";
 
 /// Strides that read `value` as `shape`. As in NumPy, leading axes of length 1 may be extra.
 Strides strides_as(std::string_view op, const Layout& value, const Shape& shape) {
@@ -43,21 +46,30 @@ void check_update(const Array& x, Op op, const Operand& operand) {
 }
 
 /// `op(x, operand)`, left pending whatever the settings: the caller computes it straight into `x`.
-Array updated(const Array& x, Op op, const Operand& operand) {
+Array updated(const ApiCall& call, const Array& x, Op op, const Operand& operand) {
   check_update(x, op, operand);
   if (x.size() != 0) evaluated_data(x);
   const graph::CompoundOp unfinished;
-  return ndfuse::apply(op, std::array{Operand(x), operand});
+  const std::array operands = {Operand(x), operand};
+  Array result = ndfuse::apply(op, operands);
+  if (call.is_observed())
+    call.check_each(ops::row(op).info.name, as_dtype(result, x.dtype()), operands);
+  return result;
 }
 
 }  // namespace
 
 void Array::assign(Array value) const {
+  const ApiCall call("assign", *this, value);
   require_writable("assign", *this);
   ops::require_castable("assign", value.dtype(), dtype());
   const Layout& layout = layout_of(*this);
   Strides strides = strides_as("assign", layout_of(value), layout.shape);
-  if (size() == 0 || assign_small(*this, value)) return;
+  if (size() == 0 || (!call.is_observed() && assign_small(*this, value))) return;
+  if (call.is_observed() && value.dtype() != dtype() &&
+      this_context().is_on(Setting::stop_at_non_finite)) {
+    call.check_each("assign", cast_copy(value, dtype()), std::array{Operand(value)});
+  }
   const std::int64_t offset = layout_of(value).offset;
   if (&storage_of(value) == &storage_of(*this) && offset == layout.offset &&
       strides == broadcast_strides(layout, layout.shape)) {
@@ -72,6 +84,7 @@ void Array::assign(Array value) const {
 }
 
 void Array::assign(const Scalar& value) const {
+  const ApiCall call("assign", *this, value);
   require_writable("assign", *this);
   const Cell cell = ops::to_cell("assign", value, dtype());
   if (size() == 1) {
@@ -83,11 +96,15 @@ void Array::assign(const Scalar& value) const {
 }
 
 void Array::update(Op op, Array operand) const {
-  Array result = updated(*this, op, operand);
+  const ApiCall call(checked_info(op, 2).name, in_place, *this, operand);
+  Array result = updated(call, *this, op, operand);
   operand = Array();
   assign(std::move(result));
 }
 
-void Array::update(Op op, const Scalar& operand) const { assign(updated(*this, op, operand)); }
+void Array::update(Op op, const Scalar& operand) const {
+  const ApiCall call(checked_info(op, 2).name, in_place, *this, operand);
+  assign(updated(call, *this, op, operand));
+}
 
 }  // namespace ndfuse

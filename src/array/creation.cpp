@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "array/api_call.hpp"
 #include "array/expression.hpp"
 #include "core/text.hpp"
 #include "ndfuse/access.hpp"
@@ -16,6 +17,7 @@ namespace {
 /// `like`, if given, has the order to keep.
 Array create(std::string_view op, const Shape& shape, DType dtype, const CreateOptions& options,
              const Layout* like = nullptr) {
+  const ApiCall call(op, shape, dtype);
   runtime::require_device(op, options.device.value_or(Device{}));
   const std::int64_t size = checked_size(op, shape, dtype);
   Strides strides = like != nullptr && !options.order
@@ -27,6 +29,7 @@ Array create(std::string_view op, const Shape& shape, DType dtype, const CreateO
 Array create_full(std::string_view op, const Shape& shape, const Scalar& value, DType fallback,
                   const CreateOptions& options, const Layout* like = nullptr) {
   const DType dtype = options.dtype.value_or(fallback);
+  const ApiCall call(op, shape, dtype, value);
   const Cell cell = ops::to_cell(op, value, dtype);
   Array x = create(op, shape, dtype, options, like);
   if (cell != Cell{} || !storage_of(x).buffer.came_zeroed()) x.assign(value);
@@ -85,6 +88,7 @@ Array full_like(const Array& x, const Scalar& fill_value, const CreateOptions& o
 }
 
 Array eye(std::int64_t n_rows, std::int64_t n_cols, const EyeOptions& options) {
+  const ApiCall call("eye", n_rows, n_cols);
   Array x = create_full("eye", {n_rows, n_cols}, 0, float64, {options.dtype, options.device});
   if (options.k <= -n_rows || options.k >= n_cols) return x;
   const std::int64_t row = std::max<std::int64_t>(-options.k, 0);
@@ -95,13 +99,16 @@ Array eye(std::int64_t n_rows, std::int64_t n_cols, const EyeOptions& options) {
 }
 
 Array asarray(const Array& x, const AsarrayOptions& options) {
+  const ApiCall call("asarray", x);
   runtime::require_device("asarray", options.device.value_or(x.device()));
   const DType dtype = options.dtype.value_or(x.dtype());
   ops::require_castable("asarray", x.dtype(), dtype);
   const bool suits = dtype == x.dtype() && (!options.order || x.is_contiguous(*options.order));
   if (suits && options.copy != true) return x;
   refuse_to_share(options);
-  return cast_copy(x, dtype, options.order);
+  Array result = cast_copy(x, dtype, options.order);
+  call.check_each("asarray", result, std::array{Operand(x)});
+  return result;
 }
 
 Array asarray(const Scalar& value, const AsarrayOptions& options) {
@@ -109,6 +116,7 @@ Array asarray(const Scalar& value, const AsarrayOptions& options) {
 }
 
 Array asarray(std::span<const Scalar> values, const Shape& shape, const AsarrayOptions& options) {
+  const ApiCall call("asarray", shape);
   refuse_to_share(options);
   const DType dtype = options.dtype ? *options.dtype : natural_dtype(values);
   if (checked_size("asarray", shape, dtype) != std::ssize(values)) {
@@ -124,11 +132,13 @@ Array asarray(std::span<const Scalar> values, const Shape& shape, const AsarrayO
 }
 
 Array copy(const Array& x, const CopyOptions& options) {
+  const ApiCall call("copy", x);
   return cast_copy(x, x.dtype(), options.order);
 }
 
 Array detail::copy_in(const void* data, DType dtype, const Shape& shape,
                       const AsarrayOptions& options) {
+  const ApiCall call("asarray", dtype, shape);
   refuse_to_share(options);
   Array x = create("asarray", shape, options.dtype.value_or(dtype),
                    {.device = options.device, .order = options.order});

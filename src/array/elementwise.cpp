@@ -1,5 +1,6 @@
 #include "ndfuse/elementwise.hpp"
 
+#include "array/api_call.hpp"
 #include "array/expression.hpp"
 #include "array/promotion.hpp"
 #include "array/rewrite.hpp"
@@ -45,20 +46,31 @@ bool is_slack(const Operand& bound, DType dtype, bool lower) {
          !fits(value, dtype) && (value.real() < 0) == lower;
 }
 
-}  // namespace
-
-Array apply(Op op, std::span<const Operand> operands) {
-  const OpInfo& info = checked_info(op, std::ssize(operands));
+Array compute(const OpInfo& info, std::span<const Operand> operands, bool may_skip_pass) {
+  Op op = info.op;
   const DType dtype = computing_dtype(op, operands);
   if (info.arity == 2) {
     if (auto result = rewrite(op, dtype, operands[0], operands[1])) return std::move(*result);
   }
   if (dtype == bool_) op = ops::on_bools(op);
-  if (auto result = apply_small(op, dtype, operands)) return std::move(*result);
+  if (may_skip_pass) {
+    if (auto result = apply_small(op, dtype, operands)) return std::move(*result);
+  }
   return record_op(op, info.name, dtype, operands);
 }
 
+}  // namespace
+
+Array apply(Op op, std::span<const Operand> operands) {
+  const OpInfo& info = checked_info(op, std::ssize(operands));
+  const ApiCall call(info.name, operands);
+  Array result = compute(info, operands, !call.is_observed());
+  call.check_each(info.name, result, operands);
+  return result;
+}
+
 Array clip(Array given, const std::optional<Operand>& min, const std::optional<Operand>& max) {
+  const ApiCall call("clip", given);
   const Array x = taken(given);
   const Operand low = min && !is_slack(*min, x.dtype(), true) ? *min : Operand(x);
   const Operand high = max && !is_slack(*max, x.dtype(), false) ? *max : Operand(x);
@@ -80,10 +92,13 @@ Array clip(Array given, const std::optional<Operand>& min, const std::optional<O
 }
 
 Array astype(Array given, DType dtype, const AstypeOptions& options) {
+  const ApiCall call("astype", given, dtype);
   const Array x = taken(given);
   runtime::require_device("astype", options.device.value_or(x.device()));
   ops::require_castable("astype", x.dtype(), dtype);
-  return options.copy ? cast_copy(x, dtype) : as_dtype(x, dtype);
+  Array result = options.copy ? cast_copy(x, dtype) : as_dtype(x, dtype);
+  call.check_each("astype", result, std::array{Operand(x)});
+  return result;
 }
 
 }  // namespace ndfuse

@@ -4,6 +4,7 @@
 #include <exception>
 #include <vector>
 
+#include "array/api_call.hpp"
 #include "array/state.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/record.hpp"
@@ -12,6 +13,7 @@
 namespace ndfuse {
 
 void eval(std::span<const Array> arrays) {
+  const ApiCall call("eval", arrays);
   std::vector<graph::Ref> pending;
   for (const Array& x : arrays) {
     if (x.is_pending()) pending.emplace_back(storage_of(x));
@@ -19,7 +21,10 @@ void eval(std::span<const Array> arrays) {
   graph::evaluate(pending);
 }
 
-std::string explain(const Array& x) { return graph::explain(storage_of(x)); }
+std::string explain(const Array& x) {
+  const ApiCall call("explain", x);
+  return graph::explain(storage_of(x));
+}
 
 Deferred::Deferred() : exceptions_at_entry_(std::uncaught_exceptions()) { graph::begin_deferred(); }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "array/api_call.hpp"
 #include "array/state.hpp"
 #include "core/text.hpp"
 #include "ndfuse/error.hpp"
@@ -39,6 +40,7 @@ void add_slice(Layout& layout, const Slice& slice, std::int64_t extent, std::int
 }  // namespace
 
 View Array::index(std::span<const Index> indices) const {
+  const ApiCall call("index", *this, indices);
   const Layout& source = layout_of(*this);
   const std::size_t indexed = count_of<std::int64_t>(indices) + count_of<Slice>(indices);
   if (indexed > source.rank()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/api_call.hpp"
 #include "array/expression.hpp"
 #include "core/text.hpp"
 #include "ndfuse/error.hpp"
@@ -32,6 +33,7 @@ Shape resolved_shape(const Array& x, const Shape& wanted) {
 }  // namespace
 
 Array reshape(const Array& x, const Shape& shape, const ReshapeOptions& options) {
+  const ApiCall call("reshape", x, shape);
   const Shape resolved = resolved_shape(x, shape);
   if (options.copy != true) {
     if (const auto strides = reshaped_strides(layout_of(x), resolved)) {
@@ -46,6 +48,7 @@ Array reshape(const Array& x, const Shape& shape, const ReshapeOptions& options)
 }
 
 View permute_dims(const Array& x, const Dims& axes) {
+  const ApiCall call("permute_dims", x, axes);
   if (axes.size() != x.shape().size()) {
     fail<AxisError>("permute_dims: ", axes, " must name each axis of shape ", x.shape());
   }
@@ -53,6 +56,7 @@ View permute_dims(const Array& x, const Dims& axes) {
 }
 
 View moveaxis(const Array& x, const Axes& source, const Axes& destination) {
+  const ApiCall call("moveaxis", x, source, destination);
   const std::size_t rank = x.shape().size();
   const Dims from = normalize_axes("moveaxis", source, rank);
   const Dims to = normalize_axes("moveaxis", destination, rank);
@@ -68,6 +72,7 @@ View moveaxis(const Array& x, const Axes& source, const Axes& destination) {
 }
 
 View swapaxes(const Array& x, std::int64_t axis1, std::int64_t axis2) {
+  const ApiCall call("swapaxes", x, axis1, axis2);
   Dims order = axis_range(0, x.shape().size());
   std::swap(order[normalize_axis("swapaxes", axis1, order.size())],
             order[normalize_axis("swapaxes", axis2, order.size())]);
@@ -75,11 +80,13 @@ View swapaxes(const Array& x, std::int64_t axis1, std::int64_t axis2) {
 }
 
 View matrix_transpose(const Array& x) {
+  const ApiCall call("matrix_transpose", x);
   if (x.ndim() < 2) fail<ShapeError>("matrix_transpose: shape ", x.shape(), " has under two axes");
   return swapaxes(x, -1, -2);
 }
 
 View expand_dims(const Array& x, const Axes& axis) {
+  const ApiCall call("expand_dims", x, axis);
   const std::optional<Dims>& listed = axis.listed();
   if (!listed) fail<AxisError>("expand_dims: an axis must be given");
   const std::size_t rank = x.shape().size() + listed->size();
@@ -96,6 +103,7 @@ View expand_dims(const Array& x, const Axes& axis) {
 }
 
 View squeeze(const Array& x, const Axes& axis) {
+  const ApiCall call("squeeze", x, axis);
   const Dims dropped = normalize_axes("squeeze", axis, x.shape().size());
   Dims kept;
   for (const std::int64_t candidate : axis_range(0, x.shape().size())) {
@@ -110,6 +118,7 @@ View squeeze(const Array& x, const Axes& axis) {
 }
 
 View flip(const Array& x, const FlipOptions& options) {
+  const ApiCall call("flip", x, options.axis);
   Layout layout = layout_of(x);
   for (const std::int64_t axis : normalize_axes("flip", options.axis, layout.rank())) {
     layout.offset += (layout.shape[axis] - 1) * layout.strides[axis];
@@ -119,6 +128,7 @@ View flip(const Array& x, const FlipOptions& options) {
 }
 
 View broadcast_to(const Array& x, const Shape& shape) {
+  const ApiCall call("broadcast_to", x, shape);
   checked_size("broadcast_to", shape, x.dtype());
   if (broadcast("broadcast_to", x.shape(), shape) != shape) {
     fail<ShapeError>("broadcast_to: shape ", x.shape(), " does not broadcast to ", shape);
@@ -127,6 +137,7 @@ View broadcast_to(const Array& x, const Shape& shape) {
 }
 
 Shape broadcast_shapes(const std::vector<Shape>& shapes) {
+  const ApiCall call("broadcast_shapes");
   Shape common;
   for (const Shape& shape : shapes) common = broadcast("broadcast_shapes", common, shape);
   checked_size("broadcast_shapes", common, bool_);
@@ -134,6 +145,7 @@ Shape broadcast_shapes(const std::vector<Shape>& shapes) {
 }
 
 std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
+  const ApiCall call("broadcast_arrays", std::span(arrays));
   Shape common;
   for (const Array& x : arrays) common = broadcast("broadcast_arrays", common, x.shape());
   std::vector<Array> views;

@@ -3,6 +3,7 @@
 #include <ostream>
 #include <vector>
 
+#include "array/api_call.hpp"
 #include "array/number_format.hpp"
 #include "array/state.hpp"
 #include "core/text.hpp"
@@ -91,10 +92,12 @@ class Printer {
 }  // namespace
 
 std::string to_string(const Array& x) {
+  const ApiCall call("to_string", x);
   return x.ndim() == 0 ? format_scalar(x.item(), x.dtype()) : Printer(x, "", 0, 0).print();
 }
 
 std::string repr(const Array& x) {
+  const ApiCall call("repr", x);
   constexpr std::string_view prefix = "Array(";
   const bool hides_shape = x.size() > most_unabridged || (x.size() == 0 && x.ndim() > 1);
   return text(prefix, Printer(x, ",", prefix.size(), 1).print(),

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "array/api_call.hpp"
 #include "array/expression.hpp"
 #include "array/promotion.hpp"
 #include "core/text.hpp"
@@ -61,6 +62,7 @@ Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step,
 
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
              const ArangeOptions& options) {
+  const ApiCall call("arange", start, stop, step);
   const DType natural = common_dtype(std::array<Operand, 4>{start, stop, step, 0});
   if (is_complex(natural)) fail<DTypeError>("arange: start, stop and step must be real");
   if (step.real() == 0) fail<ArgumentError>("arange: step cannot be 0");
@@ -91,6 +93,7 @@ Array arange(const Scalar& stop, const ArangeOptions& options) {
 
 Array linspace(const Scalar& start, const Scalar& stop, std::int64_t num,
                const LinspaceOptions& options) {
+  const ApiCall call("linspace", start, stop, num);
   if (num < 0) fail<ArgumentError>("linspace: num cannot be negative: ", num);
   const DType natural = common_dtype(std::array<Operand, 3>{start, stop, 0.0});
   const DType dtype = options.dtype.value_or(natural);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "array/api_call.hpp"
 #include "array/expression.hpp"
 #include "core/text.hpp"
 #include "ndfuse/creation.hpp"
@@ -39,22 +40,22 @@ class Over {
     const Dims order = memory_order(layout);
     Shape shape = layout.shape;
     for (const std::int64_t axis : axes_) shape[axis] = 1;
-    Array result;
+    Dims kept;
+    for (const std::int64_t axis : axis_range(0, shape.size())) {
+      if (keepdims_ || !contains(axes_, axis)) kept.push_back(axis);
+    }
     if (count_ > 1 && x.size() > 0) {
-      result = make_array(graph::record(dtype, make_node(reduction, x, order)),
-                          {shape, dense_strides(shape, order)});
-    } else if (count_ == 1 && !ops::gives_position(reduction)) {
+      return make_array(graph::record(dtype, make_node(reduction, x, order)),
+                        {select(shape, kept), select(dense_strides(shape, order), kept)});
+    }
+    Array result;
+    if (count_ == 1 && !ops::gives_position(reduction)) {
       result = copy(x);
     } else if (count_ > 0 || reduction == Reduction::sum || reduction == Reduction::prod) {
       result = full(shape, reduction == Reduction::prod ? 1 : 0, {.dtype = dtype});
     } else {
       fail<ShapeError>(op_, ": axes ", axes_, " of shape ", x.shape(),
                        " have no elements to choose from");
-    }
-    if (keepdims_) return result;
-    Dims kept;
-    for (const std::int64_t axis : axis_range(0, shape.size())) {
-      if (!contains(axes_, axis)) kept.push_back(axis);
     }
     return view_of(result, {select(shape, kept), select(result.strides(), kept)});
   }
@@ -91,6 +92,17 @@ class Over {
   std::int64_t count_ = 1;
 };
 
+/// The public function `op`. `body` makes its result, as one op, from the checked axes.
+template <class Body>
+Array reduction_call(std::string_view op, const Array& x, const Axes& axis, bool keepdims,
+                     const Body& body) {
+  const ApiCall call(op, x, axis);
+  const Over over(op, x, axis, keepdims);
+  Array result = compound([&] { return body(over); });
+  call.check_all(op, result, std::array{Operand(x)});
+  return result;
+}
+
 Array without_halves(const Array& x) { return is_half(x.dtype()) ? cast_copy(x, float32) : x; }
 
 DType widened_for_sum(DType dtype) {
@@ -99,33 +111,36 @@ DType widened_for_sum(DType dtype) {
 }
 
 Array accumulate(Reduction reduction, const Array& x, const SumOptions& options) {
-  const Over over(ops::name(reduction), x, options.axis, options.keepdims);
-  const DType dtype = options.dtype.value_or(widened_for_sum(x.dtype()));
-  ops::require_castable(ops::name(reduction), x.dtype(), dtype);
-  return compound([&] {
+  const std::string_view op = ops::name(reduction);
+  return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {
+    const DType dtype = options.dtype.value_or(widened_for_sum(x.dtype()));
+    ops::require_castable(op, x.dtype(), dtype);
     const Array terms = without_halves(as_dtype(as_dtype(x, dtype), widened_for_sum(dtype)));
     return as_dtype(over.reduce(reduction, terms), dtype);
   });
 }
 
 Array extreme(Reduction reduction, const Array& x, const ReduceOptions& options) {
-  const Over over(ops::name(reduction), x, options.axis, options.keepdims);
-  return compound([&] { return as_dtype(over.reduce(reduction, without_halves(x)), x.dtype()); });
+  return reduction_call(ops::name(reduction), x, options.axis, options.keepdims,
+                        [&](const Over& over) {
+                          return as_dtype(over.reduce(reduction, without_halves(x)), x.dtype());
+                        });
 }
 
 Array position(Reduction reduction, const Array& x, const ArgOptions& options) {
-  const Over over(ops::name(reduction), x, options.axis ? Axes(*options.axis) : Axes(),
-                  options.keepdims);
-  return compound([&] { return over.reduce(reduction, without_halves(x)); });
+  return reduction_call(
+      ops::name(reduction), x, options.axis ? Axes(*options.axis) : Axes(), options.keepdims,
+      [&](const Over& over) { return over.reduce(reduction, without_halves(x)); });
 }
 
 Array truth(std::string_view op, bool every, const Array& x, const ReduceOptions& options) {
-  const Over over(op, x, options.axis, options.keepdims);
-  // With no elements, the identities of prod and sum are those of all and any.
-  if (over.count() == 0)
-    return over.reduce(every ? Reduction::prod : Reduction::sum, as_dtype(x, bool_));
-  return compound(
-      [&] { return over.reduce(every ? Reduction::min : Reduction::max, as_dtype(x, bool_)); });
+  return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {
+    // With no elements, the identities of prod and sum are those of all and any.
+    if (over.count() == 0) {
+      return over.reduce(every ? Reduction::prod : Reduction::sum, as_dtype(x, bool_));
+    }
+    return over.reduce(every ? Reduction::min : Reduction::max, as_dtype(x, bool_));
+  });
 }
 
 DType averaged_dtype(const Array& x) { return is_inexact(x.dtype()) ? x.dtype() : float64; }
@@ -148,10 +163,9 @@ Array squared_deviations(const Over& over, const Array& x) {
 }
 
 Array spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
-  const Over over(op, x, options.axis, options.keepdims);
   const DType dtype = averaged_dtype(x);
-  const double freedom = static_cast<double>(over.count()) - options.correction;
-  return compound([&] {
+  return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {
+    const double freedom = static_cast<double>(over.count()) - options.correction;
     const Array values = without_halves(as_dtype(x, dtype));
     const Array total = is_complex(dtype) ? squared_deviations(over, real(values)) +
                                                 squared_deviations(over, imag(values))
@@ -189,16 +203,17 @@ Array stddev(Array x, const VarOptions& options) { return spread("std", true, ta
 
 Array mean(Array given, const ReduceOptions& options) {
   const Array x = taken(given);
-  const Over over("mean", x, options.axis, options.keepdims);
   const DType dtype = averaged_dtype(x);
-  return compound(
-      [&] { return as_dtype(average(over, without_halves(as_dtype(x, dtype))), dtype); });
+  return reduction_call("mean", x, options.axis, options.keepdims, [&](const Over& over) {
+    return as_dtype(average(over, without_halves(as_dtype(x, dtype))), dtype);
+  });
 }
 
 Array count_nonzero(Array given, const ReduceOptions& options) {
   const Array x = taken(given);
-  const Over over("count_nonzero", x, options.axis, options.keepdims);
-  return compound([&] { return over.reduce(Reduction::sum, as_dtype(as_dtype(x, bool_), int64)); });
+  return reduction_call("count_nonzero", x, options.axis, options.keepdims, [&](const Over& over) {
+    return over.reduce(Reduction::sum, as_dtype(as_dtype(x, bool_), int64));
+  });
 }
 
 }  // namespace ndfuse

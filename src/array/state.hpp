@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/layout.hpp"
+#include "graph/leaks.hpp"
 #include "graph/storage.hpp"
 #include "ndfuse/array.hpp"
 
@@ -40,14 +41,17 @@ inline const detail::ArrayState& state_of(const Array& x) noexcept {
 inline graph::Storage& storage_of(const Array& x) noexcept { return *state_of(x).storage; }
 inline const Layout& layout_of(const Array& x) noexcept { return state_of(x).layout; }
 
+/// The first array of new storage.
 inline Array make_array(graph::Handle storage, Layout layout, bool read_only = false) {
+  if (anyone_watches()) graph::track_if_wanted(*storage, layout.shape);
   return detail::ArrayAccess::make(std::move(storage), std::move(layout), read_only);
 }
 
 /// Other elements of the storage of `x`.
 inline View view_of(const Array& x, Layout layout, bool read_only = false) {
   if (layout.size() == 0) layout.offset = 0;
-  return View(make_array(state_of(x).storage, std::move(layout), read_only || x.is_read_only()));
+  return View(detail::ArrayAccess::make(state_of(x).storage, std::move(layout),
+                                        read_only || x.is_read_only()));
 }
 
 /// Empties a parameter, which would otherwise keep a temporary named until the caller's statement

@@ -2,9 +2,22 @@
 
 #include "backend/program.hpp"
 #include "core/context.hpp"
+#include "core/interruption.hpp"
 #include "ops/kernel.hpp"
 
 namespace ndfuse::backend {
+
+/// The means for one run of a program.
+struct Execution {
+  /// Pays for the scratch.
+  ContextState& payer;
+  /// Gives the threads, stream and settings.
+  ContextState& governor;
+  /// Null if the pass may not stop part-way, as it writes to stored arrays.
+  Interruption* interruption = nullptr;
+  /// If it is not null, the back end says here how it ran the program.
+  std::string* choices = nullptr;
+};
 
 /// Runs programs on one device.
 class Backend {
@@ -14,8 +27,8 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  /// Takes scratch and threads from `context`. If it throws, it has written nothing.
-  virtual void run(const Program& program, ContextState& context) const = 0;
+  /// If it throws, it has written nothing, or has been interrupted.
+  virtual void run(const Program& program, const Execution& execution) const = 0;
 
   /// Kernels that give the same bits as `run`, for arrays too small to be worth a program.
   virtual const ops::KernelTable& kernels() const = 0;

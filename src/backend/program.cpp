@@ -30,12 +30,47 @@ bool Program::ignores_fold(const Strides& strides) const noexcept {
                      [](std::int64_t stride) { return stride == 0; });
 }
 
-int Program::cost() const {
+int Program::cost() const noexcept {
   int total = static_cast<int>(stores.size());
   for (const Step& step : steps) {
     if (step.kind == Step::Kind::constant) continue;
     const int real_cost = step.kind == Step::Kind::apply ? ops::row(step.op).cost : 1;
     total += is_complex(step.dtype) ? 8 * real_cost : real_cost;
+  }
+  return total;
+}
+
+std::int64_t Program::bytes_read() const {
+  struct Region {
+    Footprint reach;
+    std::int64_t bytes;
+  };
+  std::vector<Region> regions;
+  for (const Step& step : steps) {
+    if (step.kind != Step::Kind::load) continue;
+    regions.push_back({{step.data, extents, step.strides, step.dtype},
+                       distinct_size(extents, step.strides) * itemsize(step.dtype)});
+  }
+  std::ranges::sort(regions, {}, [](const Region& region) { return region.reach.begin; });
+  // Loads whose addresses overlap read no more than all that lies between their ends.
+  std::int64_t total = 0;
+  for (auto at = regions.begin(); at != regions.end();) {
+    const std::uintptr_t begin = at->reach.begin;
+    std::uintptr_t end = at->reach.end;
+    std::int64_t bytes = 0;
+    for (; at != regions.end() && at->reach.begin < end; ++at) {
+      end = std::max(end, at->reach.end);
+      bytes += at->bytes;
+    }
+    total += std::min(bytes, static_cast<std::int64_t>(end - begin));
+  }
+  return total;
+}
+
+std::int64_t Program::bytes_written() const noexcept {
+  std::int64_t total = 0;
+  for (const Store& store : stores) {
+    total += distinct_size(extents, store.strides) * itemsize(steps[store.step].dtype);
   }
   return total;
 }
@@ -79,7 +114,8 @@ std::string describe_ops(const Program& program) {
     if (step.kind == Step::Kind::cast) append(text("astype(", step.dtype, ')'));
     if (step.kind == Step::Kind::reduce) append(ops::name(step.reduction));
   }
-  return names.empty() ? "copy" : names;
+  if (!names.empty()) return names;
+  return std::ranges::count(program.steps, Step::Kind::load, &Step::kind) != 0 ? "copy" : "fill";
 }
 
 }  // namespace ndfuse::backend

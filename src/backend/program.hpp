@@ -90,7 +90,11 @@ struct Program {
   /// Whether `strides` are zero on all reduced axes.
   bool ignores_fold(const Strides& strides) const noexcept;
   /// The work at one point, in additions.
-  int cost() const;
+  int cost() const noexcept;
+
+  /// The distinct bytes that it loads, with loads that overlap counted once.
+  std::int64_t bytes_read() const;
+  std::int64_t bytes_written() const noexcept;
 
   /// Each of these gives the index of the step, which is an earlier one if that is the same.
   int add(Step step);

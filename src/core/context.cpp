@@ -1,42 +1,29 @@
 #include "core/context.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <thread>
 #include <utility>
 
-#include "core/memory.hpp"
+#include "core/machine.hpp"
 #include "core/text.hpp"
+#include "core/variables.hpp"
 #include "ndfuse/error.hpp"
 
 namespace ndfuse {
 namespace {
 
-constexpr int most_threads = 1024;
-
 constinit thread_local ContextState* selected_context = nullptr;
 
-int available_processors() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, most_threads);
-}
-
-Account& account_of(ContextState& context, Device device) {
-  if (device != Device{}) fail<DeviceError>("device ", device, " is not available");
-  return context.host;
-}
-
 }  // namespace
+
+constinit std::atomic<int> detail::watching_contexts = 0;
 
 ContextState& root_context() {
   // Never destroyed: arrays with static lifetime may be freed after every other static.
   static ContextState* const root = [] {
-    auto* state = new ContextState;
-    state->fusion = 1;
-    state->max_threads = available_processors();
-    return state;
+    auto state = std::make_unique<ContextState>();
+    state->set(Setting::max_threads, std::min(available_processors(), most_threads));
+    read_variables(*state);
+    return state.release();
   }();
   return *root;
 }
@@ -45,69 +32,98 @@ ContextState& this_context() {
   return selected_context != nullptr ? *selected_context : root_context();
 }
 
+ContextState::ContextState(std::shared_ptr<ContextState> outer) noexcept
+    : parent(std::move(outer)) {
+  for (std::size_t i = 0; i < settings.size(); ++i) {
+    values_[i].store(parent ? inherited : settings[i].initial, std::memory_order_relaxed);
+  }
+}
+
+ContextState::~ContextState() {
+  if (watches_) --watching_contexts;
+  delete gpu_state.load();
+}
+
 std::shared_ptr<ContextState> ContextState::share() {
   return parent ? shared_from_this() : std::shared_ptr<ContextState>(parent, this);
 }
 
-bool ContextState::fuses() const noexcept {
+bool ContextState::is_within(const ContextState& ancestor) const noexcept {
   const ContextState* context = this;
-  while (context->fusion == inherited) context = context->parent.get();
-  return context->fusion != 0;
+  while (context != nullptr && context != &ancestor) context = context->parent.get();
+  return context != nullptr;
 }
 
-int ContextState::thread_cap() const noexcept {
-  int cap = most_threads;
-  for (const ContextState* context = this; context != nullptr; context = context->parent.get()) {
-    const int own = context->max_threads;
-    if (own != inherited) cap = std::min(cap, own);
+std::int64_t ContextState::get(Setting setting) const noexcept {
+  for (const ContextState* context = this;; context = context->parent.get()) {
+    const std::int64_t own = context->values_[index_of(setting)];
+    if (own != inherited) return own;
   }
-  return cap;
+}
+
+std::int64_t ContextState::least(Setting setting) const noexcept {
+  std::int64_t found = settings[index_of(setting)].highest;
+  for (const ContextState* context = this; context != nullptr; context = context->parent.get()) {
+    const std::int64_t own = context->values_[index_of(setting)];
+    if (own != inherited) found = std::min(found, own);
+  }
+  return found;
+}
+
+void ContextState::set(Setting setting, std::int64_t value) {
+  const SettingInfo& info = settings[index_of(setting)];
+  if (info.kind == SettingInfo::Kind::count && (value < 1 || value > info.highest)) {
+    fail<ArgumentError>(info.name, " must be ",
+                        info.highest == no_limit ? "at least 1" : text("from 1 to ", info.highest),
+                        ", not ", value);
+  }
+  values_[index_of(setting)] = value;
+  refresh_watch();
+}
+
+bool ContextState::finishes_each_op() const noexcept {
+  return anyone_watches() && (is_on(Setting::debug) || is_on(Setting::stop_at_non_finite));
+}
+
+bool ContextState::fuses() const noexcept { return is_on(Setting::fusion) && !finishes_each_op(); }
+
+Device ContextState::default_device() const noexcept {
+  const auto number = static_cast<int>(get(Setting::default_device));
+  return number == 0 ? Device{} : Device{DeviceKind::cuda, number - 1};
+}
+
+Account& ContextState::account(Device device) {
+  if (device == Device{}) return host;
+  if (device.kind != DeviceKind::cuda || device.index < 0 || device.index >= most_gpus) {
+    fail<DeviceError>("there is no device ", device, ": GPUs are numbered from 0 to ",
+                      most_gpus - 1);
+  }
+  return gpus[device.index];
+}
+
+bool ContextState::is_watched() const noexcept {
+  const ContextState* context = this;
+  while (context != nullptr && !context->watches_) context = context->parent.get();
+  return context != nullptr;
+}
+
+void ContextState::refresh_watch() noexcept {
+  const auto should_watch = [&] {
+    return cancels_requested != cancels_delivered ||
+           std::any_of(values_.begin() + index_of(Setting::log_level), values_.end(),
+                       [](const auto& value) { return value > 0; });
+  };
+  // Another thread may change a switch between the look and the store.
+  for (bool now = should_watch(); watches_ != now; now = should_watch()) {
+    if (watches_.exchange(now) != now) watching_contexts += now ? 1 : -1;
+  }
 }
 
 Context::Context(std::shared_ptr<ContextState> state) noexcept : state_(std::move(state)) {}
 
-Context::Context() : Context(Context(root_context().share()).child()) {}
+Context::Context() : Context(std::make_shared<ContextState>(root_context().share())) {}
 
-Context Context::child() const {
-  auto state = std::make_shared<ContextState>();
-  state->parent = state_;
-  return Context(std::move(state));
-}
-
-bool Context::fusion() const { return state_->fuses(); }
-
-void Context::set_fusion(bool on) { state_->fusion = on ? 1 : 0; }
-
-int Context::max_threads() const { return state_->thread_cap(); }
-
-void Context::set_max_threads(int count) {
-  if (count < 1 || count > most_threads) {
-    fail<ArgumentError>("max_threads must be from 1 to ", most_threads, ", not ", count);
-  }
-  state_->max_threads = count;
-}
-
-MemoryLimit Context::max_primary_memory() const {
-  const std::int64_t limit = state_->host.limit;
-  return limit == no_limit ? std::nullopt : MemoryLimit(limit);
-}
-
-void Context::set_max_primary_memory(MemoryLimit limit) {
-  if (limit && *limit < 0) fail<ArgumentError>("max_primary_memory cannot be negative: ", *limit);
-  state_->host.limit = limit.value_or(no_limit);
-  fit_pool_to_limit();
-}
-
-std::int64_t Context::device_counter(Device device) const {
-  return account_of(*state_, device).used;
-}
-
-std::int64_t Context::device_peak(Device device) const { return account_of(*state_, device).peak; }
-
-void Context::reset_device_peak(Device device) {
-  Account& account = account_of(*state_, device);
-  account.peak = account.used.load();
-}
+Context Context::child() const { return Context(std::make_shared<ContextState>(state_)); }
 
 Context current_context() { return detail::ContextAccess::handle(this_context()); }
 

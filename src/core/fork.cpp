@@ -13,7 +13,7 @@ struct Held {
   void (*in_child)() = nullptr;
 };
 
-constinit std::array<Held, 8> slots;
+constinit std::array<Held, 16> slots;
 constinit std::size_t used = 0;
 
 std::span<const Held> registered() { return std::span(slots).first(used); }

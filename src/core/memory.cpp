@@ -1,11 +1,12 @@
 #include "core/memory.hpp"
 
 #include <sanitizer/asan_interface.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "core/layout.hpp"
+#include "core/profiler.hpp"
 #include "core/text.hpp"
 #include "ndfuse/error.hpp"
 
@@ -18,43 +19,45 @@ constexpr std::int64_t smallest_staggered = std::int64_t{128} << 10U;
 constexpr std::int64_t stagger_range = 4096;
 constexpr std::int64_t largest_request = std::int64_t{1} << 62U;
 
-void refund(ContextState* context, const ContextState* end, std::int64_t bytes) noexcept {
-  for (; context != end; context = context->parent.get()) context->host.used -= bytes;
+/// A GPU's bytes count twice in each context: for the device, and for all GPUs together.
+Account& own_account(ContextState& context, Device device) noexcept {
+  return device.kind == DeviceKind::cpu ? context.host : context.gpus[device.index];
 }
 
-void charge(ContextState& payer, std::int64_t bytes) {
-  for (ContextState* context = &payer; context != nullptr; context = context->parent.get()) {
-    Account& account = context->host;
-    std::int64_t used = account.used;
-    do {
-      const std::int64_t limit = account.limit;
-      if (bytes > limit - used) {
-        refund(&payer, context, bytes);
-        throw MemoryLimitError(
-            text("cannot allocate ", bytes, " bytes on cpu: ", used, " are in use and ",
-                 context->parent ? "the context" : "the environment", " allows ", limit,
-                 "; free arrays or raise max_primary_memory"),
-            bytes, used, limit);
-      }
-    } while (!account.used.compare_exchange_weak(used, used + bytes));
+void take_back(ContextState* context, const ContextState* end, Device device,
+               std::int64_t bytes) noexcept {
+  for (; context != end; context = context->parent.get()) {
+    own_account(*context, device).used -= bytes;
+    if (device.kind == DeviceKind::cuda) context->all_gpus.used -= bytes;
   }
 }
 
-void raise_peaks(ContextState* context) noexcept {
-  for (; context != nullptr; context = context->parent.get()) {
-    const std::int64_t used = context->host.used;
-    std::int64_t peak = context->host.peak;
-    while (used > peak && !context->host.peak.compare_exchange_weak(peak, used)) {
-    }
-  }
+struct Refusal {
+  std::int64_t used;
+  std::int64_t limit;
+};
+
+std::optional<Refusal> add(Account& account, std::int64_t bytes) noexcept {
+  std::int64_t used = account.used;
+  do {
+    const std::int64_t limit = account.limit;
+    if (bytes > limit - used) return Refusal{used, limit};
+  } while (!account.used.compare_exchange_weak(used, used + bytes));
+  return std::nullopt;
 }
 
-/// What the pool may keep: a share of the machine, and no more than the root's limit leaves.
+[[noreturn]] void fail_in_system(ContextState& payer, Device device, std::int64_t bytes) {
+  take_back(&payer, nullptr, device, bytes);
+  const std::int64_t used = own_account(root_context(), device).used;
+  raise(MemoryLimitError(text("cannot allocate ", bytes, " bytes on ", device,
+                              ": the system refused, with ", used, " in use"),
+                         bytes, used, -1));
+}
+
+/// What the pool may keep: its cap, and no more than the root's limit leaves.
 std::int64_t pool_allowance() noexcept {
-  static const std::int64_t cap =
-      std::min<std::int64_t>(sysconf(_SC_PHYS_PAGES) / 8 * sysconf(_SC_PAGESIZE), 2LL << 30U);
   const Account& root = root_context().host;
-  return std::min(cap, root.limit - root.used);
+  return std::min(pool_cap.load(), root.limit - root.used);
 }
 
 /// Arrays that start at one offset in their pages would fight over the same cache sets.
@@ -65,7 +68,7 @@ std::int64_t next_stagger() noexcept {
 
 Block find_block(std::int64_t bytes) {
   Block block = pool::reuse(bytes);
-  fit_pool_to_limit();
+  if (root_context().host.limit != no_limit) fit_pool();
   if (block.base == nullptr) block = pool::obtain(bytes);
   if (block.base == nullptr) {
     pool::shrink(0);
@@ -76,25 +79,54 @@ Block find_block(std::int64_t bytes) {
 
 }  // namespace
 
-void fit_pool_to_limit() noexcept {
-  if (root_context().host.limit != no_limit) pool::shrink(pool_allowance());
+void charge(ContextState& payer, Device device, std::int64_t bytes) {
+  const bool on_gpu = device.kind == DeviceKind::cuda;
+  for (ContextState* context = &payer; context != nullptr; context = context->parent.get()) {
+    Account& own = own_account(*context, device);
+    std::optional<Refusal> refusal = add(own, bytes);
+    const char* setting = on_gpu ? "max_device_memory" : "max_primary_memory";
+    if (!refusal && on_gpu) {
+      refusal = add(context->all_gpus, bytes);
+      if (refusal) own.used -= bytes;
+      setting = "max_special_memory";
+    }
+    if (!refusal) continue;
+    take_back(&payer, context, device, bytes);
+    raise(MemoryLimitError(
+        text("cannot allocate ", bytes, " bytes on ", device, ": ", refusal->used,
+             " are in use and ", context->parent ? "the context" : "the environment", " allows ",
+             refusal->limit, "; free arrays or raise ", setting),
+        bytes, refusal->used, refusal->limit));
+  }
 }
+
+void confirm_charge(ContextState& payer, Device device) noexcept {
+  for (ContextState* context = &payer; context != nullptr; context = context->parent.get()) {
+    Account& account = own_account(*context, device);
+    const std::int64_t used = account.used;
+    std::int64_t peak = account.peak;
+    while (used > peak && !account.peak.compare_exchange_weak(peak, used)) {
+    }
+  }
+  if (anyone_watches()) profiler::sample_memory(payer, device);
+}
+
+void refund(ContextState& payer, Device device, std::int64_t bytes) noexcept {
+  take_back(&payer, nullptr, device, bytes);
+  if (anyone_watches()) profiler::sample_memory(payer, device);
+}
+
+void fit_pool() noexcept { pool::shrink(pool_allowance()); }
 
 Buffer::Buffer(ContextState& context, std::int64_t bytes) {
   if (bytes == 0) return;
-  charge(context, bytes);
+  charge(context, {}, bytes);
   const bool staggered = bytes >= smallest_staggered;
   std::int64_t padding = bytes >= smallest_aligned ? cache_line : 0;
   if (staggered) padding = stagger_range;
   if (bytes <= largest_request) block_ = find_block(bytes + padding);
-  if (block_.base == nullptr) {
-    refund(&context, nullptr, bytes);
-    const std::int64_t used = root_context().host.used;
-    throw MemoryLimitError(text("cannot allocate ", bytes, " bytes on cpu: the system refused, ",
-                                "with ", used, " in use"),
-                           bytes, used, -1);
-  }
-  raise_peaks(&context);
+  if (block_.base == nullptr) fail_in_system(context, {}, bytes);
+  confirm_charge(context, {});
   context_ = &context;
   bytes_ = bytes;
   data_ = block_.base + (staggered ? next_stagger() : 0);
@@ -103,9 +135,27 @@ Buffer::Buffer(ContextState& context, std::int64_t bytes) {
   ASAN_UNPOISON_MEMORY_REGION(data_, bytes);
 }
 
+Buffer::Buffer(ContextState& context, std::int64_t bytes, MemorySource& source)
+    : device_(source.device()) {
+  if (bytes == 0) return;
+  charge(context, device_, bytes);
+  try {
+    device_memory_ = source.obtain(bytes);
+  } catch (...) {
+    take_back(&context, nullptr, device_, bytes);
+    throw;
+  }
+  if (!device_memory_) fail_in_system(context, device_, bytes);
+  confirm_charge(context, device_);
+  context_ = &context;
+  bytes_ = bytes;
+  data_ = device_memory_->address;
+}
+
 void Buffer::release() noexcept {
+  refund(*context_, device_, bytes_);
+  if (device_memory_) return;
   ASAN_UNPOISON_MEMORY_REGION(block_.base, block_.capacity);
-  refund(context_, nullptr, bytes_);
   pool::recycle(block_, pool_allowance());
 }
 

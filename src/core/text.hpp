@@ -30,13 +30,35 @@ std::string text(const Parts&... parts) {
   return out;
 }
 
+/// The start of the message of the last error that this thread threw, for the log.
+std::string_view last_error() noexcept;
+void note_error(std::string_view message) noexcept;
+
+/// Every error is thrown through here.
+template <class E>
+[[noreturn]] void raise(E error) {
+  note_error(error.what());
+  throw std::move(error);
+}
+
 /// Throws `E` with the parts as its message. Out of line, to keep callers' hot paths small.
 template <class E, class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
-  throw E(text(parts...));
+  raise(E(text(parts...)));
 }
 
 /// `raw` in quotes, cut short, with control characters escaped: safe to show from any file.
-std::string quote(std::string_view raw);
+std::string quote(std::string_view raw, std::size_t longest = 60);
+
+/// ASCII letters only.
+std::string lower_case(std::string_view word);
+
+/// Without the blanks at its ends.
+inline std::string_view trimmed(std::string_view source) noexcept {
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  while (!source.empty() && is_blank(source.front())) source.remove_prefix(1);
+  while (!source.empty() && is_blank(source.back())) source.remove_suffix(1);
+  return source;
+}
 
 }  // namespace ndfuse

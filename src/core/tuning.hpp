@@ -15,6 +15,8 @@ struct Tuning {
   int maps_per_node = 2;
   /// The most arrays that one pass is asked for.
   int roots_per_pass = 8;
+  /// A broadcast of smaller arrays that is larger than this is stored only if it is asked for.
+  std::int64_t largest_inflated_bytes = std::int64_t{256} << 20U;
   /// Storage that only pending nodes keep alive is tolerated up to this.
   std::int64_t orphan_slack_bytes = std::int64_t{8} << 20U;
   /// The most elements in a CPU tile, unless a whole row has to fit.

@@ -42,11 +42,6 @@ void evaluate_if_possible(std::vector<Ref> holders) {
   }
 }
 
-bool is_within(const ContextState* context, const ContextState& ancestor) {
-  while (context != nullptr && context != &ancestor) context = context->parent.get();
-  return context != nullptr;
-}
-
 }  // namespace
 
 std::vector<Ref> weigh(Registry& registry, Node& node, bool insist) {
@@ -67,6 +62,8 @@ std::vector<Ref> weigh(Registry& registry, Node& node, bool insist) {
   });
   return cut.empty() ? weigh(registry, node, true) : cut;
 }
+
+bool is_freeing() noexcept { return freeing; }
 
 void release_orphans(ContextState& context) {
   const std::int64_t orphaned = context.orphan_bytes;
@@ -89,8 +86,7 @@ void free_memory() {
     Registry registry;
     holders = registry.named_readers([](const Input& input) {
       const Storage& storage = *input.storage;
-      return storage.orphan && is_within(storage.context.get(), this_context()) ? storage.bytes()
-                                                                                : 0;
+      return storage.orphan && storage.context->is_within(this_context()) ? storage.bytes() : 0;
     });
     std::erase_if(holders,
                   [](const Ref& holder) { return holder->node->tally <= holder->bytes(); });

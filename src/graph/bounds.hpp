@@ -13,6 +13,10 @@ namespace ndfuse::graph {
 /// gives the pending storage to evaluate first. Until `insist`, that leaves out inflated nodes.
 std::vector<Ref> weigh(Registry& registry, Node& node, bool insist);
 
+/// Whether this thread is evaluating only to free memory. It then waits for no other: any call can
+/// set that off, even one whose caller holds a lock that the other's interrupt check needs.
+bool is_freeing() noexcept;
+
 void release_orphans(ContextState& context);
 
 /// If pending nodes alone keep more of this context's storage alive than their results would take,

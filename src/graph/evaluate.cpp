@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "core/interruption.hpp"
 #include "core/text.hpp"
 #include "core/tuning.hpp"
 #include "graph/agenda.hpp"
 #include "graph/bounds.hpp"
 #include "ndfuse/error.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/pass.hpp"
 
 namespace ndfuse::graph {
 namespace {
@@ -30,13 +31,15 @@ class RunningPass {
   void run() {
     const std::vector<Ref>& outputs = plan_.flight.outputs;
     std::vector<Buffer> buffers(outputs.size());
+    const runtime::PassOptions options = {.in_place = plan_.program.stores.back().data != nullptr,
+                                          .scope = outputs.back()->node->scope};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (plan_.program.stores[i].data != nullptr) continue;
       buffers[i] = Buffer(*outputs[i]->context, outputs[i]->bytes());
       plan_.program.stores[i].data =
           buffers[i].data() + (plan_.output_offsets[i] * itemsize(outputs[i]->dtype));
     }
-    runtime::cpu_backend().run(plan_.program, *context_);
+    runtime::run_pass(plan_.program, *context_, options);
     Registry registry;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       Storage& output = *outputs[i];
@@ -59,20 +62,24 @@ class RunningPass {
 };
 
 void work_through(Agenda& agenda, bool frugal) {
+  Interruption interruption(this_context());
   while (true) {
     std::optional<RunningPass> pass;
     {
       Registry registry;
       std::optional<Plan> plan = agenda.next(registry, {}, frugal);
       if (agenda.is_done()) return;
-      if (!plan) {
+      if (plan) {
+        auto context = plan->flight.outputs.back()->context;
+        pass.emplace(registry, std::move(*plan), std::move(context));
+      } else if (is_freeing()) {
+        return;
+      } else {
         registry.wait();
-        continue;
       }
-      auto context = plan->flight.outputs.back()->context;
-      pass.emplace(registry, std::move(*plan), std::move(context));
     }
-    pass->run();
+    if (pass) pass->run();
+    else if (interruption.poll()) interruption.throw_if_stopped();
   }
 }
 
@@ -91,6 +98,14 @@ bool clobbers_a_load(const Program& program, const backend::Store& store) {
     return !same_view &&
            written.may_overlap({step.data, program.extents, step.strides, step.dtype});
   });
+}
+
+/// A pass that writes in place cannot be cancelled, so a long one with a small result does not.
+bool is_long_for_its_result(const Program& program) {
+  constexpr std::int64_t longest_loop = std::int64_t{1} << 24U;
+  const std::int64_t loop = product(program.extents);
+  return loop > longest_loop &&
+         loop / 8 >= distinct_size(program.extents, program.stores.back().strides);
 }
 
 /// Sends the root's store to `destination`. Its strides were dense, which tells its axes apart.
@@ -116,6 +131,7 @@ bool try_evaluate_into(Storage& pending, std::byte* destination, const Strides& 
       for (Need& need : plan.needs) needs.push_back(std::move(need.storage));
       if (needs.empty()) {
         redirect(plan, *pending.node, destination, strides);
+        if (is_long_for_its_result(plan.program)) return false;
         if (clobbers_a_load(plan.program, plan.program.stores.back())) return false;
         pass.emplace(registry, std::move(plan), pending.context);
       }

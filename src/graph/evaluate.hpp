@@ -17,7 +17,8 @@ inline void evaluate(Storage& storage) {
 
 /// Computes a node that no array names straight into stored memory, at `destination`, whose strides
 /// are over the node's extents. That uses the node up. It returns false, with nothing written, if
-/// that would clobber an operand or the node has been stored meanwhile.
+/// that would clobber an operand, would put off a cancellation for long, or the node has been
+/// stored meanwhile.
 bool evaluate_into(Storage& pending, std::byte* destination, const Strides& strides);
 
 /// The passes that `evaluate` would run.

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "backend/program.hpp"
+#include "core/profiler.hpp"
 #include "graph/storage.hpp"
 
 namespace ndfuse::graph {
@@ -69,6 +70,7 @@ struct Node {
   Fold origin;
   /// The thread that recorded it.
   const void* recorder = nullptr;
+  profiler::ScopePath scope;
   /// Scratch for walks.
   std::uint64_t mark = 0;
   std::int64_t tally = 0;

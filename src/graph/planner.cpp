@@ -97,7 +97,7 @@ class Planner {
       }
     }
     for (const Use& use : entry.uses) {
-      if (fits_loop(node, use.map)) continue;
+      if (is_too_large_to_store(entry) || fits_loop(node, use.map)) continue;
       return node.kind == Step::Kind::reduce ? "it reduces other axes than the pass that reads it"
                                              : "it is smaller than the loop that reads it";
     }
@@ -112,6 +112,17 @@ class Planner {
       }
     }
     return std::nullopt;
+  }
+
+  /// A huge broadcast is computed again wherever it is read, since memory matters more than work.
+  bool is_too_large_to_store(const Entry& entry) const {
+    return !entry.is_root && !is_wanted(entry) && entry.node().is_inflated() &&
+           entry.node().kind != Step::Kind::reduce &&
+           entry.storage->bytes() > tuning.largest_inflated_bytes;
+  }
+
+  bool is_wanted(const Entry& entry) const {
+    return std::ranges::find(request_.wanted, entry.storage) != request_.wanted.end();
   }
 
   /// Whether the node can be computed through `map` with no element computed twice. The first fold
@@ -162,12 +173,11 @@ class Planner {
   /// it that something still refers to; if it is done a third time, at the oldest too.
   bool is_worth_storing(const Entry& entry) const {
     constexpr int dear_work = 16;
-    constexpr std::int64_t largest_inflated_bytes = std::int64_t{256} << 20U;
     const Node& node = entry.node();
     if (request_.frugal || !entry.is_kept) return false;
     if (node.is_inflated()) {
       return entry.repeats >= 3 && node.cost >= dear_work &&
-             entry.storage->bytes() <= largest_inflated_bytes;
+             entry.storage->bytes() <= tuning.largest_inflated_bytes;
     }
     return node.kind == Step::Kind::reduce ||
            entry.repeats > (entry.is_beneath_extra_store ? 1 : 0);
@@ -185,9 +195,7 @@ class Planner {
     }
     for (Entry& entry : entries_) {
       const bool extra = !entry.is_root && is_worth_storing(entry);
-      const bool wanted =
-          std::ranges::find(request_.wanted, entry.storage) != request_.wanted.end();
-      entry.is_stored = entry.is_root || wanted || extra;
+      entry.is_stored = entry.is_root || is_wanted(entry) || extra;
       for (const Input& input : entry.node().inputs()) {
         if (is_pending(input) && (extra || entry.is_beneath_extra_store)) {
           entry_of(input).is_beneath_extra_store = true;

@@ -5,7 +5,7 @@
 #include "core/tuning.hpp"
 #include "graph/bounds.hpp"
 #include "graph/evaluate.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/pass.hpp"
 
 namespace ndfuse::graph {
 namespace {
@@ -24,6 +24,7 @@ void summarise(Node& node) {
   constexpr int highest_cost = 1 << 20;
   const Dims loop = node.loop();
   node.recorder = &recorder;
+  if (anyone_watches()) node.scope = profiler::this_scope();
   node.cost = node.kind == Step::Kind::apply ? ops::row(node.op).cost : 1;
   for (const Input& input : node.inputs()) {
     if (!input.storage) continue;
@@ -76,7 +77,8 @@ void run_at_once(const Node& node, DType dtype, std::byte* out, const Strides& s
   }
   program.stores.push_back({node.add_step(program, dtype, args), out, strides});
   for (std::size_t k = 0; k < node.fold.extents.size(); ++k) program.stores[0].strides.push_back(0);
-  retry_at_limit([&](bool /*frugal*/) { runtime::cpu_backend().run(program, this_context()); });
+  retry_at_limit(
+      [&](bool /*frugal*/) { runtime::run_pass(program, this_context(), {.in_place = true}); });
 }
 
 Handle record_pending(DType dtype, std::unique_ptr<Node> node) {

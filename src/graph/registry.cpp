@@ -4,6 +4,8 @@
 #include <condition_variable>
 
 #include "core/fork.hpp"
+#include "core/text.hpp"
+#include "ndfuse/error.hpp"
 
 namespace ndfuse::graph {
 namespace {
@@ -125,6 +127,7 @@ std::vector<Ref> Registry::named_readers(const std::function<std::int64_t(const 
 
 void Registry::launch(Flight& flight) noexcept {
   flight.serial = ++counter;
+  flight.thread = std::this_thread::get_id();
   flight.next = std::exchange(flights, &flight);
   for (const Ref& source : flight.sources) ++source->readers;
 }
@@ -145,8 +148,12 @@ bool Registry::is_running(const Storage& storage) const noexcept {
 }
 
 void Registry::wait() {
+  for (const Flight* flight = flights; flight != nullptr; flight = flight->next) {
+    if (flight->thread != std::this_thread::get_id()) continue;
+    fail<ArgumentError>("a signal handler or log sink cannot use arrays that a running pass has");
+  }
   if (landings == nullptr) landings = new std::condition_variable;
-  landings->wait(lock_);
+  landings->wait_for(lock_, std::chrono::milliseconds(20));
 }
 
 void Registry::wait_for_readers(const Footprint& part) {

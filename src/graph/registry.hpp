@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "graph/node.hpp"
@@ -17,6 +18,7 @@ struct Flight {
   /// What it reads of them.
   std::vector<Footprint> footprints;
   std::uint64_t serial = 0;
+  std::thread::id thread;
   Flight* next = nullptr;
 };
 
@@ -45,7 +47,8 @@ class Registry {
   void launch(Flight& flight) noexcept;
   void land(Flight& flight) noexcept;
   bool is_running(const Storage& storage) const noexcept;
-  /// Unlocks until some pass lands.
+  /// Unlocks until some pass lands, or for a short while. Throws if this thread has a pass of its
+  /// own in flight, which it might be waiting for.
   void wait();
   /// Unlocks until the passes that now read `part` have landed.
   void wait_for_readers(const Footprint& part);

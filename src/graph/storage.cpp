@@ -1,5 +1,6 @@
 #include "graph/storage.hpp"
 
+#include "graph/leaks.hpp"
 #include "graph/node.hpp"
 #include "graph/registry.hpp"
 

@@ -11,6 +11,7 @@
 
 namespace ndfuse::graph {
 
+class LeakRecord;
 struct Input;
 struct Node;
 
@@ -50,6 +51,7 @@ struct Storage {
   const std::shared_ptr<ContextState> context;
   Buffer buffer;
   std::shared_ptr<const void> foreign_owner;
+  std::unique_ptr<LeakRecord> leak_record;
 
   // Under the graph lock.
   std::unique_ptr<Node> node;

@@ -22,7 +22,7 @@ bool is_comment(std::string_view line) {
   return line.starts_with('#') && !line.starts_with("#N/A");
 }
 
-bool has(const std::vector<Field>& fields, Kind kind) {
+bool has(const Fields& fields, Kind kind) {
   return std::ranges::find(fields, kind, &Field::kind) != fields.end();
 }
 
@@ -42,7 +42,7 @@ Dialect detect_dialect(const std::filesystem::path& path) {
   // In a tie the earlier wins: "1,5;2,5" has two numbers either way.
   std::array<Candidate, 4> candidates = {{{'\t'}, {';'}, {','}, {' '}}};
   LineReader reader(path);
-  std::vector<Field> fields;
+  Fields fields;
   std::size_t bytes = 0;
   for (int lines = 0; lines < sampled_lines && bytes < sampled_bytes;) {
     const std::optional<std::string_view> line = reader.next();
@@ -152,7 +152,7 @@ class TableReader {
   const std::filesystem::path& path_;
   Dialect dialect_;
   LineReader reader_;
-  std::vector<Field> fields_;
+  Fields fields_;
   Array values_;
   std::int64_t rows_ = 0;
   bool last_column_used_ = false;

@@ -7,19 +7,14 @@
 #include <array>
 #include <limits>
 
+#include "core/text.hpp"
+
 namespace ndfuse::io {
 namespace {
 
 using Kind = Field::Kind;
 
 constexpr std::string_view blanks = " \t";
-
-std::string_view trimmed(std::string_view source) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
-  while (!source.empty() && is_blank(source.front())) source.remove_prefix(1);
-  while (!source.empty() && is_blank(source.back())) source.remove_suffix(1);
-  return source;
-}
 
 bool parse_number(std::string_view source, char decimal, double& value) {
   const fast_float::parse_options options(
@@ -64,7 +59,7 @@ Field classify(std::string_view source) {
 
 }  // namespace
 
-void split_fields(std::string_view line, char delimiter, std::vector<Field>& fields) {
+void split_fields(std::string_view line, char delimiter, Fields& fields) {
   fields.clear();
   if (delimiter == ' ') line = trimmed(line);
   std::size_t begin = 0;

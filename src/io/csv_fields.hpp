@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/memory.hpp"
+
 namespace ndfuse::io {
 
 /// One cell of a table.
@@ -30,7 +32,9 @@ struct Field {
   bool is_number() const noexcept { return kind >= Kind::number && kind != Kind::text; }
 };
 
+using Fields = std::vector<Field, Budgeted<Field>>;
+
 /// Replaces `fields` with those of `line`. A delimiter of ' ' stands for any run of blanks.
-void split_fields(std::string_view line, char delimiter, std::vector<Field>& fields);
+void split_fields(std::string_view line, char delimiter, Fields& fields);
 
 }  // namespace ndfuse::io

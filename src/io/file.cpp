@@ -11,9 +11,9 @@ namespace ndfuse::io {
 
 void fail_io(std::string_view action, const std::filesystem::path& path) {
   const int number = errno;
-  throw FileError(
+  raise(FileError(
       text("cannot ", action, ' ', path.string(), ": ", std::generic_category().message(number)),
-      number);
+      number));
 }
 
 InputFile::InputFile(std::filesystem::path path)

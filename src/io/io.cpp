@@ -1,8 +1,6 @@
 #include "ndfuse/io.hpp"
 
-#include <algorithm>
-#include <cctype>
-
+#include "array/api_call.hpp"
 #include "io/csv.hpp"
 #include "io/npy.hpp"
 
@@ -10,15 +8,13 @@ namespace ndfuse {
 namespace {
 
 std::string lower_extension(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  return extension;
+  return lower_case(path.extension().string());
 }
 
 }  // namespace
 
 Array load(const std::filesystem::path& path) {
+  const ApiCall call("load", path.native());
   io::InputFile file(path);
   if (file.skip_signature(io::npy_signature)) return io::read_npy(file);
   const std::string extension =
@@ -30,8 +26,16 @@ Array load(const std::filesystem::path& path) {
 }
 
 void save(const std::filesystem::path& path, const Array& x) {
+  const ApiCall call("save", path.native(), x);
   if (lower_extension(path) != ".npy") io::fail_format(path, "the name must end in .npy");
   io::write_npy(path, x);
+}
+
+void save_trace(const std::filesystem::path& path, const Profile& profile) {
+  const std::string trace = chrome_trace(profile);
+  io::OutputFile file(path);
+  file.write(trace.data(), std::ssize(trace));
+  file.commit();
 }
 
 }  // namespace ndfuse

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/interruption.hpp"
 #include "io/file.hpp"
 
 namespace ndfuse::io {
@@ -18,6 +19,8 @@ LineReader::LineReader(const std::filesystem::path& path)
 
 bool LineReader::refill() {
   constexpr unsigned chunk = 1U << 16U;
+  Interruption interruption(this_context());
+  if (interruption.poll()) interruption.throw_if_stopped();
   buffer_.erase(0, std::exchange(begin_, 0));
   const std::size_t kept = buffer_.size();
   if (kept > longest_line) {

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/memory.hpp"
+
 struct gzFile_s;
 
 namespace ndfuse::io {
@@ -29,7 +31,7 @@ class LineReader {
 
   std::filesystem::path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  std::string buffer_;
+  std::basic_string<char, std::char_traits<char>, Budgeted<char>> buffer_;
   std::size_t begin_ = 0;
   std::int64_t line_number_ = 0;
   bool after_return_ = false;

@@ -1,11 +1,11 @@
 #include "runtime/runtime.hpp"
 
 #include <atomic>
-#include <cstdlib>
 
 #include "backend/cpu/cpu.hpp"
 #include "backend/reference/reference.hpp"
 #include "core/text.hpp"
+#include "core/variables.hpp"
 #include "ndfuse/error.hpp"
 
 namespace ndfuse::runtime {
@@ -19,7 +19,8 @@ const backend::Backend* find_backend(std::string_view name) {
     if (candidate->name() == name) return candidate;
     choices += text(choices.empty() ? "" : ", ", candidate->name());
   }
-  fail<DeviceError>("NDFUSE_SIMD is ", quote(name), ", but this processor runs: ", choices);
+  fail<ArgumentError>("the variable NDFUSE_SIMD is wrong: this processor runs ", choices, ", not ",
+                      quote(name));
 }
 
 }  // namespace
@@ -39,9 +40,8 @@ std::vector<const backend::Backend*> cpu_backends() {
 
 const backend::Backend& cpu_backend() {
   if (const backend::Backend* chosen = selected.load(std::memory_order_acquire)) return *chosen;
-  const char* name = std::getenv("NDFUSE_SIMD");
-  const bool named = name != nullptr && *name != '\0';
-  selected = named ? find_backend(name) : backend::cpu::available().front();
+  const auto name = variable("NDFUSE_SIMD");
+  selected = name ? find_backend(lower_case(*name)) : backend::cpu::available().front();
   return *selected;
 }
 

@@ -4,6 +4,9 @@ include(GoogleTest)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ndfuse_tests ${sources})
 target_link_libraries(ndfuse_tests PRIVATE ndfuse_objects GTest::gtest_main)
+# allocation_failure_test.cpp stands between the allocator and pool::reuse and pool::obtain.
+target_link_options(ndfuse_tests PRIVATE
+  LINKER:--wrap=_ZN6ndfuse4pool5reuseEl LINKER:--wrap=_ZN6ndfuse4pool6obtainEl)
 # The time goes into the library, so the tests themselves are built for a quick build.
 target_compile_options(ndfuse_tests PRIVATE -O0)
 set_source_files_properties(support.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -12,13 +12,22 @@ void expect_invisible(const Compute& compute) {
     plain.context.set_max_threads(1);
     return compute();
   }();
+  static int turn = 0;
   for (const int threads : {1, 2, 3, 8}) {
     const Engine engine;
     env().set_max_threads(threads);
+    if (threads == 2) tuning.largest_inflated_bytes = 0;
     if (threads == 3) Engine::shrink_limits(70);
     if (threads == 8) tuning.expression_nodes = 3;
     if (threads == 8) tuning.orphan_slack_bytes = 0;
     ASSERT_TRUE(same_bits(compute(), expected)) << "with " << threads << " threads";
+
+    Tenant tenant;
+    tenant.context.set_fusion(threads % 2 == turn++ / 4 % 2);
+    tenant.context.set_elementwise_threshold(threads == 2 ? 1000 : 1);
+    tenant.context.set_tad_threshold(threads == 3 ? 7 : 1);
+    tenant.context.set_profiling(threads == 8);
+    ASSERT_TRUE(same_bits(compute(), expected)) << "with " << threads << " threads and thresholds";
   }
 }
 

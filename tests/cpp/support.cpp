@@ -1,10 +1,12 @@
 #include "support.hpp"
 
 #include <algorithm>
+#include <barrier>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <thread>
 
 #include "backend/reference/reference.hpp"
 #include "runtime/runtime.hpp"
@@ -113,12 +115,38 @@ const backend::Backend& reference_backend() { return backend::reference::instanc
 
 PassCounter::PassCounter() : counted_(runtime::cpu_backend()), engine_(*this) {}
 
-void PassCounter::run(const backend::Program& program, ContextState& context) const {
+void PassCounter::run(const backend::Program& program, const backend::Execution& execution) const {
   ++passes;
   stores += std::ssize(program.stores);
   const auto computes = [](const backend::Step& step) { return step.args[0] >= 0; };
   work += product(program.extents) * std::ranges::count_if(program.steps, computes);
-  counted_.run(program, context);
+  counted_.run(program, execution);
+}
+
+LogCapture::LogCapture() {
+  env().set_log_sink([this](LogLevel /*level*/, std::string_view message) {
+    const std::scoped_lock lock(mutex_);
+    messages_.emplace_back(message);
+  });
+}
+
+LogCapture::~LogCapture() { env().set_log_sink({}); }
+
+std::vector<std::string> LogCapture::take() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(messages_, {});
+}
+
+void on_threads(int count, const std::function<void(int)>& work) {
+  std::barrier start(count);
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (int thread = 0; thread < count; ++thread) {
+    threads.emplace_back([&, thread] {
+      start.arrive_and_wait();
+      work(thread);
+    });
+  }
 }
 
 DType Random::dtype() {

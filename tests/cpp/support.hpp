@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <mutex>
 #include <ndfuse/ndfuse.hpp>
 #include <random>
 #include <string>
@@ -77,7 +78,7 @@ class PassCounter final : public backend::Backend {
  public:
   PassCounter();
 
-  void run(const backend::Program& program, ContextState& context) const override;
+  void run(const backend::Program& program, const backend::Execution& execution) const override;
   const ops::KernelTable& kernels() const override { return counted_.kernels(); }
   std::string_view name() const override { return counted_.name(); }
 
@@ -90,6 +91,29 @@ class PassCounter final : public backend::Backend {
   const Backend& counted_;
   Engine engine_;
 };
+
+/// Collects what is logged while it is alive.
+class LogCapture {
+ public:
+  LogCapture();
+  LogCapture(const LogCapture&) = delete;
+  LogCapture& operator=(const LogCapture&) = delete;
+  ~LogCapture();
+
+  /// The messages since the last call.
+  std::vector<std::string> take();
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string> messages_;
+};
+
+/// Calls `work(thread)` on `count` threads, which start together.
+void on_threads(int count, const std::function<void(int)>& work);
+
+inline constexpr std::int64_t megabyte = 1 << 20;
+
+inline Array megabytes(std::int64_t count) { return ones({count * megabyte}, {.dtype = uint8}); }
 
 /// A context of its own for one test, to count its memory.
 struct Tenant {

@@ -1,26 +1,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <barrier>
 #include <thread>
 
 #include "random_program.hpp"
 
 namespace ndfuse::test {
 namespace {
-
-template <class Work>
-void on_threads(int count, const Work& work) {
-  std::barrier start(count);
-  std::vector<std::jthread> threads;
-  threads.reserve(count);
-  for (int thread = 0; thread < count; ++thread) {
-    threads.emplace_back([&, thread] {
-      start.arrive_and_wait();
-      work(thread);
-    });
-  }
-}
 
 TEST(Threads, ManyReadOnePendingArray) {
   constexpr std::int64_t n = 100'000;

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "backend/cpu/pass.hpp"
+#include "backend/cpu/thread_lease.hpp"
+#include "core/text.hpp"
 #include "core/tuning.hpp"
 
 namespace ndfuse::backend::cpu {
@@ -30,11 +32,19 @@ std::int64_t tile_elements(const Routine& routine) {
   return std::min(std::max(fitting, smallest), tuning.tile_elements);
 }
 
-int thread_count(const Program& program, const ContextState& context) {
-  constexpr double least_work_per_thread = 200'000;
-  const double work = static_cast<double>(product(program.extents)) * program.cost();
-  return static_cast<int>(
-      std::clamp<double>(work / least_work_per_thread, 1, context.thread_cap()));
+std::string describe(const Pass& pass) {
+  using Kind = Routine::Call::Kind;
+  constexpr std::array styles = {"elementwise", "rows in cache", "columns in cache", "streamed"};
+  const auto calls = [&](Kind kind) {
+    return std::ranges::count(pass.routine.calls, kind, &Routine::Call::kind);
+  };
+  return text(styles.at(static_cast<std::size_t>(pass.program.fold.style)),
+              pass.grid.crosswise ? " in square tiles" : "", ", threads ", pass.threads, ", tile ",
+              pass.tile_elements, ", register chains ", calls(Kind::machine), ", kernel calls ",
+              calls(Kind::kernel) + calls(Kind::reduce),
+              std::ranges::any_of(pass.routine.calls, &Routine::Call::streams)
+                  ? ", stores bypass the cache"
+                  : "");
 }
 
 class CpuBackend final : public Backend {
@@ -47,16 +57,18 @@ class CpuBackend final : public Backend {
     }
   }
 
-  void run(const Program& given, ContextState& context) const override {
+  void run(const Program& given, const Execution& execution) const override {
     const Program program = collapsed(given);
     const Grid grid(program);
     const Routine routine(program, grid, kernels_);
+    const ThreadLease threads(execution.governor, threads_wanted(program, execution.governor));
     const Pass pass = {.program = program,
                        .grid = grid,
                        .routine = routine,
-                       .context = context,
+                       .execution = execution,
                        .tile_elements = tile_elements(routine),
-                       .threads = thread_count(program, context)};
+                       .threads = threads.count()};
+    if (execution.choices != nullptr) *execution.choices = describe(pass);
     if (program.fold.style == Fold::Style::streamed) return run_streamed(pass);
     run_tiled(pass);
   }

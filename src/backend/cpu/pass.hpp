@@ -4,25 +4,44 @@
 #include <atomic>
 #include <cstdint>
 
+#include "backend/backend.hpp"
 #include "backend/cpu/threads.hpp"
 #include "backend/cpu/worker.hpp"
-#include "core/context.hpp"
 #include "core/memory.hpp"
 
 namespace ndfuse::backend::cpu {
+
+/// Counts one thread's work, and asks after each millisecond or so whether to go on.
+class Pace {
+ public:
+  Pace(Interruption* interruption, int cost) noexcept : interruption_(interruption), cost_(cost) {}
+
+  bool should_stop_after(const Tile& tile) noexcept {
+    constexpr std::int64_t work_between_polls = std::int64_t{1} << 22U;
+    work_ += tile.rows.count * tile.cols.count * cost_;
+    if (work_ < work_between_polls) return false;
+    work_ = 0;
+    return interruption_ != nullptr && interruption_->poll();
+  }
+
+ private:
+  Interruption* interruption_;
+  std::int64_t cost_;
+  std::int64_t work_ = 0;
+};
 
 /// What the two kinds of pass share: a compiled program and the means to run it.
 struct Pass {
   const Program& program;
   const Grid& grid;
   const Routine& routine;
-  ContextState& context;
+  const Execution& execution;
   /// The tile size that keeps the routine's scratch in the first-level cache.
   std::int64_t tile_elements;
   int threads;
 
   /// Runs `jobs` numbered jobs. Each thread builds `State(args..., carver)`, and gives it ranges of
-  /// jobs. All scratch is allocated before any job starts.
+  /// jobs until it returns false. All scratch is allocated before any job starts.
   template <class State, class... Args>
   void share_out(std::int64_t jobs, const Args&... args) const {
     constexpr std::int64_t most_turns_per_thread = 64;
@@ -33,16 +52,18 @@ struct Pass {
                  std::min<std::int64_t>(ceil_div(jobs, workers * least_turns_per_thread), 16));
     Carver measure;
     [[maybe_unused]] const State measured(args..., measure);
-    const Buffer scratch(context, workers * measure.used());
+    const Buffer scratch(execution.payer, workers * measure.used());
     std::atomic<std::int64_t> next = 0;
     run_workers(workers, [&](int worker) {
       Carver carver(scratch.data() + (worker * measure.used()));
       State state(args..., carver);
+      Pace pace(execution.interruption, program.cost());
       for (std::int64_t first = 0; (first = next.fetch_add(turn)) < jobs;) {
-        state.run({.begin = first, .count = std::min(turn, jobs - first)});
+        if (!state.run({.begin = first, .count = std::min(turn, jobs - first)}, pace)) break;
       }
       routine.kernels->flush_streams();
     });
+    if (execution.interruption != nullptr) execution.interruption->throw_if_stopped();
   }
 };
 

@@ -49,12 +49,16 @@ class JobRunner {
     }
   }
 
-  void run(Range range) noexcept {
+  bool run(Range range, Pace& pace) noexcept {
     const std::int64_t bands = jobs_.bands.count();
     for (std::int64_t job = range.begin; job < range.begin + range.count; ++job) {
-      run_job(job / bands / shape_.chunks(), job / bands % shape_.chunks(),
-              jobs_.bands[job % bands]);
+      const std::int64_t chunk = job / bands;
+      if (!run_job(chunk / shape_.chunks(), chunk % shape_.chunks(), jobs_.bands[job % bands],
+                   pace)) {
+        return false;
+      }
     }
+    return true;
   }
 
  private:
@@ -63,7 +67,7 @@ class JobRunner {
     return {{batch, 1}, {rows.begin * shape_.width, rows.count * shape_.width}};
   }
 
-  void run_job(std::int64_t batch, std::int64_t chunk, Range band) noexcept {
+  bool run_job(std::int64_t batch, std::int64_t chunk, Range band, Pace& pace) noexcept {
     const std::int64_t first = chunk * shape_.chunk_length;
     const std::int64_t end = std::min(first + shape_.chunk_length, shape_.length);
     for (std::size_t s = 0; s < streams_.size(); ++s) {
@@ -74,6 +78,7 @@ class JobRunner {
       const std::int64_t ahead = std::min(row + rows.count, shape_.length - rows.count);
       worker_.run(tile_at(batch, rows, band), tile_at(batch, {ahead, rows.count}, band));
       for (std::size_t s = 0; s < streams_.size(); ++s) accumulate(s, rows, band.count);
+      if (pace.should_stop_after({rows, band})) return false;
     }
     const std::int64_t result = (batch * shape_.width) + band.begin;
     for (std::size_t s = 0; s < streams_.size(); ++s) {
@@ -88,6 +93,7 @@ class JobRunner {
         std::memcpy(kept.extra, lanes_[s].extra, band.count * reducer.extra_size);
       }
     }
+    return true;
   }
 
   void accumulate(std::size_t s, Range rows, std::int64_t width) noexcept {
@@ -136,7 +142,7 @@ void run_streamed(const Pass& pass) {
 
   Carver measure;
   for (const Stream& stream : streams) take_lanes(stream, chunks * jobs.results(), measure);
-  const Buffer memory(pass.context, measure.used());
+  const Buffer memory(pass.execution.payer, measure.used());
   Carver carver(memory.data());
   for (const Stream& stream : streams) {
     jobs.partial.push_back(take_lanes(stream, chunks * jobs.results(), carver));

@@ -8,7 +8,7 @@ class TileRunner {
   TileRunner(const Routine& routine, const Tiling& tiling, Carver& scratch) noexcept
       : tiling_(tiling), worker_(routine, tiling.rows.piece, tiling.cols.piece, scratch) {}
 
-  void run(Range tiles) noexcept {
+  bool run(Range tiles, Pace& pace) noexcept {
     const std::int64_t across = tiling_.cols.count();
     Tile tile = {.rows = tiling_.rows[tiles.begin / across],
                  .cols = tiling_.cols[tiles.begin % across]};
@@ -16,8 +16,10 @@ class TileRunner {
       Tile next = {.rows = tile.rows, .cols = tiling_.cols.after(tile.cols)};
       if (next.cols.begin == 0) next.rows = tiling_.rows.after(tile.rows);
       worker_.run(tile, next);
+      if (pace.should_stop_after(tile)) return false;
       tile = next;
     }
+    return true;
   }
 
  private:

@@ -155,7 +155,7 @@ class Interpreter {
 
 class ReferenceBackend final : public Backend {
  public:
-  void run(const Program& program, ContextState& /*context*/) const override {
+  void run(const Program& program, const Execution& /*execution*/) const override {
     Interpreter(program).run();
   }
   const ops::KernelTable& kernels() const override { return ops::plain_kernels(); }

@@ -1,0 +1,69 @@
+#include "core/interruption.hpp"
+
+#include <chrono>
+
+#include "core/text.hpp"
+#include "ndfuse/error.hpp"
+
+namespace ndfuse {
+namespace {
+
+void check_now_and_then() {
+  using Clock = std::chrono::steady_clock;
+  static constinit thread_local Clock::time_point due;
+  const auto check = interrupt_check.load();
+  if (check == nullptr || Clock::now() < due) return;
+  due = Clock::now() + std::chrono::milliseconds(50);
+  check();
+}
+
+}  // namespace
+
+void Context::cancel() noexcept {
+  ++state_->cancels_requested;
+  state_->refresh_watch();
+}
+
+Interruption::Interruption(ContextState& context) noexcept : context_(context) {
+  for (const ContextState* at = &context; at != nullptr; at = at->parent.get()) {
+    delivered_before_ += at->cancels_delivered;
+  }
+}
+
+// A cancellation that another call has delivered meanwhile still counts: it is for all that run.
+bool Interruption::is_cancelled() const noexcept {
+  std::uint64_t requested = 0;
+  for (const ContextState* at = &context_; at != nullptr; at = at->parent.get()) {
+    requested += at->cancels_requested;
+  }
+  return requested > delivered_before_;
+}
+
+bool Interruption::poll() noexcept {
+  try {
+    if (!has_stopped() && std::this_thread::get_id() == caller_) check_now_and_then();
+    if (is_cancelled()) stopped_ = true;
+  } catch (...) {
+    thrown_ = std::current_exception();
+    stopped_ = true;
+  }
+  return has_stopped();
+}
+
+void Interruption::throw_if_stopped() {
+  if (thrown_) std::rethrow_exception(thrown_);
+  if (has_stopped()) throw_if_cancelled();
+}
+
+void Interruption::throw_if_cancelled() {
+  if (!is_cancelled()) return;
+  for (ContextState* at = &context_; at != nullptr; at = at->parent.get()) {
+    std::uint64_t delivered = at->cancels_delivered;
+    while (!at->cancels_delivered.compare_exchange_weak(delivered, at->cancels_requested)) {
+    }
+    at->refresh_watch();
+  }
+  fail<CancelledError>("the context was cancelled");
+}
+
+}  // namespace ndfuse

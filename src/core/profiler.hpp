@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/context.hpp"
+
+// Each record goes to the context given and to each of its ancestors, if they are profiling.
+namespace ndfuse::profiler {
+
+using ScopePath = std::shared_ptr<const std::string>;
+
+/// Null outside any scope.
+ScopePath this_scope() noexcept;
+
+/// Seconds of the monotonic clock.
+double now() noexcept;
+
+/// From `start` until now, on this thread.
+ProfileSpan span_since(double start, const ScopePath& scope);
+
+void record(ContextState& context, const ProfilePass& pass) noexcept;
+void sample_memory(ContextState& context, Device device) noexcept;
+
+}  // namespace ndfuse::profiler

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/context.hpp"
+
+namespace ndfuse {
+
+/// The value of an environment variable, unless it is unset or blank.
+std::optional<std::string_view> variable(const char* name);
+
+/// The size that a variable gives, or else `fallback`. "none" gives `no_limit`.
+std::int64_t size_variable(const char* name, std::int64_t fallback);
+
+/// Applies the NDFUSE_ variables. Throws an `ArgumentError` that names one that it cannot parse.
+void read_variables(ContextState& root);
+
+}  // namespace ndfuse

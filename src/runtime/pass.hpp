@@ -1,0 +1,23 @@
+#pragma once
+
+#include "backend/program.hpp"
+#include "core/context.hpp"
+#include "core/profiler.hpp"
+
+namespace ndfuse::runtime {
+
+struct PassOptions {
+  /// Whether it writes to stored arrays, which it must not leave half changed.
+  bool in_place = false;
+  /// Where its result was recorded.
+  profiler::ScopePath scope = nullptr;
+};
+
+/// The context whose settings hold for work that this thread does on arrays of `owner`: the one
+/// that it has selected, or outside any scope, the owner.
+ContextState& governor_for(ContextState& owner);
+
+/// Every program runs through here, which is where it is logged, profiled and cancelled.
+void run_pass(const backend::Program& program, ContextState& owner, const PassOptions& options);
+
+}  // namespace ndfuse::runtime

@@ -1,0 +1,136 @@
+// The system refuses the n-th allocation, for every n.
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "core/pool.hpp"
+#include "support.hpp"
+
+namespace ndfuse::test {
+namespace {
+
+/// Allocations are numbered from 0, and those from `first_refused` up to `end_refused` fail.
+std::atomic<std::int64_t> allocations = 0;
+std::int64_t first_refused = 0;
+std::int64_t end_refused = 0;
+
+bool refuses() { return allocations > first_refused && allocations <= end_refused; }
+
+}  // namespace
+
+Block real_reuse(std::int64_t bytes) asm("__real__ZN6ndfuse4pool5reuseEl");
+Block real_obtain(std::int64_t bytes) asm("__real__ZN6ndfuse4pool6obtainEl");
+Block counted_reuse(std::int64_t bytes) asm("__wrap__ZN6ndfuse4pool5reuseEl");
+Block counted_obtain(std::int64_t bytes) asm("__wrap__ZN6ndfuse4pool6obtainEl");
+
+Block counted_reuse(std::int64_t bytes) {
+  ++allocations;
+  return refuses() ? Block{} : real_reuse(bytes);
+}
+
+Block counted_obtain(std::int64_t bytes) { return refuses() ? Block{} : real_obtain(bytes); }
+
+namespace {
+
+/// Statements over `a` and `b`, each of which is one call that may fail and be made again.
+struct State {
+  Array a = reshape(linspace(-3, 3, 300 * 300), {300, 300});
+  Array b = ones({300});
+  Array c;
+  Array d;
+};
+using Statements = std::vector<std::function<void(State&)>>;
+
+std::filesystem::path scratch_file(const char* name) {
+  return std::filesystem::path(testing::TempDir()) / (std::to_string(getpid()) + name);
+}
+
+std::vector<Statements> programs() {
+  return {
+      {[](State& s) { s.c = exp(s.a - max(s.a, {.axis = 1, .keepdims = true})); },
+       [](State& s) { s.c = s.c / sum(s.c, {.axis = 1, .keepdims = true}); },
+       [](State& s) { s.d = stddev(s.c, {.axis = 0}) + argmax(s.a); }},
+      {[](State& s) { s.c = s.a * 2; }, [](State& s) { s.a += s.a.T(); },
+       [](State& s) { s.a(slice(1, none)).assign(s.a(slice(0, -1)) * s.b); },
+       [](State& s) { s.d = s.b(slice(), newaxis) * s.b; }, [](State& s) { s.b.assign(sum(s.d)); }},
+      {[](State& s) { s.c = arange(6); }, [](State& s) { s.d = (s.c * 2.5) + eye(6); },
+       [](State& s) { s.d += mean(s.d); },
+       [](State& s) { s.b = asarray(to_vector<float>(s.d.T())); },
+       [](State& s) { s.c = reshape(s.a.T(), {-1})(slice(0, 9)) + 1; }},
+      {[](State& s) {
+         s.c = s.a;
+         for (int step = 0; step < 60; ++step) s.c = (s.c * 0.5) + s.b;
+       },
+       [](State& s) { s.d = s.a + 1; }, [](State& s) { s.a.write<double, 2>()(0, 0) = 7; }},
+      {[](State& s) { save(scratch_file(".npy"), sin(s.a)(slice(none, none, 2))); },
+       [](State& s) { s.c = load(scratch_file(".npy")); },
+       [](State& /*s*/) { std::ofstream(scratch_file(".csv")) << "x,y\n1,2\n3,4\n5,6\n"; },
+       [](State& s) { s.d = load(scratch_file(".csv")); }},
+  };
+}
+
+struct Outcome {
+  std::vector<Array> arrays;
+  std::int64_t allocations = 0;
+  int errors = 0;
+};
+
+/// Refuses `count` allocations from the n-th. A statement that fails is run again with none
+/// refused.
+Outcome run(Statements statements, std::int64_t n, std::int64_t count) {
+  State state;
+  statements.emplace_back([](State& s) { eval(s.a, s.b, s.c, s.d); });
+  Outcome outcome;
+  allocations = 0;
+  first_refused = n;
+  end_refused = n + count;
+  for (const auto& statement : statements) {
+    try {
+      statement(state);
+    } catch (const MemoryLimitError& error) {
+      EXPECT_GT(error.requested(), 0);
+      ++outcome.errors;
+      end_refused = 0;
+      statement(state);
+    }
+  }
+  end_refused = 0;
+  outcome.allocations = allocations;
+  outcome.arrays = {state.a, state.b, state.c, state.d};
+  return outcome;
+}
+
+TEST(AllocationFailure, EachOneGivesTheTypedErrorAndTheRightResultOnRetry) {
+  int number = 0;
+  for (const Statements& program : programs()) {
+    for (const bool fusion : {true, false}) {
+      SCOPED_TRACE(testing::Message() << "program " << number++ / 2 << ", fusion " << fusion);
+      Tenant tenant;
+      tenant.context.set_fusion(fusion);
+      const Outcome expected = run(program, 0, 0);
+      ASSERT_GT(expected.allocations, 5);
+      const std::int64_t before = env().device_counter();
+      for (std::int64_t n = 0; n < expected.allocations; ++n) {
+        // A single refusal is mostly got over by the second try that the graph makes.
+        for (const std::int64_t count : {1, 1'000'000}) {
+          SCOPED_TRACE(testing::Message() << count << " refused from " << n);
+          {
+            const Outcome actual = run(program, n, count);
+            ASSERT_TRUE(actual.errors == 1 || count == 1);
+            for (std::size_t i = 0; i < actual.arrays.size(); ++i) {
+              ASSERT_EQ(actual.arrays[i].shape(), expected.arrays[i].shape());
+              ASSERT_TRUE(all(actual.arrays[i] == expected.arrays[i])) << "array " << i;
+            }
+          }
+          ASSERT_EQ(env().device_counter(), before);
+        }
+      }
+    }
+  }
+  std::filesystem::remove(scratch_file(".npy"));
+  std::filesystem::remove(scratch_file(".csv"));
+}
+
+}  // namespace
+}  // namespace ndfuse::test
