@@ -45,7 +45,7 @@ DType dtype_for(DLDataType type) {
 
 template <class Managed>
 struct Export {
-  Managed managed = {};
+  Managed managed;
   std::shared_ptr<void> memory;
   Shape shape;
   Strides strides;

@@ -40,8 +40,9 @@ void call_sink(LogLevel level, std::string_view message) {
   const nb::error_scope unchanged;
   const nb::object function = nb::borrow(sink_function);
   try {
-    function(to_string(level), nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message),
-                                                              "backslashreplace")));
+    function(to_string(level),
+             nb::steal(PyUnicode_DecodeUTF8(std::string(message).c_str(), std::ssize(message),
+                                            "backslashreplace")));
   } catch (nb::python_error& error) {
     if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
     else error.discard_as_unraisable(function);

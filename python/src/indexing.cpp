@@ -47,7 +47,7 @@ std::vector<Index> indices_from(nb::handle key) {
 /// One element picked by integers alone is a copy, as in NumPy, so that swapping two works.
 Array get_item(const Array& self, nb::handle key) {
   const std::vector<Index> indices = indices_from(key);
-  const Array part = self.index(indices);
+  Array part = self.index(indices);
   if (part.ndim() > 0 || std::ssize(indices) != self.ndim()) return part;
   const MaybeWithoutGil unlocked(part);
   return copy(part);

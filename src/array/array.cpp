@@ -19,6 +19,7 @@ const std::byte* only_element(const Array& x) {
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-unhandled-exception-at-new): a few bytes, once, and never freed
 const detail::ArrayState& detail::default_state() noexcept {
   // Not the root context, whose making can throw.
   static auto* const nobody = new ContextState;
@@ -26,6 +27,7 @@ const detail::ArrayState& detail::default_state() noexcept {
       new ArrayState(graph::Handle(*nobody, float64, 0), {{0}, {1}}, false);
   return *state;
 }
+// NOLINTEND(bugprone-unhandled-exception-at-new)
 
 std::byte* evaluated_data(const Array& x) {
   graph::evaluate(storage_of(x));

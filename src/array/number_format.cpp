@@ -143,7 +143,7 @@ std::vector<std::string> format_elements(std::span<const Scalar> values, DType d
 std::string format_scalar(const Scalar& value, DType dtype) {
   if (!is_inexact(dtype)) return to_string(value);
   if (!is_complex(dtype)) return format_real(value.real(), dtype, ".0");
-  const std::string imaginary = format_real(value.imag(), real_part(dtype), "") + 'j';
+  std::string imaginary = format_real(value.imag(), real_part(dtype), "") + 'j';
   if (value.real() == 0 && !std::signbit(value.real())) return imaginary;
   return text('(', format_real(value.real(), real_part(dtype), ""), imaginary[0] == '-' ? "" : "+",
               imaginary, ')');

@@ -51,7 +51,7 @@ Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step,
   }
   return tabulate(count, dtype, device, [&](const Array& index) {
     // Arithmetic modulo 2^64 serves int64 and uint64 alike.
-    const Array wrapped =
+    Array wrapped =
         (index * static_cast<std::int64_t>(step.bits())) + static_cast<std::int64_t>(start.bits());
     if (fits(start, int64) && fits(end, int64)) return wrapped;
     return is_integer(dtype) ? wrapped : (astype(index, float64) * step.real()) + start.real();

@@ -121,10 +121,14 @@ Array accumulate(Reduction reduction, const Array& x, const SumOptions& options)
 }
 
 Array extreme(Reduction reduction, const Array& x, const ReduceOptions& options) {
-  return reduction_call(ops::name(reduction), x, options.axis, options.keepdims,
-                        [&](const Over& over) {
-                          return as_dtype(over.reduce(reduction, without_halves(x)), x.dtype());
-                        });
+  return reduction_call(
+      ops::name(reduction), x, options.axis, options.keepdims, [&](const Over& over) {
+        const Array found = as_dtype(over.reduce(reduction, without_halves(x)), x.dtype());
+        // Which of several complex NaNs is found depends on the back end, so none is passed on as
+        // it is.
+        constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+        return is_complex(x.dtype()) ? where(isnan(found), std::complex(nan, nan), found) : found;
+      });
 }
 
 Array position(Reduction reduction, const Array& x, const ArgOptions& options) {

@@ -48,7 +48,7 @@ std::optional<Array> power(DType dtype, const Array& base, const Scalar& exponen
                         " is not an integer; use a float base or exponent");
   }
   const bool full_float = dtype == float32 || dtype == float64;
-  if (n != 2 && n != 1 && !(full_float && (n == 3 || n == 0.5 || n == -1))) return {};
+  if (n != 2 && n != 1 && (!full_float || (n != 3 && n != 0.5 && n != -1))) return {};
   return compound([&] {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     const Array x = as_dtype(base, dtype);

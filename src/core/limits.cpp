@@ -33,7 +33,7 @@ MemoryLimit parse_limit(std::string_view size) {
   const char* rest = std::from_chars(word.data(), end, number).ptr;
   const double unit = bytes_in(trimmed({rest, end}));
   const bool whole = unit > 1 || number == std::floor(number);
-  if (unit == 0 || !whole || !(number >= 0 && number * unit < 0x1p63)) {
+  if (unit == 0 || !whole || std::isnan(number) || number < 0 || number * unit >= 0x1p63) {
     fail<ArgumentError>(quote(size),
                         R"( is not a size such as "4096", "512M" or "4GiB", or "none")");
   }

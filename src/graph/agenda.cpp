@@ -33,6 +33,7 @@ std::optional<Plan> Agenda::next(const Registry& registry, const Pretence& prete
   std::ranges::sort(items_, std::greater(),
                     [](const Item& item) { return item.storage->node->serial; });
   std::vector<Storage*> wanted;
+  wanted.reserve(items_.size());
   for (const Item& item : items_) wanted.push_back(item.storage.get());
 
   // Find all that could run now, so that they can share a pass. Needs join the end of the list.

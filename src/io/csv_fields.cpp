@@ -1,7 +1,6 @@
 #include "io/csv_fields.hpp"
 
 #include <fast_float/fast_float.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
@@ -19,8 +18,8 @@ constexpr std::string_view blanks = " \t";
 bool parse_number(std::string_view source, char decimal, double& value) {
   const fast_float::parse_options options(
       fast_float::chars_format::general | fast_float::chars_format::allow_leading_plus, decimal);
-  const char* end = source.data() + source.size();
-  const auto parsed = fast_float::from_chars_advanced(source.data(), end, value, options);
+  const char* end = source.end();
+  const auto parsed = fast_float::from_chars_advanced(source.begin(), end, value, options);
   return parsed.ptr == end && parsed.ec != std::errc::invalid_argument;
 }
 
@@ -33,8 +32,7 @@ bool could_group_thousands(std::string_view number) {
 bool means_missing(std::string_view source) {
   constexpr std::array<std::string_view, 5> words = {"na", "n/a", "#n/a", "null", "none"};
   return std::ranges::any_of(words, [&](std::string_view word) {
-    return word.size() == source.size() &&
-           strncasecmp(word.data(), source.data(), word.size()) == 0;
+    return word.size() == source.size() && word == lower_case(source);
   });
 }
 

@@ -9,7 +9,7 @@
 
 #include "core/memory.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): it is zlib's
 
 namespace ndfuse::io {
 

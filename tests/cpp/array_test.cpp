@@ -174,7 +174,8 @@ TEST(Errors, ARefusedWriteChangesNothing) {
 
 TEST(Errors, ValuesNeverThrow) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  const Array x = asarray({infinity, -infinity, infinity - infinity, 1e30, -1.5});
+  const Array x =
+      asarray({infinity, -infinity, std::numeric_limits<double>::quiet_NaN(), 1e30, -1.5});
   EXPECT_EQ(values(astype(x, int8)), Values({127, -128, 0, 127, -1}));
   EXPECT_EQ(values(astype(x, uint16)), Values({65535, 0, 0, 65535, 0}));
 }

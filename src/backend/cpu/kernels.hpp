@@ -62,6 +62,9 @@ inline constexpr std::int64_t short_row_bytes = 2048;
 
 struct Instruction {
   Opcode opcode = Opcode::load;
+  /// Masks a block's position. It is 0 for a value that lives only within the chain: every block
+  /// then uses the first one's place, which stays in the cache.
+  std::int32_t position_mask = -1;
   Rows rows = {};
 };
 

@@ -46,7 +46,8 @@ class Prefetcher {
     for (credit_ += work * bytes_; credit_ > 0 && count_ > 0; credit_ -= price) {
       Stream& stream = streams_[count_ - 1];
       __builtin_prefetch(stream.rows.data + stream.done, 0, 2);
-      if ((stream.done += cache_line) < stream.row_bytes) continue;
+      stream.done += cache_line;
+      if (stream.done < stream.row_bytes) continue;
       stream.done = 0;
       if (--stream.rows_left == 0) --count_;
       else stream.rows.data += stream.rows.stride;

@@ -191,7 +191,10 @@ class Compiler {
     if (step.kind == Step::Kind::apply && step.op == Op::where && only_selects(step.args[0])) {
       return emit_select(index);
     }
-    if (sums_accumulator(step)) return close_run(index);
+    if (sums_accumulator(step)) {
+      close_run(index);
+      return add_stream(index, index);
+    }
     close_run();
     if (step.kind == Step::Kind::reduce) return emit_reduce(index);
     Call call = {.kind = Call::Kind::kernel, .space = space, .out = index};
@@ -204,27 +207,49 @@ class Compiler {
     routine_.calls.push_back(call);
   }
 
-  bool sums_accumulator(const Step& step) const {
+  static bool sums_floats(const Step& step) {
     return step.kind == Step::Kind::reduce && step.reduction == ops::Reduction::sum &&
-           step.args[0] == held_ && run_.space == Space::tile &&
-           program_.fold.style == Fold::Style::rows &&
-           product(program_.fold.extents) * itemsize(step.dtype) <= short_row_bytes;
+           is_real_float(step.dtype);
+  }
+
+  /// A long innermost sum is that of its short runs, which the machine can sum in its registers.
+  bool sums_by_runs(const Step& step) const {
+    return sums_floats(step) && program_.fold.style == Fold::Style::streamed &&
+           program_.fold.inner_rank == 0;
+  }
+
+  bool sums_accumulator(const Step& step) const {
+    if (!sums_floats(step) || step.args[0] != held_ || run_.space != Space::tile) return false;
+    return sums_by_runs(step) ||
+           (program_.fold.style == Fold::Style::rows &&
+            product(program_.fold.extents) * itemsize(step.dtype) <= short_row_bytes);
+  }
+
+  const ReduceKernels* reducer_of(const Step& step) const {
+    const auto& by_dtype = routine_.kernels->reductions[static_cast<std::size_t>(step.reduction)];
+    return &by_dtype[index_of(program_.operand_dtype(step))];
   }
 
   void emit_reduce(int index) {
     const Step& step = program_.steps[index];
-    const auto& by_dtype = routine_.kernels->reductions[static_cast<std::size_t>(step.reduction)];
-    const ReduceKernels* reducer = &by_dtype[index_of(program_.operand_dtype(step))];
     const int arg = dense(step.args[0], Space::tile);
-    if (program_.fold.is_resident()) {
-      routine_.calls.push_back(
-          {.kind = Call::Kind::reduce, .out = index, .args = {arg, -1, -1}, .reducer = reducer});
-      return;
-    }
+    if (!program_.fold.is_resident() && !sums_by_runs(step)) return add_stream(index, arg);
+    routine_.calls.push_back({.kind = Call::Kind::reduce,
+                              .out = index,
+                              .args = {arg, -1, -1},
+                              .reducer = reducer_of(step)});
+    add_stream(index, index);
+  }
+
+  /// Has the reduction `index`, if it is streamed, take the value `arg` from each tile.
+  void add_stream(int index, int arg) {
+    const Step& step = program_.steps[index];
     for (const Store& store : program_.stores) {
-      if (store.step != index) continue;
-      routine_.streams.push_back({.reducer = reducer,
+      if (store.step != index || program_.fold.is_resident()) continue;
+      value(index).in_place = true;
+      routine_.streams.push_back({.reducer = reducer_of(step),
                                   .gives_position = ops::gives_position(step.reduction),
+                                  .by_runs = arg == index,
                                   .arg = arg,
                                   .item = value(arg).item,
                                   .out = store.data,
@@ -363,9 +388,27 @@ void for_each_access(const Routine& routine, Read read, Write write) {
   for (const Routine::Stream& stream : routine.streams) read(stream.arg);
 }
 
+void find_locals(Routine& routine, const std::vector<int>& reads) {
+  for (const Call& call : routine.calls) {
+    const auto chain =
+        std::span(routine.code).subspan(call.code_begin, call.code_end - call.code_begin);
+    for (const Routine::Operation& spill : chain) {
+      const auto reads_it = [&](const Routine::Operation& operation) {
+        return reads_operand(operation.opcode) && operation.value == spill.value;
+      };
+      if (spill.opcode != Opcode::store ||
+          std::ranges::count_if(chain, reads_it) != reads[spill.value])
+        continue;
+      Routine::Value& value = routine.values[spill.value];
+      value.local = value.in_place = true;
+    }
+  }
+}
+
 void assign_slots(Routine& routine) {
   std::vector<int> reads(routine.values.size());
   for_each_access(routine, [&](int index) { ++reads[index]; }, [](int /*index*/) {});
+  find_locals(routine, reads);
   std::vector<int> vacant;
   const auto vacate = [&](int index) {
     const Routine::Value& value = routine.values[index];
@@ -374,11 +417,13 @@ void assign_slots(Routine& routine) {
   const auto occupy = [&](int index) {
     Routine::Value& value = routine.values[index];
     const auto found = std::find_if(vacant.rbegin(), vacant.rend(), [&](int slot) {
-      return routine.slots[slot].item == value.item && routine.slots[slot].space == value.space;
+      return routine.slots[slot].item == value.item && routine.slots[slot].space == value.space &&
+             routine.slots[slot].local == value.local;
     });
     if (value.keeps_slot || found == vacant.rend()) {
       value.slot = static_cast<int>(routine.slots.size());
-      routine.slots.push_back({.item = value.item, .space = value.space, .touched = false});
+      routine.slots.push_back(
+          {.item = value.item, .space = value.space, .touched = false, .local = value.local});
     } else {
       value.slot = *found;
       vacant.erase(std::next(found).base());

@@ -28,6 +28,8 @@ struct Routine {
     bool keeps_slot = false;
     /// Whether it is expected to be used in place, and so not to touch its slot.
     bool in_place = false;
+    /// Whether one machine call both makes it and has all its readers.
+    bool local = false;
     int slot = -1;
   };
 
@@ -35,6 +37,7 @@ struct Routine {
     std::int64_t item;
     Space space;
     bool touched;
+    bool local;
   };
 
   /// A machine instruction, before it is bound to a tile.
@@ -80,6 +83,8 @@ struct Routine {
   struct Stream {
     const ReduceKernels* reducer;
     bool gives_position;
+    /// Whether `arg` has the sum of each run of `short_row_bytes`, in place of the elements.
+    bool by_runs;
     int arg;
     std::int64_t item;
     std::byte* out;

@@ -17,13 +17,13 @@ Lanes take_lanes(const Stream& stream, std::int64_t count, Carver& carver) noexc
 struct Jobs {
   Streaming shape;
   Partition bands;
-  /// The rows of a matrix that one tile takes: whole groups, as `accumulate` needs.
+  /// The rows of a matrix that one tile takes.
   std::int64_t tile_length;
   /// With several chunks, each stream's results for each of them.
   std::vector<Lanes> partial;
 
   explicit Jobs(const Pass& pass) : shape(pass.program) {
-    const std::int64_t group = shape.abreast * ReduceKernels::row_group;
+    const std::int64_t group = shape.granule();
     const std::int64_t widest = std::max<std::int64_t>(pass.tile_elements / group, 64);
     bands = {.total = shape.width, .span = shape.width, .piece = std::min(shape.width, widest)};
     tile_length =
@@ -99,6 +99,14 @@ class JobRunner {
   void accumulate(std::size_t s, Range rows, std::int64_t width) noexcept {
     const ReduceKernels& reducer = *streams_[s].reducer;
     Rows in = worker_.rows_of(streams_[s].arg);
+    if (streams_[s].by_runs) {
+      // One at a time, as a group of them would depend on where the tile ends.
+      for (std::int64_t done = 0; done < rows.count * streams_[s].item; done += short_row_bytes) {
+        reducer.accumulate(lanes_[s], in, 1, 1, 0);
+        in.data += streams_[s].item;
+      }
+      return;
+    }
     const std::int64_t abreast = shape_.abreast;
     if (shape_.is_narrow()) in.stride = abreast * width * streams_[s].item;
     const std::int64_t whole = rows.count / abreast;

@@ -133,8 +133,7 @@ Streaming::Streaming(const Program& program) : length(product(program.fold.exten
   const std::int64_t wanted_chunks = std::min(
       {most_partial_results / (batches * ceil_div(width, nominal_width)),
        length * std::min(width, nominal_width) / least_chunk_elements, length / least_chunk_rows});
-  chunk_length = round_up(ceil_div(length, std::max<std::int64_t>(wanted_chunks, 1)),
-                          abreast * ReduceKernels::row_group);
+  chunk_length = round_up(ceil_div(length, std::max<std::int64_t>(wanted_chunks, 1)), granule());
 }
 
 }  // namespace ndfuse::backend::cpu

@@ -60,6 +60,10 @@ struct Streaming {
 
   explicit Streaming(const Program& program);
 
+  /// Tiles and chunks have whole multiples of this many rows: whole groups, and whole short runs.
+  std::int64_t granule() const noexcept {
+    return width == 1 ? short_row_bytes / itemsize(float32) : abreast * ReduceKernels::row_group;
+  }
   bool is_narrow() const noexcept { return width < 64; }
   std::int64_t chunks() const noexcept { return ceil_div(length, chunk_length); }
 };

@@ -27,7 +27,9 @@ Worker::Worker(const Routine& routine, std::int64_t rows, std::int64_t cols,
     if (!scratch.only_measures()) slots_[slot] = memory;
   }
   if (scratch.only_measures()) return;
-  for (std::size_t at = 0; at < routine.code.size(); ++at) code_[at] = {routine.code[at].opcode};
+  for (std::size_t at = 0; at < routine.code.size(); ++at) {
+    code_[at] = {routine.code[at].opcode, routine.values[routine.code[at].value].local ? 0 : -1};
+  }
   std::fill_n(held_, routine.values.size(), no_tile);
   std::fill_n(aimed_, routine.windows.size(), false);
   for (std::size_t value = 0; value < routine.values.size(); ++value) {
@@ -173,15 +175,43 @@ void Worker::run_machine(const Call& call, const Tile& tile) noexcept {
     code_[at].rows = located_[value];
     flat = flat && is_flat(value, call.space, cols);
   }
+  if (routine_.style == Fold::Style::streamed && code.back().opcode == Opcode::end_sum) {
+    return sum_runs(call, cols);
+  }
   if (flat) cols *= std::exchange(rows, 1);
   call.machine(code, rows, cols,
                call.streams && located_[call.out].data != slot_of(call.out, 0).data);
 }
 
+/// Runs a machine on a tile of one row, as rows of `short_row_bytes` and then what is left.
+void Worker::sum_runs(const Call& call, std::int64_t count) noexcept {
+  const std::span code(code_ + call.code_begin, code_ + call.code_end);
+  const std::int64_t item = routine_.values[call.out].item;
+  const std::int64_t run = short_row_bytes / item;
+  for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
+    code_[at].rows.stride = routine_.values[routine_.code[at].value].uniform ? 0 : short_row_bytes;
+  }
+  code.back().rows.stride = item;
+  call.machine(code, count / run, run, false);
+  if (count % run == 0) return;
+  for (Instruction& instruction : code) {
+    if (instruction.rows.data == nullptr || instruction.position_mask == 0) continue;
+    instruction.rows.data += count / run * instruction.rows.stride;
+  }
+  call.machine(code, 1, count % run, false);
+}
+
 void Worker::reduce(const Call& call, const Tile& tile) noexcept {
   std::byte* out = located_[call.out].data;
   const Rows in = located_[call.args[0]];
-  if (routine_.style == Fold::Style::rows) {
+  if (routine_.style == Fold::Style::streamed) {
+    const std::int64_t item = routine_.values[call.out].item;
+    const std::int64_t runs = tile.cols.count * item / short_row_bytes;
+    const std::int64_t rest = tile.cols.count % (short_row_bytes / item);
+    call.reducer->each_row(out, {in.data, short_row_bytes}, runs, short_row_bytes / item);
+    if (rest != 0)
+      call.reducer->each_row(out + (runs * item), {in.data + (runs * short_row_bytes)}, 1, rest);
+  } else if (routine_.style == Fold::Style::rows) {
     call.reducer->each_row(out, in, tile.rows.count, tile.cols.count);
   } else {
     call.reducer->each_column(out, column_scratch_, in, tile.rows.count, tile.cols.count);

@@ -58,6 +58,7 @@ class Worker {
   void expand(const Call& call, const Tile& tile) noexcept;
   void run_kernel(const Call& call, const Tile& tile) noexcept;
   void run_machine(const Call& call, const Tile& tile) noexcept;
+  void sum_runs(const Call& call, std::int64_t count) noexcept;
   void reduce(const Call& call, const Tile& tile) noexcept;
   void store(const Call& call, const Tile& tile) noexcept;
 

@@ -57,16 +57,21 @@ struct Accumulator {
   static constexpr int vectors = height * across;
   static constexpr std::ptrdiff_t lanes = hn::MaxLanes(D());
 
-  HWY_INLINE T* start(Rows rows, int down) const {
-    return reinterpret_cast<T*>(rows.data + (row * rows.stride) + (down * rows.stride));
+  template <bool uniform>
+  HWY_INLINE T* start(const Instruction& operand, int down) const {
+    const auto [data, stride] = operand.rows;
+    const std::int64_t mask = uniform ? -1 : operand.position_mask;
+    return reinterpret_cast<T*>(data + ((row & mask) * stride) + (down * stride)) +
+           (uniform ? 0 : col & mask);
   }
 
   /// Calls `visit(held vector, operand's vector)`.
   template <bool uniform, class Visit>
-  HWY_INLINE void each(Rows rows, Visit visit) {
+  HWY_INLINE void each(const Instruction& given, Visit visit) {
+    const Instruction operand = given;
     NDFUSE_UNROLLED
     for (int down = 0; down < height; ++down) {
-      const T* in = uniform ? start(rows, down) : opaque(start(rows, down) + col);
+      const T* in = uniform ? start<true>(operand, down) : opaque(start<false>(operand, down));
       NDFUSE_UNROLLED
       for (int i = 0; i < across; ++i) {
         visit((down * across) + i, read<uniform>(in, i));
@@ -83,7 +88,7 @@ struct Accumulator {
   }
 
   template <bool uniform, Op op, bool reversed = false>
-  HWY_INLINE void combine(Rows operand) {
+  HWY_INLINE void combine(const Instruction& operand) {
     each<uniform>(operand, [this](int i, V other) HWY_ATTR {
       held[i] = reversed ? compute<op>(other, held[i]) : compute<op>(held[i], other);
     });
@@ -96,18 +101,21 @@ struct Accumulator {
   }
 
   template <bool first_uniform, bool second_uniform>
-  HWY_INLINE void select(Rows first, Rows second) {
+  HWY_INLINE void select(const Instruction& first, Instruction second) {
+    V other;
     each<first_uniform>(first, [&](int i, V chosen) HWY_ATTR {
-      const T* in = start(second, i / across) + (second_uniform ? 0 : col);
-      held[i] = hn::IfVecThenElse(held[i], chosen, read<second_uniform>(in, i % across));
+      if (!second_uniform || i % across == 0) {
+        other = read<second_uniform>(start<second_uniform>(second, i / across), i % across);
+      }
+      held[i] = hn::IfVecThenElse(held[i], chosen, other);
     });
   }
 
   template <bool past_cache>
-  HWY_INLINE void store(Rows rows) const {
+  HWY_INLINE void store(Instruction result) const {
     NDFUSE_UNROLLED
     for (int down = 0; down < height; ++down) {
-      T* out = opaque(start(rows, down) + col);
+      T* out = opaque(start<false>(result, down));
       NDFUSE_UNROLLED
       for (int i = 0; i < across; ++i) {
         const V value = held[(down * across) + i];
@@ -134,15 +142,15 @@ struct Accumulator {
   std::size_t count;
 };
 
-#define NDFUSE_OPERAND_CASES(opcode, ...)                                            \
-  case Opcode::opcode: acc.template combine<false, __VA_ARGS__>(at->rows); continue; \
-  case Opcode::opcode##_uniform: acc.template combine<true, __VA_ARGS__>(at->rows); continue;
+#define NDFUSE_OPERAND_CASES(opcode, ...)                                       \
+  case Opcode::opcode: acc.template combine<false, __VA_ARGS__>(*at); continue; \
+  case Opcode::opcode##_uniform: acc.template combine<true, __VA_ARGS__>(*at); continue;
 
 /// Runs all but the last instruction.
 template <class Block>
 HWY_INLINE const Instruction* run_chain(Block& acc, const Instruction* at) {
-  if (HWY_LIKELY(at->opcode == Opcode::load)) acc.template combine<false, Op::positive>(at->rows);
-  else acc.template combine<true, Op::positive>(at->rows);
+  if (HWY_LIKELY(at->opcode == Opcode::load)) acc.template combine<false, Op::positive>(*at);
+  else acc.template combine<true, Op::positive>(*at);
   while (true) {
     switch ((++at)->opcode) {
       NDFUSE_OPERAND_CASES(load, Op::positive)
@@ -159,20 +167,18 @@ HWY_INLINE const Instruction* run_chain(Block& acc, const Instruction* at) {
       NDFUSE_OPERAND_CASES(less, Op::less)
       NDFUSE_OPERAND_CASES(less_equal, Op::less_equal)
       case Opcode::select:
-        if ((++at)->opcode == Opcode::otherwise)
-          acc.template select<false, false>(at[-1].rows, at->rows);
-        else acc.template select<false, true>(at[-1].rows, at->rows);
+        if ((++at)->opcode == Opcode::otherwise) acc.template select<false, false>(at[-1], *at);
+        else acc.template select<false, true>(at[-1], *at);
         continue;
       case Opcode::select_uniform:
-        if ((++at)->opcode == Opcode::otherwise)
-          acc.template select<true, false>(at[-1].rows, at->rows);
-        else acc.template select<true, true>(at[-1].rows, at->rows);
+        if ((++at)->opcode == Opcode::otherwise) acc.template select<true, false>(at[-1], *at);
+        else acc.template select<true, true>(at[-1], *at);
         continue;
       case Opcode::square: acc.template transform<Op::square>(); continue;
       case Opcode::negative: acc.template transform<Op::negative>(); continue;
       case Opcode::abs: acc.template transform<Op::abs>(); continue;
       case Opcode::sqrt: acc.template transform<Op::sqrt>(); continue;
-      case Opcode::store: acc.template store<false>(at->rows); continue;
+      case Opcode::store: acc.template store<false>(*at); continue;
       case Opcode::end_store:
       case Opcode::end_sum: return at;
       default: __builtin_unreachable();
@@ -194,8 +200,8 @@ HWY_INLINE void run_block(const Instruction* code, std::int64_t row, Span& cols,
       {}, row, cols.begin, static_cast<std::size_t>(cols.end - cols.begin)};
   const Instruction* last = run_chain(acc, code);
   if (last->opcode == Opcode::end_sum) acc.add_to(sums);
-  else if (height == 1 && width > 1 && past_cache) acc.template store<true>(last->rows);
-  else acc.template store<false>(last->rows);
+  else if (height == 1 && width > 1 && past_cache) acc.template store<true>(*last);
+  else acc.template store<false>(*last);
   cols.begin += width * acc.lanes;
 }
 

@@ -263,7 +263,9 @@ template <Reduction extreme, class T>
 struct Position {
   static HWY_INLINE bool beats(T x, T best) {
     const bool ordered = extreme == Reduction::min ? scalar::less(x, best) : scalar::less(best, x);
-    return ordered | (scalar::isnan(x) & !scalar::isnan(best));
+    const bool is_nan = scalar::isnan(x);
+    const bool is_first = !scalar::isnan(best);
+    return ordered | (is_nan & is_first);
   }
   static void start(Lanes lanes, std::int64_t count, std::int64_t first_row) {
     Plain<extreme, T>::start(lanes, count, first_row);
