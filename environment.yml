@@ -19,6 +19,7 @@ dependencies:
   - fast_float
   - nlohmann_json
   - cpptrace>=1
+  - xxhash
   # CUDA's headers. Its libraries are opened at run time, and these two by the tests.
   - cuda-version=13.0
   - cuda-cudart-dev_linux-64

@@ -7,12 +7,23 @@ find_package(cpptrace REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# Only CUDA's headers are needed. Its libraries are opened at run time.
+find_path(NDFUSE_CUDA_INCLUDE_DIR nvJitLink.h REQUIRED HINTS ENV CUDA_HOME /usr/local/cuda
+          PATH_SUFFIXES include targets/x86_64-linux/include)
+include(backend/cuda/embed_headers.cmake)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+
+file(GLOB cuda_sources backend/cuda/*.cpp runtime/*.cpp cuda/*.cpp)
 
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(ndfuse_objects OBJECT ${sources})
 target_include_directories(ndfuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_link_libraries(ndfuse_objects PRIVATE hwy::hwy sleef::sleef TBB::tbb ZLIB::ZLIB
+target_include_directories(ndfuse_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(ndfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+set_property(SOURCE ${cuda_sources} PROPERTY COMPILE_OPTIONS -isystem ${NDFUSE_CUDA_INCLUDE_DIR})
+target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy sleef::sleef TBB::tbb ZLIB::ZLIB
                                              FastFloat::fast_float cpptrace::cpptrace
                                              nlohmann_json::nlohmann_json Threads::Threads)
 # Contraction into FMA would make a result depend on what is fused with it.

@@ -12,11 +12,11 @@ LAYERS = [
     ["src/core"],
     ["src/ops"],
     ["src/backend"],
-    ["src/backend/reference", "src/backend/cpu"],
+    ["src/backend/reference", "src/backend/cpu", "src/backend/cuda"],
     ["src/runtime"],
     ["src/graph"],
     ["src/array"],
-    ["src/io"],
+    ["src/cuda", "src/io"],
 ]
 DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
 FRONTS = ["python", "examples", "bench"]

@@ -20,6 +20,9 @@ enum class Access : std::uint8_t { read, write };
 ///
 /// With `Access::write` the storage is exposed for that long: ops that read it finish before they
 /// return. With `Access::read` the caller must not write, and sees later writes to the array.
+///
+/// For an array on a GPU it is a device address. The array's work has finished by then, and letting
+/// go of the address waits for the whole device.
 NDFUSE_API std::shared_ptr<void> borrow(const Array& x, Access access);
 
 struct WrapOptions {
@@ -28,6 +31,8 @@ struct WrapOptions {
   bool read_only = false;
   /// Released once no array needs the memory. Without it, the memory must outlive the arrays.
   std::shared_ptr<const void> owner = nullptr;
+  /// Where the memory is.
+  Device device = {};
 };
 
 /// An array over the caller's memory, with no copy. `data` points at the first element, and is

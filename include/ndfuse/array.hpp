@@ -107,6 +107,10 @@ class NDFUSE_API Array {
   /// A view with the last two axes swapped.
   View mT() const;
 
+  /// This array if it is on `device`, and otherwise a copy there. Nothing else moves an array.
+  Array to_device(Device device) const;
+  Array to_device(std::string_view device) const { return to_device(parse_device(device)); }
+
   /// Writes `value`, broadcast to this shape and cast to this dtype. A pending `value` is computed
   /// straight into place, and one that overlaps this array acts as if it were computed first.
   void assign(Array value) const;

@@ -13,7 +13,7 @@ namespace ndfuse {
 struct CreateOptions {
   /// The default is float64, or follows the value or array given.
   std::optional<DType> dtype = std::nullopt;
-  /// The default is the CPU, or the device of the array given.
+  /// The default is the context's, or the device of the array given.
   std::optional<Device> device = std::nullopt;
   /// The default is C order, or the order of the array given.
   std::optional<Order> order = std::nullopt;

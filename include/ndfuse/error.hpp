@@ -56,6 +56,19 @@ class NDFUSE_API DeviceError : public Error {
   using Error::Error;
 };
 
+/// CUDA code that did not compile or link. The message ends with the log.
+class NDFUSE_API CompileError : public Error {
+ public:
+  CompileError(const std::string& summary, const std::string& log)
+      : Error(summary + '\n' + log), log_start_(summary.size() + 1) {}
+
+  /// What the compiler or linker said.
+  const char* log() const noexcept { return what() + log_start_; }
+
+ private:
+  std::size_t log_start_;
+};
+
 /// Memory that a budget or the system refused.
 class NDFUSE_API MemoryLimitError : public Error {
  public:

@@ -9,7 +9,8 @@
 
 namespace ndfuse {
 
-/// Computes the pending arrays now, sharing passes among them. No program needs this to be right.
+/// Computes the pending arrays now, sharing passes among them, and waits for their devices. No
+/// program needs this to be right.
 NDFUSE_API void eval(std::span<const Array> arrays);
 
 template <std::derived_from<Array>... Arrays>

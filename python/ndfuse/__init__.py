@@ -3,6 +3,7 @@
 import math as _math
 
 from ndfuse import _core
+from ndfuse import cuda as cuda
 from ndfuse._core import *  # noqa: F403
 from ndfuse._errors import *  # noqa: F403
 

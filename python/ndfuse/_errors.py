@@ -33,6 +33,12 @@ class DeviceError(Error, RuntimeError):
     """A device that is missing or has failed."""
 
 
+class CompileError(Error, RuntimeError):
+    """CUDA code that did not compile or link."""
+
+    log: str
+
+
 class MemoryLimitError(Error, MemoryError):
     """Memory that a budget or the system refused. `allowed` is None if it was the system."""
 

@@ -107,7 +107,7 @@ MaybeWithoutGil::MaybeWithoutGil(std::span<const Operand> operands) {
     // Unlike shapes may broadcast to the product of their sizes.
     if (first == nullptr || x->shape() != first->shape())
       work *= std::min(x->size(), longest_held + 1);
-    if (x->is_pending()) work = longest_held + 1;
+    if (x->is_pending() || x->device() != Device{}) work = longest_held + 1;
     first = x;
   }
   if (work > longest_held) release_.emplace();

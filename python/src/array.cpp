@@ -115,10 +115,13 @@ void bind_array(nb::class_<Array>& type) {
       .def(
           "to_device",
           [](const Array& self, DeviceLike device, nb::handle stream) {
-            if (!stream.is_none()) throw ArgumentError("to_device: the CPU has no streams");
-            const AsarrayOptions options = {.device = device.device()};
+            // A copy has finished when it returns, so it is in order with any stream.
+            const Device target = device.device().value_or(self.device());
+            if (!stream.is_none() && target == Device{} && self.device() == target) {
+              throw ArgumentError("to_device: the CPU has no streams");
+            }
             const nb::gil_scoped_release unlocked;
-            return asarray(self, options);
+            return self.to_device(target);
           },
           nb::arg(), nb::kw_only(), "stream"_a = nb::none())
       .def(

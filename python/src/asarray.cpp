@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "bindings.hpp"
+#include "ndfuse/context.hpp"
 #include "ndfuse/creation.hpp"
 #include "ndfuse/evaluation.hpp"
 #include "ndfuse/manipulation.hpp"
@@ -99,7 +100,8 @@ std::optional<Array> from_many_numbers(nb::handle object, const Shape& shape,
   });
   if (!unchanged) throw ArgumentError("asarray: the sequence changed while it was read");
   const nb::gil_scoped_release unlocked;
-  return asarray(x, {.device = options.device, .order = options.order});
+  return asarray(x, {.device = options.device.value_or(current_context().default_device()),
+                     .order = options.order});
 }
 
 Array from_sequence(nb::handle object, const AsarrayOptions& options, int depth);
@@ -110,8 +112,10 @@ Array stack_items(nb::handle object, const AsarrayOptions& options, int depth) {
   std::vector<Array> items;
   DType dtype = bool_;
   for (const nb::handle item : object) {
-    items.push_back(is_nested(item) ? from_sequence(item, {.dtype = options.dtype}, depth + 1)
-                                    : array_from(item, options.dtype));
+    items.push_back(
+        is_nested(item)
+            ? from_sequence(item, {.dtype = options.dtype, .device = options.device}, depth + 1)
+            : array_from(item, {.dtype = options.dtype, .device = options.device}));
     if (items.back().shape() != items[0].shape())
       refuse_ragged(items[0].shape(), items.back().shape());
     dtype = result_type(dtype, items.back().dtype());
@@ -119,7 +123,8 @@ Array stack_items(nb::handle object, const AsarrayOptions& options, int depth) {
   Shape shape = {std::ssize(items)};
   for (const std::int64_t extent : items.at(0).shape()) shape.push_back(extent);
   const nb::gil_scoped_release unlocked;
-  Array stacked = empty(shape, {.dtype = dtype, .order = options.order});
+  Array stacked =
+      empty(shape, {.dtype = dtype, .device = items[0].device(), .order = options.order});
   for (std::size_t i = 0; i < items.size(); ++i) stacked(i).assign(std::move(items[i]));
   return stacked;
 }
@@ -163,13 +168,12 @@ bool looks_like_array(nb::handle object) noexcept {
           nb::hasattr(object, "__dlpack__") || nb::hasattr(object, "__array__"));
 }
 
-Array array_from(nb::handle object, std::optional<DType> dtype, std::optional<bool> copy,
-                 std::optional<Order> order) {
-  AsarrayOptions options = {.dtype = dtype, .copy = copy, .order = order};
+Array array_from(nb::handle object, AsarrayOptions options) {
+  const std::optional<bool> copy = options.copy;
   if (nb::isinstance<Array>(object)) {
     const Array& x = *nb::inst_ptr<Array>(object);
-    if (!dtype && !copy && !order) return x;
-    const MaybeWithoutGil unlocked(x);
+    if (!options.dtype && !copy && !options.order && !options.device) return x;
+    const nb::gil_scoped_release unlocked;
     return asarray(x, options);
   }
   if (const auto number = plain_number(object, true)) return asarray(*number, options);
@@ -181,6 +185,9 @@ Array array_from(nb::handle object, std::optional<DType> dtype, std::optional<bo
         "asarray: memory that is unaligned or big-endian has to be copied, and copy is False");
   }
   options.copy = copied ? std::nullopt : std::optional(copy.value_or(true));
+  if (!options.device && copy != false && foreign.device() == Device{}) {
+    options.device = current_context().default_device();
+  }
   const MaybeWithoutGil unlocked(foreign);
   Array result = asarray(foreign, options);
   eval(result);  // The copy is made now, even in a deferred scope.

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "ndfuse/array.hpp"
+#include "ndfuse/creation.hpp"
 #include "ndfuse/error.hpp"
 #include "ndfuse/limit.hpp"
 
@@ -81,8 +81,7 @@ inline Axes axes_from(const std::optional<Dims>& axes) { return axes ? Axes(*axe
 /// "C" or "F", in either case; None and "K" leave the order open.
 std::optional<Order> order_from(const std::optional<std::string>& name);
 
-Array array_from(nb::handle object, std::optional<DType> dtype = {}, std::optional<bool> copy = {},
-                 std::optional<Order> order = {});
+Array array_from(nb::handle object, AsarrayOptions options = {});
 /// The object's memory. `copied` tells whether it had to be copied to be usable.
 Array import_buffer(nb::handle object, bool& copied);
 Array import_dlpack(nb::handle object);
@@ -106,6 +105,7 @@ void bind_diagnostics(nb::module_& module);
 void bind_context(nb::module_& module);
 void bind_environment(nb::module_& module);
 void bind_io(nb::module_& module);
+void bind_cuda(nb::module_& module);
 
 /// A device given as an object or a name. Reading it may raise.
 struct DeviceLike {

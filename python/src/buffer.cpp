@@ -32,6 +32,10 @@ bool has_layout(const Array& x, int flags) {
 void fill_buffer(nb::handle self, Py_buffer& view, int flags) {
   const Array& x = *nb::inst_ptr<Array>(self);
   const bool writable = (flags & PyBUF_WRITABLE) != 0;
+  if (x.device() != Device{}) {
+    throw DeviceError("the array is on " + to_string(x.device()) +
+                      "; move it with to_device('cpu')");
+  }
   if (x.dtype() == bfloat16)
     throw DTypeError("a buffer cannot hold bfloat16; use astype or DLPack");
   if (!has_layout(x, flags))
@@ -128,7 +132,7 @@ DType dtype_of_format(std::string_view format, std::int64_t size) {
 /// Copies elements that cannot be read in place, as bytes, reversing each part of one if `swapped`.
 Array copy_bytewise(const Py_buffer& view, DType dtype, Shape shape, Strides strides,
                     bool swapped) {
-  Array copied = empty(shape, {.dtype = dtype});
+  Array copied = empty(shape, {.dtype = dtype, .device = Device{}});
   if (copied.size() == 0) return copied;
   const std::int64_t part = dtype >= complex64 ? view.itemsize / 2 : view.itemsize;
   shape.push_back(view.itemsize / part);

@@ -118,12 +118,8 @@ void bind_creation(nb::module_& module) {
       "asarray",
       [](nb::handle object, OptionalDType dtype, DeviceLike device, std::optional<bool> copy,
          OptionalOrder order) {
-        const Array x = array_from(object, dtype, copy, order_from(order));
-        const AsarrayOptions options = {.device = device.device()};
-        return same_or_new(object, [&] {
-          const MaybeWithoutGil unlocked(x);
-          return asarray(x, options);
-        }());
+        return same_or_new(object,
+                           array_from(object, {dtype, device.device(), copy, order_from(order)}));
       },
       nb::arg().none(), "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
       "copy"_a = nb::none(), "order"_a = nb::none(),
@@ -133,7 +129,7 @@ void bind_creation(nb::module_& module) {
   module.def(
       "copy",
       [](ArrayLike x, OptionalOrder order) {
-        return array_from(x.object, {}, true, order_from(order));
+        return array_from(x.object, {.copy = true, .order = order_from(order)});
       },
       nb::arg(), nb::kw_only(), "order"_a = nb::none(),
       "A writable array with the same values and storage of its own.");

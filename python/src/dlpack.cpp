@@ -8,6 +8,7 @@
 #include "bindings.hpp"
 #include "ndfuse/access.hpp"
 #include "ndfuse/creation.hpp"
+#include "ndfuse/cuda.hpp"
 #include "ndfuse/evaluation.hpp"
 
 namespace ndfuse::python {
@@ -43,31 +44,56 @@ DType dtype_for(DLDataType type) {
                    std::to_string(type.bits) + " bits is not supported");
 }
 
+Pair place_of(Device device) { return {device == Device{} ? kDLCPU : kDLCUDA, device.index}; }
+
+Device device_at(Pair place) {
+  if (place.first == kDLCUDA) return {DeviceKind::cuda, place.second};
+  if (place.first != kDLCPU && place.first != kDLCUDAHost) {
+    throw nb::buffer_error("DLPack: the device is neither the CPU nor a CUDA GPU");
+  }
+  return {};
+}
+
+/// The consumer's stream, or nothing if it wants no ordering.
+std::optional<cuda::StreamHandle> stream_from(std::optional<std::int64_t> stream, Device device) {
+  if (device == Device{} && stream)
+    throw ArgumentError("__dlpack__: an array on the CPU has no stream");
+  if (stream == -1) return std::nullopt;
+  if (stream.value_or(1) < 1) {
+    throw ArgumentError(
+        "__dlpack__: a stream is None or 1 for the default, 2, -1 or a handle, not " +
+        std::to_string(stream.value_or(1)));
+  }
+  return stream.value_or(1);
+}
+
 template <class Managed>
 struct Export {
-  Managed managed;
+  Managed managed = {};  // NOLINT(bugprone-invalid-enum-default-initialization): all is set
   std::shared_ptr<void> memory;
   Shape shape;
   Strides strides;
 };
 
 template <class Managed>
-nb::object export_capsule(const Array& x, bool is_copy) {
+nb::object export_capsule(const Array& x, bool is_copy, std::optional<cuda::StreamHandle> stream) {
   auto held = std::make_unique<Export<Managed>>();
   {
     const nb::gil_scoped_release unlocked;
-    held->memory = borrow(x, x.is_read_only() ? Access::read : Access::write);
+    const Access access = x.is_read_only() ? Access::read : Access::write;
+    held->memory = x.device() == Device{} ? borrow(x, access) : cuda::borrow_on(x, access, stream);
   }
   held->shape = x.shape();
   held->strides = x.strides();
   Managed& managed = held->managed;
-  managed.dl_tensor = {.data = held->memory.get(),
-                       .device = {kDLCPU, 0},
-                       .ndim = x.ndim(),
-                       .dtype = data_type(x.dtype()),
-                       .shape = held->shape.data(),
-                       .strides = held->strides.data(),
-                       .byte_offset = 0};
+  managed.dl_tensor = {
+      .data = held->memory.get(),
+      .device = {static_cast<DLDeviceType>(place_of(x.device()).first), x.device().index},
+      .ndim = x.ndim(),
+      .dtype = data_type(x.dtype()),
+      .shape = held->shape.data(),
+      .strides = held->strides.data(),
+      .byte_offset = 0};
   managed.manager_ctx = held.get();
   managed.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->manager_ctx); };
   if constexpr (is_versioned<Managed>) {
@@ -85,23 +111,26 @@ nb::object export_capsule(const Array& x, bool is_copy) {
   return nb::steal(capsule);
 }
 
-nb::object export_array(const Array& self, nb::handle stream, std::optional<Pair> max_version,
-                        std::optional<Pair> dl_device, std::optional<bool> copy) {
-  if (!stream.is_none()) throw ArgumentError("__dlpack__: an array on the CPU has no stream");
-  if (dl_device && *dl_device != Pair(kDLCPU, 0))
-    throw nb::buffer_error("__dlpack__: the only device is the CPU");
+nb::object export_array(const Array& self, std::optional<std::int64_t> stream,
+                        std::optional<Pair> max_version, std::optional<Pair> dl_device,
+                        std::optional<bool> copy) {
+  const Device device = dl_device ? device_at(*dl_device) : self.device();
+  const std::optional<cuda::StreamHandle> consumer = stream_from(stream, device);
   const bool versioned = max_version && max_version->first >= 1;
   // The older form cannot say that memory is read-only.
-  const bool copies = copy == true || (!versioned && self.is_read_only());
-  if (copies && copy == false)
-    throw nb::buffer_error("__dlpack__: a read-only array needs DLPack 1.0 or a copy");
+  const bool copies =
+      copy == true || device != self.device() || (!versioned && self.is_read_only());
+  if (copies && copy == false) {
+    throw nb::buffer_error(
+        "__dlpack__: another device, or a read-only array before DLPack 1.0, needs a copy");
+  }
   Array x = self;
   if (copies) {
     const nb::gil_scoped_release unlocked;
-    x = ndfuse::copy(self);
+    x = asarray(self, {.device = device, .copy = true});
   }
-  return versioned ? export_capsule<DLManagedTensorVersioned>(x, copies)
-                   : export_capsule<DLManagedTensor>(x, copies);
+  return versioned ? export_capsule<DLManagedTensorVersioned>(x, copies, consumer)
+                   : export_capsule<DLManagedTensor>(x, copies, consumer);
 }
 
 template <class Managed>
@@ -115,9 +144,7 @@ Array import_capsule(nb::handle capsule) {
     options.read_only = (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
   }
   const DLTensor& tensor = managed->dl_tensor;
-  if (tensor.device.device_type != kDLCPU && tensor.device.device_type != kDLCUDAHost) {
-    throw nb::buffer_error("from_dlpack: the memory is not on the CPU");
-  }
+  options.device = device_at({tensor.device.device_type, tensor.device.device_id});
   const auto dims = [&](const std::int64_t* values) {
     return Dims(std::span(values, tensor.ndim));
   };
@@ -144,12 +171,23 @@ Array from_dlpack(nb::handle object, DeviceLike device, std::optional<bool> copy
 
 Array import_dlpack(nb::handle object) {
   const nb::object exporter = object.attr("__dlpack__");
+  const Device device = nb::hasattr(object, "__dlpack_device__")
+                            ? device_at(nb::cast<Pair>(object.attr("__dlpack_device__")()))
+                            : Device{};
+  nb::dict ordering;
+  if (device != Device{})
+    ordering["stream"] = std::max<cuda::StreamHandle>(cuda::stream(device), 1);
   nb::object capsule;
   try {
-    capsule = exporter("max_version"_a = nb::make_tuple(1, 0));
+    capsule = exporter("max_version"_a = nb::make_tuple(1, 0), **ordering);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
-    capsule = exporter();
+    capsule = exporter(**ordering);
+  }
+  if (device != Device{}) {
+    // The producer has ordered one stream after its work, and any context's may use the array.
+    const nb::gil_scoped_release unlocked;
+    cuda::synchronize(device);
   }
   if (PyCapsule_IsValid(capsule.ptr(), capsule_name<DLManagedTensor>) != 0) {
     return import_capsule<DLManagedTensor>(capsule);
@@ -161,7 +199,7 @@ void bind_dlpack(nb::module_& module, nb::class_<Array>& type) {
   type.def("__dlpack__", export_array, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),
            "Exports the memory, which is exposed until the consumer lets go of it.");
-  type.def("__dlpack_device__", [](const Array& /*self*/) { return Pair(kDLCPU, 0); });
+  type.def("__dlpack_device__", [](const Array& self) { return place_of(self.device()); });
   module.def("from_dlpack", from_dlpack, nb::arg(), nb::kw_only(), "device"_a = nb::none(),
              "copy"_a = nb::none(),
              "An array over another library's memory, unless `copy` is True.");

@@ -26,6 +26,10 @@ nb::object translate(const std::exception_ptr& thrown) {
     raised.attr("in_use") = error.in_use();
     raised.attr("allowed") = error.allowed() < 0 ? nb::none() : nb::cast(error.allowed());
     return raised;
+  } catch (const CompileError& error) {
+    nb::object raised = make("CompileError", error);
+    raised.attr("log") = nb::steal(PyUnicode_DecodeFSDefault(error.log()));
+    return raised;
   } catch (const FileError& error) {
     return make(file_error_name(error.error_number()), error, error.error_number());
   }

@@ -60,7 +60,8 @@ void set_item(const Array& self, nb::handle key, ArrayLike value) {
     return part.assign(*number);
   }
   const bool is_sequence = PyList_Check(value.object.ptr()) || PyTuple_Check(value.object.ptr());
-  Array source = is_sequence ? array_from(value.object, part.dtype()) : value.array();
+  Array source =
+      is_sequence ? array_from(value.object, {part.dtype(), part.device()}) : value.array();
   const nb::gil_scoped_release unlocked;
   part.assign(std::move(source));
 }

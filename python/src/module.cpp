@@ -1,5 +1,17 @@
 #include "bindings.hpp"
 
+namespace {
+
+/// A module of the package, beside this one.
+nb::module_ sibling(const char* name, const char* doc) {
+  auto module = nb::borrow<nb::module_>(PyImport_AddModule(name));
+  if (!module.is_valid()) throw nb::python_error();
+  module.doc() = doc;
+  return module;
+}
+
+}  // namespace
+
 NB_MODULE(_core, module) {
   using namespace ndfuse::python;
   // Arrays that the application leaves alive at exit are its own affair.
@@ -22,4 +34,8 @@ NB_MODULE(_core, module) {
   bind_context(module);
   bind_environment(module);
   bind_io(module);
+
+  nb::module_ cuda =
+      sibling("ndfuse.cuda", "GPUs, their streams, and the application's own kernels.");
+  bind_cuda(cuda);
 }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "array/api_call.hpp"
+#include "array/loan.hpp"
 #include "array/state.hpp"
 #include "core/text.hpp"
 #include "graph/record.hpp"
@@ -22,6 +23,8 @@ class Loan {
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
+    // The borrower's kernels may still be running, on any stream.
+    runtime::wait_for_device(array_.device());
     if (exposes_) graph::conceal(storage_of(array_));
   }
 
@@ -55,11 +58,17 @@ bool check_reach(const Shape& shape, const Strides& strides, DType dtype) {
 
 }  // namespace
 
-std::shared_ptr<void> borrow(const Array& x, Access access) {
-  const ApiCall call("borrow", x);
+std::shared_ptr<void> lend(const Array& x, Access access) {
   if (access == Access::write) require_writable("borrow", x);
   std::byte* const data = evaluated_data(x);
   return {std::make_shared<Loan>(x, access), data};
+}
+
+std::shared_ptr<void> borrow(const Array& x, Access access) {
+  const ApiCall call("borrow", x);
+  std::shared_ptr<void> memory = lend(x, access);
+  runtime::wait_for(storage_of(x).place(0));
+  return memory;
 }
 
 Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options) {
@@ -74,19 +83,23 @@ Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options) {
   if (size > 0 && reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
     fail<ArgumentError>("wrap: ", dtype, " needs memory aligned to ", alignment, " bytes");
   }
+  runtime::require_device("wrap", options.device);
+  if (size > 0) runtime::require_location({options.device, static_cast<std::byte*>(data)});
   // Strides that are never stepped along can hold anything, so they are not kept.
   const Strides dense = dense_strides(shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (size == 0 || shape[axis] == 1) strides[axis] = dense[axis];
   }
   const bool overlaps = size > 0 && check_reach(shape, strides, dtype);
-  return make_array(graph::adopt(static_cast<std::byte*>(data), dtype, std::move(options.owner)),
-                    {shape, std::move(strides)}, options.read_only || overlaps);
+  return make_array(
+      graph::adopt(options.device, static_cast<std::byte*>(data), dtype, std::move(options.owner)),
+      {shape, std::move(strides)}, options.read_only || overlaps);
 }
 
 std::shared_ptr<void> detail::borrow_as(const Array& x, Access access, DType dtype, int rank) {
   const ApiCall call(access == Access::read ? "read" : "write", x);
   const char* op = access == Access::read ? "read" : "write";
+  require_on(op, x, Device{});
   if (x.dtype() != dtype) {
     fail<DTypeError>(op, ": the array is ", x.dtype(), ", not ", dtype, "; use astype");
   }
@@ -98,7 +111,7 @@ std::shared_ptr<void> detail::borrow_as(const Array& x, Access access, DType dty
 void detail::copy_out(const Array& x, DType dtype, void* destination) {
   const ApiCall call("to_vector", x);
   evaluated_data(x);
-  wrap(destination, dtype, x.shape()).assign(x);
+  wrap(destination, dtype, x.shape()).assign(x.to_device(Device{}));
 }
 
 }  // namespace ndfuse

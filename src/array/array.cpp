@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "array/api_call.hpp"
 #include "array/state.hpp"
 #include "core/text.hpp"
@@ -9,12 +11,12 @@
 namespace ndfuse {
 namespace {
 
-const std::byte* only_element(const Array& x) {
+Cell only_element(const Array& x) {
   if (x.size() != 1) {
     fail<ShapeError>("only an array of one element is a single value, not one of shape ", x.shape(),
                      "; for a truth value, use any or all");
   }
-  return evaluated_data(x);
+  return element_at(x);
 }
 
 }  // namespace
@@ -24,7 +26,7 @@ const detail::ArrayState& detail::default_state() noexcept {
   // Not the root context, whose making can throw.
   static auto* const nobody = new ContextState;
   static const auto* const state =
-      new ArrayState(graph::Handle(*nobody, float64, 0), {{0}, {1}}, false);
+      new ArrayState(graph::Handle(*nobody, {}, float64, 0), {{0}, {1}}, false);
   return *state;
 }
 // NOLINTEND(bugprone-unhandled-exception-at-new)
@@ -34,6 +36,22 @@ std::byte* evaluated_data(const Array& x) {
   return storage_of(x).address(layout_of(x).offset);
 }
 
+Cell element_at(const Array& x, std::int64_t offset) {
+  graph::evaluate(storage_of(x));
+  const runtime::Place place = storage_of(x).place(layout_of(x).offset + offset);
+  Cell cell;
+  if (place.device == Device{}) std::memcpy(cell.bytes, place.address, itemsize(x.dtype()));
+  else runtime::transfer({.device = {}, .address = cell.bytes}, place, itemsize(x.dtype()));
+  return cell;
+}
+
+void require_on(std::string_view op, const Array& x, Device device) {
+  if (x.device() != device) {
+    fail<DeviceError>(op, ": an array is on ", x.device(), ", not ", device,
+                      "; move it with to_device");
+  }
+}
+
 void require_writable(std::string_view op, const Array& x) {
   if (x.is_read_only()) {
     fail<ArgumentError>(op, ": the array of shape ", x.shape(), " is read-only; write to a copy");
@@ -41,7 +59,7 @@ void require_writable(std::string_view op, const Array& x) {
 }
 
 DType Array::dtype() const noexcept { return storage_of(*this).dtype; }
-Device Array::device() const noexcept { return {}; }
+Device Array::device() const noexcept { return storage_of(*this).device; }
 ArrayKind Array::kind() const noexcept { return size() == 0 ? ArrayKind::empty : ArrayKind::dense; }
 int Array::ndim() const noexcept { return static_cast<int>(layout_of(*this).rank()); }
 std::int64_t Array::size() const noexcept { return layout_of(*this).size(); }
@@ -68,13 +86,13 @@ View Array::mT() const { return matrix_transpose(*this); }
 
 Scalar Array::item() const {
   const ApiCall call("item", *this);
-  return ops::to_scalar(only_element(*this), dtype());
+  return ops::to_scalar(only_element(*this).bytes, dtype());
 }
 
 void Array::cast_item(DType to, void* value) const {
   const ApiCall call("item", *this);
   ops::require_castable("item", dtype(), to);
-  ops::plain_kernels().cast(to, dtype())(value, only_element(*this), nullptr, nullptr, 1);
+  ops::plain_kernels().cast(to, dtype())(value, only_element(*this).bytes, nullptr, nullptr, 1);
 }
 
 }  // namespace ndfuse

@@ -62,6 +62,7 @@ Array updated(const ApiCall& call, const Array& x, Op op, const Operand& operand
 void Array::assign(Array value) const {
   const ApiCall call("assign", *this, value);
   require_writable("assign", *this);
+  require_on("assign", value, device());
   ops::require_castable("assign", value.dtype(), dtype());
   const Layout& layout = layout_of(*this);
   Strides strides = strides_as("assign", layout_of(value), layout.shape);
@@ -87,7 +88,7 @@ void Array::assign(const Scalar& value) const {
   const ApiCall call("assign", *this, value);
   require_writable("assign", *this);
   const Cell cell = ops::to_cell("assign", value, dtype());
-  if (size() == 1) {
+  if (size() == 1 && device() == Device{}) {
     graph::prepare_write(storage_of(*this), layout_of(*this));
     std::memcpy(evaluated_data(*this), cell.bytes, itemsize(dtype()));
   } else if (size() != 0) {

@@ -9,25 +9,26 @@
 #include "ndfuse/access.hpp"
 #include "ndfuse/error.hpp"
 #include "ops/kernel.hpp"
-#include "runtime/runtime.hpp"
 
 namespace ndfuse {
 namespace {
 
-/// `like`, if given, has the order to keep.
+/// `like`, if given, has the order and device to keep.
 Array create(std::string_view op, const Shape& shape, DType dtype, const CreateOptions& options,
-             const Layout* like = nullptr) {
+             const Array* like = nullptr) {
   const ApiCall call(op, shape, dtype);
-  runtime::require_device(op, options.device.value_or(Device{}));
+  const Device device =
+      options.device.value_or(like != nullptr ? like->device() : this_context().default_device());
+  runtime::require_device(op, device);
   const std::int64_t size = checked_size(op, shape, dtype);
   Strides strides = like != nullptr && !options.order
-                        ? dense_strides(shape, memory_order(*like))
+                        ? dense_strides(shape, memory_order(layout_of(*like)))
                         : dense_strides(shape, options.order.value_or(Order::c));
-  return make_array(graph::allocate(dtype, size), {shape, std::move(strides)});
+  return make_array(graph::allocate(device, dtype, size), {shape, std::move(strides)});
 }
 
 Array create_full(std::string_view op, const Shape& shape, const Scalar& value, DType fallback,
-                  const CreateOptions& options, const Layout* like = nullptr) {
+                  const CreateOptions& options, const Array* like = nullptr) {
   const DType dtype = options.dtype.value_or(fallback);
   const ApiCall call(op, shape, dtype, value);
   const Cell cell = ops::to_cell(op, value, dtype);
@@ -72,19 +73,19 @@ Array full(const Shape& shape, const Scalar& fill_value, const CreateOptions& op
 }
 
 Array empty_like(const Array& x, const CreateOptions& options) {
-  return create("empty_like", x.shape(), options.dtype.value_or(x.dtype()), options, &layout_of(x));
+  return create("empty_like", x.shape(), options.dtype.value_or(x.dtype()), options, &x);
 }
 
 Array zeros_like(const Array& x, const CreateOptions& options) {
-  return create_full("zeros_like", x.shape(), 0, x.dtype(), options, &layout_of(x));
+  return create_full("zeros_like", x.shape(), 0, x.dtype(), options, &x);
 }
 
 Array ones_like(const Array& x, const CreateOptions& options) {
-  return create_full("ones_like", x.shape(), 1, x.dtype(), options, &layout_of(x));
+  return create_full("ones_like", x.shape(), 1, x.dtype(), options, &x);
 }
 
 Array full_like(const Array& x, const Scalar& fill_value, const CreateOptions& options) {
-  return create_full("full_like", x.shape(), fill_value, x.dtype(), options, &layout_of(x));
+  return create_full("full_like", x.shape(), fill_value, x.dtype(), options, &x);
 }
 
 Array eye(std::int64_t n_rows, std::int64_t n_cols, const EyeOptions& options) {
@@ -100,15 +101,17 @@ Array eye(std::int64_t n_rows, std::int64_t n_cols, const EyeOptions& options) {
 
 Array asarray(const Array& x, const AsarrayOptions& options) {
   const ApiCall call("asarray", x);
-  runtime::require_device("asarray", options.device.value_or(x.device()));
+  const Device device = options.device.value_or(x.device());
+  runtime::require_device("asarray", device);
   const DType dtype = options.dtype.value_or(x.dtype());
   ops::require_castable("asarray", x.dtype(), dtype);
   const bool suits = dtype == x.dtype() && (!options.order || x.is_contiguous(*options.order));
-  if (suits && options.copy != true) return x;
+  if (suits && options.copy != true && device == x.device()) return x;
   refuse_to_share(options);
-  Array result = cast_copy(x, dtype, options.order);
+  if (suits && device != x.device()) return transferred(x, device);
+  const Array result = cast_copy(x, dtype, options.order);
   call.check_each("asarray", result, std::array{Operand(x)});
-  return result;
+  return on_device(result, device);
 }
 
 Array asarray(const Scalar& value, const AsarrayOptions& options) {
@@ -122,13 +125,14 @@ Array asarray(std::span<const Scalar> values, const Shape& shape, const AsarrayO
   if (checked_size("asarray", shape, dtype) != std::ssize(values)) {
     fail<ShapeError>("asarray: ", values.size(), " values do not make shape ", shape);
   }
-  const Array x = create("asarray", shape, dtype, {.device = options.device});
+  const Array x = create("asarray", shape, dtype, {.device = Device{}});
   std::byte* out = storage_of(x).data;
   for (const Scalar& value : values) {
     std::memcpy(out, ops::to_cell("asarray", value, dtype).bytes, itemsize(dtype));
     out += itemsize(dtype);
   }
-  return asarray(x, {.order = options.order});
+  return asarray(x, {.device = options.device.value_or(this_context().default_device()),
+                     .order = options.order});
 }
 
 Array copy(const Array& x, const CopyOptions& options) {
@@ -141,9 +145,15 @@ Array detail::copy_in(const void* data, DType dtype, const Shape& shape,
   const ApiCall call("asarray", dtype, shape);
   refuse_to_share(options);
   Array x = create("asarray", shape, options.dtype.value_or(dtype),
-                   {.device = options.device, .order = options.order});
+                   {.device = Device{}, .order = options.order});
   x.assign(wrap(const_cast<void*>(data), dtype, shape, {.read_only = true}));
-  return x;
+  return x.to_device(options.device.value_or(this_context().default_device()));
+}
+
+Array Array::to_device(Device device) const {
+  const ApiCall call("to_device", *this, device);
+  runtime::require_device("to_device", device);
+  return on_device(*this, device);
 }
 
 void detail::require_row_length(std::size_t length, std::size_t expected) {

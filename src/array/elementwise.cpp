@@ -8,7 +8,6 @@
 #include "core/text.hpp"
 #include "ndfuse/error.hpp"
 #include "ops/kernel.hpp"
-#include "runtime/runtime.hpp"
 
 namespace ndfuse {
 namespace {
@@ -17,15 +16,20 @@ Array record_op(Op op, std::string_view name, DType dtype, std::span<const Opera
   // Everything that can be wrong is checked before anything is recorded.
   const auto dtype_at = [&](std::size_t i) { return op == Op::where && i == 0 ? bool_ : dtype; };
   Shape shape;
+  std::optional<Device> device;
   std::array<graph::Input, 3> inputs;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (const Array* x = operands[i].array()) {
       shape = broadcast(name, shape, x->shape());
+      if (!device) device = x->device();
+      require_on(name, *x, *device);
     } else {
       inputs[i] =
           constant_input(ops::to_cell(name, operands[i].scalar(), dtype_at(i)), dtype_at(i));
     }
   }
+  const Device home = device ? *device : this_context().default_device();
+  runtime::require_device(name, home);
   return compound([&] {
     // The casts stay named until the op that reads them is.
     std::array<Array, 3> cast;
@@ -34,7 +38,7 @@ Array record_op(Op op, std::string_view name, DType dtype, std::span<const Opera
       cast[i] = as_dtype(*operands[i].array(), dtype_at(i));
       inputs[i] = input_of(cast[i], shape);
     }
-    return record_elementwise(op, ops::result_dtype(op, dtype), shape,
+    return record_elementwise(home, op, ops::result_dtype(op, dtype), shape,
                               std::span(inputs).first(operands.size()));
   });
 }
@@ -94,11 +98,13 @@ Array clip(Array given, const std::optional<Operand>& min, const std::optional<O
 Array astype(Array given, DType dtype, const AstypeOptions& options) {
   const ApiCall call("astype", given, dtype);
   const Array x = taken(given);
-  runtime::require_device("astype", options.device.value_or(x.device()));
+  const Device device = options.device.value_or(x.device());
+  runtime::require_device("astype", device);
   ops::require_castable("astype", x.dtype(), dtype);
-  Array result = options.copy ? cast_copy(x, dtype) : as_dtype(x, dtype);
+  const bool copies = options.copy && device == x.device();
+  const Array result = copies ? cast_copy(x, dtype) : as_dtype(x, dtype);
   call.check_each("astype", result, std::array{Operand(x)});
-  return result;
+  return on_device(result, device);
 }
 
 }  // namespace ndfuse

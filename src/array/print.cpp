@@ -33,7 +33,7 @@ class Printer {
     }
     if (shown > most_shown) return "[...]";
     std::vector<Scalar> values;
-    collect(0, evaluated_data(x_), values);
+    collect(0, 0, values);
     words_ = format_elements(values, x_.dtype());
     return x_.ndim() == 0 ? words_[0].substr(words_[0].find_first_not_of(' ')) : print_axis(0);
   }
@@ -46,11 +46,12 @@ class Printer {
     return {0, 1, 2, gap, extent - 3, extent - 2, extent - 1};
   }
 
-  void collect(std::size_t axis, const std::byte* data, std::vector<Scalar>& values) const {
-    if (axis == x_.shape().size()) return values.push_back(ops::to_scalar(data, x_.dtype()));
+  void collect(std::size_t axis, std::int64_t offset, std::vector<Scalar>& values) const {
+    if (axis == x_.shape().size())
+      return values.push_back(ops::to_scalar(element_at(x_, offset).bytes, x_.dtype()));
     for (const std::int64_t position : positions(axis)) {
       if (position == gap) continue;
-      collect(axis + 1, data + (position * x_.strides()[axis] * itemsize(x_.dtype())), values);
+      collect(axis + 1, offset + (position * x_.strides()[axis]), values);
     }
   }
 

@@ -23,7 +23,7 @@ template <class Formula>
 Array tabulate(std::int64_t count, DType dtype, std::optional<Device> device, Formula formula) {
   Array x = empty({count}, {.dtype = dtype, .device = device});
   const graph::CompoundOp unfinished;
-  x.assign(formula(positions({count}, {1})));
+  x.assign(formula(positions(x.device(), {count}, {1})));
   return x;
 }
 

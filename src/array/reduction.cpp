@@ -52,7 +52,8 @@ class Over {
     if (count_ == 1 && !ops::gives_position(reduction)) {
       result = copy(x);
     } else if (count_ > 0 || reduction == Reduction::sum || reduction == Reduction::prod) {
-      result = full(shape, reduction == Reduction::prod ? 1 : 0, {.dtype = dtype});
+      result =
+          full(shape, reduction == Reduction::prod ? 1 : 0, {.dtype = dtype, .device = x.device()});
     } else {
       fail<ShapeError>(op_, ": axes ", axes_, " of shape ", x.shape(),
                        " have no elements to choose from");
@@ -76,6 +77,7 @@ class Over {
     if (ops::gives_position(reduction)) std::ranges::sort(reduced);
     auto node = std::make_unique<graph::Node>();
     node->kind = graph::Step::Kind::reduce;
+    node->device = x.device();
     node->reduction = reduction;
     node->extents = select(layout.shape, looped);
     node->fold = graph::Fold::of(select(layout.shape, reduced), inner_rank);

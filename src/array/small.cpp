@@ -14,7 +14,8 @@ namespace {
 bool is_small_and_stored(const Array& x) {
   const Layout& layout = layout_of(x);
   return layout.size() <= tuning.eager_elements && !storage_of(x).pending &&
-         !storage_of(x).may_have_odd_bools() && is_contiguous(layout);
+         storage_of(x).device.kind == DeviceKind::cpu && !storage_of(x).may_have_odd_bools() &&
+         is_contiguous(layout);
 }
 
 const std::byte* stored_data(const Array& x) { return storage_of(x).address(layout_of(x).offset); }
@@ -62,7 +63,7 @@ std::optional<Array> apply_small(Op op, DType dtype, std::span<const Operand> op
     }
   }
   const ops::Kernel kernel = runtime::cpu_backend().kernels().op(op, dtype);
-  graph::Handle result = graph::allocate(ops::result_dtype(op, dtype), count);
+  graph::Handle result = graph::allocate({}, ops::result_dtype(op, dtype), count);
   kernel(result->data, data[0], data[1], data[2], count);
   return make_array(std::move(result), {layout->shape, dense_strides(layout->shape)});
 }

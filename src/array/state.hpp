@@ -58,8 +58,14 @@ inline View view_of(const Array& x, Layout layout, bool read_only = false) {
 /// ends. A write in that statement would then have to store it.
 inline Array taken(Array& parameter) noexcept { return std::move(parameter); }
 
-/// The address of the first element, once it is computed.
+/// The address of the first element, on its device, once it is computed or queued to be.
 std::byte* evaluated_data(const Array& x);
+
+/// One element, from any device, at `offset` elements from the first.
+Cell element_at(const Array& x, std::int64_t offset = 0);
+
+/// Throws unless `x` is on `device`.
+void require_on(std::string_view op, const Array& x, Device device);
 
 void require_writable(std::string_view op, const Array& x);
 

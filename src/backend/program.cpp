@@ -6,6 +6,22 @@
 #include "ops/kernel.hpp"
 
 namespace ndfuse::backend {
+namespace {
+
+/// The axis that `strides` would rather have innermost than the last, if there is one.
+std::optional<std::int64_t> preferred_axis(const Strides& strides) {
+  std::optional<std::int64_t> best;
+  std::int64_t smallest = std::abs(strides.back());
+  for (std::size_t axis = 0; axis + 1 < strides.size(); ++axis) {
+    if (strides[axis] != 0 && std::abs(strides[axis]) < smallest) {
+      smallest = std::abs(strides[axis]);
+      best = axis;
+    }
+  }
+  return best;
+}
+
+}  // namespace
 
 // These limits are part of the order of summation: changing one changes results' last bits.
 Fold Fold::of(const Dims& extents, std::size_t inner_rank) {
@@ -73,6 +89,37 @@ std::int64_t Program::bytes_written() const noexcept {
     total += distinct_size(extents, store.strides) * itemsize(steps[store.step].dtype);
   }
   return total;
+}
+
+std::vector<Strides*> Program::all_strides() {
+  std::vector<Strides*> operands;
+  operands.reserve(steps.size() + stores.size());
+  for (Step& step : steps) {
+    if (step.has_strides()) operands.push_back(&step.strides);
+  }
+  for (Store& store : stores) operands.push_back(&store.strides);
+  return operands;
+}
+
+void Program::collapse_kept_axes() {
+  if (kept_rank() > 1) collapse(extents, all_strides(), 0, kept_rank());
+}
+
+void Program::collapse_reduced_axes() {
+  const std::size_t kept = kept_rank();
+  if (fold.extents.size() > 1) collapse(extents, all_strides(), kept);
+  fold.extents = select(extents, axis_range(kept, extents.size()));
+}
+
+std::optional<std::int64_t> Program::crosswise_axis() const {
+  for (const Step& step : steps) {
+    if (step.kind != Step::Kind::load) continue;
+    if (const auto axis = preferred_axis(step.strides)) return axis;
+  }
+  for (const Store& store : stores) {
+    if (const auto axis = preferred_axis(store.strides)) return axis;
+  }
+  return std::nullopt;
 }
 
 int Program::add(Step step) {

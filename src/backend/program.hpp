@@ -3,11 +3,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/dtype.hpp"
 #include "core/layout.hpp"
+#include "core/memory.hpp"
 #include "ops/table.hpp"
 
 namespace ndfuse::backend {
@@ -62,6 +64,10 @@ struct Step {
   std::int64_t offset = 0;
   Strides strides = {};
   Cell constant = {};
+  /// The allocation that `data` is in, if that is one of ours on a GPU.
+  DeviceMemory* memory = nullptr;
+
+  bool has_strides() const noexcept { return kind == Kind::load || kind == Kind::position; }
 
   friend bool operator==(const Step&, const Step&) = default;
 };
@@ -71,6 +77,7 @@ struct Store {
   int step = 0;
   std::byte* data = nullptr;
   Strides strides = {};
+  DeviceMemory* memory = nullptr;
 };
 
 /// One fused pass: a loop nest with no axis of length 0 or 1, and what to do at each point.
@@ -83,6 +90,9 @@ struct Program {
   Fold fold;
   std::vector<Step> steps;
   std::vector<Store> stores;
+  Device device = {};
+  /// Whether something other than ndfuse can write its memory, so that it must finish at once.
+  bool touches_exposed = false;
 
   std::size_t kept_rank() const noexcept { return extents.size() - fold.extents.size(); }
   /// The dtype that a step's kernel is chosen by.
@@ -95,6 +105,14 @@ struct Program {
   /// The distinct bytes that it loads, with loads that overlap counted once.
   std::int64_t bytes_read() const;
   std::int64_t bytes_written() const noexcept;
+
+  /// The strides of its steps and stores.
+  std::vector<Strides*> all_strides();
+  /// These merge the axes that every operand steps through evenly.
+  void collapse_kept_axes();
+  void collapse_reduced_axes();
+  /// An axis that some operand would rather have innermost than the last.
+  std::optional<std::int64_t> crosswise_axis() const;
 
   /// Each of these gives the index of the step, which is an earlier one if that is the same.
   int add(Step step);

@@ -50,6 +50,8 @@ struct ContextState : std::enable_shared_from_this<ContextState> {
 
   bool fuses() const noexcept;
   bool finishes_each_op() const noexcept;
+  /// Whether each pass on a GPU is waited for, to be timed or to have its faults found.
+  bool waits_for_gpu() const noexcept { return finishes_each_op() || is_on(Setting::profiling); }
   int thread_cap() const noexcept { return static_cast<int>(least(Setting::max_threads)); }
   Device default_device() const noexcept;
 

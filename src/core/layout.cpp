@@ -159,12 +159,13 @@ std::optional<Strides> reshaped_strides(const Layout& layout, const Shape& shape
   return strides;
 }
 
-void collapse(Dims& extents, std::span<Strides* const> operands, std::size_t merge_before) {
+void collapse(Dims& extents, std::span<Strides* const> operands, std::size_t merge_from,
+              std::size_t merge_before) {
   std::size_t kept = 0;
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     const std::int64_t extent = extents[axis];
     if (extent == 1) continue;
-    const bool merges = kept > 0 && axis < merge_before &&
+    const bool merges = kept > 0 && axis > merge_from && axis < merge_before &&
                         std::ranges::all_of(
                             operands,
                             [&](const Strides* strides) {

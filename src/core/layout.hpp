@@ -61,8 +61,8 @@ Strides broadcast_strides(const Layout& layout, const Shape& shape);
 std::optional<Strides> reshaped_strides(const Layout& layout, const Shape& shape);
 
 /// Drops axes of length 1, and merges neighbours that every operand steps through evenly.
-/// Axes from `merge_before` on are not merged.
-void collapse(Dims& extents, std::span<Strides* const> operands,
+/// Only the axes from `merge_from` up to `merge_before` are merged.
+void collapse(Dims& extents, std::span<Strides* const> operands, std::size_t merge_from = 0,
               std::size_t merge_before = SIZE_MAX);
 
 /// The element count without the repeats of zero strides.

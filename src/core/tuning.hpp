@@ -25,6 +25,13 @@ struct Tuning {
   std::int64_t prefetch_bytes = std::int64_t{4} << 20U;
   /// A CPU pass that writes this much to one array bypasses the cache.
   std::int64_t streaming_bytes = std::int64_t{16} << 20U;
+  /// A GPU kernel has 32-bit indices if its loop and operands are no longer than this. The rest of
+  /// their range is room for partial tiles and idle threads.
+  std::int64_t narrow_index_limit = std::int64_t{1} << 28U;
+  /// Past this many blocks, each takes several turns.
+  std::int64_t most_blocks = std::int64_t{1} << 20U;
+  /// The most kernels that stay loaded on each GPU.
+  std::int64_t loaded_kernels = 2048;
 };
 
 inline constinit Tuning tuning;

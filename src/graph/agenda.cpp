@@ -11,7 +11,7 @@ namespace {
 bool share_a_loop(const Node& a, const Node& b) {
   const bool streamed =
       a.fold.style == Fold::Style::streamed || b.fold.style == Fold::Style::streamed;
-  return a.extents == b.extents && (!streamed || a.fold == b.fold);
+  return a.device == b.device && a.extents == b.extents && (!streamed || a.fold == b.fold);
 }
 
 }  // namespace

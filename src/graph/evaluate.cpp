@@ -35,7 +35,8 @@ class RunningPass {
                                           .scope = outputs.back()->node->scope};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (plan_.program.stores[i].data != nullptr) continue;
-      buffers[i] = Buffer(*outputs[i]->context, outputs[i]->bytes());
+      buffers[i] = runtime::allocate(*outputs[i]->context, outputs[i]->device, outputs[i]->bytes());
+      plan_.program.stores[i].memory = buffers[i].device_memory();
       plan_.program.stores[i].data =
           buffers[i].data() + (plan_.output_offsets[i] * itemsize(outputs[i]->dtype));
     }
@@ -104,22 +105,21 @@ bool clobbers_a_load(const Program& program, const backend::Store& store) {
 bool is_long_for_its_result(const Program& program) {
   constexpr std::int64_t longest_loop = std::int64_t{1} << 24U;
   const std::int64_t loop = product(program.extents);
-  return loop > longest_loop &&
+  return program.device == Device{} && loop > longest_loop &&
          loop / 8 >= distinct_size(program.extents, program.stores.back().strides);
 }
 
 /// Sends the root's store to `destination`. Its strides were dense, which tells its axes apart.
-void redirect(Plan& plan, const Node& root, std::byte* destination, const Strides& strides) {
+void redirect(Plan& plan, const Node& root, const Destination& destination) {
   const Strides dense = dense_strides(root.extents);
   backend::Store& store = plan.program.stores.back();
-  store.data = destination;
+  destination.aim(plan.program);
   for (std::int64_t& stride : store.strides) {
-    if (stride != 0) stride = strides[std::ranges::find(dense, stride) - dense.begin()];
+    if (stride != 0) stride = destination.strides[std::ranges::find(dense, stride) - dense.begin()];
   }
 }
 
-bool try_evaluate_into(Storage& pending, std::byte* destination, const Strides& strides,
-                       bool frugal) {
+bool try_evaluate_into(Storage& pending, const Destination& destination, bool frugal) {
   while (true) {
     std::optional<RunningPass> pass;
     std::vector<Ref> needs;
@@ -130,7 +130,7 @@ bool try_evaluate_into(Storage& pending, std::byte* destination, const Strides& 
       Plan plan = plan_pass(registry, {std::array{&pending}, {}, frugal, {}});
       for (Need& need : plan.needs) needs.push_back(std::move(need.storage));
       if (needs.empty()) {
-        redirect(plan, *pending.node, destination, strides);
+        redirect(plan, *pending.node, destination);
         if (is_long_for_its_result(plan.program)) return false;
         if (clobbers_a_load(plan.program, plan.program.stores.back())) return false;
         pass.emplace(registry, std::move(plan), pending.context);
@@ -174,9 +174,9 @@ void evaluate(std::span<const Ref> targets) {
   }
 }
 
-bool evaluate_into(Storage& pending, std::byte* destination, const Strides& strides) {
+bool evaluate_into(Storage& pending, const Destination& destination) {
   return retry_at_limit(
-      [&](bool frugal) { return try_evaluate_into(pending, destination, strides, frugal); });
+      [&](bool frugal) { return try_evaluate_into(pending, destination, frugal); });
 }
 
 std::string explain(Storage& storage) {

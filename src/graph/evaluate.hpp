@@ -15,11 +15,10 @@ inline void evaluate(Storage& storage) {
   if (storage.pending) evaluate(std::array{Ref(storage)});
 }
 
-/// Computes a node that no array names straight into stored memory, at `destination`, whose strides
-/// are over the node's extents. That uses the node up. It returns false, with nothing written, if
-/// that would clobber an operand, would put off a cancellation for long, or the node has been
-/// stored meanwhile.
-bool evaluate_into(Storage& pending, std::byte* destination, const Strides& strides);
+/// Computes a node that no array names straight into stored memory. That uses the node up. It
+/// returns false, with nothing written, if that would clobber an operand or put off a cancellation
+/// for long, or if the node has been stored meanwhile.
+bool evaluate_into(Storage& pending, const Destination& destination);
 
 /// The passes that `evaluate` would run.
 std::string explain(Storage& storage);

@@ -82,7 +82,7 @@ std::vector<LiveStorage> LeakRecord::list(const ContextState* within) {
     live.push_back({.bytes = pending || storage.data == nullptr ? 0 : storage.bytes(),
                     .dtype = storage.dtype,
                     .shape = record->shape_,
-                    .device = {},
+                    .device = storage.device,
                     .stack = record->stack_});
   }
   std::ranges::stable_sort(live, std::greater(), &LiveStorage::bytes);

@@ -19,11 +19,19 @@ int Node::add_leaf(Program& program, const Input& input, const IndexMap& map) {
   // `explain` plans over storage that it only pretends is stored.
   if (input.kind == Step::Kind::load && !input.is_pending()) {
     step.data = input.storage->address(std::exchange(step.offset, 0));
+    step.memory = input.storage->buffer.device_memory();
+    program.touches_exposed = program.touches_exposed || input.storage->is_exposed();
   } else if (input.kind == Step::Kind::load) {
     step.data = reinterpret_cast<const std::byte*>(input.storage.get());
   }
   if (input.storage && input.storage->may_have_odd_bools()) step.dtype = uint8;
   return program.add_cast(input.dtype, program.add(std::move(step)));
+}
+
+void Destination::aim(Program& program) const noexcept {
+  program.stores.back().data = storage.address(offset);
+  program.stores.back().memory = storage.buffer.device_memory();
+  program.touches_exposed = program.touches_exposed || storage.is_exposed();
 }
 
 int Node::add_step(Program& program, DType dtype, std::array<int, 3> args) const {

@@ -49,6 +49,7 @@ struct Node {
   Step::Kind kind = Step::Kind::cast;
   Op op = Op::where;
   ops::Reduction reduction = ops::Reduction::sum;
+  Device device;
   Dims extents;
   Fold fold;
   std::array<Input, 3> slots;
@@ -89,6 +90,16 @@ struct Node {
   static int add_leaf(Program& program, const Input& input, const IndexMap& map);
   /// Adds this node's own step, given those of its inputs.
   int add_step(Program& program, DType dtype, std::array<int, 3> args) const;
+};
+
+/// Where in stored memory a node's result goes. The strides are over the node's extents.
+struct Destination {
+  Storage& storage;
+  std::int64_t offset;
+  Strides strides;
+
+  /// Aims the program's last store here, leaving its strides as they are.
+  void aim(Program& program) const noexcept;
 };
 
 }  // namespace ndfuse::graph

@@ -213,6 +213,7 @@ class Planner {
     Program& program = plan_.program;
     program.extents = select(loop_, order);
     program.fold = fold_;
+    program.device = request_.roots[0]->device;
     program.steps.reserve(3 * entries_.size());
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
       for (Use& use : entry->uses) {

@@ -43,39 +43,44 @@ void summarise(Node& node) {
   }
 }
 
+/// On a GPU the launch is what costs, so even the smallest ops are worth fusing.
 bool skips_graph(const Node& node) noexcept {
-  return product(node.extents) * product(node.fold.extents) <= tuning.eager_elements &&
+  return node.device == Device{} &&
+         product(node.extents) * product(node.fold.extents) <= tuning.eager_elements &&
          std::ranges::none_of(node.inputs(), &Input::is_pending);
 }
 
 }  // namespace
 
-Handle allocate(DType dtype, std::int64_t size) {
+Handle allocate(Device device, DType dtype, std::int64_t size) {
   ContextState& context = this_context();
   bound_orphans(context);
-  Handle storage(context, dtype, size);
-  storage->buffer =
-      retry_at_limit([&](bool /*frugal*/) { return Buffer(context, storage->bytes()); });
+  Handle storage(context, device, dtype, size);
+  storage->buffer = retry_at_limit(
+      [&](bool /*frugal*/) { return runtime::allocate(context, device, storage->bytes()); });
   storage->data = storage->buffer.data();
   return storage;
 }
 
-Handle adopt(std::byte* data, DType dtype, std::shared_ptr<const void> owner) {
-  Handle storage(this_context(), dtype, 0);
+Handle adopt(Device device, std::byte* data, DType dtype, std::shared_ptr<const void> owner) {
+  Handle storage(this_context(), device, dtype, 0);
   storage->data = data;
   storage->foreign_owner = std::move(owner);
   storage->exposures = 1;
   return storage;
 }
 
-void run_at_once(const Node& node, DType dtype, std::byte* out, const Strides& strides) {
-  Program program = {.extents = node.loop(), .fold = node.fold, .steps = {}, .stores = {}};
+void run_at_once(const Node& node, const Destination& destination) {
+  Program program = {
+      .extents = node.loop(), .fold = node.fold, .steps = {}, .stores = {}, .device = node.device};
   program.steps.reserve(node.arity + 1);
   std::array<int, 3> args = {-1, -1, -1};
   for (std::size_t i = 0; i < node.arity; ++i) {
     args[i] = Node::add_leaf(program, node.slots[i], node.slots[i].map);
   }
-  program.stores.push_back({node.add_step(program, dtype, args), out, strides});
+  program.stores.push_back(
+      {node.add_step(program, destination.storage.dtype, args), nullptr, destination.strides});
+  destination.aim(program);
   for (std::size_t k = 0; k < node.fold.extents.size(); ++k) program.stores[0].strides.push_back(0);
   retry_at_limit(
       [&](bool /*frugal*/) { runtime::run_pass(program, this_context(), {.in_place = true}); });
@@ -90,7 +95,7 @@ Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
       evaluate(*input.storage);
     }
   }
-  Handle storage(context, dtype, product(node->extents));
+  Handle storage(context, node->device, dtype, product(node->extents));
   for (bool insist = false;; insist = true) {
     std::vector<Ref> cut;
     {
@@ -108,8 +113,8 @@ Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
 
 Handle record(DType dtype, std::unique_ptr<Node> node) {
   if (skips_graph(*node)) {
-    Handle storage = allocate(dtype, product(node->extents));
-    run_at_once(*node, dtype, storage->data, dense_strides(node->extents));
+    Handle storage = allocate(node->device, dtype, product(node->extents));
+    run_at_once(*node, {*storage, 0, dense_strides(node->extents)});
     return storage;
   }
   // Exposure is checked after the node is listed: whoever exposes later will find it there.

@@ -7,18 +7,17 @@
 namespace ndfuse::graph {
 
 /// Stored, with unspecified values.
-Handle allocate(DType dtype, std::int64_t size);
+Handle allocate(Device device, DType dtype, std::int64_t size);
 /// Someone else's memory, exposed for good.
-Handle adopt(std::byte* data, DType dtype, std::shared_ptr<const void> owner);
+Handle adopt(Device device, std::byte* data, DType dtype, std::shared_ptr<const void> owner);
 
 /// The result of `node`. It is pending unless it is small, or the promises call for it now.
 Handle record(DType dtype, std::unique_ptr<Node> node);
 /// The same, and always pending: for a caller that computes it before returning.
 Handle record_pending(DType dtype, std::unique_ptr<Node> node);
 
-/// Computes a node whose inputs are all stored, outside the graph. The strides are over its
-/// extents.
-void run_at_once(const Node& node, DType dtype, std::byte* out, const Strides& strides);
+/// Computes a node whose inputs are all stored, outside the graph.
+void run_at_once(const Node& node, const Destination& destination);
 
 /// Makes the ops recorded on this thread, while it is alive, count as one: they fuse with each
 /// other even where each would otherwise have to finish at once.

@@ -16,8 +16,9 @@ constinit thread_local Graveyard graveyard;
 
 }  // namespace
 
-Storage::Storage(ContextState& owner_context, DType element_type, std::int64_t element_count)
-    : dtype(element_type), size(element_count), context(owner_context.share()) {}
+Storage::Storage(ContextState& owner_context, Device home, DType element_type,
+                 std::int64_t element_count)
+    : dtype(element_type), device(home), size(element_count), context(owner_context.share()) {}
 
 Storage::~Storage() {
   if (node) Registry().remove(*this);
@@ -45,8 +46,8 @@ void Ref::release(Storage& storage) noexcept {
   storage.next_dead = std::exchange(graveyard.first, &storage);
 }
 
-Handle::Handle(ContextState& context, DType dtype, std::int64_t size)
-    : storage_(new Storage(context, dtype, size)) {
+Handle::Handle(ContextState& context, Device device, DType dtype, std::int64_t size)
+    : storage_(new Storage(context, device, dtype, size)) {
   storage_->handles.store(1, std::memory_order_relaxed);
 }
 

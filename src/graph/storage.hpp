@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/dtype.hpp"
-#include "core/memory.hpp"
+#include "runtime/devices.hpp"
 
 namespace ndfuse::graph {
 
@@ -18,7 +18,7 @@ struct Node;
 /// The elements that an array and its views share. It starts pending or stored, and once stored it
 /// stays so, at one address.
 struct Storage {
-  Storage(ContextState& owner_context, DType element_type, std::int64_t element_count);
+  Storage(ContextState& owner_context, Device home, DType element_type, std::int64_t element_count);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
@@ -26,6 +26,9 @@ struct Storage {
   std::int64_t bytes() const noexcept { return size * itemsize(dtype); }
   std::byte* address(std::int64_t offset) const noexcept {
     return data + (offset * itemsize(dtype));
+  }
+  runtime::Place place(std::int64_t offset) const noexcept {
+    return {device, address(offset), buffer.device_memory()};
   }
   bool is_named() const noexcept { return handles > 0; }
   bool is_exposed() const noexcept { return exposures > 0; }
@@ -45,6 +48,7 @@ struct Storage {
   std::atomic<bool> pending = false;
   std::atomic<bool> orphan = false;
   const DType dtype;
+  const Device device;
   /// In elements, and 0 for memory that belongs to someone else.
   const std::int64_t size;
   std::byte* data = nullptr;
@@ -95,7 +99,7 @@ class Ref {
 class Handle {
  public:
   /// New storage, with no data yet.
-  Handle(ContextState& context, DType dtype, std::int64_t size);
+  Handle(ContextState& context, Device device, DType dtype, std::int64_t size);
   Handle(const Handle& other) noexcept : storage_(other.storage_) {
     storage_->handles.fetch_add(1, std::memory_order_relaxed);
   }

@@ -7,8 +7,9 @@
 namespace ndfuse::graph {
 namespace {
 
-std::unique_ptr<Node> copy_node(Dims extents, Input source) {
+std::unique_ptr<Node> copy_node(Device device, Dims extents, Input source) {
   auto node = std::make_unique<Node>();
+  node->device = device;
   node->extents = std::move(extents);
   node->slots[0] = std::move(source);
   node->arity = 1;
@@ -17,7 +18,7 @@ std::unique_ptr<Node> copy_node(Dims extents, Input source) {
 
 std::unique_ptr<Node> copy_node(const Dims& extents, Storage& dense) {
   return copy_node(
-      extents,
+      dense.device, extents,
       {.dtype = dense.dtype, .storage = Ref(dense), .map = {.strides = dense_strides(extents)}});
 }
 
@@ -48,7 +49,7 @@ void settle_readers(Storage& storage, const Footprint& written, const Storage* e
     targets = registry.named_readers(storage, written);
     drop(targets, exempt);
     if (copy_is_cheaper(storage, targets)) {
-      copy.emplace(this_context(), storage.dtype, storage.size);
+      copy.emplace(this_context(), storage.device, storage.dtype, storage.size);
       auto node = copy_node(storage.size == 1 ? Dims() : Dims{storage.size}, storage);
       node->source_size = storage.size;
       targets = {Ref(**copy)};
@@ -87,22 +88,22 @@ void write(Storage& storage, const Layout& layout, Input value, std::optional<Ha
   const Strides strides = select(layout.strides, axes);
   if (value.kind != Step::Kind::constant) value.map.strides = select(value.map.strides, axes);
   evaluate(storage);
-  std::byte* const destination = storage.address(layout.offset);
+  const Destination destination = {storage, layout.offset, strides};
 
-  std::unique_ptr<Node> node = copy_node(extents, std::move(value));
+  std::unique_ptr<Node> node = copy_node(storage.device, extents, std::move(value));
   const Input& source = node->slots[0];
-  const Footprint written(destination, extents, strides, storage.dtype);
+  const Footprint written(storage.address(layout.offset), extents, strides, storage.dtype);
   if (!source.is_pending() && !(source.storage && written.may_overlap(source.footprint(extents)))) {
     prepare_write(storage, layout);
-    return run_at_once(*node, storage.dtype, destination, strides);
+    return run_at_once(*node, destination);
   }
   // The result takes over from `name`, so that other threads' writes to the operands still wait.
   const Handle result = record_pending(storage.dtype, std::move(node));
   name.reset();
   prepare_write(storage, layout, &*result);
-  if (evaluate_into(*result, destination, strides)) return;
+  if (evaluate_into(*result, destination)) return;
   evaluate(*result);
-  run_at_once(*copy_node(extents, *result), storage.dtype, destination, strides);
+  run_at_once(*copy_node(extents, *result), destination);
 }
 
 void expose(Storage& storage, const Layout& layout) {

@@ -128,7 +128,7 @@ class TableReader {
     last_column_used_ = last_column_used_ || fields_.back().kind != Kind::blank;
     const std::int64_t used = rows_++ * std::ssize(fields_);
     if (used + std::ssize(fields_) > values_.size()) {
-      const Array larger = empty({(2 * used) + std::ssize(fields_)});
+      const Array larger = empty({(2 * used) + std::ssize(fields_)}, {.device = Device{}});
       larger(slice(0, used)).assign(values_(slice(0, used)));
       values_ = larger;
     }

@@ -11,10 +11,7 @@ std::string lower_extension(const std::filesystem::path& path) {
   return lower_case(path.extension().string());
 }
 
-}  // namespace
-
-Array load(const std::filesystem::path& path) {
-  const ApiCall call("load", path.native());
+Array load_on_host(const std::filesystem::path& path) {
   io::InputFile file(path);
   if (file.skip_signature(io::npy_signature)) return io::read_npy(file);
   const std::string extension =
@@ -23,6 +20,13 @@ Array load(const std::filesystem::path& path) {
     return io::read_table(path);
   io::fail_format(path, "it does not start as a .npy file does, and is not named as a table ",
                   "(.csv, .tsv or .txt, with or without .gz)");
+}
+
+}  // namespace
+
+Array load(const std::filesystem::path& path) {
+  const ApiCall call("load", path.native());
+  return load_on_host(path).to_device(this_context().default_device());
 }
 
 void save(const std::filesystem::path& path, const Array& x) {

@@ -149,7 +149,7 @@ Array read_npy(InputFile& file) {
   }
   const std::string what = text(header.dtype, " data of shape ", header.shape);
   file.require(bytes, what);
-  Array x = empty(header.shape, {.dtype = header.dtype, .order = header.order});
+  Array x = empty(header.shape, {.dtype = header.dtype, .device = Device{}, .order = header.order});
   std::byte* const data = evaluated_data(x);
   file.read(data, bytes, what);
   const std::int64_t word = itemsize(real_part(header.dtype));
@@ -167,7 +167,8 @@ void write_npy(const std::filesystem::path& path, const Array& x) {
     fail<DTypeError>("save: .npy has no bfloat16; astype to float32, which keeps every value");
   }
   const bool fortran = !x.is_contiguous(Order::c) && x.is_contiguous(Order::f);
-  const auto data = borrow(fortran ? x : asarray(x, {.order = Order::c}), Access::read);
+  const auto data = borrow(asarray(x, {.device = Device{}, .order = fortran ? Order::f : Order::c}),
+                           Access::read);
   std::string header =
       text("{'descr': '", itemsize(x.dtype()) == 1 ? '|' : '<', type_code(x.dtype()),
            "', 'fortran_order': ", fortran ? "True" : "False", ", 'shape': ", x.shape(), ", }");

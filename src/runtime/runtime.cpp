@@ -25,12 +25,6 @@ const backend::Backend* find_backend(std::string_view name) {
 
 }  // namespace
 
-void require_device(std::string_view op, Device device) {
-  if (device != Device{}) {
-    fail<DeviceError>(op, ": device ", device, " is not available; the only device is cpu");
-  }
-}
-
 std::vector<const backend::Backend*> cpu_backends() {
   const auto simd = backend::cpu::available();
   std::vector<const backend::Backend*> all(simd.begin(), simd.end());

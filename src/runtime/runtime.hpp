@@ -1,15 +1,10 @@
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "ndfuse/device.hpp"
 
 namespace ndfuse::runtime {
-
-/// Throws `DeviceError` unless arrays can live on `device`.
-void require_device(std::string_view op, Device device);
 
 /// What runs the programs of CPU arrays: the best that the processor has, or what NDFUSE_SIMD
 /// names.

@@ -3,11 +3,17 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ndfuse_tests ${sources})
-target_link_libraries(ndfuse_tests PRIVATE ndfuse_objects GTest::gtest_main)
+target_link_libraries(ndfuse_tests PRIVATE ndfuse_objects GTest::gtest)
 # allocation_failure_test.cpp stands between the allocator and pool::reuse and pool::obtain.
 target_link_options(ndfuse_tests PRIVATE
   LINKER:--wrap=_ZN6ndfuse4pool5reuseEl LINKER:--wrap=_ZN6ndfuse4pool6obtainEl)
 # The time goes into the library, so the tests themselves are built for a quick build.
 target_compile_options(ndfuse_tests PRIVATE -O0)
 set_source_files_properties(support.cpp PROPERTIES COMPILE_OPTIONS -O1)
-gtest_discover_tests(ndfuse_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
+target_include_directories(ndfuse_tests SYSTEM PRIVATE ${NDFUSE_CUDA_INCLUDE_DIR})
+add_dependencies(ndfuse_tests stand_in_driver stand_in_nvrtc)
+
+# Tests with OnGpu in their names run on the stand-ins here, and on a real GPU from the bundle.
+gtest_discover_tests(ndfuse_tests DISCOVERY_MODE PRE_TEST TEST_FILTER -*OnGpu* PROPERTIES TIMEOUT 1800)
+gtest_discover_tests(ndfuse_tests DISCOVERY_MODE PRE_TEST TEST_FILTER *OnGpu*
+  EXTRA_ARGS --stand-ins=${PROJECT_BINARY_DIR}/tests/cuda PROPERTIES TIMEOUT 1800)

@@ -90,7 +90,11 @@ class RandomProgram {
   }
 
   Array elementwise(const Array& x, const Array& other) {
-    const OpInfo& info = ops::row(pick_op()).info;
+    Op op = pick_op();
+    // The maths libraries of the CPU and the GPU round these differently.
+    const bool takes_root = op == Op::sqrt || op == Op::abs || op == Op::sign;
+    if (exact_ && takes_root && (is_complex(x.dtype()) || is_complex(other.dtype()))) op = Op::conj;
+    const OpInfo& info = ops::row(op).info;
     results_.listing += text(info.name, ' ');
     if (info.arity == 3) return selection(x, other);
     std::array<Operand, 2> operands = {x, random_.one_in(5) ? Operand(3) : Operand(other)};

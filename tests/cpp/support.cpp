@@ -8,6 +8,7 @@
 #include <limits>
 #include <thread>
 
+#include "array/state.hpp"
 #include "backend/reference/reference.hpp"
 #include "runtime/runtime.hpp"
 
@@ -42,7 +43,14 @@ int rounds(int usual) {
   return setting != nullptr && *setting != '\0' ? 15 * usual : usual;
 }
 
-std::vector<Scalar> elements(const Array& x) {
+Array moved(const Array& x, std::optional<Device> device) {
+  const Device target = device.value_or(current_context().default_device());
+  if (x.device() == target || storage_of(x).size == 0) return x.to_device(target);
+  return view_of(view_of(x, {{storage_of(x).size}, {1}}).to_device(target), layout_of(x));
+}
+
+std::vector<Scalar> elements(const Array& given) {
+  const Array x = moved(given, Device{});
   const auto memory = borrow(x, Access::read);
   const std::vector<std::int64_t> shape(x.shape().begin(), x.shape().end());
   const std::int64_t* strides = x.strides().data();
@@ -191,7 +199,7 @@ Array Random::elements(std::int64_t count, DType dtype, bool wild) {
     const double value = static_cast<double>(below(1 << 30)) * 0x1p-26;
     return is_unsigned(dtype) ? value : value - 8;
   };
-  const Array x = empty({count}, {.dtype = dtype});
+  const Array x = empty({count}, {.dtype = dtype, .device = Device{}});
   const auto memory = borrow(x, Access::write);
   const ops::Kernel cast = ops::plain_kernels().cast(dtype, complex128);
   for (std::int64_t i = 0; i < count; ++i) {
@@ -215,7 +223,7 @@ Array Random::array(const Shape& shape, DType dtype, bool wild) {
     part.emplace_back(step > 0 ? slice(margin, none, step) : slice(-1 - margin, none, step));
   }
   const Array view = reshape(elements(product(padded), dtype, wild), padded).index(part);
-  return moveaxis(view, axis_range(0, shape.size()), order);
+  return moveaxis(moved(view), axis_range(0, shape.size()), order);
 }
 
 }  // namespace ndfuse::test

@@ -28,6 +28,9 @@ testing::AssertionResult same_bits(const Array& actual, const Array& expected);
 testing::AssertionResult is_close(const Array& actual, const Array& expected, double relative,
                                   double absolute = 0);
 
+/// The same view of the same storage, moved to a device: by default, that of this thread's context.
+Array moved(const Array& x, std::optional<Device> device = std::nullopt);
+
 /// The elements in C order, read one by one, without the engine.
 std::vector<Scalar> elements(const Array& x);
 std::vector<double> values(const Array& x);

@@ -12,18 +12,6 @@
 namespace ndfuse::backend::cpu {
 namespace {
 
-/// Merges the kept axes that every operand steps through evenly.
-Program collapsed(Program program) {
-  if (program.fold.style == Fold::Style::streamed || program.kept_rank() < 2) return program;
-  std::vector<Strides*> operands;
-  for (Step& step : program.steps) {
-    if (!step.strides.empty()) operands.push_back(&step.strides);
-  }
-  for (Store& store : program.stores) operands.push_back(&store.strides);
-  collapse(program.extents, operands, program.kept_rank());
-  return program;
-}
-
 std::int64_t tile_elements(const Routine& routine) {
   constexpr std::int64_t scratch_budget = std::int64_t{16} << 10U;
   constexpr std::int64_t smallest = 512;
@@ -58,7 +46,8 @@ class CpuBackend final : public Backend {
   }
 
   void run(const Program& given, const Execution& execution) const override {
-    const Program program = collapsed(given);
+    Program program = given;
+    if (program.fold.style != Fold::Style::streamed) program.collapse_kept_axes();
     const Grid grid(program);
     const Routine routine(program, grid, kernels_);
     const ThreadLease threads(execution.governor, threads_wanted(program, execution.governor));

@@ -1,9 +1,7 @@
 #include "backend/cpu/tiling.hpp"
 
 #include <bit>
-#include <cstdlib>
 #include <numeric>
-#include <optional>
 
 namespace ndfuse::backend::cpu {
 namespace {
@@ -12,30 +10,6 @@ namespace {
 constexpr std::int64_t shortest_row = 32;
 /// Tile widths are multiples of this where they can be, to leave no partial vectors.
 constexpr std::int64_t width_unit = 64;
-
-/// The axis that `strides` would rather have innermost than the last, if there is one.
-std::optional<std::int64_t> preferred_axis(const Strides& strides) {
-  std::optional<std::int64_t> best;
-  std::int64_t smallest = std::abs(strides.back());
-  for (std::size_t axis = 0; axis + 1 < strides.size(); ++axis) {
-    if (strides[axis] != 0 && std::abs(strides[axis]) < smallest) {
-      smallest = std::abs(strides[axis]);
-      best = axis;
-    }
-  }
-  return best;
-}
-
-std::optional<std::int64_t> crosswise_axis(const Program& program) {
-  for (const Step& step : program.steps) {
-    if (step.kind != Step::Kind::load) continue;
-    if (const auto axis = preferred_axis(step.strides)) return axis;
-  }
-  for (const Store& store : program.stores) {
-    if (const auto axis = preferred_axis(store.strides)) return axis;
-  }
-  return std::nullopt;
-}
 
 /// Pieces of about `wanted` positions of `extents`. They stop at the ends of the last axis if that
 /// leaves `least` or more, since an operand is then more often used in place.
@@ -88,7 +62,7 @@ Grid::Grid(const Program& program) {
       }
       row_axes = axis_range(0, rank - 1);
       col_axes = axis_range(rank - 1, rank);
-      if (const auto axis = crosswise_axis(program)) {
+      if (const auto axis = program.crosswise_axis()) {
         std::rotate(row_axes.begin() + *axis, row_axes.begin() + *axis + 1, row_axes.end());
         crosswise = true;
       }

@@ -1,0 +1,16 @@
+#pragma once
+
+// What the kernels and the host code that launches them agree on.
+namespace ndfuse::device {
+
+inline constexpr int block_threads = 256;
+inline constexpr int warp_threads = 32;
+
+/// The adjacent elements that a thread of a reduction takes at a time. It is part of the order of
+/// summation, so it cannot depend on what else is in the pass.
+inline constexpr int fold_pack = 4;
+
+/// The room for a reduction in progress over elements of `item` bytes.
+constexpr int reducer_bytes(int item) { return item > 8 ? 32 : 16; }
+
+}  // namespace ndfuse::device

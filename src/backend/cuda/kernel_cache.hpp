@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "backend/cuda/form.hpp"
+#include "backend/cuda/module.hpp"
+#include "backend/cuda/nvrtc.hpp"
+
+namespace ndfuse::backend::cuda {
+
+/// The kernels of one form on one GPU.
+struct Kernels {
+  explicit Kernels(Gpu& gpu) noexcept : module(gpu) {}
+
+  LoadedModule module;
+  CUfunction pass = nullptr;
+  CUfunction finish = nullptr;
+};
+
+/// `origin` is set to where they came from: "in memory", "from disk" or "compiled".
+std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const Form& form, std::string_view& origin);
+
+/// Compiles generated text afresh.
+Compiled compile_generated(const std::string& source, std::string_view architecture);
+
+}  // namespace ndfuse::backend::cuda

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backend/backend.hpp"
+
+namespace ndfuse::backend::cuda {
+
+/// Queues a program on its GPU, on the stream of this thread's context. It waits for it only if
+/// others can touch its memory, or a switch calls for that.
+void run(const Program& program, const Execution& execution);
+
+}  // namespace ndfuse::backend::cuda

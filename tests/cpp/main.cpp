@@ -1,0 +1,22 @@
+// With --stand-ins=FOLDER, the libraries there take the place of NVIDIA's.
+#include <dlfcn.h>
+
+#include <iostream>
+
+#include "gpu_support.hpp"
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  constexpr std::string_view flag = "--stand-ins=";
+  if (argc > 1 && std::string_view(argv[1]).starts_with(flag)) {
+    const std::string folder = argv[1] + flag.size();
+    setenv("NDFUSE_KERNEL_CACHE", (folder + "/kernels").c_str(), 0);
+    void* const driver = dlopen((folder + "/libcuda.so.1").c_str(), RTLD_NOW | RTLD_GLOBAL);
+    if (driver == nullptr || dlopen((folder + "/libnvrtc.so.13").c_str(), RTLD_NOW) == nullptr) {
+      std::cerr << dlerror() << '\n';
+      return 1;
+    }
+    ndfuse::test::stand_ins = static_cast<stand_in::Controls*>(dlsym(driver, "stand_in_controls"));
+  }
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,20 @@
+# Stand-ins for NVIDIA's driver and NVRTC, which run kernels' text on the CPU. They are for the tests
+# alone, and are never installed. The sanitizers cannot follow their fibers.
+add_library(stand_in_driver SHARED driver.cpp driver_memory.cpp driver_modules.cpp executor.cpp)
+add_library(stand_in_nvrtc SHARED nvrtc.cpp)
+set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+set_target_properties(stand_in_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 13)
+foreach(target stand_in_driver stand_in_nvrtc)
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET default)
+  target_include_directories(${target} SYSTEM PRIVATE ${NDFUSE_CUDA_INCLUDE_DIR})
+  target_compile_options(${target} PRIVATE -O1 -fno-sanitize=all -fcf-protection=none)
+endforeach()
+target_link_libraries(stand_in_driver PRIVATE ${CMAKE_DL_LIBS})
+configure_file(kernel_shim.hpp . COPYONLY)
+configure_file(kernel_interface.hpp . COPYONLY)
+
+# The device headers as the host compiler sees them, so that warnings and the linter reach them.
+add_library(device_headers_check OBJECT device_headers_check.cpp)
+target_include_directories(device_headers_check PRIVATE ${PROJECT_SOURCE_DIR}/include
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/backend/cuda/device/std)
+target_compile_options(device_headers_check PRIVATE -nostdinc++ -Wno-unknown-pragmas)

@@ -1,0 +1,14 @@
+#include "kernel_shim.hpp"
+// The shim stands for what NVRTC has built in, so it comes first.
+#include "backend/cuda/device/prelude.hpp"
+
+namespace ndfuse::device {
+
+template struct Team<int>;
+template struct Sum<double>;
+template struct ComplexSum<float>;
+template struct Running<float, scalar::minimum<float>>;
+template struct Position<int, scalar::less<int>>;
+template void merge_team(Sum<float>& mine, int team_size);
+
+}  // namespace ndfuse::device
