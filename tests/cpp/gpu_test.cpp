@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <limits>
+#include <set>
 
 #include "backend/cuda/gpu.hpp"
 #include "gpu_support.hpp"
@@ -264,27 +265,34 @@ TEST_F(StandInOnGpu, EachFailingCallIsATypedErrorThatNamesIt) {
   constexpr std::int64_t expected = 40'000LL * 40'001 / 2;
   LogCapture log;
   env().set_log_level(LogLevel::error);
-  int errors = 0;
-  for (std::int64_t n = 1; stand_ins->calls_until_failure == 0; ++n) {
-    stand_ins->failure = CUDA_ERROR_UNKNOWN;
-    stand_ins->calls_until_failure = n;
-    try {
-      EXPECT_EQ(program(), expected);
-      // A destructor can only log.
-      EXPECT_TRUE(stand_ins->calls_until_failure > 0 || !log.take().empty()) << stand_ins->failed;
-    } catch (const DeviceError& error) {
-      ++errors;
-      EXPECT_NE(std::string(error.what())
-                    .find(std::string(stand_ins->failed) + " failed: CUDA_ERROR_UNKNOWN"),
-                std::string::npos)
-          << error.what();
+  std::set<std::string> named;
+  // The first sweep opens the devices, and so shifts the numbers of the calls as it goes.
+  for (int sweep = 0; sweep < 2; ++sweep) {
+    for (std::int64_t n = 1; stand_ins->calls_until_failure == 0; ++n) {
+      stand_ins->failure = CUDA_ERROR_UNKNOWN;
+      stand_ins->calls_until_failure = n;
+      try {
+        EXPECT_EQ(program(), expected);
+        // A destructor can only log.
+        EXPECT_TRUE(stand_ins->calls_until_failure > 0 || !log.take().empty()) << stand_ins->failed;
+      } catch (const DeviceError& error) {
+        named.insert(stand_ins->failed);
+        EXPECT_NE(std::string(error.what())
+                      .find(std::string(stand_ins->failed) + " failed: CUDA_ERROR_UNKNOWN"),
+                  std::string::npos)
+            << error.what();
+      }
+      log.take();
+      EXPECT_EQ(env().device_counter(gpu), 0);
     }
-    log.take();
-    EXPECT_EQ(env().device_counter(gpu), 0);
+    stand_ins->calls_until_failure = 0;
   }
-  stand_ins->calls_until_failure = 0;
   env().set_log_level(LogLevel::quiet);
-  EXPECT_GT(errors, 50);
+  for (const char* call :
+       {"cuCtxPushCurrent_v2", "cuMemAllocFromPoolAsync", "cuLaunchKernel", "cuStreamWaitEvent",
+        "cuMemcpyHtoDAsync_v2", "cuMemcpyPeerAsync", "cuStreamSynchronize"}) {
+    EXPECT_TRUE(named.contains(call)) << call;
+  }
   EXPECT_EQ(program(), expected);
 }
 

@@ -45,7 +45,7 @@ int rounds(int usual) {
 
 Array moved(const Array& x, std::optional<Device> device) {
   const Device target = device.value_or(current_context().default_device());
-  if (x.device() == target || storage_of(x).size == 0) return x.to_device(target);
+  if (x.device() == target || (storage_of(x).size == 0 && x.size() > 0)) return x.to_device(target);
   return view_of(view_of(x, {{storage_of(x).size}, {1}}).to_device(target), layout_of(x));
 }
 

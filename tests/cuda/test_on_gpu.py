@@ -1,5 +1,6 @@
 """The Python front on a GPU, with NumPy as the oracle."""
 
+import os
 import runpy
 from pathlib import Path
 
@@ -83,6 +84,7 @@ def test_dlpack_shares_memory_and_names_its_stream():
         x.__dlpack__(dl_device=(1, 0), copy=False)
 
 
+@pytest.mark.skipif("NDFUSE_TEST_STAND_INS" in os.environ, reason="peers need a real GPU")
 @pytest.mark.parametrize("peer", ["torch", "cupy"])
 def test_exchange_with(peer):
     library = pytest.importorskip(peer)

@@ -159,7 +159,9 @@ class Writer {
         break;
       case Kind::reduce: formula = text('r', index, ".result()"); break;
     }
-    line("const ", type(index), " v", index, " = ", formula, ';');
+    // A constant that was cast when the program was made is left with no reader.
+    line(value.kind == Kind::constant ? "[[maybe_unused]] const " : "const ", type(index), " v",
+         index, " = ", formula, ';');
   }
 
   void define_per_result(int stage) {
@@ -271,7 +273,6 @@ class Writer {
     line("const Team<Index> team(start + thread_in_block(), results, ", chunks, ", lane_bits);");
     if (form_.kept_rank > 0) line("Index rest = team.result;");
     unravel(0, form_.kept_rank);
-    define_per_result(0);
   }
 
   void store_results(const char* condition) {
@@ -286,6 +287,7 @@ class Writer {
   /// Elements are stored in the last one.
   void write_fold() {
     open_teams("pass", "chunks");
+    define_per_result(0);
     int sweeps = std::max(std::ranges::max(stages_), 1);
     for (const Form::Output& output : form_.outputs) {
       if (!output.per_result) sweeps = std::max(sweeps, stages_[output.value] + 1);

@@ -120,7 +120,13 @@ void copy_between(Gpu& target, Place to, Gpu& source, Place from, std::int64_t b
     NDFUSE_CALL(driver, cuMemcpyPeerAsync, device_pointer(to.address), target.context(),
                 device_pointer(from.address), source.context(), bytes, turn.stream());
   }
-  target.wait(to.memory);
+  try {
+    target.wait(to.memory);
+  } catch (const std::exception&) {
+    // The source does not know of this reader, so it must not be freed under it.
+    clean_up([&] { target.wait_for_all(); });
+    throw;
+  }
 }
 
 void trim_staging() {

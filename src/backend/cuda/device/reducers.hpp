@@ -17,33 +17,34 @@ using Terms = Pack<T, fold_pack>;
 /// error of each addition.
 template <class T>
 struct Sum {
+  static constexpr bool compensated = std::same_as<T, double>;
+  using Wide = std::conditional_t<scalar::Float<T>, double, T>;
+
   __forceinline__ void take(const Terms<T>& terms, int count, std::int64_t /*position*/) {
     const auto term = [&](int e) { return e < count ? terms.at[e] : T{0}; };
     add(scalar::add(scalar::add(term(0), term(1)), scalar::add(term(2), term(3))));
   }
   __forceinline__ void merge(const Sum& other) {
-    add(other.total);
-    if constexpr (compensated) error += other.error;
+    add(other.parts[0]);
+    if constexpr (compensated) parts[1] += other.parts[1];
   }
   __forceinline__ T result() const {
     // Once the sum has been infinite, its error is NaN.
-    return static_cast<T>(compensated && scalar::isfinite(error) ? total + error : total);
+    if constexpr (compensated) return scalar::isfinite(parts[1]) ? parts[0] + parts[1] : parts[0];
+    else return static_cast<T>(parts[0]);
   }
 
-  static constexpr bool compensated = std::same_as<T, double>;
-  using Wide = std::conditional_t<scalar::Float<T>, double, T>;
-
   __forceinline__ void add(Wide term) {
-    const Wide before = total;
-    total = scalar::add(before, term);
+    const Wide before = parts[0];
+    parts[0] = scalar::add(before, term);
     if constexpr (compensated) {
-      const Wide taken = total - before;
-      error += (before - (total - taken)) + (term - taken);
+      const Wide taken = parts[0] - before;
+      parts[1] += (before - (parts[0] - taken)) + (term - taken);
     }
   }
 
-  Wide total = 0;
-  Wide error = 0;
+  /// The total, and then its error.
+  Wide parts[compensated ? 2 : 1] = {};
 };
 
 template <class Part>
