@@ -19,7 +19,11 @@ namespace {
 using Kind = Field::Kind;
 
 bool is_comment(std::string_view line) {
-  return line.starts_with('#') && !line.starts_with("#N/A");
+  // A row whose first cell has one of a spreadsheet's errors must not vanish.
+  constexpr std::array errors = {"#N/A",  "#DIV/0!", "#REF!",   "#VALUE!", "#NAME?",
+                                 "#NUM!", "#NULL!",  "#SPILL!", "#CALC!",  "#ERROR!"};
+  return line.starts_with('#') &&
+         std::ranges::none_of(errors, [&](const char* error) { return line.starts_with(error); });
 }
 
 bool has(const Fields& fields, Kind kind) {

@@ -99,3 +99,10 @@ def test_bad_tables_name_the_cause(tmp_path, contents, message):
 def test_public_tables(name, delimiter, skipped):
     path = data_file("tables") / name
     assert_same(nd.load(path), np.genfromtxt(path, delimiter=delimiter, skip_header=skipped))
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#VALUE!"])
+def test_a_row_that_starts_with_a_spreadsheet_error_is_no_comment(tmp_path, error):
+    (tmp_path / "x.csv").write_text(f"1,2\n{error},4\n5,6\n")
+    with pytest.raises(nd.FormatError, match="line 2, column 1"):
+        nd.load(tmp_path / "x.csv")

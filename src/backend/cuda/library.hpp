@@ -104,12 +104,14 @@ struct Entry<Result(Parameters...)> {
 
 /// Calls a function that the library's header declares, and gives its `Status`. The header's macros
 /// turn the name into the versioned one first.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a call
 #define NDFUSE_TRY(library, function, ...)                                                \
   []() -> auto& {                                                                         \
     static constinit ::ndfuse::backend::cuda::detail::Entry<decltype(function)> entry = { \
         NDFUSE_QUOTE(function)};                                                          \
     return entry;                                                                         \
   }()(library __VA_OPT__(, ) __VA_ARGS__)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// The same, and throws if it fails.
 #define NDFUSE_CALL(...) NDFUSE_TRY(__VA_ARGS__).check()

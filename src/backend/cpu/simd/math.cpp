@@ -66,6 +66,10 @@ HWY_INLINE hn::Mask<D> doubtful(D d, V a, V result) {
     return hn::Not(hn::IsFinite(result));
   } else if constexpr (op == Op::asinh || op == Op::acosh) {
     return hn::Gt(hn::Abs(a), hn::Set(d, static_cast<T>(single ? 1e18 : 1e150)));
+  } else if constexpr (op == Op::hypot) {
+    // Without FMA it rounds twice near underflow.
+    const V least = hn::Set(d, std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon());
+    return hn::And(hn::Lt(result, least), hn::Gt(result, hn::Zero(d)));
   } else {
     return hn::MaskFalse(d);
   }
