@@ -26,6 +26,7 @@ if(NDFUSE_SANITIZE)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(modules)
 if(NDFUSE_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

@@ -20,11 +20,14 @@ dependencies:
   - nlohmann_json
   - cpptrace>=1
   - xxhash
-  # CUDA's headers. Its libraries are opened at run time, and these two by the tests.
+  - fftw=*=nompi*
+  # CUDA's headers. Its libraries are opened at run time, and the compiler and linker by the tests.
   - cuda-version=13.0
   - cuda-cudart-dev_linux-64
   - cuda-nvrtc-dev
   - libnvjitlink-dev=13.0
+  - libcufft-dev
+  - cuda-crt-dev_linux-64
   # The Python module
   - nanobind>=2.4
   - dlpack>=1.0

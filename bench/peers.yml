@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python=3.12
   - numpy>=2
+  - scipy
   - pytorch-cpu>=2.9
   - array-api-compat
   - jax

@@ -16,11 +16,15 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN ndfuse ${sources})
 target_link_libraries(_core PRIVATE ndfuse::ndfuse dlpack::dlpack)
 target_compile_definitions(_core PRIVATE NDFUSE_VERSION="${PROJECT_VERSION}")
+# GCC takes the copy of an empty std::optional for a read of its value.
+target_compile_options(_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
 nanobind_add_stub(ndfuse_stub MODULE ndfuse._core OUTPUT ${package}/_core.pyi
                   PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
                   DEPENDS _core stub_patterns.txt)
-nanobind_add_stub(ndfuse_cuda_stub MODULE ndfuse.cuda OUTPUT ${package}/cuda.pyi
-                  PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
-add_dependencies(ndfuse_stub ndfuse_cuda_stub)
+foreach(name cuda fft random special)
+  nanobind_add_stub(ndfuse_${name}_stub MODULE ndfuse.${name} OUTPUT ${package}/${name}.pyi
+                    PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
+  add_dependencies(ndfuse_stub ndfuse_${name}_stub)
+endforeach()

@@ -23,7 +23,7 @@ target_include_directories(ndfuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .
 target_include_directories(ndfuse_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(ndfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 set_property(SOURCE ${cuda_sources} PROPERTY COMPILE_OPTIONS -isystem ${NDFUSE_CUDA_INCLUDE_DIR})
-target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy sleef::sleef TBB::tbb ZLIB::ZLIB
+target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_contrib sleef::sleef TBB::tbb ZLIB::ZLIB
                                              FastFloat::fast_float cpptrace::cpptrace
                                              nlohmann_json::nlohmann_json Threads::Threads)
 # Contraction into FMA would make a result depend on what is fused with it.

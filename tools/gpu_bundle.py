@@ -15,9 +15,18 @@ SOURCES = [
     "examples/own_kernel.py",
     "tests/cuda/conftest.py",
     "tests/cuda/test_on_gpu.py",
+    "tests/cuda/test_vocabulary_on_gpu.py",
+    "tests/python/vocabulary.py",
 ]
 PURE_PACKAGES = ["pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"]
-STAND_INS = ["libcuda.so.1", "libnvrtc.so.13", "kernel_shim.hpp", "kernel_interface.hpp"]
+STAND_INS = [
+    "libcuda.so.1",
+    "libnvrtc.so.13",
+    "libcufft.so.12",
+    "kernel_shim.hpp",
+    "kernel_interface.hpp",
+]
+FFTW_MODULE = "lib/libndfuse_fftw.so"
 LARGEST_BYTES = 55_000_000
 
 
@@ -33,6 +42,7 @@ def add_libraries(bundle: Path, build: Path) -> None:
     """Adds what the binaries load from the build and its environment, and points them at that."""
     binaries = [
         bundle / "ndfuse_tests",
+        bundle / FFTW_MODULE,
         *bundle.glob("python/ndfuse/*.so"),
         *bundle.glob("stand-ins/lib*"),
     ]
@@ -57,6 +67,7 @@ def main(build: Path, archive: Path) -> None:
         copy(ROOT / "tools/gpu_bundle_run", bundle / "run")
         copy(build / "tests/cpp/ndfuse_tests", bundle / "ndfuse_tests")
         copy(build / "python/ndfuse", bundle / "python/ndfuse")
+        copy(build / "src" / Path(FFTW_MODULE).name, bundle / FFTW_MODULE)
         for name in SOURCES:
             copy(ROOT / name, bundle / name)
         for name in STAND_INS:

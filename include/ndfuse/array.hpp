@@ -19,6 +19,8 @@ namespace ndfuse {
 
 class Array;
 class View;
+class Key;
+class Selection;
 template <class T, int Rank>
 class Guard;
 
@@ -100,7 +102,11 @@ class NDFUSE_API Array {
   /// A view by integers, `slice`, `newaxis` and `ellipsis`, as in NumPy.
   template <std::convertible_to<Index>... Indices>
   View operator()(const Indices&... indices) const;
-  /// The same, for an index built at run time.
+  /// A copy by an index that has masks or integer arrays among its entries. See indexing.hpp.
+  template <class... Entries>
+    requires(std::derived_from<Entries, Array> || ...)
+  Selection operator()(const Entries&... entries) const;
+  /// The first, for an index built at run time.
   View index(std::span<const Index> indices) const;
   /// A view with the axes reversed.
   View T() const;

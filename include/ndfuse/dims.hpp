@@ -108,6 +108,18 @@ NDFUSE_API std::string to_string(const Dims& dims);
 /// The layout of a new array: rows contiguous (C) or columns contiguous (Fortran).
 enum class Order : std::uint8_t { c, f };
 
+// The options of functions that take just an axis, by its default.
+struct FirstAxis {
+  std::int64_t axis = 0;
+};
+struct LastAxis {
+  std::int64_t axis = -1;
+};
+/// With no axis, the array is flattened first.
+struct OptionalAxis {
+  std::optional<std::int64_t> axis = std::nullopt;
+};
+
 /// One axis, several, or by default all. A negative axis counts from the last.
 class Axes {
  public:

@@ -14,7 +14,20 @@ namespace ndfuse {
   inline Array name(Operand x1, Operand x2) {                       \
     return detail::consume(Op::name, std::move(x1), std::move(x2)); \
   }
+#define NDFUSE_OF_1(name) NDFUSE_UNARY(name)
+#define NDFUSE_OF_2(name) NDFUSE_BINARY(name)
+#define NDFUSE_OF_3(name)                                                          \
+  inline Array name(Operand x1, Operand x2, Operand x3) {                          \
+    return detail::consume(Op::name, std::move(x1), std::move(x2), std::move(x3)); \
+  }
+#define NDFUSE_IN(space, arity, name, ...) \
+  namespace space {                        \
+  NDFUSE_OF_##arity(name)                  \
+  }
 #include "ndfuse/op_table.inc"
+#undef NDFUSE_OF_1
+#undef NDFUSE_OF_2
+#undef NDFUSE_OF_3
 
 /// `x1` where `condition` is true, and `x2` elsewhere.
 inline Array where(Array condition, Operand x1, Operand x2) {

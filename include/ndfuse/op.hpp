@@ -13,6 +13,7 @@ enum class Op : std::uint8_t {
   where,
 #define NDFUSE_UNARY(name, ...) name,
 #define NDFUSE_BINARY(name, ...) name,
+#define NDFUSE_IN(space, arity, name, ...) name,
 #include "ndfuse/op_table.inc"
 };
 
@@ -23,6 +24,8 @@ struct OpInfo {
   /// The largest error for real floats. 0 means exact or correctly rounded.
   int max_ulp;
   std::string_view summary;
+  /// The namespace of its function within ndfuse, such as "special", or empty.
+  std::string_view space = {};
 };
 
 /// Every elementwise op, in the order of `Op`.

@@ -1,9 +1,10 @@
 // The elementwise ops. Each row gives an `Op`, a C++ function and a Python function.
-// Define NDFUSE_UNARY and NDFUSE_BINARY before including this. Add new rows at the end.
+// Define NDFUSE_UNARY, NDFUSE_BINARY and NDFUSE_IN before including this. Add new rows at the end.
 //
 // Columns: name; type rule (src/ops/table.hpp); cost, in additions; the largest error in ULP for
 // real floats, where 0 means exact or correctly rounded; summary.
 
+// A row of another namespace starts with that and its number of operands.
 // clang-format off
 NDFUSE_UNARY(abs,                  magnitude,      1, 0, "Absolute value.")
 NDFUSE_UNARY(acos,                 floating,      16, 4, "Inverse cosine.")
@@ -71,7 +72,18 @@ NDFUSE_BINARY(subtract,            number,         1, 0, "Difference.")
 NDFUSE_UNARY(tan,                  floating,      24, 4, "Tangent.")
 NDFUSE_UNARY(tanh,                 floating,      24, 4, "Hyperbolic tangent.")
 NDFUSE_UNARY(trunc,                real,           1, 0, "Nearest integer toward zero.")
+NDFUSE_IN(special, 1, erf,         real_floating, 40, 2, "The error function.")
+NDFUSE_IN(special, 1, erfc,        real_floating, 60, 4, "1 - erf(x), accurate for large x.")
+NDFUSE_IN(special, 1, ndtr,        real_floating, 90, 4, "The standard normal distribution function.")
+NDFUSE_IN(special, 1, ndtri,       real_floating, 400, 4, "The inverse of ndtr.")
+NDFUSE_IN(special, 1, gammaln,     real_floating, 90, 4, "The logarithm of the absolute value of the gamma function.")
+NDFUSE_IN(special, 1, expit,       real_floating, 40, 3, "1 / (1 + exp(-x)).")
+NDFUSE_IN(special, 1, logit,       real_floating, 60, 4, "log(x / (1 - x)), the inverse of expit.")
+NDFUSE_IN(random, 2, philox,       words,         40, 0, "The first 64 bits of Philox4x32-10 for the counter x1 and the key x2.")
+NDFUSE_IN(random, 2, uniform_below, words,         8, 0, "From the random bits x1, an unbiased integer below x2, where 0 stands for 2^64.")
+NDFUSE_IN(random, 3, binomial_from, doubles,     300, 0, "From the uniform draw x1, the successes in x2 trials of probability x3.")
 // clang-format on
 
 #undef NDFUSE_UNARY
 #undef NDFUSE_BINARY
+#undef NDFUSE_IN

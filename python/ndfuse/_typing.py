@@ -28,5 +28,5 @@ type DeviceLike = Device | str
 type LimitLike = SupportsIndex | float | str | None
 type PathLike = str | os.PathLike[str]
 type ShapeLike = SupportsIndex | Sequence[SupportsIndex]
-type IndexEntry = SupportsIndex | slice | EllipsisType | None
+type IndexEntry = SupportsIndex | slice | EllipsisType | ArrayLike | None
 type IndexLike = IndexEntry | tuple[IndexEntry, ...]

@@ -84,6 +84,11 @@ ArrayObject same_or_new(nb::handle original, Array result) {
   return nb::borrow<ArrayObject>(same ? nb::borrow(original) : nb::cast(std::move(result)));
 }
 
+nb::object iterate(nb::handle sequence, std::int64_t length) {
+  const nb::module_ builtins = nb::module_::import_("builtins");
+  return builtins.attr("map")(sequence.attr("__getitem__"), builtins.attr("range")(length));
+}
+
 Array ArrayLike::array() const { return array_from(object); }
 
 Argument::Argument(ArrayLike value) {

@@ -1,6 +1,8 @@
 // The attributes and conversions of `Array`.
 #include "bindings.hpp"
+#include "ndfuse/access.hpp"
 #include "ndfuse/creation.hpp"
+#include "ndfuse/elementwise.hpp"
 #include "ndfuse/print.hpp"
 
 namespace ndfuse::python {
@@ -22,6 +24,34 @@ nb::object convert(const Array& self, PyTypeObject& type) {
                      to_string(self.shape()));
   }
   return nb::handle(reinterpret_cast<PyObject*>(&type))(item(self));
+}
+
+/// Nested lists of the elements from `next` on, which it moves past them.
+template <class T>
+nb::object nest(const T*& next, std::span<const std::int64_t> shape) {
+  if (shape.empty()) return to_python(*next++);
+  nb::list items;
+  for (std::int64_t i = 0; i < shape[0]; ++i) items.append(nest(next, shape.subspan(1)));
+  return items;
+}
+
+template <class T>
+nb::object list_of(const Array& self) {
+  std::shared_ptr<void> elements;
+  {
+    const nb::gil_scoped_release unlocked;
+    elements =
+        borrow(copy(astype(self, dtype_of<T>), {Order::c}).to_device(Device{}), Access::read);
+  }
+  const auto* next = static_cast<const T*>(elements.get());
+  return nest(next, self.shape());
+}
+
+nb::object to_list(const Array& self) {
+  if (self.dtype() == bool_) return list_of<bool>(self);
+  if (self.dtype() <= int64) return list_of<std::int64_t>(self);
+  if (self.dtype() <= uint64) return list_of<std::uint64_t>(self);
+  return self.dtype() <= float64 ? list_of<double>(self) : list_of<std::complex<double>>(self);
 }
 
 nb::object array_namespace(const Array& /*self*/, const std::optional<std::string>& version) {
@@ -63,6 +93,8 @@ void bind_attributes(nb::class_<Array>& type) {
 void bind_conversions(nb::class_<Array>& type) {
   type.def("item", item, nb::sig("def item(self) -> typing.Any"),
            "The only element, as a Python number.")
+      .def("tolist", to_list, nb::sig("def tolist(self) -> typing.Any"),
+           "The elements, as nested lists of Python numbers.")
       .def("__bool__", [](const Array& self) { return nb::cast<bool>(nb::bool_(item(self))); })
       .def("__int__", [](const Array& self) { return nb::int_(convert(self, PyLong_Type)); })
       .def("__float__", [](const Array& self) { return nb::float_(convert(self, PyFloat_Type)); })

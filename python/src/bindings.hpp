@@ -52,10 +52,15 @@ class Argument {
   Operand operand_ = false;
 };
 
+struct DeviceLike;
+
 using ArrayObject = nb::typed<nb::object, Array>;
 
 /// `original` if `result` is that same array, so that `is` tells whether a copy was made.
 ArrayObject same_or_new(nb::handle original, Array result);
+
+/// `astype`, as a function and as a method.
+ArrayObject cast_object(ArrayLike x, DType dtype, bool copy, DeviceLike device);
 
 /// The Python object of a dtype.
 struct DTypeObject {
@@ -81,6 +86,9 @@ inline Axes axes_from(const std::optional<Dims>& axes) { return axes ? Axes(*axe
 /// "C" or "F", in either case; None and "K" leave the order open.
 std::optional<Order> order_from(const std::optional<std::string>& name);
 
+/// An iterator over `sequence[0]` up to `sequence[length - 1]`.
+nb::object iterate(nb::handle sequence, std::int64_t length);
+
 Array array_from(nb::handle object, AsarrayOptions options = {});
 /// The object's memory. `copied` tells whether it had to be copied to be usable.
 Array import_buffer(nb::handle object, bool& copied);
@@ -94,12 +102,25 @@ const PyType_Slot* buffer_slots();
 void bind_errors();
 void bind_dtypes(nb::module_& module);
 void bind_array(nb::class_<Array>& type);
-void bind_indexing(nb::class_<Array>& type);
+void bind_methods(nb::class_<Array>& type);
+void bind_pickling(nb::class_<Array>& type);
+void bind_indexing(nb::module_& module, nb::class_<Array>& type);
+/// The ops of one namespace of the op table.
+void bind_ops(nb::module_& module, std::string_view space);
 void bind_elementwise(nb::module_& module, nb::class_<Array>& type);
 void bind_dlpack(nb::module_& module, nb::class_<Array>& type);
 void bind_creation(nb::module_& module);
 void bind_manipulation(nb::module_& module);
 void bind_reductions(nb::module_& module);
+void bind_joining(nb::module_& module);
+void bind_parts(nb::module_& module);
+void bind_sorting(nb::module_& module);
+void bind_sequences(nb::module_& module);
+void bind_statistics(nb::module_& module);
+void bind_comparison(nb::module_& module);
+void bind_type_info(nb::module_& module);
+void bind_fft(nb::module_& module);
+void bind_random(nb::module_& module);
 void bind_evaluation(nb::module_& module);
 void bind_diagnostics(nb::module_& module);
 void bind_context(nb::module_& module);

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "bindings.hpp"
+#include "define.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -17,51 +17,16 @@ Array call(Op op, Values... values) {
 }
 
 void bind_functions(nb::module_& module) {
-  for (const OpInfo& info : op_table()) {
-    const Op op = info.op;
-    const std::string name(info.name);
-    std::string doc(info.summary);
-    if (info.max_ulp > 0)
-      doc += " Within " + std::to_string(info.max_ulp) + " ULP for real floats.";
-    if (info.arity == 1) {
-      module.def(name.c_str(), [op](ArrayLike x) { return call(op, x); }, doc.c_str());
-    } else if (info.arity == 2) {
-      module.def(
-          name.c_str(), [op](ArrayLike x1, ArrayLike x2) { return call(op, x1, x2); }, doc.c_str());
-    } else {
-      module.def(
-          name.c_str(),
-          [op](ArrayLike x1, ArrayLike x2, ArrayLike x3) { return call(op, x1, x2, x3); },
-          doc.c_str());
-    }
-  }
-  module.def(
-      "clip",
-      [](ArrayLike x, std::optional<ArrayLike> min, std::optional<ArrayLike> max) {
-        const Array values = x.array();
-        std::optional<Argument> low;
-        std::optional<Argument> high;
-        if (min) low.emplace(*min);
-        if (max) high.emplace(*max);
-        const auto bound = [](const std::optional<Argument>& given) {
-          return given ? std::optional(given->operand()) : std::nullopt;
-        };
-        const nb::gil_scoped_release unlocked;
-        return clip(values, bound(low), bound(high));
+  define(
+      module, "clip",
+      [](const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max) {
+        return clip(x, min, max);
       },
       nb::arg(), "min"_a = nb::none(), "max"_a = nb::none(),
       "The elements held within the bounds.");
   module.def(
-      "astype",
-      [](ArrayLike x, DType dtype, bool copy, DeviceLike device) {
-        const Array values = x.array();
-        const AstypeOptions options = {.copy = copy, .device = device.device()};
-        return same_or_new(x.object, [&] {
-          const MaybeWithoutGil unlocked(values);
-          return astype(values, dtype, options);
-        }());
-      },
-      nb::arg(), nb::arg(), nb::kw_only(), "copy"_a = true, "device"_a = nb::none(),
+      "astype", cast_object, nb::arg(), nb::arg(), nb::kw_only(), "copy"_a = true,
+      "device"_a = nb::none(),
       "Casts the elements. Integers wrap, and floats saturate into integers, with NaN giving 0.");
 }
 
@@ -123,7 +88,39 @@ void bind_operators(nb::class_<Array>& type) {
 
 }  // namespace
 
+ArrayObject cast_object(ArrayLike x, DType dtype, bool copy, DeviceLike device) {
+  const Array values = x.array();
+  const AstypeOptions options = {.copy = copy, .device = device.device()};
+  return same_or_new(x.object, [&] {
+    const MaybeWithoutGil unlocked(values);
+    return astype(values, dtype, options);
+  }());
+}
+
+void bind_ops(nb::module_& module, std::string_view space) {
+  for (const OpInfo& info : op_table()) {
+    if (info.space != space) continue;
+    const Op op = info.op;
+    const std::string name(info.name);
+    std::string doc(info.summary);
+    if (info.max_ulp > 0)
+      doc += " Within " + std::to_string(info.max_ulp) + " ULP for real floats.";
+    if (info.arity == 1) {
+      module.def(name.c_str(), [op](ArrayLike x) { return call(op, x); }, doc.c_str());
+    } else if (info.arity == 2) {
+      module.def(
+          name.c_str(), [op](ArrayLike x1, ArrayLike x2) { return call(op, x1, x2); }, doc.c_str());
+    } else {
+      module.def(
+          name.c_str(),
+          [op](ArrayLike x1, ArrayLike x2, ArrayLike x3) { return call(op, x1, x2, x3); },
+          doc.c_str());
+    }
+  }
+}
+
 void bind_elementwise(nb::module_& module, nb::class_<Array>& type) {
+  bind_ops(module, "");
   bind_functions(module);
   bind_operators(type);
 }

@@ -1,6 +1,8 @@
+#include "ndfuse/indexing.hpp"
+
 #include <vector>
 
-#include "bindings.hpp"
+#include "define.hpp"
 #include "ndfuse/creation.hpp"
 
 namespace ndfuse::python {
@@ -15,13 +17,18 @@ std::int64_t integer_from(nb::handle object) {
 bool is_integer(nb::handle entry) {
   if (PyLong_Check(entry.ptr())) return !PyBool_Check(entry.ptr());
   if (PyIndex_Check(entry.ptr()) == 0) return false;
+  if (nb::isinstance<Array>(entry) && nb::inst_ptr<Array>(entry)->ndim() > 0) return false;
   const bool converts = nb::steal(PyNumber_Index(entry.ptr())).is_valid();
   if (!converts && PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
   PyErr_Clear();
   return converts;
 }
 
-Index index_from(nb::handle entry) {
+bool is_list(nb::handle object) {
+  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
+}
+
+std::optional<Index> basic_index_from(nb::handle entry) {
   if (entry.is_none()) return newaxis;
   if (entry.is(Py_Ellipsis)) return ellipsis;
   if (PySlice_Check(entry.ptr())) {
@@ -33,37 +40,75 @@ Index index_from(nb::handle entry) {
     return slice(start, stop, step);
   }
   if (is_integer(entry)) return integer_from(entry);
-  throw IndexingError(std::string("an index is made of integers, slices, None and ..., not ") +
-                      nb::inst_name(entry).c_str());
+  return std::nullopt;
 }
 
-std::vector<Index> indices_from(nb::handle key) {
-  if (!PyTuple_Check(key.ptr())) return {index_from(key)};
-  std::vector<Index> indices;
-  for (const nb::handle entry : nb::borrow<nb::tuple>(key)) indices.push_back(index_from(entry));
-  return indices;
+Array index_array_from(nb::handle entry, Device device) {
+  if (nb::isinstance<Array>(entry)) return *nb::inst_ptr<Array>(entry);
+  if (!looks_like_array(entry)) {
+    throw IndexingError(
+        std::string("an index is made of integers, slices, None, ... and arrays, not ") +
+        nb::inst_name(entry).c_str());
+  }
+  const Array x = array_from(entry, {.device = device});
+  return x.size() == 0 && is_list(entry) ? empty_like(x, {.dtype = int64}) : x;
 }
+
+/// What is between the brackets.
+class Subscript {
+ public:
+  Subscript(const Array& x, nb::handle key) {
+    if (!PyTuple_Check(key.ptr())) {
+      add(key, x.device());
+      return;
+    }
+    for (const nb::handle entry : nb::borrow<nb::tuple>(key)) add(entry, x.device());
+  }
+
+  bool is_basic() const noexcept { return keys_.empty(); }
+  const std::vector<Index>& basic() const noexcept { return basic_; }
+  std::vector<Key> keys() const {
+    return is_basic() ? std::vector<Key>(basic_.begin(), basic_.end()) : keys_;
+  }
+
+ private:
+  void add(nb::handle entry, Device device) {
+    const std::optional<Index> index = basic_index_from(entry);
+    if (index && is_basic()) return basic_.push_back(*index);
+    keys_ = keys();
+    keys_.push_back(index ? Key(*index) : Key(index_array_from(entry, device)));
+  }
+
+  /// The entries before the first array.
+  std::vector<Index> basic_;
+  std::vector<Key> keys_;
+};
 
 /// One element picked by integers alone is a copy, as in NumPy, so that swapping two works.
 Array get_item(const Array& self, nb::handle key) {
-  const std::vector<Index> indices = indices_from(key);
-  Array part = self.index(indices);
-  if (part.ndim() > 0 || std::ssize(indices) != self.ndim()) return part;
+  const Subscript subscript(self, key);
+  if (!subscript.is_basic()) {
+    const nb::gil_scoped_release unlocked;
+    return get_at(self, subscript.keys());
+  }
+  Array part = self.index(subscript.basic());
+  if (part.ndim() > 0 || std::ssize(subscript.basic()) != self.ndim()) return part;
   const MaybeWithoutGil unlocked(part);
   return copy(part);
 }
 
 void set_item(const Array& self, nb::handle key, ArrayLike value) {
-  const Array part = self.index(indices_from(key));
-  if (const auto number = plain_number(value.object, true)) {
-    const nb::gil_scoped_release unlocked;
-    return part.assign(*number);
-  }
-  const bool is_sequence = PyList_Check(value.object.ptr()) || PyTuple_Check(value.object.ptr());
-  Array source =
-      is_sequence ? array_from(value.object, {part.dtype(), part.device()}) : value.array();
+  const Subscript subscript(self, key);
+  const std::optional<Scalar> number = plain_number(value.object, true);
+  Array source;
+  if (!number)
+    source = is_list(value.object) ? array_from(value.object, {self.dtype(), self.device()})
+                                   : value.array();
   const nb::gil_scoped_release unlocked;
-  part.assign(std::move(source));
+  if (!subscript.is_basic())
+    set_at(self, subscript.keys(), number ? Operand(*number) : Operand(source));
+  else if (number) self.index(subscript.basic()).assign(*number);
+  else self.index(subscript.basic()).assign(std::move(source));
 }
 
 std::int64_t length(const Array& self) {
@@ -72,9 +117,43 @@ std::int64_t length(const Array& self) {
   return self.shape()[0];
 }
 
+void bind_functions(nb::module_& module) {
+  module.def(
+      "add_at",
+      [](const Array& x, nb::handle key, ArrayLike value) {
+        const Subscript subscript(x, key);
+        const Argument terms(value);
+        const nb::gil_scoped_release unlocked;
+        add_at(x, subscript.keys(), terms.operand());
+      },
+      nb::arg(), nb::arg().none(), nb::arg(),
+      nb::sig("def add_at(x: Array, key: ndfuse._typing.IndexLike, value: "
+              "ndfuse._typing.ArrayLike, /) -> None"),
+      "Adds `value` to `x[key]`, once for each time that an element is named, in the index's "
+      "order.");
+  define(
+      module, "take",
+      [](const Array& x, const Array& indices, OptionalAxisArgument axis) {
+        return take(x, indices, {axis});
+      },
+      nb::arg(), nb::arg(), "axis"_a = nb::none(),
+      "The elements at these positions along an axis, by default of the flattened array.");
+  define(
+      module, "take_along_axis",
+      [](const Array& x, const Array& indices, std::int64_t axis) {
+        return take_along_axis(x, indices, {axis});
+      },
+      nb::arg(), nb::arg(), "axis"_a = -1,
+      "For each position on the other axes, the elements at its own indices.");
+  define(
+      module, "nonzero", [](const Array& x) { return Arrays{nonzero(x)}; },
+      "For each axis, the positions of the elements that are not zero, in C order.");
+}
+
 }  // namespace
 
-void bind_indexing(nb::class_<Array>& type) {
+void bind_indexing(nb::module_& module, nb::class_<Array>& type) {
+  bind_functions(module);
   type.def("__getitem__", get_item, nb::arg().none(),
            nb::sig("def __getitem__(self, key: ndfuse._typing.IndexLike, /) -> Array"))
       .def("__setitem__", set_item, nb::arg().none(), nb::arg(),
@@ -83,11 +162,7 @@ void bind_indexing(nb::class_<Array>& type) {
       .def("__len__", length)
       .def(
           "__iter__",
-          [](nb::pointer_and_handle<Array> self) {
-            const nb::module_ builtins = nb::module_::import_("builtins");
-            return builtins.attr("map")(self.h.attr("__getitem__"),
-                                        builtins.attr("range")(length(*self.p)));
-          },
+          [](nb::pointer_and_handle<Array> self) { return iterate(self.h, length(*self.p)); },
           nb::sig("def __iter__(self) -> collections.abc.Iterator[Array]"));
 }
 

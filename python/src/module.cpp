@@ -23,12 +23,21 @@ NB_MODULE(_core, module) {
       module, "Array", nb::type_slots(buffer_slots()), nb::is_weak_referenceable(),
       "An n-dimensional array. Make one with `asarray`, `zeros` and the like.");
   bind_array(array);
-  bind_indexing(array);
+  bind_methods(array);
+  bind_pickling(array);
+  bind_indexing(module, array);
   bind_elementwise(module, array);
   bind_dlpack(module, array);
   bind_creation(module);
   bind_manipulation(module);
   bind_reductions(module);
+  bind_joining(module);
+  bind_parts(module);
+  bind_sorting(module);
+  bind_sequences(module);
+  bind_statistics(module);
+  bind_comparison(module);
+  bind_type_info(module);
   bind_evaluation(module);
   bind_diagnostics(module);
   bind_context(module);
@@ -38,4 +47,11 @@ NB_MODULE(_core, module) {
   nb::module_ cuda =
       sibling("ndfuse.cuda", "GPUs, their streams, and the application's own kernels.");
   bind_cuda(cuda);
+  nb::module_ fft = sibling("ndfuse.fft", "Discrete Fourier transforms.");
+  bind_fft(fft);
+  nb::module_ random = sibling("ndfuse.random", "Counter-based random numbers, whose draws fuse.");
+  bind_random(random);
+  nb::module_ special =
+      sibling("ndfuse.special", "Special functions, which fuse like any other op.");
+  bind_ops(special, "special");
 }

@@ -107,11 +107,6 @@ Array reduction_call(std::string_view op, const Array& x, const Axes& axis, bool
 
 Array without_halves(const Array& x) { return is_half(x.dtype()) ? cast_copy(x, float32) : x; }
 
-DType widened_for_sum(DType dtype) {
-  if (is_inexact(dtype)) return dtype;
-  return is_unsigned(dtype) ? uint64 : int64;
-}
-
 Array accumulate(Reduction reduction, const Array& x, const SumOptions& options) {
   const std::string_view op = ops::name(reduction);
   return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {

@@ -37,6 +37,11 @@ constexpr DType real_part(DType dtype) noexcept {
   return dtype == complex64 ? float32 : float64;
 }
 
+constexpr DType widened_for_sum(DType dtype) noexcept {
+  if (is_inexact(dtype)) return dtype;
+  return is_unsigned(dtype) ? uint64 : int64;
+}
+
 constexpr DType default_dtype(Scalar::Kind kind) noexcept {
   constexpr DType defaults[] = {bool_, int64, float64, complex128};
   return defaults[static_cast<int>(kind)];

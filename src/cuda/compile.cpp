@@ -95,7 +95,8 @@ Linker::Linker(std::optional<std::string> architecture)
 
 Linker& Linker::add_source(const std::string& source, std::vector<std::string> flags) {
   flags.emplace_back("--relocatable-device-code=true");
-  return add_ptx(compile(source, {architecture_, std::move(flags)}).ptx);
+  const CompileOptions options = {architecture_, std::move(flags)};
+  return add_ptx(compile(source, options).ptx);
 }
 
 Linker& Linker::add_ptx(std::string ptx) {

@@ -3,7 +3,8 @@
 #include "core/dtype.hpp"
 #include "ops/scalar/bits.hpp"
 #include "ops/scalar/cast.hpp"
-#include "ops/scalar/transcendental.hpp"
+#include "ops/scalar/random.hpp"
+#include "ops/scalar/special.hpp"
 #include "ops/table.hpp"
 
 namespace ndfuse::ops {
@@ -19,6 +20,7 @@ struct Body;
   };
 #define NDFUSE_UNARY NDFUSE_BODY
 #define NDFUSE_BINARY NDFUSE_BODY
+#define NDFUSE_IN(space, arity, name, ...) NDFUSE_BODY(name)
 NDFUSE_BODY(where)
 #include "ndfuse/op_table.inc"
 #undef NDFUSE_BODY
@@ -31,6 +33,9 @@ template <Op op, DType dtype>
   using Result = Native<result_dtype(op, dtype)>;
   if constexpr (op == Op::where) {
     return Body<op>::call(static_cast<const std::uint8_t*>(a)[i], static_cast<const T*>(b)[i],
+                          static_cast<const T*>(c)[i]);
+  } else if constexpr (row(op).info.arity == 3) {
+    return Body<op>::call(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i],
                           static_cast<const T*>(c)[i]);
   } else if constexpr (row(op).info.arity == 2) {
     return Result(Body<op>::call(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i]));

@@ -27,6 +27,8 @@ enum class Rule : std::uint8_t {
   comparison,      ///< every dtype; gives bool; integers compare exactly
   predicate,       ///< every dtype; gives bool
   real_predicate,  ///< like real_floating; gives bool
+  words,           ///< bool and integers, cast to uint64
+  doubles,         ///< all but complex, cast to float64
 };
 
 struct Row {
@@ -41,6 +43,8 @@ inline constexpr std::array table = {
   Row{{Op::name, #name, 1, ulp, summary}, Rule::rule, cost},
 #define NDFUSE_BINARY(name, rule, cost, ulp, summary) \
   Row{{Op::name, #name, 2, ulp, summary}, Rule::rule, cost},
+#define NDFUSE_IN(space, arity, name, rule, cost, ulp, summary) \
+  Row{{Op::name, #name, arity, ulp, summary, #space}, Rule::rule, cost},
 #include "ndfuse/op_table.inc"
 };
 
@@ -68,6 +72,8 @@ constexpr std::optional<DType> operand_dtype(Op op, DType common) noexcept {
     case Rule::floating: return floated;
     case Rule::real_floating:
     case Rule::real_predicate: return unless(is_complex(common), floated);
+    case Rule::words: return unless(is_inexact(common), uint64);
+    case Rule::doubles: return unless(is_complex(common), float64);
     case Rule::quotient: return is_inexact(common) ? common : float64;
     default: return common;
   }

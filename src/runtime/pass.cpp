@@ -1,5 +1,6 @@
 #include "runtime/pass.hpp"
 
+#include "backend/cpu/jobs/jobs.hpp"
 #include "backend/cuda/run.hpp"
 #include "core/log.hpp"
 #include "core/text.hpp"
@@ -8,29 +9,57 @@
 namespace ndfuse::runtime {
 namespace {
 
-void run_on_device(const backend::Program& program, const backend::Execution& execution) {
+using backend::Execution;
+using backend::Job;
+using backend::Program;
+
+void run_on_device(const Program& program, const Execution& execution) {
   if (program.device == Device{}) return cpu_backend().run(program, execution);
   backend::cuda::run(program, execution);
 }
 
-void run_watched(const backend::Program& program, backend::Execution execution,
-                 const PassOptions& options) {
+void run_on_device(const Job& job, const Execution& execution) {
+  if (job.device == Device{}) return backend::cpu::run_job(job, execution);
+  backend::cuda::run_job(job, execution);
+}
+
+ProfilePass describe(const Program& program, ProfileSpan span) {
+  return {std::move(span),
+          backend::describe_ops(program),
+          program.extents,
+          program.fold.extents,
+          program.steps[program.stores.back().step].dtype,
+          program.device,
+          program.bytes_read(),
+          program.bytes_written()};
+}
+
+ProfilePass describe(const Job& job, ProfileSpan span) {
+  const Shape loop = {job.outer, job.length, job.inner};
+  return {
+      std::move(span), text(job.name()), select(loop, long_axes(loop, {0, 1, 2})), {},
+      job.dtype,       job.device,       job.first.bytes + job.second.bytes,       job.out.bytes};
+}
+
+template <class Work>
+void run(const Work& work, ContextState& owner, const PassOptions& options) {
+  ContextState& governor = governor_for(owner);
+  Interruption interruption(governor);
+  Execution execution = {.payer = owner,
+                         .governor = governor,
+                         .interruption = options.in_place ? nullptr : &interruption};
+  if (!anyone_watches() || !governor.is_watched()) return run_on_device(work, execution);
+
+  interruption.throw_if_cancelled();
   std::string choices;
-  const bool verbose = execution.governor.is_on(Setting::verbose);
+  const bool verbose = governor.is_on(Setting::verbose);
   if (verbose) execution.choices = &choices;
   const double start = profiler::now();
-  run_on_device(program, execution);
-
+  run_on_device(work, execution);
   const profiler::ScopePath running = profiler::this_scope();
-  const ProfilePass pass = {profiler::span_since(start, running ? running : options.scope),
-                            backend::describe_ops(program),
-                            program.extents,
-                            program.fold.extents,
-                            program.steps[program.stores.back().step].dtype,
-                            program.device,
-                            program.bytes_read(),
-                            program.bytes_written()};
-  profiler::record(execution.governor, pass);
+  const ProfilePass pass =
+      describe(work, profiler::span_since(start, running ? running : options.scope));
+  profiler::record(governor, pass);
   if (!verbose) return;
   log(LogLevel::trace,
       text("pass ", pass.ops, ": ", pass.dtype, ' ', pass.shape,
@@ -46,15 +75,10 @@ ContextState& governor_for(ContextState& owner) {
   return selected.parent ? selected : owner;
 }
 
-void run_pass(const backend::Program& program, ContextState& owner, const PassOptions& options) {
-  ContextState& governor = governor_for(owner);
-  Interruption interruption(governor);
-  const backend::Execution execution = {.payer = owner,
-                                        .governor = governor,
-                                        .interruption = options.in_place ? nullptr : &interruption};
-  if (!anyone_watches() || !governor.is_watched()) return run_on_device(program, execution);
-  interruption.throw_if_cancelled();
-  run_watched(program, execution, options);
+void run_pass(const Program& program, ContextState& owner, const PassOptions& options) {
+  run(program, owner, options);
 }
+
+void run_job(const Job& job) { run(job, this_context(), {.in_place = job.writes_in_place()}); }
 
 }  // namespace ndfuse::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/job.hpp"
 #include "backend/program.hpp"
 #include "core/context.hpp"
 #include "core/profiler.hpp"
@@ -19,5 +20,7 @@ ContextState& governor_for(ContextState& owner);
 
 /// Every program runs through here, which is where it is logged, profiled and cancelled.
 void run_pass(const backend::Program& program, ContextState& owner, const PassOptions& options);
+/// The same for a job of this thread's context.
+void run_job(const backend::Job& job);
 
 }  // namespace ndfuse::runtime

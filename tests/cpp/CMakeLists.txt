@@ -11,7 +11,9 @@ target_link_options(ndfuse_tests PRIVATE
 target_compile_options(ndfuse_tests PRIVATE -O0)
 set_source_files_properties(support.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_include_directories(ndfuse_tests SYSTEM PRIVATE ${NDFUSE_CUDA_INCLUDE_DIR})
-add_dependencies(ndfuse_tests stand_in_driver stand_in_nvrtc)
+add_dependencies(ndfuse_tests stand_in_driver stand_in_nvrtc stand_in_cufft ndfuse_fftw)
+# The library is inside the program here, and looks for its modules beside itself.
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/src/libndfuse_fftw.so ${CMAKE_CURRENT_BINARY_DIR}/libndfuse_fftw.so SYMBOLIC)
 
 # Tests with OnGpu in their names run on the stand-ins here, and on a real GPU from the bundle.
 gtest_discover_tests(ndfuse_tests DISCOVERY_MODE PRE_TEST TEST_FILTER -*OnGpu* PROPERTIES TIMEOUT 1800)

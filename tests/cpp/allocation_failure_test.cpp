@@ -63,6 +63,10 @@ std::vector<Statements> programs() {
          for (int step = 0; step < 60; ++step) s.c = (s.c * 0.5) + s.b;
        },
        [](State& s) { s.d = s.a + 1; }, [](State& s) { s.a.write<double, 2>()(0, 0) = 7; }},
+      {[](State& s) { s.c = argsort(s.a(slice(0, 40)), {.axis = 0}); },
+       [](State& s) { s.d = s.a(s.a > 2); }, [](State& s) { add_at(s.b, {s.c}, 1); },
+       [](State& s) { set_at(s.a, {s.a > 2}, cumulative_sum(s.d)); },
+       [](State& s) { s.d = concat({abs(fft::rfft(s.b)), unique_counts(s.c).counts}); }},
       {[](State& s) { save(scratch_file(".npy"), sin(s.a)(slice(none, none, 2))); },
        [](State& s) { s.c = load(scratch_file(".npy")); },
        [](State& /*s*/) { std::ofstream(scratch_file(".csv")) << "x,y\n1,2\n3,4\n5,6\n"; },

@@ -11,8 +11,12 @@ int main(int argc, char** argv) {
   if (argc > 1 && std::string_view(argv[1]).starts_with(flag)) {
     const std::string folder = argv[1] + flag.size();
     setenv("NDFUSE_KERNEL_CACHE", (folder + "/kernels").c_str(), 0);
-    void* const driver = dlopen((folder + "/libcuda.so.1").c_str(), RTLD_NOW | RTLD_GLOBAL);
-    if (driver == nullptr || dlopen((folder + "/libnvrtc.so.13").c_str(), RTLD_NOW) == nullptr) {
+    const auto open = [&](const char* name, int flags = 0) {
+      return dlopen((folder + '/' + name).c_str(), RTLD_NOW | flags);
+    };
+    void* const driver = open("libcuda.so.1", RTLD_GLOBAL);
+    if (driver == nullptr || open("libnvrtc.so.13") == nullptr ||
+        open("libcufft.so.12") == nullptr) {
       std::cerr << dlerror() << '\n';
       return 1;
     }

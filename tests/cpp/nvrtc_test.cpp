@@ -93,6 +93,24 @@ TEST(Nvrtc, EachShapeOfKernel) {
   }
 }
 
+TEST(Nvrtc, EachStepOfAJob) {
+  const auto compile = [](std::initializer_list<const char*> steps,
+                          std::initializer_list<DType> dtypes) {
+    for (const char* step : steps) {
+      for (const DType dtype : dtypes) {
+        const auto compiled =
+            backend::cuda::compile_generated(backend::cuda::job_source(step, dtype), "sm_90");
+        EXPECT_TRUE(compiled.cubin.starts_with("\177ELF") && compiled.log.empty())
+            << step << ' ' << dtype << compiled.log;
+      }
+    }
+  };
+  compile({"gather", "scatter", "compress"}, {bool_, int8, float16, bfloat16, float32, complex128});
+  compile({"search", "make_record", "take_sorted"}, {int32, uint64, float32, float64});
+  compile({"total_chunk", "scan_within_chunk"}, {int64, float32, complex128});
+  compile({"merge_runs", "take_position", "count_true"}, {int64});
+}
+
 TEST(Nvrtc, RandomPrograms) {
   Sources sources;
   for (int seed = 0; seed < rounds(3); ++seed) run_random_program(seed, 30'000, false);

@@ -12,6 +12,7 @@ if STAND_INS:
     os.environ.setdefault("NDFUSE_KERNEL_CACHE", f"{STAND_INS}/kernels")
     ctypes.CDLL(f"{STAND_INS}/libcuda.so.1", ctypes.RTLD_GLOBAL)
     ctypes.CDLL(f"{STAND_INS}/libnvrtc.so.13")
+    ctypes.CDLL(f"{STAND_INS}/libcufft.so.12")
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,12 @@
 #include "kernel_shim.hpp"
 // The shim stands for what NVRTC has built in, so it comes first.
+#include "backend/cuda/device/jobs.hpp"
 #include "backend/cuda/device/prelude.hpp"
 
 namespace ndfuse::device {
 
+template void scatter<float>(int64_t i, const Arguments& a);
+template void merge_runs<float>(int64_t i, const Arguments& a);
 template struct Team<int>;
 template struct Sum<double>;
 template struct ComplexSum<float>;

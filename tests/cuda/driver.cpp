@@ -58,7 +58,9 @@ int current_device() { return depth > 0 ? current.at(depth - 1)->device : -1; }
 CUresult enter(const char* name, Needs needs, const std::function<CUresult()>& body) {
   const std::scoped_lock lock(driver_lock());
   Controls& controls = stand_in_controls;
-  if (controls.calls_until_failure > 0 && --controls.calls_until_failure == 0) {
+  const bool fails = controls.calls_until_failure == 1;
+  if (controls.calls_until_failure > 0) --controls.calls_until_failure;
+  if (fails) {
     controls.failed = name;
     return static_cast<CUresult>(controls.failure);
   }

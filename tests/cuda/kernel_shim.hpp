@@ -34,33 +34,34 @@ UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY
 UNARY(cosh) UNARY(exp) UNARY(expm1) UNARY(fabs) UNARY(floor) UNARY(log) UNARY(log10) UNARY(log1p)
 UNARY(log2) UNARY(nearbyint) UNARY(sin) UNARY(sinh) UNARY(sqrt) UNARY(tan) UNARY(tanh) UNARY(trunc)
 BINARY(atan2) BINARY(copysign) BINARY(fmax) BINARY(fmin) BINARY(fmod) BINARY(hypot) BINARY(nextafter)
-BINARY(pow)
-// clang-format on
+BINARY(pow) UNARY(erf) UNARY(erfc) UNARY(lgamma)
+    // clang-format on
+    extern "C" double fma(double, double, double) noexcept;
 #undef UNARY
 #undef BINARY
 
-                    namespace stand_in {
+namespace stand_in {
 
-  template <class T>
-  inline constexpr bool is_pointer = false;
-  template <class T>
-  inline constexpr bool is_pointer<T*> = true;
+template <class T>
+inline constexpr bool is_pointer = false;
+template <class T>
+inline constexpr bool is_pointer<T*> = true;
 
-  template <auto function>
-  struct Entry;
+template <auto function>
+struct Entry;
 
-  template <class... Types, void (*function)(Types...)>
-  struct Entry<function> {
-    /// Braces evaluate from left to right.
-    struct Call {
-      explicit Call(Types... arguments) { function(arguments...); }
-    };
-    static void call([[maybe_unused]] void** arguments) {
-      Call{*static_cast<Types*>(*arguments++)...};
-    }
-
-    static constexpr Parameter parameters[] = {{sizeof(Types), is_pointer<Types>}..., {0, false}};
-    static constexpr Kernel kernel = {call, parameters};
+template <class... Types, void (*function)(Types...)>
+struct Entry<function> {
+  /// Braces evaluate from left to right.
+  struct Call {
+    explicit Call(Types... arguments) { function(arguments...); }
   };
+  static void call([[maybe_unused]] void** arguments) {
+    Call{*static_cast<Types*>(*arguments++)...};
+  }
+
+  static constexpr Parameter parameters[] = {{sizeof(Types), is_pointer<Types>}..., {0, false}};
+  static constexpr Kernel kernel = {call, parameters};
+};
 
 }  // namespace stand_in

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -70,7 +71,7 @@ bool run(std::vector<std::string> command, const fs::path& log) {
 }
 
 nvrtcResult copy_out(const std::string& contents, char* out, std::size_t terminator) {
-  std::memcpy(out, contents.c_str(), contents.size() + terminator);
+  std::copy_n(contents.c_str(), contents.size() + terminator, out);
   return NVRTC_SUCCESS;
 }
 

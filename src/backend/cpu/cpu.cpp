@@ -40,7 +40,7 @@ class CpuBackend final : public Backend {
   CpuBackend(Target target, std::string_view name) : name_(name) {
     kernels_.elementwise = ops::plain_kernels();
     for (const auto install : {install_arithmetic, install_casts, install_copies, install_machine,
-                               install_math, install_reductions}) {
+                               install_math, install_random, install_reductions}) {
       install(target, kernels_);
     }
   }
@@ -50,7 +50,11 @@ class CpuBackend final : public Backend {
     if (program.fold.style != Fold::Style::streamed) program.collapse_kept_axes();
     const Grid grid(program);
     const Routine routine(program, grid, kernels_);
-    const ThreadLease threads(execution.governor, threads_wanted(program, execution.governor));
+    const std::int64_t elements = product(program.extents);
+    const Workload work = {
+        elements, program.cost(),
+        program.fold.extents.empty() ? 1 : elements / product(program.fold.extents)};
+    const ThreadLease threads(execution.governor, threads_wanted(work, execution.governor));
     const Pass pass = {.program = program,
                        .grid = grid,
                        .routine = routine,

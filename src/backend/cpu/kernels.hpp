@@ -128,6 +128,7 @@ void install_casts(Target target, Kernels& kernels);
 void install_copies(Target target, Kernels& kernels);
 void install_machine(Target target, Kernels& kernels);
 void install_math(Target target, Kernels& kernels);
+void install_random(Target target, Kernels& kernels);
 void install_reductions(Target target, Kernels& kernels);
 
 }  // namespace ndfuse::backend::cpu

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 
+#include "core/layout.hpp"
+
 namespace ndfuse::backend::cpu {
 
-int threads_wanted(const Program& program, const ContextState& context) noexcept {
+int threads_wanted(const Workload& work, const ContextState& context) noexcept {
   // The work of one element, in additions, from which `elementwise_threshold` holds as it stands.
   constexpr int dear_work = 48;
-  const std::int64_t elements = product(program.extents);
-  std::int64_t threads = elements / context.get(Setting::elementwise_threshold);
+  std::int64_t threads = work.elements / context.get(Setting::elementwise_threshold);
   if (threads < 2) return 1;
-  threads /= ceil_div(dear_work, program.cost());
+  threads /= ceil_div(dear_work, work.cost);
   const std::int64_t least_sub_arrays = context.get(Setting::tad_threshold);
-  if (least_sub_arrays > 1 && program.fold.style != Fold::Style::none && program.kept_rank() > 0) {
-    threads = std::min(threads, elements / product(program.fold.extents) / least_sub_arrays);
+  if (least_sub_arrays > 1 && work.sub_arrays > 1) {
+    threads = std::min(threads, work.sub_arrays / least_sub_arrays);
   }
   const std::int64_t cap =
       std::min(context.least(Setting::max_threads), context.least(Setting::max_master_threads));

@@ -1,7 +1,7 @@
 # Writes device_headers.inc: the name and text of each header that generated kernels include.
 file(GLOB device_headers CONFIGURE_DEPENDS
      ${CMAKE_CURRENT_LIST_DIR}/device/*.hpp ${CMAKE_CURRENT_LIST_DIR}/device/std/*
-     ${PROJECT_SOURCE_DIR}/src/ops/scalar/*.hpp ${PROJECT_SOURCE_DIR}/include/ndfuse/half.hpp)
+     ${PROJECT_SOURCE_DIR}/src/ops/scalar/* ${PROJECT_SOURCE_DIR}/include/ndfuse/half.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${device_headers})
 
 set(entries "")

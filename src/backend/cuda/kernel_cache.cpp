@@ -25,7 +25,7 @@ struct Entry {
 
 constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
-auto* const loaded = new std::array<std::map<Form, Entry>, most_gpus>;
+auto* const loaded = new std::array<std::map<KernelKey, Entry>, most_gpus>;
 constinit std::uint64_t uses = 0;
 
 std::string cache_key(const std::string& source, std::string_view architecture) {
@@ -35,8 +35,9 @@ std::string cache_key(const std::string& source, std::string_view architecture) 
   return key + source;
 }
 
-std::shared_ptr<const Kernels> build(Gpu& gpu, const Form& form, std::string_view& origin) {
-  const std::string source = kernel_source(form);
+std::shared_ptr<const Kernels> build(Gpu& gpu, const KernelKey& wanted, std::string_view& origin) {
+  const Form* const form = std::get_if<Form>(&wanted);
+  const std::string source = form != nullptr ? kernel_source(*form) : std::get<std::string>(wanted);
   const std::string key = cache_key(source, gpu.architecture());
   const DiskCache disk = DiskCache::configured();
   std::optional<std::string> cubin = disk.find(key);
@@ -48,7 +49,8 @@ std::shared_ptr<const Kernels> build(Gpu& gpu, const Form& form, std::string_vie
   auto kernels = std::make_shared<Kernels>(gpu);
   kernels->module.load(*cubin).check();
   kernels->pass = kernels->module.function("pass");
-  if (form.style == Form::Style::streamed) kernels->finish = kernels->module.function("finish");
+  if (form != nullptr && form->style == Form::Style::streamed)
+    kernels->finish = kernels->module.function("finish");
   return kernels;
 }
 
@@ -58,21 +60,22 @@ Compiled compile_generated(const std::string& source, std::string_view architect
   return compile(source, architecture, {flags.begin(), flags.end()}, headers);
 }
 
-std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const Form& form, std::string_view& origin) {
-  std::map<Form, Entry>& entries = (*loaded)[gpu.device().index];
+std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const KernelKey& wanted,
+                                           std::string_view& origin) {
+  std::map<KernelKey, Entry>& entries = (*loaded)[gpu.device().index];
   origin = "in memory";
   {
     const std::scoped_lock lock(mutex);
-    if (const auto found = entries.find(form); found != entries.end()) {
+    if (const auto found = entries.find(wanted); found != entries.end()) {
       found->second.last_use = ++uses;
       return found->second.kernels;
     }
   }
   // Compiling and unloading take long, so neither holds the lock.
-  std::shared_ptr<const Kernels> kernels = build(gpu, form, origin);
-  std::vector<std::map<Form, Entry>::node_type> evicted;
+  std::shared_ptr<const Kernels> kernels = build(gpu, wanted, origin);
+  std::vector<std::map<KernelKey, Entry>::node_type> evicted;
   const std::scoped_lock lock(mutex);
-  entries.try_emplace(form, kernels, ++uses);
+  entries.try_emplace(wanted, kernels, ++uses);
   while (std::ssize(entries) > tuning.loaded_kernels) {
     evicted.push_back(entries.extract(std::ranges::min_element(
         entries, {}, [](const auto& entry) { return entry.second.last_use; })));

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "backend/cuda/form.hpp"
 #include "backend/cuda/module.hpp"
@@ -10,7 +11,10 @@
 
 namespace ndfuse::backend::cuda {
 
-/// The kernels of one form on one GPU.
+/// A fused pass, or the text of a job's step.
+using KernelKey = std::variant<Form, std::string>;
+
+/// The kernels of one key on one GPU.
 struct Kernels {
   explicit Kernels(Gpu& gpu) noexcept : module(gpu) {}
 
@@ -20,7 +24,8 @@ struct Kernels {
 };
 
 /// `origin` is set to where they came from: "in memory", "from disk" or "compiled".
-std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const Form& form, std::string_view& origin);
+std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const KernelKey& wanted,
+                                           std::string_view& origin);
 
 /// Compiles generated text afresh.
 Compiled compile_generated(const std::string& source, std::string_view architecture);

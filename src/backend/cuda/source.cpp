@@ -347,4 +347,18 @@ class Writer {
 
 std::string kernel_source(const Form& form) { return Writer(form).write(); }
 
+std::string job_source(std::string_view function, DType dtype) {
+  return text(R"(#include "backend/cuda/device/grid.hpp"
+#include "backend/cuda/device/jobs.hpp"
+using namespace ndfuse;
+using namespace ndfuse::device;
+extern "C" __global__ void __launch_bounds__(block_threads) pass(
+    std::int64_t threads, void* out, const void* first, const void* second, std::int64_t length,
+    std::int64_t inner, std::int64_t option) {
+  const Arguments arguments = {out, first, second, length, inner, option};
+  std::int64_t i = block_start<std::int64_t>() + thread_in_block();
+  for (; i < threads; i += grid_threads<std::int64_t>()) )",
+              function, '<', type_of(dtype), ">(i, arguments);\n}\n");
+}
+
 }  // namespace ndfuse::backend::cuda

@@ -7,4 +7,5 @@
 #include "backend/cuda/device/reducers.hpp"
 #include "ops/scalar/bits.hpp"
 #include "ops/scalar/cast.hpp"
-#include "ops/scalar/transcendental.hpp"
+#include "ops/scalar/random.hpp"
+#include "ops/scalar/special.hpp"

@@ -10,6 +10,9 @@ inline constexpr int warp_threads = 32;
 /// summation, so it cannot depend on what else is in the pass.
 inline constexpr int fold_pack = 4;
 
+/// The elements of a lane that one thread of a scan takes.
+inline constexpr int scan_chunk = 32;
+
 /// The room for a reduction in progress over elements of `item` bytes.
 constexpr int reducer_bytes(int item) { return item > 8 ? 32 : 16; }
 

@@ -1,0 +1,150 @@
+"""Times sorting, scans, masks, draws, distances and FFTs on 8M elements beside peers.
+
+Each engine has a process of its own, and the peers run under --peer-python.
+"""
+
+import argparse
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+SIZE = 1 << 23
+ROUNDS = 3
+REPEATS = 5
+ENGINES = ["ndfuse", "numpy", "torch"]
+
+Jobs = dict[str, Callable[..., Any]]
+
+
+def inputs(name: str, dtype: str) -> list[Any]:
+    x = np.random.default_rng(0).standard_normal(SIZE, dtype)
+    if name == "Manhattan":  # 8M distances
+        return [x[: 2048 * 32].reshape(-1, 32), x[-4096 * 32 :].reshape(-1, 32)]
+    if name.startswith("FFT"):
+        z = x + 1j * x[::-1]
+        return [z.reshape(-1, 1024) if name.endswith("rows") else z]
+    return [x]
+
+
+def jobs(engine: str) -> tuple[Callable[[Any], Any], Jobs]:
+    """How the engine takes a NumPy array, and its best call for each job."""
+    if engine == "torch":
+        import torch
+
+        return torch.from_numpy, {
+            "sort": lambda x: torch.sort(x).values,
+            "stable argsort": lambda x: torch.argsort(x, stable=True),
+            "cumulative sum": lambda x: torch.cumsum(x, 0),
+            "mask selection": lambda x: x[x > 0],
+            "normal draws": torch.randn_like,
+            "Manhattan": lambda a, b: torch.cdist(a, b, p=1),
+            "FFT": torch.fft.fft,
+            "FFT of rows": torch.fft.fft,
+        }
+    xp: Any = __import__(engine)
+    if engine == "numpy":
+        import scipy.fft
+        import scipy.spatial.distance
+
+        def manhattan(a: Any, b: Any) -> Any:
+            return scipy.spatial.distance.cdist(a, b, "cityblock")
+
+        def fft(x: Any) -> Any:
+            return scipy.fft.fft(x, workers=-1)
+
+    else:
+
+        def manhattan(a: Any, b: Any) -> Any:
+            return xp.cdist(a, b, "manhattan")
+
+        fft = xp.fft.fft
+    rng = xp.random.default_rng(0)
+    return xp.asarray, {
+        "sort": xp.sort,
+        "stable argsort": lambda x: xp.argsort(x, stable=True),
+        "cumulative sum": xp.cumulative_sum,
+        "mask selection": lambda x: x[x > 0],
+        "normal draws": lambda x: rng.standard_normal(SIZE, x.dtype),
+        "Manhattan": manhattan,
+        "FFT": fft,
+        "FFT of rows": fft,
+    }
+
+
+def check(name: str, result: Any, given: list[Any]) -> None:
+    if name == "normal draws":
+        np.testing.assert_allclose([result.mean(), result.std()], [0, 1], atol=0.002)
+        return
+    wide = [x.astype(np.result_type(x, "float64")) for x in given]
+    expected = jobs("numpy")[1][name](*wide)
+    error = np.linalg.norm(result - expected) / np.linalg.norm(expected)
+    assert error < 1e3 * np.finfo(given[0].dtype).eps, (name, error)
+
+
+def measure(engine: str) -> dict[str, float]:
+    load, calls = jobs(engine)
+    wait = __import__("ndfuse").eval if engine == "ndfuse" else id
+    times = {}
+    for name, call in calls.items():
+        for dtype in ("float32", "float64"):
+            given = inputs(name, dtype)
+            arrays = [load(x) for x in given]
+            samples = []
+            for _ in range(1 + REPEATS):
+                result = None
+                start = time.perf_counter()
+                result = call(*arrays)
+                wait(result)
+                samples.append(time.perf_counter() - start)
+            if engine == "ndfuse":
+                check(name, np.asarray(result), given)
+            times[f"{name}, {dtype}"] = statistics.median(samples[1:])
+    return times
+
+
+def monte_carlo() -> None:
+    import ndfuse as nd
+
+    start = time.perf_counter()
+    mean = float(nd.mean(nd.maximum(nd.random.default_rng(0).normal(size=10**9), 0)))
+    elapsed = time.perf_counter() - start
+    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    np.testing.assert_allclose(mean, 1 / np.sqrt(2 * np.pi), atol=1e-4)
+    print(
+        f"A mean over 1e9 draws: {elapsed:.1f} s, peak {nd.env.device_peak() / 1e6:.1f} MB of "
+        f"arrays, {resident / 1e6:.0f} MB for the process"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer-python", default=sys.executable)
+    parser.add_argument("--child", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.child:
+        print(json.dumps(measure(args.child)))
+        return
+    monte_carlo()
+    runs: dict[str, list[dict[str, float]]] = {engine: [] for engine in ENGINES}
+    for engine in ENGINES * ROUNDS:
+        python = sys.executable if engine == "ndfuse" else args.peer_python
+        runs[engine].append(
+            json.loads(subprocess.check_output([python, __file__, "--child", engine]))
+        )
+    print(f"{'ms':26}" + "".join(f"{engine:>9}" for engine in ENGINES))
+    for row in runs["ndfuse"][0]:
+        times = [statistics.median(run[row] for run in runs[engine]) * 1e3 for engine in ENGINES]
+        print(
+            f"{row:26}" + "".join(f"{t:9.1f}" for t in times) + f"{min(times[1:]) / times[0]:8.2f}x"
+        )
+
+
+if __name__ == "__main__":
+    main()

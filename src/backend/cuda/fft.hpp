@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backend/cuda/gpu.hpp"
+#include "backend/job.hpp"
+
+namespace ndfuse::backend::cuda {
+
+/// Queues a transform through cuFFT, whose workspace `payer` is charged for.
+void run_fft(Gpu& gpu, const Job& job, ContextState& payer);
+
+}  // namespace ndfuse::backend::cuda

@@ -1,0 +1,74 @@
+"""The cases that the CPU is held to, and sizes at which the GPU's own steps repeat."""
+
+import os
+import pickle
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ndfuse as nd
+
+VOCABULARY = runpy.run_path(Path(__file__).resolve().parents[1] / "python/vocabulary.py")
+
+
+def host(x):
+    assert x.device == "cuda:0"
+    return np.asarray(x.to_device("cpu"))
+
+
+@pytest.mark.parametrize("name", VOCABULARY["CASES"])
+def test_like_numpy(name):
+    case = VOCABULARY["CASES"][name]
+    # Each new layout and dtype has its kernels compiled, which takes long.
+    runs = [("strided", case.dtypes[0])]
+    if os.environ.get("NDFUSE_LONG_TESTS"):
+        runs += [("pending", case.dtypes[-1]), *[("empty", case.dtypes[0])] * case.takes_empty]
+    with np.errstate(all="ignore"):
+        for layout, dtype in runs:
+            VOCABULARY["check"](name, layout, dtype)
+
+
+def test_long_sorts_scans_and_scatters():
+    rng = np.random.default_rng(0)
+    x = rng.choice([np.nan, 0.0, -0.0, *rng.normal(size=99)], 70_001)
+    bins = rng.integers(0, 50, len(x))
+    np.testing.assert_array_equal(host(nd.argsort(x)), np.argsort(x, stable=True))
+    np.testing.assert_array_equal(host(nd.cumulative_sum(bins)), np.cumsum(bins))
+    np.testing.assert_array_equal(host(nd.asarray(x)[x > 0]), x[x > 0])
+    np.testing.assert_array_equal(
+        host(nd.bincount(bins, np.nan_to_num(x))), np.bincount(bins, np.nan_to_num(x))
+    )
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.random(999),
+        lambda rng: rng.integers(-5, 3 * 2**61, 999),
+        lambda rng: rng.bernoulli(0.3, 999),
+        lambda rng: rng.binomial([5, 500], 0.3, (500, 2)),
+        lambda rng: rng.permutation(999),
+        lambda rng: rng.choice(3, 999, p=[1, 2, 3]),
+        lambda rng: rng.normal(size=999, dtype="float32"),
+        lambda rng: rng.lognormal(size=999),
+        lambda rng: rng.exponential(size=999),
+        lambda rng: rng.truncated_normal(1, 3, 999),
+    ],
+)
+def test_draws_are_the_cpus(draw):
+    actual = host(draw(nd.random.Generator(7)))
+    with nd.Context(default_device="cpu"):
+        expected = np.asarray(draw(nd.random.Generator(7)))
+    if actual.dtype.kind == "f":
+        np.testing.assert_array_max_ulp(actual, expected, 32)
+    else:
+        np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def test_lists_and_pickles():
+    x = nd.asarray([[1, 2], [3, 4]]).T
+    assert x.tolist() == host(pickle.loads(pickle.dumps(x))).tolist() == [[1, 3], [2, 4]]
+    with pytest.raises(nd.DeviceError, match="to_device"):
+        x[nd.asarray([0], device="cpu")]
