@@ -23,6 +23,9 @@ target_include_directories(ndfuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .
 target_include_directories(ndfuse_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(ndfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 set_property(SOURCE ${cuda_sources} PROPERTY COMPILE_OPTIONS -isystem ${NDFUSE_CUDA_INCLUDE_DIR})
+# These have no loops over elements, so -O3 would only slow their build.
+file(GLOB composed_sources vocabulary/*.cpp fft/*.cpp random/*.cpp cuda/*.cpp backend/cuda/*.cpp)
+set_property(SOURCE ${composed_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_contrib sleef::sleef TBB::tbb ZLIB::ZLIB
                                              FastFloat::fast_float cpptrace::cpptrace
                                              nlohmann_json::nlohmann_json Threads::Threads)

@@ -6,6 +6,7 @@ A pass is remembered by a hash of the preprocessed source, its command, the chec
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -20,9 +21,14 @@ def output_of(*command: str, cwd: str | None = None) -> bytes:
     return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, check=True).stdout
 
 
+def command_of(entry: dict[str, str]) -> list[str]:
+    """The compiler and its options, less GCC's precompiled header, which Clang cannot read."""
+    command = shlex.split(re.sub(r"-include \S+cmake_pch\.hxx", "", entry["command"]))
+    return command[: command.index("-o")]
+
+
 def fingerprint(entry: dict[str, str]) -> str:
-    command = shlex.split(entry["command"])
-    command = command[: command.index("-o")]
+    command = command_of(entry)
     # Comments and macro definitions are kept, since checks and NOLINT look at them.
     source = output_of(*command, "-E", "-C", "-dD", entry["file"], cwd=entry["directory"])
     checks = output_of("clang-tidy", "--dump-config", entry["file"], "--")
@@ -32,14 +38,16 @@ def fingerprint(entry: dict[str, str]) -> str:
     return hashlib.sha256(everything.replace(bytes(ROOT), b"")).hexdigest()
 
 
-def passes(build: Path, entry: dict[str, str]) -> bool:
+def passes(entry: dict[str, str]) -> bool:
     marker = PASSED / fingerprint(entry)
     if marker.exists():
         return True
     # The environment's GCC searches this folder unasked, so the commands do not name it.
     headers = f"--extra-arg=-isystem{sys.prefix}/include"
-    command = ["clang-tidy", "--quiet", headers, "-p", str(build), entry["file"]]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    command = ["clang-tidy", "--quiet", headers, entry["file"], "--", *command_of(entry)[1:]]
+    done = subprocess.run(
+        command, cwd=entry["directory"], capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         print(done.stdout, done.stderr, flush=True)
         return False
@@ -50,9 +58,9 @@ def passes(build: Path, entry: dict[str, str]) -> bool:
 def main(build: Path) -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
     entries = json.loads((build / "compile_commands.json").read_text())
-    ours = [entry for entry in entries if "site-packages" not in entry["file"]]
+    ours = [entry for entry in entries if not re.search("site-packages|cmake_pch", entry["file"])]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        failed = list(pool.map(lambda entry: passes(build, entry), ours)).count(False)
+        failed = list(pool.map(passes, ours)).count(False)
     print(f"clang-tidy: {failed} of {len(ours)} files have findings")
     return 1 if failed else 0
 

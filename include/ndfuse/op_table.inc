@@ -80,6 +80,8 @@ NDFUSE_IN(special, 1, gammaln,     real_floating, 90, 4, "The logarithm of the a
 NDFUSE_IN(special, 1, expit,       real_floating, 40, 3, "1 / (1 + exp(-x)).")
 NDFUSE_IN(special, 1, logit,       real_floating, 60, 4, "log(x / (1 - x)), the inverse of expit.")
 NDFUSE_IN(random, 2, philox,       words,         40, 0, "The first 64 bits of Philox4x32-10 for the counter x1 and the key x2.")
+NDFUSE_IN(random, 2, normal_float32, draw_float32, 30, 6, "The standard normal draw at the counter x1 for the key x2.")
+NDFUSE_IN(random, 2, normal_float64, draw_float64, 40, 6, "The standard normal draw at the counter x1 for the key x2.")
 NDFUSE_IN(random, 2, uniform_below, words,         8, 0, "From the random bits x1, an unbiased integer below x2, where 0 stands for 2^64.")
 NDFUSE_IN(random, 3, binomial_from, doubles,     300, 0, "From the uniform draw x1, the successes in x2 trials of probability x3.")
 // clang-format on

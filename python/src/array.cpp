@@ -143,7 +143,7 @@ void bind_array(nb::class_<Array>& type) {
           [](const Array& self, const std::string& order) {
             return self.is_contiguous(order_from(order).value_or(Order::c));
           },
-          "order"_a = "C")
+          "order"_a = "C", "Whether the elements are in this order, with no gaps.")
       .def(
           "to_device",
           [](const Array& self, DeviceLike device, nb::handle stream) {
@@ -155,7 +155,8 @@ void bind_array(nb::class_<Array>& type) {
             const nb::gil_scoped_release unlocked;
             return self.to_device(target);
           },
-          nb::arg(), nb::kw_only(), "stream"_a = nb::none())
+          nb::arg(), nb::kw_only(), "stream"_a = nb::none(),
+          "A copy on that device, or the array itself if it is there.")
       .def(
           "__copy__", [](const Array& self) { return copy(self); }, WithoutGil())
       .def(

@@ -37,7 +37,7 @@ void bind_memory(nb::class_<Context>& type) {
           [](Context& self, const std::string& group, LimitArgument limit) {
             self.set_group_limit(parse_memory_group(group), limit.bytes());
           },
-          "group"_a, "limit"_a.none())
+          "group"_a, "limit"_a.none(), "Limits 'host' or 'cuda' memory. None is no limit.")
       .def(
           "device_limit",
           [](const Context& self, DeviceLike device) {
@@ -49,7 +49,7 @@ void bind_memory(nb::class_<Context>& type) {
           [](Context& self, DeviceLike device, LimitArgument limit) {
             self.set_device_limit(device_from(device), limit.bytes());
           },
-          "device"_a, "limit"_a.none())
+          "device"_a, "limit"_a.none(), "Limits one device. None is no limit.")
       .def(
           "device_counter",
           [](const Context& self, DeviceLike device) {
@@ -65,7 +65,7 @@ void bind_memory(nb::class_<Context>& type) {
       .def(
           "reset_device_peak",
           [](Context& self, DeviceLike device) { self.reset_device_peak(device_from(device)); },
-          "device"_a = "cpu");
+          "device"_a = "cpu", "Starts the peak again from what is live now.");
 }
 
 void bind_settings(nb::class_<Context>& type) {
@@ -149,7 +149,7 @@ void bind_context(nb::module_& module) {
            "Has the calls that are computing in this context raise CancelledError, or if there "
            "are none, the next call. The context then works as before.")
       .def("profile", &Context::profile, "What was recorded while `profiling` was on.")
-      .def("reset_profile", &Context::reset_profile)
+      .def("reset_profile", &Context::reset_profile, "Forgets what the profiler has recorded.")
       .def("live_storage", &Context::live_storage,
            "The storage made while `detect_leaks` was on and not yet freed, the largest first.")
       .def("leak_report", &Context::leak_report,

@@ -29,8 +29,7 @@ struct Job {
     cumulative_sum,
     cumulative_prod,
     /// Each of `outer` rows of `length`, stably and with NaN last. With `reversed`, descending.
-    /// This
-    /// and the next two take real dtypes of 4 or 8 bytes.
+    /// This and the next two take real dtypes of 4 or 8 bytes.
     sort,
     argsort,
     /// Where each of the `outer` elements of `second` goes among the `length` of `first`. With

@@ -28,6 +28,8 @@ enum class Rule : std::uint8_t {
   predicate,       ///< every dtype; gives bool
   real_predicate,  ///< like real_floating; gives bool
   words,           ///< bool and integers, cast to uint64
+  draw_float32,    ///< the same; gives float32
+  draw_float64,    ///< the same; gives float64
   doubles,         ///< all but complex, cast to float64
 };
 
@@ -72,6 +74,8 @@ constexpr std::optional<DType> operand_dtype(Op op, DType common) noexcept {
     case Rule::floating: return floated;
     case Rule::real_floating:
     case Rule::real_predicate: return unless(is_complex(common), floated);
+    case Rule::draw_float32:
+    case Rule::draw_float64:
     case Rule::words: return unless(is_inexact(common), uint64);
     case Rule::doubles: return unless(is_complex(common), float64);
     case Rule::quotient: return is_inexact(common) ? common : float64;
@@ -84,6 +88,8 @@ constexpr DType result_dtype(Op op, DType operands) noexcept {
     case Rule::comparison:
     case Rule::predicate:
     case Rule::real_predicate: return bool_;
+    case Rule::draw_float32: return float32;
+    case Rule::draw_float64: return float64;
     case Rule::magnitude: return real_part(operands);
     default: return operands;
   }

@@ -1,7 +1,6 @@
 #include "random/draw.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "ndfuse/type_info.hpp"
 
@@ -38,11 +37,12 @@ void Draw::require(const Array& holds, std::string_view rule) const {
   if (!all(holds)) fail<ArgumentError>(op_, ": ", rule);
 }
 
-Array Draw::bits() {
+Array Draw::counters() {
   const std::uint64_t first = generator_.position_.fetch_add(product(shape_));
-  return philox(as_dtype(positions(device_, shape_, dense_strides(shape_)), uint64) + first,
-                generator_.seed());
+  return as_dtype(positions(device_, shape_, dense_strides(shape_)), uint64) + first;
 }
+
+Array Draw::bits() { return philox(counters(), generator_.seed()); }
 
 Array Draw::uniform(DType dtype) {
   const double step = finfo(dtype).eps / 2;
@@ -54,19 +54,9 @@ Array Draw::open_uniform() {
   return (as_dtype(as_dtype(bits() >> 12, int64), float64) + 0.5) * 0x1p-52;
 }
 
-// Box and Muller's transform. In single precision one word has enough bits for both of its draws.
 Array Draw::standard_normal() {
-  Array height;
-  Array turn;
-  if (real_dtype() == float64) {
-    height = open_uniform();
-    turn = uniform(float64);
-  } else {
-    const Array word = bits();
-    height = (as_dtype(as_dtype(word >> 24, int64), float32) + 0.5) * 0x1p-40;
-    turn = as_dtype(as_dtype(word, int32) & 0xff'ffff, float32) * 0x1p-24;
-  }
-  return sqrt(log(height) * -2) * cos(turn * std::numbers::pi);
+  return real_dtype() == float64 ? normal_float64(counters(), generator_.seed())
+                                 : normal_float32(counters(), generator_.seed());
 }
 
 }  // namespace ndfuse::random

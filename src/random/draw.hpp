@@ -33,6 +33,9 @@ class Draw {
   Array standard_normal();
 
  private:
+  /// The next positions of the generator, one for each element.
+  Array counters();
+
   std::string_view op_;
   Generator& generator_;
   Shape shape_;

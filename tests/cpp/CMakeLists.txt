@@ -9,7 +9,8 @@ target_link_options(ndfuse_tests PRIVATE
   LINKER:--wrap=_ZN6ndfuse4pool5reuseEl LINKER:--wrap=_ZN6ndfuse4pool6obtainEl)
 # The time goes into the library, so the tests themselves are built for a quick build.
 target_compile_options(ndfuse_tests PRIVATE -O0)
-set_source_files_properties(support.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_precompile_headers(ndfuse_tests PRIVATE <gtest/gtest.h> <complex> <filesystem> <mutex> <random> <thread>)
+set_source_files_properties(support.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(ndfuse_tests SYSTEM PRIVATE ${NDFUSE_CUDA_INCLUDE_DIR})
 add_dependencies(ndfuse_tests stand_in_driver stand_in_nvrtc stand_in_cufft ndfuse_fftw)
 # The library is inside the program here, and looks for its modules beside itself.

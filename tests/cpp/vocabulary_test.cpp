@@ -1,5 +1,8 @@
 // What is particular to C++, or out of Python's reach. The Python tests hold the values to NumPy's.
+#include <numbers>
+
 #include "ops/scalar/random.hpp"
+#include "ops/table.hpp"
 #include "support.hpp"
 
 namespace ndfuse::test {
@@ -59,6 +62,50 @@ TEST(Philox, PublishedVectors) {
   }
 }
 
+TEST(Philox, ANormalDrawDoesNotDependOnItsNeighbours) {
+  for (const backend::Backend* backend : simd_backends()) {
+    const Engine engine(*backend);
+    for (const std::uint64_t first : {std::uint64_t{3}, ~std::uint64_t{0} - 1000}) {
+      const Array counters = arange(large, {.dtype = uint64}) + first;
+      const Array backward = copy(flip(counters));
+      EXPECT_TRUE(same_bits(flip(random::normal_float32(backward, 7)),
+                            random::normal_float32(counters, 7)));
+      EXPECT_TRUE(same_bits(flip(random::normal_float64(backward, 7)),
+                            random::normal_float64(counters, 7)));
+    }
+  }
+}
+
+TEST(Philox, NormalDrawsAreWithinTheirStatedError) {
+  constexpr std::int64_t count = 200'000;
+  const auto check = [&]<class T>(T /*tag*/, Op op) {
+    using Source = ops::scalar::NormalSource<T>;
+    const Array counters = arange(count, {.dtype = uint64});
+    const Values drawn = values(ndfuse::apply(op, std::array{Operand(counters), Operand(7)}));
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::uint64_t words[2];
+      ops::scalar::philox_block(words, i / Source::per_block, 7, Source::stream);
+      const std::int64_t pair = i % Source::per_block / 2;
+      const long double turned = Source::half_turns(words, pair) + (i % 2 == 0 ? 0.5L : 0);
+      const long double whole = std::round(turned);
+      const long double exact = std::sqrt(-2 * std::log(1.0L * Source::height(words, pair))) *
+                                std::sin((turned - whole) * std::numbers::pi_v<long double>) *
+                                (whole == 1 ? -1 : 1);
+      const T size = std::fabs(static_cast<T>(exact));
+      ASSERT_LE(std::fabs(drawn[i] - exact),
+                ops::row(op).info.max_ulp * (std::nextafter(size, T{99}) - size))
+          << i;
+    }
+  };
+  std::vector<const backend::Backend*> backends = simd_backends();
+  backends.push_back(&reference_backend());
+  for (const backend::Backend* backend : backends) {
+    const Engine engine(*backend);
+    check(float{}, Op::normal_float32);
+    check(double{}, Op::normal_float64);
+  }
+}
+
 std::vector<Array> long_jobs() {
   random::Generator generator(1);
   const Array x = generator.normal(0, 1, {.size = Shape{150'001}});
@@ -107,6 +154,12 @@ TEST(Vocabulary, ThreadsShareAGeneratorAndThePlansOfTransforms) {
     }
   });
   EXPECT_EQ(unique_values(concat(draws)).size(), 4 * large);
+}
+
+TEST(Vocabulary, LongTransformsInvert) {
+  const Array x = random::Generator(1).random({.size = Shape{2 * 523 * 525}});
+  EXPECT_TRUE(is_close(fft::irfft(fft::rfft(x)), x, 0, 1e-14));
+  EXPECT_TRUE(is_close(real(fft::ifft(fft::fft(x))), x, 0, 1e-14));
 }
 
 TEST(Vocabulary, ScratchIsUnderTheBudget) {

@@ -136,3 +136,27 @@ def test_each_function_has_a_docstring_and_a_stub(module):
     for function in functions:
         assert ast.get_docstring(function), function.name
         assert function.returns, function.name
+
+
+def test_functions_have_signatures():
+    def outline(function):
+        return [
+            (each.name, each.kind.name, each.default)
+            for each in inspect.signature(function).parameters.values()
+        ]
+
+    required = inspect.Parameter.empty
+    assert outline(nd.fft.fftfreq)[0][1:] == ("POSITIONAL_ONLY", required)
+    assert outline(nd.sum)[-1] == ("keepdims", "KEYWORD_ONLY", False)
+    assert outline(nd.meshgrid) == [
+        ("arrays", "VAR_POSITIONAL", required),
+        ("indexing", "KEYWORD_ONLY", "xy"),
+    ]
+    assert outline(nd.ones(2).copy) == [("order", "POSITIONAL_OR_KEYWORD", "C")]
+    assert outline(nd.Array.copy)[0][0] == "self"
+
+
+def test_functions_pickle():
+    for function in (nd.sin, nd.fft.fft, nd.Array.sum):
+        assert pickle.loads(pickle.dumps(function)) is function
+    assert pickle.loads(pickle.dumps(nd.ones(3).sum))().item() == 3

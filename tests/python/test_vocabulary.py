@@ -74,6 +74,19 @@ def test_long_scans_and_masks(shape):
         assert_same(nd.nonzero(mask)[-1], np.nonzero(mask)[-1])
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [1 << 20, 2 * 729 * 875, 1001 * 1027, 2 * 524_309])
+def test_long_transforms(length, dtype):
+    x, y = np.random.default_rng(0).standard_normal((2, 2, length), dtype)
+    z = x + 1j * y
+    for name, given in [("fft", z), ("ifft", z), ("rfft", x), ("irfft", z[:, : length // 2 + 1])]:
+        actual = np.asarray(getattr(nd.fft, name)(given, n=length))
+        expected = getattr(np.fft, name)(given.astype(np.result_type(given, "float64")), length)
+        assert actual.dtype == (dtype if name == "irfft" else z.dtype)
+        error = np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+        assert error < 8 * np.finfo(dtype).eps, name
+
+
 def test_running_sums_of_float32_do_not_drift():
     tenth = np.float32(0.1)
     assert_close(nd.cumulative_sum(nd.full(1 << 20, tenth))[-1], tenth * np.float32(1 << 20), 1e-7)

@@ -112,6 +112,7 @@ struct Kernels {
   std::array<std::array<ReduceKernels, dtype_count>, ops::reduction_count> reductions;
   /// By the logarithm of the item size.
   std::array<CopyKernel, 5> copies;
+  void (*count_from)(std::int64_t* out, std::int64_t first, std::int64_t step, std::int64_t count);
   Machine float32_machine;
   Machine float64_machine;
   /// Orders the stores that bypassed the cache before later ones.

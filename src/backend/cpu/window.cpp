@@ -103,14 +103,16 @@ Tile Window::first_like(Tile tile) const noexcept {
   return tile;
 }
 
-void Window::write_offsets(const Tile& tile, std::int64_t base, std::int64_t* out) const noexcept {
+void Window::write_offsets(const Tile& tile, std::int64_t base, std::int64_t* out,
+                           const Kernels& kernels) const noexcept {
   const std::int64_t stride = cols_.inner_stride();
   for (std::int64_t row = 0; row < tile.rows.count; ++row) {
     const std::int64_t row_offset = base + rows_.offset(tile.rows.begin + row);
     for (std::int64_t col = 0, run = 0; col < tile.cols.count; col += run) {
       run = std::min(cols_.run_length(tile.cols.begin + col), tile.cols.count - col);
       const std::int64_t first = row_offset + cols_.offset(tile.cols.begin + col);
-      for (std::int64_t i = 0; i < run; ++i) *out++ = first + (i * stride);
+      kernels.count_from(out, first, stride, run);
+      out += run;
     }
   }
 }

@@ -86,7 +86,8 @@ class Window {
   }
 
   /// Writes `base` plus each element's offset, row after row.
-  void write_offsets(const Tile& tile, std::int64_t base, std::int64_t* out) const noexcept;
+  void write_offsets(const Tile& tile, std::int64_t base, std::int64_t* out,
+                     const Kernels& kernels) const noexcept;
 
  private:
   struct Box;

@@ -73,7 +73,8 @@ void Worker::run(const Tile& tile, const Tile& next) noexcept {
       case Call::Kind::load: load(call, part); break;
       case Call::Kind::position:
         routine_.windows[call.window].write_offsets(
-            part, call.offset, reinterpret_cast<std::int64_t*>(located_[call.out].data));
+            part, call.offset, reinterpret_cast<std::int64_t*>(located_[call.out].data),
+            *routine_.kernels);
         break;
       case Call::Kind::aim: {
         const Rows destination = routine_.windows[call.window].locate(part);

@@ -16,10 +16,79 @@ struct OneLane {
   static std::uint64_t plus(std::uint64_t word, std::uint32_t term) { return word + term; }
 };
 
-inline std::uint64_t philox(std::uint64_t counter, std::uint64_t key) {
-  std::uint64_t word[4] = {counter, OneLane::high(counter), 0, 0};
+/// `stream` is the counter's third word.
+inline void philox_block(std::uint64_t (&bits)[2], std::uint64_t counter, std::uint64_t key,
+                         std::uint32_t stream) {
+  std::uint64_t word[4] = {counter, OneLane::high(counter), stream, 0};
   philox_rounds<OneLane>(word, key, OneLane::high(key));
-  return OneLane::low(word[0]) | (word[1] << 32U);
+  bits[0] = OneLane::low(word[0]) | (word[1] << 32U);
+  bits[1] = OneLane::low(word[2]) | (word[3] << 32U);
+}
+
+inline std::uint64_t philox(std::uint64_t counter, std::uint64_t key) {
+  std::uint64_t bits[2];
+  philox_block(bits, counter, key, 0);
+  return bits[0];
+}
+
+/// Normal draws come in Box and Muller's pairs, from blocks of a stream of their own. A pair has a
+/// height above 0 and at most 1, and an angle from 0 up to 2 half turns.
+template <class T>
+struct NormalSource;
+
+template <>
+struct NormalSource<float> {
+  static constexpr std::uint32_t stream = 1;
+  static constexpr int per_block = 4;
+
+  static float field(std::uint64_t bits) { return static_cast<std::int32_t>(bits); }
+  static float height(const std::uint64_t* words, std::int64_t pair) {
+    return (field(words[pair] >> 40U) * 0x1p-24F) +
+           ((field((words[pair] >> 24U) & 0xffffU) + 0.5F) * 0x1p-40F);
+  }
+  static float half_turns(const std::uint64_t* words, std::int64_t pair) {
+    return field(words[pair] & 0xff'ffffU) * 0x1p-23F;
+  }
+};
+
+template <>
+struct NormalSource<double> {
+  static constexpr std::uint32_t stream = 2;
+  static constexpr int per_block = 2;
+
+  static double fraction(std::uint64_t bits) {
+    return std::bit_cast<double>((bits >> 12U) | std::bit_cast<std::uint64_t>(1.0)) - 1;
+  }
+  static double height(const std::uint64_t* words, std::int64_t pair) {
+    return fraction(words[2 * pair]) + 0x1p-53;
+  }
+  static double half_turns(const std::uint64_t* words, std::int64_t pair) {
+    return fraction(words[(2 * pair) + 1]) * 2;
+  }
+};
+
+template <class T>
+T normal_at(std::uint64_t counter, std::uint64_t key) {
+  using Source = NormalSource<T>;
+  std::uint64_t words[2];
+  philox_block(words, counter / Source::per_block, key, Source::stream);
+  const auto pair = static_cast<std::int64_t>(counter % Source::per_block / 2);
+  // Whole quarter turns are taken out exactly, so that draws near 0 keep their digits. The sine of
+  // a pair's second draw is the cosine of three more.
+  const T quarters = 2 * Source::half_turns(words, pair);
+  const T whole = std::nearbyint(quarters);
+  const T angle = (quarters - whole) * static_cast<T>(1.5707963267948966);
+  const int quadrant = (static_cast<int>(whole) + (counter % 2 == 0 ? 0 : 3)) % 4;
+  const T side = quadrant % 2 == 0 ? std::cos(angle) : std::sin(angle);
+  return std::sqrt(-2 * std::log(Source::height(words, pair))) *
+         (quadrant == 1 || quadrant == 2 ? -side : side);
+}
+
+inline float normal_float32(std::uint64_t counter, std::uint64_t key) {
+  return normal_at<float>(counter, key);
+}
+inline double normal_float64(std::uint64_t counter, std::uint64_t key) {
+  return normal_at<double>(counter, key);
 }
 
 /// The high half of the 128-bit product.

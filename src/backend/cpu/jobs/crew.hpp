@@ -23,12 +23,19 @@ struct Crew {
   /// Calls `work(begin, end)` for each `turn` of `count` items, in parallel.
   template <class Work>
   void share(std::int64_t count, std::int64_t turn, const Work& work) const {
+    share_out(count, turn,
+              [&](int /*worker*/, std::int64_t begin, std::int64_t end) { work(begin, end); });
+  }
+
+  /// The same with `work(worker, begin, end)`, where the worker is below `threads`.
+  template <class Work>
+  void share_out(std::int64_t count, std::int64_t turn, const Work& work) const {
     std::atomic<std::int64_t> next = 0;
     run_workers(static_cast<int>(std::clamp<std::int64_t>(ceil_div(count, turn), 1, threads)),
-                [&](int /*worker*/) {
+                [&](int worker) {
                   for (std::int64_t begin = 0; (begin = next.fetch_add(turn)) < count;) {
                     if (begin > 0 && should_stop()) return;
-                    work(begin, std::min(begin + turn, count));
+                    work(worker, begin, std::min(begin + turn, count));
                   }
                 });
     if (execution.interruption != nullptr) execution.interruption->throw_if_stopped();

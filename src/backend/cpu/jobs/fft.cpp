@@ -2,8 +2,7 @@
 
 #include <filesystem>
 
-#include "backend/cpu/jobs/crew.hpp"
-#include "backend/cpu/jobs/fft_module.hpp"
+#include "backend/cpu/jobs/long_fft.hpp"
 #include "core/text.hpp"
 #include "ndfuse/error.hpp"
 
@@ -28,15 +27,16 @@ fft_module::Transform* open_module() {
 
 void run_fft(const Job& job, const Crew& crew) {
   static fft_module::Transform* const transform = open_module();
-  const bool done = transform({.single = job.dtype == complex64,
-                               .real = job.kind == Job::Kind::real_fft,
-                               .inverse = job.reversed,
-                               .rows = job.outer,
-                               .length = job.length,
-                               .in = job.first.data,
-                               .out = job.out.data,
-                               .threads = crew.threads,
-                               .run_workers = detail::run_workers});
+  const bool done = suits_long_fft(job) ? run_long_fft(job, crew, transform)
+                                        : transform({.single = job.dtype == complex64,
+                                                     .real = job.kind == Job::Kind::real_fft,
+                                                     .inverse = job.reversed,
+                                                     .rows = job.outer,
+                                                     .length = job.length,
+                                                     .in = job.first.data,
+                                                     .out = job.out.data,
+                                                     .threads = crew.threads,
+                                                     .run_workers = detail::run_workers});
   if (!done) fail<DeviceError>("FFTW has no plan for ", job.outer, " rows of ", job.length);
 }
 

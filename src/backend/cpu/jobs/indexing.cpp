@@ -38,8 +38,7 @@ void compress(const Job& job, const Crew& crew) {
   crew.share(job.length, block,
              [mask, starts, out = job.out.data, in = job.first.data](std::int64_t i,
                                                                      std::int64_t /*end*/) {
-               // Writing every element and stepping only past the chosen takes no branch on the
-               // mask.
+               // To write each element, and step only past the chosen, takes no branch.
                const std::int64_t last = starts[(i / block) + 1];
                for (std::int64_t taken = starts[i / block]; taken < last; taken += mask[i++]) {
                  if (item == sizeof i && in == nullptr)

@@ -131,10 +131,15 @@ void copy_patch(Patch to, Patch from, std::int64_t rows, std::int64_t cols) {
   copy_items<size>(to, from, rows, cols);
 }
 
+void count_from(std::int64_t* out, std::int64_t first, std::int64_t step, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) out[i] = first + (i * step);
+}
+
 }  // namespace
 
 void install_copies(Kernels& kernels) {
   kernels.copies = {copy_patch<1>, copy_patch<2>, copy_patch<4>, copy_patch<8>, copy_patch<16>};
+  kernels.count_from = count_from;
 }
 
 }  // namespace ndfuse::backend::cpu::HWY_NAMESPACE

@@ -1,5 +1,4 @@
-// Transcendental functions on SLEEF. These are its finz_ and cinz_ forms, in which a lane's result
-// does not depend on its neighbours; the plain forms choose their method by the whole vector.
+// Transcendental functions on SLEEF.
 #include "backend/cpu/simd/dispatch.hpp"
 #include "ops/bodies.hpp"
 
@@ -8,18 +7,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#undef NDFUSE_SLEEF_FLOAT
-#undef NDFUSE_SLEEF_DOUBLE
-#if HWY_TARGET == HWY_AVX3
-#define NDFUSE_SLEEF_FLOAT(name, ulp) "Sleef_finz_" #name "f16_" #ulp "avx512f"
-#define NDFUSE_SLEEF_DOUBLE(name, ulp) "Sleef_finz_" #name "d8_" #ulp "avx512f"
-#elif HWY_TARGET == HWY_AVX2
-#define NDFUSE_SLEEF_FLOAT(name, ulp) "Sleef_finz_" #name "f8_" #ulp "avx2"
-#define NDFUSE_SLEEF_DOUBLE(name, ulp) "Sleef_finz_" #name "d4_" #ulp "avx2"
-#elif HWY_TARGET == HWY_SSE2
-#define NDFUSE_SLEEF_FLOAT(name, ulp) "Sleef_cinz_" #name "f4_" #ulp "sse2"
-#define NDFUSE_SLEEF_DOUBLE(name, ulp) "Sleef_cinz_" #name "d2_" #ulp "sse2"
-#endif
+#include "backend/cpu/simd/sleef_names.inc"
 
 // Each op, with the SLEEF form that computes it: u35 is within 3.5 ULP.
 // clang-format off
@@ -37,7 +25,6 @@ namespace ndfuse::backend::cpu::HWY_NAMESPACE {
 #ifdef NDFUSE_SLEEF_FLOAT
 namespace hn = hwy::HWY_NAMESPACE;
 
-// sleef.h declares only what the compiler's flags allow, not what a target pragma does.
 namespace sleef {
 using Floats = decltype(hn::Zero(hn::ScalableTag<float>()).raw);
 using Doubles = decltype(hn::Zero(hn::ScalableTag<double>()).raw);

@@ -1,0 +1,15 @@
+// Included once for each instruction set. These are the symbols of SLEEF's finz_ and cinz_ forms, in
+// which a lane's result does not depend on its neighbours; the plain forms choose their method by
+// the whole vector. sleef.h declares only what the compiler's flags allow, not what a pragma does.
+#undef NDFUSE_SLEEF_FLOAT
+#undef NDFUSE_SLEEF_DOUBLE
+#if HWY_TARGET == HWY_AVX3
+#define NDFUSE_SLEEF_FLOAT(name, ulp) "Sleef_finz_" #name "f16_" #ulp "avx512f"
+#define NDFUSE_SLEEF_DOUBLE(name, ulp) "Sleef_finz_" #name "d8_" #ulp "avx512f"
+#elif HWY_TARGET == HWY_AVX2
+#define NDFUSE_SLEEF_FLOAT(name, ulp) "Sleef_finz_" #name "f8_" #ulp "avx2"
+#define NDFUSE_SLEEF_DOUBLE(name, ulp) "Sleef_finz_" #name "d4_" #ulp "avx2"
+#elif HWY_TARGET == HWY_SSE2
+#define NDFUSE_SLEEF_FLOAT(name, ulp) "Sleef_cinz_" #name "f4_" #ulp "sse2"
+#define NDFUSE_SLEEF_DOUBLE(name, ulp) "Sleef_cinz_" #name "d2_" #ulp "sse2"
+#endif
