@@ -124,8 +124,12 @@ struct NormalBatch {
     using Values = hn::Vec<decltype(d)>;
     for (std::int64_t i = 0; i < pairs; i += hn::MaxLanes(d)) {
       const Values logarithm{sleef::log(hn::LoadU(d, heights + i).raw)};
-      const Values radius = hn::Sqrt(hn::Mul(logarithm, hn::Set(d, -2)));
+      hn::StoreU(hn::Mul(logarithm, hn::Set(d, -2)), d, heights + i);
+    }
+    // Apart, each loop's turns are short enough for the processor to overlap them.
+    for (std::int64_t i = 0; i < pairs; i += hn::MaxLanes(d)) {
       const auto circle = sleef::sincospi(hn::LoadU(d, half_turns + i).raw);
+      const Values radius = hn::Sqrt(hn::LoadU(d, heights + i));
       hn::StoreInterleaved2(hn::Mul(radius, Values{circle.cosine}),
                             hn::Mul(radius, Values{circle.sine}), d, draws + (2 * i));
     }
