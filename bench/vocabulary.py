@@ -23,7 +23,7 @@ ENGINES = ["ndfuse", "numpy", "torch"]
 Jobs = dict[str, Callable[..., Any]]
 
 
-def inputs(name: str, dtype: str) -> list[Any]:
+def inputs(name: str, dtype: Any) -> list[Any]:
     x = np.random.default_rng(0).standard_normal(SIZE, dtype)
     if name == "Manhattan":  # 8M distances
         return [x[: 2048 * 32].reshape(-1, 32), x[-4096 * 32 :].reshape(-1, 32)]

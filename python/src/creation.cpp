@@ -1,6 +1,6 @@
 #include "ndfuse/creation.hpp"
 
-#include "bindings.hpp"
+#include "define.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -96,9 +96,9 @@ void bind_ranges(nb::module_& module) {
       "endpoint"_a = true, "`num` evenly spaced values from the start to the stop.");
   module.def(
       "eye",
-      [](std::int64_t n_rows, std::optional<std::int64_t> n_cols, std::int64_t k,
+      [](std::int64_t n_rows, std::optional<std::int64_t> n_cols, Diagonal diagonal,
          OptionalDType dtype, DeviceLike device) {
-        const EyeOptions options = {.k = k, .dtype = dtype, .device = device.device()};
+        const EyeOptions options = {.k = diagonal.k, .dtype = dtype, .device = device.device()};
         const nb::gil_scoped_release unlocked;
         return eye(n_rows, n_cols.value_or(n_rows), options);
       },

@@ -108,6 +108,11 @@ struct Converted<Enum> {
   Enum value;
 };
 
+/// The number of a diagonal. Any integer will do, since all those past 64 bits miss the matrix.
+struct Diagonal {
+  std::int64_t k = 0;
+};
+
 /// A result that is a tuple of arrays.
 struct Arrays {
   std::vector<Array> items;
@@ -142,6 +147,18 @@ using OptionalArray = const std::optional<Array>&;
 }  // namespace ndfuse::python
 
 namespace nanobind::detail {
+
+template <>
+struct type_caster<ndfuse::python::Diagonal> {
+  NB_TYPE_CASTER(ndfuse::python::Diagonal, const_name("int"))
+
+  bool from_python(handle given, std::uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    value.k = PyNumber_AsSsize_t(given.ptr(), nullptr);
+    const bool converted = PyErr_Occurred() == nullptr;
+    PyErr_Clear();
+    return converted;
+  }
+};
 
 template <>
 struct type_caster<ndfuse::python::Arrays> {

@@ -69,10 +69,10 @@ void bind_joining(nb::module_& module) {
       "Adds elements before and after each axis. `mode` is 'constant', 'edge', 'reflect', "
       "'symmetric' or 'wrap'.");
   define(
-      module, "tril", [](const Array& x, std::int64_t k) { return tril(x, {k}); }, nb::arg(),
+      module, "tril", [](const Array& x, Diagonal last) { return tril(x, {last.k}); }, nb::arg(),
       "k"_a = 0, "Each matrix up to diagonal `k`, with zeros above.");
   define(
-      module, "triu", [](const Array& x, std::int64_t k) { return triu(x, {k}); }, nb::arg(),
+      module, "triu", [](const Array& x, Diagonal first) { return triu(x, {first.k}); }, nb::arg(),
       "k"_a = 0, "Each matrix from diagonal `k` up, with zeros below.");
   module.def(
       "meshgrid",

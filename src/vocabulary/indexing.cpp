@@ -51,7 +51,7 @@ void set_at(const Array& x, const std::vector<Key>& keys, const Operand& value) 
   const graph::CompoundOp unfinished;
   const Array values = values_for("set_at", x, value);
   const Array* mask = lone_mask("set_at", x, keys);
-  if (mask == nullptr || values.ndim() > 0)
+  if (mask == nullptr || mask->size() == 0 || values.ndim() > 0)
     return scatter("set_at", Job::Kind::scatter, x, keys, values);
   Shape shape = mask->shape();
   while (shape.size() < x.shape().size()) shape.push_back(1);

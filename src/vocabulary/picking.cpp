@@ -96,8 +96,10 @@ struct Parsed {
 
 void require_mask_fits(std::string_view op, const Array& mask, const Shape& shape,
                        std::size_t axis) {
-  const std::size_t end = std::min(axis + mask.shape().size(), shape.size());
-  if (select(shape, axis_range(axis, end)) != mask.shape()) {
+  bool fits_shape = axis + mask.shape().size() <= shape.size();
+  for (std::size_t i = 0; fits_shape && i < mask.shape().size(); ++i)
+    fits_shape = mask.shape()[i] == shape[axis + i] || mask.shape()[i] == 0;
+  if (!fits_shape) {
     fail<IndexingError>(op, ": a mask of shape ", mask.shape(), " does not fit shape ", shape,
                         " from axis ", axis);
   }

@@ -28,7 +28,7 @@ class Picking {
 /// The flat positions at which a mask is true, or the elements of `values` there.
 Array compressed(const Array& mask, const Array* values = nullptr);
 
-/// Throws unless `mask` has the lengths of `shape` from `axis` on.
+/// Throws unless `mask` has the lengths of `shape` from `axis` on. The standard lets any be 0.
 void require_mask_fits(std::string_view op, const Array& mask, const Shape& shape,
                        std::size_t axis);
 

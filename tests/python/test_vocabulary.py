@@ -87,6 +87,25 @@ def test_long_transforms(length, dtype):
         assert error < 8 * np.finfo(dtype).eps, name
 
 
+@pytest.mark.parametrize("shape", [(0,), (0, 0), (2, 0), (0, 3)])
+def test_a_mask_may_have_lengths_of_zero(shape):
+    x, mask = nd.ones((2, 3)), np.ones(shape, bool)
+    assert_same(x[mask], np.ones((2, 3))[mask])
+    x[mask] = 5
+    nd.add_at(x, mask, 5)
+    assert_same(x, np.ones((2, 3)))
+
+
+@pytest.mark.parametrize("k", [2**63, 2**200, np.int64(9)])
+def test_far_diagonals_miss_the_matrix(k):
+    x = np.ones((2, 3))
+    for result in (nd.eye(2, 3, k=k), nd.eye(2, 3, k=-k), nd.triu(x, k), nd.tril(x, -k)):
+        assert_same(result, 0 * x)
+    assert_same(nd.tril(x, k), x)
+    with pytest.raises(TypeError):
+        nd.tril(x, 0.5)
+
+
 def test_running_sums_of_float32_do_not_drift():
     tenth = np.float32(0.1)
     assert_close(nd.cumulative_sum(nd.full(1 << 20, tenth))[-1], tenth * np.float32(1 << 20), 1e-7)
