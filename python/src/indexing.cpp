@@ -62,7 +62,9 @@ class Subscript {
       add(key, x.device());
       return;
     }
-    for (const nb::handle entry : nb::borrow<nb::tuple>(key)) add(entry, x.device());
+    const Py_ssize_t count = PyTuple_Size(key.ptr());
+    basic_.reserve(count);
+    for (Py_ssize_t i = 0; i < count; ++i) add(PyTuple_GetItem(key.ptr(), i), x.device());
   }
 
   bool is_basic() const noexcept { return keys_.empty(); }

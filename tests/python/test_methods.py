@@ -160,3 +160,13 @@ def test_functions_pickle():
     for function in (nd.sin, nd.fft.fft, nd.Array.sum):
         assert pickle.loads(pickle.dumps(function)) is function
     assert pickle.loads(pickle.dumps(nd.ones(3).sum))().item() == 3
+
+
+def test_a_read_element_is_a_clean_copy():
+    x = nd.arange(4.0)
+    element = x[2]
+    x[2] = 9
+    element += 1
+    assert (element.item(), x.tolist()) == (3, [0, 1, 9, 3])
+    odd = nd.asarray(np.array([2], "uint8").view(bool), copy=False)
+    assert (odd[0] + nd.asarray(0)).item() == 1
