@@ -44,7 +44,15 @@ def passes(entry: dict[str, str]) -> bool:
         return True
     # The environment's GCC searches this folder unasked, so the commands do not name it.
     headers = f"--extra-arg=-isystem{sys.prefix}/include"
-    command = ["clang-tidy", "--quiet", headers, entry["file"], "--", *command_of(entry)[1:]]
+    command = [
+        "clang-tidy",
+        "--quiet",
+        "--extra-arg=-Wno-unknown-warning-option",
+        headers,
+        entry["file"],
+        "--",
+        *command_of(entry)[1:],
+    ]
     done = subprocess.run(
         command, cwd=entry["directory"], capture_output=True, text=True, check=False
     )

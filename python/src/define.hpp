@@ -127,6 +127,7 @@ struct NamedArrays {
 template <class Function, class Result, class... Parameters>
 auto converting(Function function, Result (Function::* /*call*/)(Parameters...) const) {
   using Returned = std::conditional_t<std::derived_from<Result, Array>, Array, Result>;
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): most conversions take theirs over
   return [function](Converted<Parameters>::Given... given) -> Returned {
     return [&](Converted<Parameters>&&... arguments) -> Returned {
       const nb::gil_scoped_release unlocked;

@@ -101,7 +101,7 @@ void bind_shaping(Type& type) {
   type.def(
       "transpose",
       [](const Array& self, const nb::args& axes) -> Array {
-        const bool reverses = axes.size() == 0 || (axes.size() == 1 && axes[0].is_none());
+        const bool reverses = axes.empty() || (axes.size() == 1 && axes[0].is_none());
         return reverses ? self.T() : permute_dims(self, dims_among("transpose", axes));
       },
       nb::sig("def transpose(self, *axes: ndfuse._typing.ShapeLike | None) -> Array"),

@@ -89,7 +89,7 @@ Binary compile(const std::string& source, const CompileOptions& options) {
 
 Linker::Linker(std::optional<std::string> architecture)
     : architecture_(architecture ? std::move(*architecture)
-                                 : gpu_for("Linker", none).architecture()) {
+                                 : std::string(gpu_for("Linker", none).architecture())) {
   backend::cuda::check_architecture(architecture_);
 }
 

@@ -157,9 +157,11 @@ T binomial_from(T u, T n, T p) {
     k = binomial_by_rejection(u, n, rarer);
   } else {
     // Rounding can leave the masses short of `u`, so the search ends where they no longer count.
-    for (T mass = std::exp(n * std::log1p(-rarer)); u >= mass && k < n && mass > 0x1p-60; ++k) {
+    T mass = std::exp(n * std::log1p(-rarer));
+    while (u >= mass && k < n && mass > 0x1p-60) {
       u -= mass;
       mass *= (n - k) / (k + 1) * rarer / (1 - rarer);
+      ++k;
     }
   }
   return p > 0.5 ? n - k : k;

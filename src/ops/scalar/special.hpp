@@ -66,8 +66,9 @@ T lower_quantile(T p) {
 
 template <Float T>
 T ndtri(T p) {
-  if (!(p > 0) || p >= 1)
-    return p == 0 || p == 1 ? std::copysign(infinity<T>, p - T{0.5}) : not_a_number<T>;
+  if (p == 0) return -infinity<T>;
+  if (p == 1) return infinity<T>;
+  if (p < 0 || p > 1 || isnan(p)) return not_a_number<T>;
   return static_cast<T>(p > T{0.5} ? -lower_quantile(1 - static_cast<double>(p))
                                    : lower_quantile(static_cast<double>(p)));
 }
