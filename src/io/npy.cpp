@@ -158,7 +158,8 @@ Array read_npy(InputFile& file) {
   }
   // Kernels rely on a bool being 0 or 1.
   if (header.dtype == bool_)
-    std::replace_if(data, data + bytes, std::to_integer<bool>, std::byte{1});
+    std::replace_if(
+        data, data + bytes, [](std::byte given) { return given != std::byte{0}; }, std::byte{1});
   return x;
 }
 
