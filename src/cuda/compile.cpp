@@ -126,6 +126,10 @@ Bytes Linker::link(JitOptions& options) const {
     if (!flag.empty()) arguments.push_back(flag.c_str());
   }
 
+  // The linker keeps these pointers for its messages.
+  std::vector<std::string> names(units_.size());
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = text("unit ", i + 1);
+
   const double start = profiler::now();
   nvJitLinkHandle handle = nullptr;
   Status status = NDFUSE_TRY(linker, nvJitLinkCreate, &handle, arguments.size(), arguments.data());
@@ -136,7 +140,7 @@ Bytes Linker::link(JitOptions& options) const {
     const auto& [is_ptx, contents] = units_[i];
     status = NDFUSE_TRY(linker, nvJitLinkAddData, handle,
                         is_ptx ? NVJITLINK_INPUT_PTX : NVJITLINK_INPUT_CUBIN, contents.c_str(),
-                        contents.size() + (is_ptx ? 1 : 0), text("unit ", i + 1).c_str());
+                        contents.size() + (is_ptx ? 1 : 0), names[i].c_str());
   }
   if (status.code == 0) status = NDFUSE_TRY(linker, nvJitLinkComplete, handle);
   JitReport report = logs_of(handle);
