@@ -1,4 +1,5 @@
 // Fusion, threads and the engine's limits never change a result's bits.
+#include "ops/table.hpp"
 #include "random_program.hpp"
 
 namespace ndfuse::test {
@@ -77,7 +78,7 @@ TEST(Invisible, AnElementDoesNotDependOnItsPlaceOrNeighbours) {
   for (const backend::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const OpInfo& info : op_table()) {
-      if (info.max_ulp == 0) continue;
+      if (info.max_ulp == 0 || !ops::operand_dtype(info.op, float32)) continue;
       for (const DType dtype : {float32, float64}) {
         const Array x = random.array({2000}, dtype, true) * exp(random.array({2000}, dtype) * 3);
         const auto compute = [&](const Array& part) {
