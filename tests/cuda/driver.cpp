@@ -172,10 +172,9 @@ CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
 }
 
 CUresult cuEventDestroy(CUevent event) {
-  return enter(__func__, Needs::context, [&] {
-    delete event;
-    return CUDA_SUCCESS;
-  });
+  // A call that reports an earlier fault still ends the event.
+  delete event;
+  return enter(__func__, Needs::context, [] { return CUDA_SUCCESS; });
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {

@@ -16,14 +16,18 @@ struct Staging {
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
   ~Staging() {
+    for (CUevent event : copied) {
+      if (event == nullptr) continue;
+      clean_up([&] {
+        const Current current(gpu.context());
+        NDFUSE_CALL(driver, cuEventDestroy, event);
+      });
+    }
     clean_up([&] {
       // After a failure, a copy may still be queued.
       gpu.wait_for_all();
       const Current current(gpu.context());
       if (memory != nullptr) NDFUSE_CALL(driver, cuMemFreeHost, memory);
-      for (CUevent event : copied) {
-        if (event != nullptr) NDFUSE_CALL(driver, cuEventDestroy, event);
-      }
     });
   }
 
