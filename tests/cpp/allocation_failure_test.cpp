@@ -60,7 +60,11 @@ std::vector<Statements> programs() {
        [](State& s) { s.c = reshape(s.a.T(), {-1})(slice(0, 9)) + 1; }},
       {[](State& s) {
          s.c = s.a;
-         for (int step = 0; step < 60; ++step) s.c = (s.c * 0.5) + s.b;
+         // A lower bound on expressions is passed in fewer steps, and the test is quadratic in
+         // them.
+         const Engine restores_the_bound;
+         tuning.expression_nodes = 16;
+         for (int step = 0; step < 10; ++step) s.c = (s.c * 0.5) + s.b;
        },
        [](State& s) { s.d = s.a + 1; }, [](State& s) { s.a.write<double, 2>()(0, 0) = 7; }},
       {[](State& s) { s.c = argsort(s.a(slice(0, 40)), {.axis = 0}); },
