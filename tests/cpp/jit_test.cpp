@@ -1,6 +1,10 @@
 // Options, compiling, linking and the disk cache, none of which needs a GPU.
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include <fstream>
 
 #include "backend/cuda/disk_cache.hpp"
@@ -91,7 +95,13 @@ TEST(Linker, JoinsSourcePtxAndCubinsWithOptions) {
   EXPECT_EQ(reinterpret_cast<const char*>(buffer.data()), options.info_log().substr(0, 19));
   EXPECT_FALSE(cuda::Linker("sm_90").add_source(caller).add_cubin(unit.cubin).link().empty());
 
-  EXPECT_ERROR(CompileError, cuda::Linker("sm_90").add_source(caller).link(options), "twice");
+  {
+#ifdef __SANITIZE_ADDRESS__
+    // nvJitLink 13.0 leaks its own memory when a symbol is undefined.
+    const __lsan::ScopedDisabler vendors_leak;
+#endif
+    EXPECT_ERROR(CompileError, cuda::Linker("sm_90").add_source(caller).link(options), "twice");
+  }
   EXPECT_NE(options.error_log().find("twice"), std::string::npos);
   EXPECT_ERROR(CompileError, cuda::Linker("sm_90").add_ptx(".version 9.0 nonsense").link());
   EXPECT_ERROR(ArgumentError, cuda::Linker("sm_80").add_source(caller).link(options), "target");

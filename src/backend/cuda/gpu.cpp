@@ -68,7 +68,6 @@ Gpu::Gpu(int index) : MemorySource({DeviceKind::cuda, index}) {
 
   NDFUSE_CALL(driver, cuDevicePrimaryCtxRetain, &context_, handle);
   const Current current(context_);
-  NDFUSE_CALL(driver, cuEventCreate, &event_, CU_EVENT_DISABLE_TIMING);
   // The default pool is shared with other libraries, and gives all back at each wait.
   CUmemPoolProps properties = {};
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
@@ -77,6 +76,7 @@ Gpu::Gpu(int index) : MemorySource({DeviceKind::cuda, index}) {
   NDFUSE_CALL(driver, cuMemPoolCreate, &pool_, &properties);
   cuuint64_t keep_all = ~cuuint64_t{0};
   NDFUSE_CALL(driver, cuMemPoolSetAttribute, pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_all);
+  NDFUSE_CALL(driver, cuEventCreate, &event_, CU_EVENT_DISABLE_TIMING);
 }
 
 void Gpu::require_own(const void* address) {
