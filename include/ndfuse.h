@@ -171,7 +171,7 @@ ndf_status ndf_borrow(const ndf_array* x, int32_t writes, void** data, ndf_loan*
 /* `stream` is the consumer's, as for `ndf_cuda_set_stream`. It is ignored on the CPU. */
 ndf_status ndf_to_dlpack(const ndf_array* x, uintptr_t stream,
                          struct DLManagedTensorVersioned** out);
-/* If this works, the array owns the tensor. On a GPU, the producer's work must have finished. */
+/* If this works, the array owns the tensor. On a GPU, it first waits for the device. */
 ndf_status ndf_from_dlpack(struct DLManagedTensorVersioned* tensor, ndf_array** out);
 
 typedef struct ndf_array_info {

@@ -66,9 +66,10 @@ def add_libraries(bundle: Path, build: Path) -> None:
         *bundle.glob("stand-ins/lib*"),
     ]
     for binary in binaries:
-        for path in re.findall(
-            r"\S+ => (\S+)", subprocess.check_output(["ldd", binary], text=True)
-        ):
+        loaded = subprocess.check_output(["ldd", binary], text=True)
+        if "not found" in loaded:
+            sys.exit(f"{binary.name} lacks a library:\n{loaded}")
+        for path in re.findall(r"\S+ => (\S+)", loaded):
             if any(
                 Path(path).resolve().is_relative_to(Path(top).resolve())
                 for top in (sys.prefix, build)

@@ -37,7 +37,7 @@ struct WrapOptions {
 };
 
 /// An array over the caller's memory, with no copy. `data` points at the first element, and is
-/// aligned as its type needs. The storage is exposed.
+/// aligned as its type needs. The storage is exposed. On a GPU, it first waits for the device.
 NDFUSE_API Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options = {});
 
 /// The same with the dtype of `T`. A pointer to const gives a read-only array.

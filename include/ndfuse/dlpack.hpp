@@ -19,8 +19,8 @@ struct ToDLPackOptions {
 /// array lends a decoded copy.
 NDFUSE_API DLManagedTensorVersioned* to_dlpack(const Array& x, const ToDLPackOptions& options = {});
 
-/// An array over the tensor's memory. Unless this throws, the array owns the tensor. On a GPU, the
-/// producer's work must have finished.
+/// An array over the tensor's memory. Unless this throws, the array owns the tensor. On a GPU, it
+/// first waits for the device.
 NDFUSE_API Array from_dlpack(DLManagedTensorVersioned* tensor);
 
 }  // namespace ndfuse

@@ -146,7 +146,7 @@ Array import_dlpack(nb::handle object) {
     capsule = exporter(**ordering);
   }
   if (device != Device{}) {
-    // The producer has ordered one stream after its work, and any context's may use the array.
+    // The import would wait too, but with the GIL.
     const nb::gil_scoped_release unlocked;
     cuda::synchronize(device);
   }

@@ -99,6 +99,7 @@ Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options) {
   }
   runtime::require_device("wrap", options.device);
   if (size > 0) runtime::require_location({options.device, static_cast<std::byte*>(data)});
+  runtime::wait_for_device(options.device);
   // Strides that are never stepped along can hold anything, so they are not kept.
   const Strides dense = dense_strides(shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -7,6 +7,7 @@
 
 #include "core/layout.hpp"
 #include "core/profiler.hpp"
+#include "core/refusal.hpp"
 #include "core/text.hpp"
 #include "core/tuning.hpp"
 #include "ndfuse/error.hpp"
@@ -91,11 +92,11 @@ void charge(ContextState& payer, Device device, std::int64_t bytes) {
     }
     if (!refusal) continue;
     take_back(&payer, context, device, bytes);
-    raise(MemoryLimitError(
+    const std::string message =
         text("cannot allocate ", bytes, " bytes on ", device, ": ", refusal->used,
              " are in use and ", context->parent ? "the context" : "the environment", " allows ",
-             refusal->limit, "; free arrays or raise ", setting),
-        bytes, refusal->used, refusal->limit));
+             refusal->limit, "; free arrays or raise ", setting);
+    raise(BudgetError({message, bytes, refusal->used, refusal->limit}, *context));
   }
 }
 

@@ -1,6 +1,5 @@
 #include "core/profiler.hpp"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -45,10 +44,7 @@ double profiler::now() noexcept {
 
 ProfileSpan profiler::span_since(double start, const ScopePath& scope) {
   const double seconds = now() - start;
-  return {.scope = scope ? *scope : "",
-          .thread = static_cast<int>(syscall(SYS_gettid)),
-          .start = start,
-          .seconds = seconds};
+  return {.scope = scope ? *scope : "", .thread = gettid(), .start = start, .seconds = seconds};
 }
 
 void profiler::record(ContextState& context, const ProfilePass& pass) noexcept {

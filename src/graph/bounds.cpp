@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/refusal.hpp"
 #include "core/tuning.hpp"
 #include "graph/evaluate.hpp"
 
@@ -27,9 +28,11 @@ void walk_down(Registry& registry, const Node& top, Visit visit) {
 constinit thread_local bool freeing = false;
 
 /// What other threads left in other contexts is theirs: a tenant's budget and time stay its own.
-bool was_left_within(const Input& input, const ContextState& context) noexcept {
-  return was_recorded_on_this_thread(*input.reader->node) &&
-         input.storage->context->is_within(context);
+bool reads_orphan_to_free(const Input& input, const ContextState& context) noexcept {
+  const ContextState& owner = *input.storage->context;
+  if (!input.storage->orphan) return false;
+  return &owner == &this_context() ||
+         (was_recorded_on_this_thread(*input.reader->node) && owner.is_within(context));
 }
 
 /// No call asked for these, so one that does not fit its budget just stays pending.
@@ -77,24 +80,20 @@ void release_orphans(ContextState& context) {
   const std::int64_t watermark = context.orphan_watermark;
   if (freeing || orphaned <= watermark + (watermark / 4)) return;
   context.orphan_watermark = orphaned;
-  std::vector<Ref> holders = Registry().named_readers([&](const Input& input) {
-    const bool is_own = input.storage->context.get() == &this_context();
-    return input.storage->orphan && (is_own || was_left_within(input, context)) ? 1 : 0;
-  });
+  std::vector<Ref> holders = Registry().named_readers(
+      [&](const Input& input) { return reads_orphan_to_free(input, context) ? 1 : 0; });
   std::int64_t unreserved = orphaned;
   for (const Ref& holder : holders) unreserved -= std::min(holder->bytes(), unreserved);
   if (unreserved > 0) evaluate_if_possible(std::move(holders));
 }
 
 const ContextState& limiting_context(const MemoryLimitError& error) {
-  const ContextState* found = &this_context();
-  for (const ContextState* at = found; at != nullptr; at = at->parent.get()) {
-    for (const std::int64_t limit :
-         {at->host.limit.load(), at->all_gpus.limit.load(), at->each_gpu_limit.load()}) {
-      if (error.allowed() == limit) found = at;
-    }
+  const auto* const refusal = dynamic_cast<const BudgetError*>(&error);
+  if (refusal == nullptr) return root_context();
+  for (const ContextState* at = &this_context(); at != nullptr; at = at->parent.get()) {
+    if (at == refusal->context) return *at;
   }
-  return *found;
+  return this_context();
 }
 
 void free_memory(const ContextState& context) {
@@ -104,15 +103,25 @@ void free_memory(const ContextState& context) {
     Registry registry;
     holders = registry.named_readers([&](const Input& input) {
       const Storage& storage = *input.storage;
-      const bool is_own = storage.context->is_within(this_context());
-      return storage.orphan && (is_own || was_left_within(input, context)) ? storage.held_bytes()
-                                                                           : 0;
+      // At a limit, all that this thread's own context pays for is its to free.
+      const bool is_paid_here = storage.orphan && storage.context->is_within(this_context());
+      return is_paid_here || reads_orphan_to_free(input, context) ? storage.held_bytes() : 0;
     });
     std::erase_if(holders,
                   [](const Ref& holder) { return holder->node->tally <= holder->bytes(); });
   }
   std::ranges::stable_sort(holders, {}, [](const Ref& holder) { return holder->bytes(); });
   evaluate_if_possible(std::move(holders));
+}
+
+void make_room(Device device) {
+  const ContextState* outermost = nullptr;
+  for (ContextState* at = &this_context(); at != nullptr; at = at->parent.get()) {
+    const bool has_limit = at->account(device).limit != no_limit ||
+                           (device != Device{} && at->all_gpus.limit != no_limit);
+    if (has_limit && at->orphan_bytes > 0) outermost = at;
+  }
+  if (outermost != nullptr) free_memory(*outermost);
 }
 
 }  // namespace ndfuse::graph

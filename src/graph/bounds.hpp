@@ -32,7 +32,10 @@ inline void bound_orphans(ContextState& context) {
 
 /// Evaluates what would free memory within `context`. Call it without the lock.
 void free_memory(const ContextState& context);
-/// The outermost context around this thread's that has the limit, or else this thread's own.
+/// The same under each limit around this thread, ahead of work that cannot be tried twice.
+void make_room(Device device);
+/// The context that refused, if it is around this thread's, or else this thread's own. The system's
+/// refusals count as the root's.
 const ContextState& limiting_context(const MemoryLimitError& error);
 
 /// Calls `attempt(false)`. At a memory limit, frees what it can and calls `attempt(true)`, which

@@ -158,7 +158,7 @@ void begin_deferred() noexcept {
 void end_deferred() {
   if (--recorder.deferred_depth > 0) return;
   const std::vector<Ref> readers = Registry().named_readers([](const Input& input) {
-    return input.storage->is_exposed() && input.reader->node->recorder == &recorder ? 1 : 0;
+    return input.storage->is_exposed() && was_recorded_on_this_thread(*input.reader->node) ? 1 : 0;
   });
   // If this throws, the scope still counts, so that writes go on looking for what is left pending.
   evaluate(readers);

@@ -7,8 +7,8 @@
 
 #include <atomic>
 
-#include "backend/cpu/thread_lease.hpp"
-#include "backend/cpu/threads.hpp"
+#include "core/layout.hpp"
+#include "io/parallel.hpp"
 #include "io/progress.hpp"
 
 namespace ndfuse::io {
@@ -80,18 +80,13 @@ InputFile::~InputFile() { close(descriptor_); }
 void InputFile::fetch(std::byte* out, std::int64_t offset, std::int64_t bytes) {
   constexpr std::int64_t piece = std::int64_t{2} << 20U;
   constexpr int shrank = -1;
-  const backend::cpu::ThreadLease threads(
-      this_context(),
-      bytes > piece ? backend::cpu::threads_wanted({bytes / 8, 2, 1}, this_context()) : 1);
-  std::atomic<std::int64_t> next = 0;
   std::atomic<int> failure = 0;
-  backend::cpu::run_workers(threads.count(), [&](int /*worker*/) {
-    for (std::int64_t at = 0; failure == 0 && (at = next.fetch_add(piece)) < bytes;) {
-      for (const std::int64_t end = std::min(at + piece, bytes); at < end && failure == 0;) {
-        const std::int64_t count = pread(descriptor_, out + at, end - at, offset + at);
-        if (count > 0) at += count;
-        else if (count == 0 || errno != EINTR) failure = count == 0 ? shrank : errno;
-      }
+  share_out(ceil_div(bytes, piece), {bytes / 8, 2, 1}, [&](std::int64_t index) {
+    const std::int64_t end = std::min((index + 1) * piece, bytes);
+    for (std::int64_t at = index * piece; at < end && failure == 0;) {
+      const std::int64_t count = pread(descriptor_, out + at, end - at, offset + at);
+      if (count > 0) at += count;
+      else if (count == 0 || errno != EINTR) failure = count == 0 ? shrank : errno;
     }
   });
   if (failure == shrank) fail("the file shrank while it was being read");

@@ -3,9 +3,8 @@
 
 #include <fast_float/fast_float.h>
 
-#include "backend/cpu/thread_lease.hpp"
-#include "backend/cpu/threads.hpp"
 #include "io/errors.hpp"
+#include "io/parallel.hpp"
 #include "ndfuse/joining.hpp"
 #include "vocabulary/common.hpp"
 
@@ -156,18 +155,13 @@ Entries read_entries(const std::filesystem::path& path, LineReader& lines, const
     const std::int64_t lines_before = lines.line_number();
     const std::string_view block = lines.next_block(block_bytes);
     is_last = block.empty();
-    const backend::cpu::ThreadLease threads(
-        this_context(), backend::cpu::threads_wanted({std::ssize(block), 12, 1}, this_context()));
     std::vector<Piece> pieces;
     for (const char* start = block.begin(); pieces.empty() || start != block.end();) {
       const std::size_t length = std::min<std::size_t>(piece_bytes, block.end() - start);
       const char* const end = std::find_if(start + length, block.end(), ends_line);
       pieces.emplace_back(std::string_view(std::exchange(start, end), end), form);
     }
-    std::atomic<std::size_t> next = 0;
-    backend::cpu::run_workers(threads.count(), [&](int /*worker*/) {
-      for (std::size_t i = 0; (i = next++) < pieces.size();) pieces[i].parse();
-    });
+    parse_all(pieces, std::ssize(block));
     for (const Piece& piece : pieces) {
       if (piece.problem != nullptr) {
         fail_format(path, "line ", lines_before + count_line_ends({block.begin(), piece.line}) + 1,

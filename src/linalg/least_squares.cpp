@@ -32,17 +32,6 @@ Array least_norm(const Array& basis, const Array& target, const Array& kept,
 
 }  // namespace
 
-QRResult qr(const Array& x, const QROptions& options) {
-  const ApiCall call("qr", x);
-  require_matrices("qr", x);
-  const DType dtype = inexact_dtype(x.dtype());
-  const std::int64_t m = x.shape(-2);
-  const std::int64_t kept = options.mode == QRMode::complete ? m : std::min(m, x.shape(-1));
-  const Packed packed = householder_factors("qr", x, working_dtype(dtype));
-  return {as_dtype(expanded_q(packed, kept), dtype),
-          as_dtype(triu(packed.factors(ellipsis, slice(0, kept), slice())), dtype)};
-}
-
 LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
   const ApiCall call("lstsq", a, b);
   require_matrices("lstsq", a);
@@ -66,8 +55,9 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
     r = copy(triu(qr.factors(ellipsis, slice(0, n), slice())));
     evaluated_data(r);
     // The workspace for applying Q is counted in 32 bits. It grows with the right sides, and in
-    // cuSOLVER with the rows too.
-    if (n > 0 && std::max(is_on_cpu(a) ? 0 : m, c.shape(-1)) > 65536) {
+    // cuSOLVER with the matrix too.
+    const bool is_large_for_gpu = !is_on_cpu(a) && (m > 65536 || m * n > (1 << 29));
+    if (n > 0 && (is_large_for_gpu || c.shape(-1) > 65536)) {
       const Array q = expanded_q(qr, n);
       const Array top = multiplied(adjoint(q), c);
       if (m > n) residuals = squared_norms(c - multiplied(q, top));

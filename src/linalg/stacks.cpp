@@ -140,7 +140,7 @@ std::optional<Fault> run(DenseJob job, const Stacks& stacks) {
   widen(job);
   // LAPACK may have overwritten its input when it meets a limit, so room is made beforehand.
   const bool is_repeatable = job.is_blas() || job.routine >= Routine::own_product;
-  if (!is_repeatable && this_context().orphan_bytes > 0) graph::free_memory(this_context());
+  if (!is_repeatable) graph::make_room(job.device);
   std::optional<Uninterrupted> whole_write;
   for (std::int64_t place = 0; place < product(extents); ++place) {
     DenseJob part = job;

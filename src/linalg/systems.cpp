@@ -58,6 +58,7 @@ Array expanded_q(const Packed& qr, std::int64_t columns) {
   const Array& reflectors = qr.factors;
   Array q = empty_columns(reflectors, batch_of(reflectors), reflectors.shape(-2), columns,
                           reflectors.dtype());
+  require_fitting("qr", {Routine::qr_expand}, q);
   const Slice first = slice(0, qr.values.shape(-2));
   if (reflectors.size() == 0) {
     q.assign(eye(q.shape(-2), columns, {.dtype = q.dtype(), .device = q.device()}));

@@ -1,4 +1,5 @@
 #include "backend/cpu/dense/openblas.hpp"
+#include "backend/cuda/fft.hpp"
 #include "backend/cuda/transfer.hpp"
 #include "core/interruption.hpp"
 #include "core/log.hpp"
@@ -45,6 +46,7 @@ void Environment::trim() {
   pool::shrink(0);
   for_open_gpus(&Gpu::trim);
   backend::cuda::trim_staging();
+  backend::cuda::trim_plans();
 }
 
 void Environment::set_log_sink(LogSink sink) { replace_log_sink(std::move(sink)); }

@@ -66,7 +66,12 @@ std::optional<std::int64_t> FactorState::factor_with(Library library, Pivots piv
     if (!engine_) engine_ = host_engine(library, prepared_);
   }
   auto fault = engine_->factor(prepared_, pivots);
-  if (fault && request_.allows_deficiency && engine_->device() != Device{}) {
+  // cuSOLVER promises to report a zero pivot, but may take the root of a negative one.
+  const auto has_nan_factor = [&] {
+    const Array b = ones({prepared_.shape(0), 1}, {prepared_.dtype(), prepared_.device()});
+    return library == Library::cholmod && !all(isfinite(solve_once(b, false)));
+  };
+  if (engine_->device() != Device{} && (fault ? request_.allows_deficiency : has_nan_factor())) {
     engine_ = host_engine(library, prepared_);
     fault = engine_->factor(prepared_, pivots);
   }

@@ -80,5 +80,27 @@ TEST(Cancel, WhatTheInterruptCheckThrowsComesFromTheCall) {
   env().set_interrupt_check(nullptr);
 }
 
+TEST(Cancel, AfterAnyPassOfARotationLeavesBothVectorsOrNeitherChanged) {
+  int cancelled = 0;
+  for (int last_line = 1; last_line < 12; ++last_line) {
+    const Array x = ones({large});
+    const Array y = full({large}, 2.0);
+    eval(x, y);
+    {
+      Tenant tenant;
+      tenant.context.set_log_level(LogLevel::trace);
+      int lines = 0;
+      env().set_log_sink([&](LogLevel /*level*/, std::string_view /*line*/) {
+        if (++lines == last_line) tenant.context.cancel();
+      });
+      cancelled += throws<CancelledError>([&] { blas::rot(x, y, 0, 1); }) ? 1 : 0;
+      env().set_log_sink(nullptr);
+    }
+    const bool is_rotated = all(x == 2).item<bool>();
+    EXPECT_TRUE(is_rotated ? all(y == -1) : all((x == 1) & (y == 2))) << last_line;
+  }
+  EXPECT_GT(cancelled, 0);
+}
+
 }  // namespace
 }  // namespace ndfuse::test

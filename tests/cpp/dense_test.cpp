@@ -161,6 +161,33 @@ TEST_F(DenseOnGpu, AnotherContextsStreamIsOrderedBeforeAndAfter) {
   EXPECT_EQ(sum(product).item<double>(), 16 * 36);
 }
 
+TEST_F(DenseOnGpu, AWriteToAnotherPartDuringTheCallDoesNotHideItsRead) {
+  const Array a = ones({2, 4, 4});
+  eval(a);
+  Context other = env().child();
+  other.set_default_device(gpu);
+  const auto write = [&](int part) {
+    const ContextScope scope(other);
+    a(part).assign(0);
+    eval(sum(a));
+  };
+  int writes = 0;
+  env().set_log_sink([&](LogLevel /*level*/, std::string_view line) {
+    if (line.starts_with("cublasSetStream") && writes++ == 0) write(1);
+  });
+  tenant_.context.set_log_level(LogLevel::trace);
+  const Array product = matmul(a(0), a(0));
+  tenant_.context.set_log_level(LogLevel::quiet);
+  env().set_log_sink(nullptr);
+  write(0);
+  EXPECT_GT(writes, 0);
+  EXPECT_EQ(sum(product).item<double>(), 64);
+}
+
+TEST_F(DenseOnGpu, RefusesAQWhoseWorkspaceWouldWrap) {
+  EXPECT_ERROR(ShapeError, qr(broadcast_to(ones({1}), {1 << 24, 1})), "32-bit");
+}
+
 TEST_F(DenseOnGpu, EachFailingCallIsAnErrorAndLeaksNothing) {
   const auto program = [] {
     const Array a = broadcast_to(eye(3) * 4, {2, 3, 3});

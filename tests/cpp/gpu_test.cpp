@@ -22,8 +22,8 @@ using StandInOnGpu = StandInTest;
 constexpr Device cpu = {};
 
 /// A stream of the application's.
-CUstream new_stream() {
-  const backend::cuda::Current current(backend::cuda::Gpu::get(0).context());
+CUstream new_stream(int index = 0) {
+  const backend::cuda::Current current(backend::cuda::Gpu::get(index).context());
   CUstream stream = nullptr;
   NDFUSE_CALL(driver, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
   return stream;
@@ -206,6 +206,27 @@ TEST_F(StreamsOnGpu, TheApplicationCanGiveItsOwn) {
   CUcontext current = nullptr;
   NDFUSE_CALL(driver, cuCtxGetCurrent, &current);
   EXPECT_EQ(current, nullptr);
+}
+
+TEST_F(StreamsOnGpu, AnotherGpusIsRefusedWithNothingChanged) {
+  if (cuda::device_count() < 2) GTEST_SKIP() << "it needs two GPUs";
+  const cuda::StreamHandle own = cuda::stream();
+  EXPECT_ERROR(DeviceError, cuda::set_stream(reinterpret_cast<cuda::StreamHandle>(new_stream(1))));
+  EXPECT_EQ(cuda::stream(), own);
+  EXPECT_EQ(sum(ones({large})).item<int>(), large);
+}
+
+TEST_F(StreamsOnGpu, WrappedMemoryIsReadAfterTheWorkThatWasQueuedOnIt) {
+  CUstream stream = new_stream();
+  const Array x = full({4}, 9, {.dtype = int32});
+  const Array y = zeros({4}, {.dtype = int32});
+  const auto from = cuda::borrow_on(x, Access::read, reinterpret_cast<cuda::StreamHandle>(stream));
+  const auto to = cuda::borrow_on(y, Access::write, reinterpret_cast<cuda::StreamHandle>(stream));
+  CUcontext context = backend::cuda::Gpu::get(0).context();
+  const backend::cuda::Current current(context);
+  NDFUSE_CALL(driver, cuMemcpyPeerAsync, reinterpret_cast<CUdeviceptr>(to.get()), context,
+              reinterpret_cast<CUdeviceptr>(from.get()), context, 16, stream);
+  EXPECT_EQ(sum(wrap(to.get(), int32, {4}, {.device = gpu})).item<int>(), 36);
 }
 
 TEST_F(StreamsOnGpu, ABorrowerIsOrderedAfterTheArraysWork) {

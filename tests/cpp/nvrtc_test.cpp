@@ -109,6 +109,7 @@ TEST(Nvrtc, EachStepOfAJob) {
   compile({"search", "make_record", "take_sorted"}, {int32, uint64, float32, float64});
   compile({"total_chunk", "scan_within_chunk"}, {int64, float32, complex128});
   compile({"merge_runs", "take_position", "count_true"}, {int64});
+  compile({"add_atomically"}, {uint64});
   compile({"point_at"}, {uint8});
 }
 

@@ -81,5 +81,33 @@ TEST(Threads, AForkedChildComputesWhileTheParentIsBusy) {
   }
 }
 
+TEST(Threads, ALogSinkMayFork) {
+  const Array x = ones({large}) + 1;
+  double total = 0;
+  std::vector<pid_t> children;
+  bool is_child = false;
+  env().set_log_sink([&](LogLevel /*level*/, std::string_view /*line*/) {
+    if (is_child) return;
+    children.push_back(fork());
+    is_child = children.back() == 0;
+    if (is_child) alarm(60);
+  });
+  {
+    Tenant tenant;
+    tenant.context.set_log_level(LogLevel::trace);
+    total = sum(matmul(reshape(x, {100, -1}), reshape(x, {-1, 100}))).item<double>();
+  }
+  constexpr double expected = 4.0 * large * 100;
+  if (is_child) _exit(total == expected ? 0 : 1);
+  env().set_log_sink(nullptr);
+  EXPECT_EQ(total, expected);
+  EXPECT_GT(children.size(), 2);
+  for (const pid_t child : children) {
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+}
+
 }  // namespace
 }  // namespace ndfuse::test

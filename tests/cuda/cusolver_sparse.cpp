@@ -72,6 +72,11 @@ Status cholesky(Sp handle, csrcholInfo_t info, const Rows& a, void* scratch) {
   return run(handle, scratch != nullptr, {scratch}, [&] {
     std::memset(scratch, '?', scratch_bytes);
     info->fault = LAPACKE_zpotrf(order, 'L', a.rows, Pointer(info->matrix.data()), a.rows);
+    // Only a zero pivot is sure to be reported.
+    if (info->fault > 0 && info->matrix[(info->fault - 1) * (a.rows + size_t{1})].real() < 0) {
+      info->fault = 0;
+      info->matrix.back() = std::nan("");
+    }
   });
 }
 

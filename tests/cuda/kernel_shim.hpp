@@ -21,6 +21,8 @@ inline void __syncthreads() { stand_in::wait_for_block(); }
 inline unsigned __shfl_xor_sync(unsigned /*members*/, unsigned word, int lane_mask) {
   return stand_in::exchange_in_warp(word, lane_mask);
 }
+
+inline void atomicAdd(unsigned long long* total, unsigned long long term) { *total += term; }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #define UNARY(name)                        \

@@ -62,6 +62,13 @@ def test_failures(factor):
     checks.check_failures(factor)
 
 
+def test_an_indefinite_matrix_with_a_positive_diagonal():
+    a = checks.made(np.array([[1.0, 2], [2, 1]]))
+    np.testing.assert_allclose(checks.host(sparse.solve(a, nd.asarray([5.0, 4]))), [1, 2])
+    with pytest.raises(nd.LinAlgError, match="not positive definite"):
+        sparse.cholesky(a)
+
+
 def test_pivots_that_go_bad():
     checks.check_pivots_that_go_bad()
 

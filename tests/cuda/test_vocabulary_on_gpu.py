@@ -11,6 +11,8 @@ import pytest
 import ndfuse as nd
 
 VOCABULARY = runpy.run_path(Path(__file__).resolve().parents[1] / "python/vocabulary.py")
+# On the stand-ins, each new layout and dtype has its kernels compiled, which takes long.
+THOROUGH = os.environ.get("NDFUSE_LONG_TESTS") or not os.environ.get("NDFUSE_TEST_STAND_INS")
 
 
 def host(x):
@@ -21,9 +23,9 @@ def host(x):
 @pytest.mark.parametrize("name", VOCABULARY["CASES"])
 def test_like_numpy(name):
     case = VOCABULARY["CASES"][name]
-    # Each new layout and dtype has its kernels compiled, which takes long.
     runs = [("strided", case.dtypes[0])]
-    if os.environ.get("NDFUSE_LONG_TESTS"):
+    if THOROUGH:
+        runs += [("strided", "float32")] * ("fft" in name and "float32" in case.dtypes)
         runs += [("pending", case.dtypes[-1]), *[("empty", case.dtypes[0])] * case.takes_empty]
     with np.errstate(all="ignore"):
         for layout, dtype in runs:
@@ -36,6 +38,7 @@ def test_long_sorts_scans_and_scatters():
     bins = rng.integers(0, 50, len(x))
     np.testing.assert_array_equal(host(nd.argsort(x)), np.argsort(x, stable=True))
     np.testing.assert_array_equal(host(nd.cumulative_sum(bins)), np.cumsum(bins))
+    np.testing.assert_array_equal(host(nd.bincount(bins)), np.bincount(bins))
     np.testing.assert_array_equal(host(nd.asarray(x)[x > 0]), x[x > 0])
     np.testing.assert_array_equal(
         host(nd.bincount(bins, np.nan_to_num(x))), np.bincount(bins, np.nan_to_num(x))

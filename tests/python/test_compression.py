@@ -132,6 +132,22 @@ def test_we_read_blosc2s_files(tmp_path, options):
     assert_same(nd.load(tmp_path / "x.b2nd"), np.full((950, 333), 2.5))
 
 
+@pytest.mark.parametrize(
+    ("shape", "chunks", "blocks"),
+    [
+        ((40_000, 30), (40_000, 7), (40_000, 1)),
+        ((40_000, 30), (17_001, 30), (9000, 4)),
+        ((3, 700_000), (2, 100_000), (2, 30_000)),
+        ((5, 900, 400), (1, 700, 90), (1, 300, 9)),
+        ((1_500_000,), (700_001,), (650_000,)),
+    ],
+)
+def test_we_read_blocks_that_cut_across_our_chunks(tmp_path, shape, chunks, blocks):
+    x = np.arange(np.prod(shape), dtype="float64").reshape(shape)
+    blosc2.asarray(x, urlpath=tmp_path / "x.b2nd", chunks=chunks, blocks=blocks)
+    assert_same(nd.load(tmp_path / "x.b2nd"), x)
+
+
 def plain(result):
     """What there is to compare in a function's result."""
     if isinstance(result, tuple | list):

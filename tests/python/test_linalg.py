@@ -307,3 +307,17 @@ def test_a_limit_that_is_met_part_way_gives_no_wrong_spectrum(name):
             np.testing.assert_allclose(found, expected, atol=1e-9)
             answers += float(total) == 900_000
     assert answers > 10
+
+
+def test_room_is_made_for_lapack_under_a_parents_limit():
+    a = np.random.default_rng(0).normal(size=(400, 400))
+    own = nd.asarray(a)
+    with nd.Context(max_primary_memory=12_000_000):
+        with nd.Context():
+            x = nd.ones(900_000)
+            nd.eval(x)
+            total = nd.sum(x)
+            del x
+        with nd.Context():
+            np.testing.assert_allclose(nd.linalg.svd(own)[1], np.linalg.svd(a)[1], atol=1e-9)
+    assert total == 900_000

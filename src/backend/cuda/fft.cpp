@@ -84,6 +84,12 @@ cufftType type_of(const Job& job) {
 
 }  // namespace
 
+void trim_plans() {
+  std::list<std::shared_ptr<Plan>> dropped_after_the_lock;
+  const std::scoped_lock lock(mutex);
+  newest_first->swap(dropped_after_the_lock);
+}
+
 void run_fft(Gpu& gpu, const Job& job, ContextState& payer) {
   using Single = cufftComplex;
   using Double = cufftDoubleComplex;

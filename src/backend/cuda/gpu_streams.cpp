@@ -55,6 +55,8 @@ void Gpu::switch_handle(Stream& stream, CUstream handle) {
 void Gpu::redirect(ContextState& context, std::optional<CUstream> handle) {
   const Turn turn(*this, context);
   Stream& stream = stream_of(context);
+  // A wait would accept another GPU's stream, from which there is then no way back.
+  if (handle) NDFUSE_CALL(driver, cuEventRecord, event_, *handle);
   switch_handle(stream, handle.value_or(stream.own));
 }
 

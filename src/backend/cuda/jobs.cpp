@@ -36,6 +36,11 @@ class Runner {
       }
       case Kind::scatter:
       case Kind::scatter_add: {
+        // Counts often fall in a few bins, each of which would be left to one thread below.
+        if (job.kind == Kind::scatter_add && (job.dtype == int64 || job.dtype == uint64)) {
+          return step("add_atomically", uint64, job.outer * job.inner,
+                      {job.out, job.first, job.second}, {1, job.inner, 0});
+        }
         const Buffer records = sorted(job.second, int64, 1, job.outer, 0);
         return step("scatter", job.dtype, job.outer * job.inner,
                     {job.out, job.first, operand_of(records)},
@@ -67,8 +72,7 @@ class Runner {
 
   Buffer sorted(Operand values, DType dtype, std::int64_t rows, std::int64_t length,
                 std::int64_t descending) {
-    constexpr std::int64_t record_bytes = 16;
-    Buffer records(payer_, rows * length * record_bytes, gpu_);
+    Buffer records(payer_, rows * length * device::record_bytes, gpu_);
     Buffer spare(payer_, records.bytes(), gpu_);
     step("make_record", dtype, rows * length, {operand_of(records), values},
          {length, 1, descending});

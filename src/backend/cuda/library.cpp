@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include <array>
+#include <climits>
 #include <format>
 
 #include "core/variables.hpp"
@@ -38,6 +40,12 @@ void* Library::symbol(const char* name) {
   if (found == nullptr)
     fail<DeviceError>(file_, " is too old to have ", name, "; CUDA 13 is needed");
   return found;
+}
+
+void Library::preload_beside(const std::string& file) {
+  std::array<char, PATH_MAX> folder = {};
+  if (dlinfo(open(), RTLD_DI_ORIGIN, folder.data()) == 0)
+    dlopen(text(folder.data(), '/', file).c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
 std::string Status::message() const {

@@ -21,6 +21,8 @@ class Library {
 
   /// Throws a `DeviceError` that says what is missing.
   void* symbol(const char* name);
+  /// Loads a library from this one's folder, if it is there, for this one to find by its bare name.
+  void preload_beside(const std::string& file);
   std::string describe(int status) const { return describe_(status); }
 
  private:

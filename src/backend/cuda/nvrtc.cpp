@@ -51,6 +51,10 @@ Compiled compile(const std::string& source, std::string_view architecture,
   std::vector<const char*> texts(headers.size());
   std::ranges::transform(headers, names.begin(), &Header::name);
   std::ranges::transform(headers, texts.begin(), &Header::text);
+  // NVRTC looks for its other half on the loader's path, where it may not have been found itself.
+  static constinit std::atomic<bool> has_builtins = false;
+  if (!has_builtins) nvrtc.preload_beside("libnvrtc-builtins.so." + compiler_version());
+  has_builtins = true;
   nvrtcProgram program = nullptr;
   NDFUSE_CALL(nvrtc, nvrtcCreateProgram, &program, source.c_str(), "source.cu",
               static_cast<int>(headers.size()), texts.data(), names.data());

@@ -12,7 +12,6 @@ class Schedule {
   explicit Schedule(Program given);
 
   const Form& form() const noexcept { return form_; }
-  const Program& program() const noexcept { return program_; }
 
   /// If this is not 0, the first kernel leaves partial results in scratch, and a second merges
   /// them.

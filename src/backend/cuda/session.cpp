@@ -47,17 +47,22 @@ constinit Library cusparse(
 
 Session::Session(Gpu& gpu, const Execution& execution, std::initializer_list<DeviceMemory*> read,
                  std::initializer_list<DeviceMemory*> written)
-    : gpu_(gpu), execution_(execution), current_(gpu.context()) {
-  {
-    Gpu::Turn turn(gpu);
-    for (DeviceMemory* memory : read) turn.will_read(memory);
-    for (DeviceMemory* memory : written) turn.will_write(memory);
-    stream_ = turn.stream();
-  }
+    : gpu_(gpu), execution_(execution), read_(read), written_(written), current_(gpu.context()) {
+  note_uses();
   handles_ = take_handles(gpu);
 }
 
+void Session::note_uses() {
+  Gpu::Turn turn(gpu_);
+  for (DeviceMemory* memory : read_) turn.will_read(memory);
+  for (DeviceMemory* memory : written_) turn.will_write(memory);
+  stream_ = turn.stream();
+}
+
 Session::~Session() {
+  // Another stream that has meanwhile used other parts of the memory was not ordered after this
+  // work.
+  clean_up([&] { note_uses(); });
   // Until its work ends, cuSOLVER may use the host's scratch and buffers of its handle's own.
   if (used_solver_) clean_up([&] { wait(); });
   const std::scoped_lock lock(mutex);

@@ -53,8 +53,12 @@ class Session {
   };
 
  private:
+  void note_uses();
+
   Gpu& gpu_;
   const Execution& execution_;
+  std::vector<DeviceMemory*> read_;
+  std::vector<DeviceMemory*> written_;
   Current current_;
   CUstream stream_ = nullptr;
   Handles* handles_ = nullptr;

@@ -82,6 +82,7 @@ std::int64_t RowForm::room_for(std::string_view lines) const noexcept {
 
 Piece::Piece(std::string_view records, const RowForm& form)
     : form_(form),
+      overflow_(overflow_of(form.dtype)),
       text_(records),
       values_(empty({form.room_for(records), form.kept}, {parsed_dtype(form.dtype), Device{}})) {}
 
@@ -122,8 +123,8 @@ template <class T>
       parse_number(cell.source.begin(), cell.source.end(),
                    cell.kind >= Cell::Kind::comma_number ? ',' : '.', *value);
     }
-    const bool overflows = std::abs(*value) >= overflow_of(form_.dtype) &&
-                           cell.source.find_first_of("iI") == std::string_view::npos;
+    const bool overflows =
+        std::abs(*value) >= overflow_ && cell.source.find_first_of("iI") == std::string_view::npos;
     return !overflows || give_up(Problem::not_of_the_dtype, place);
   }
 }
@@ -136,7 +137,7 @@ template <class T>
   const std::int64_t* const places = form_.places.data();
   const char decimal = form_.layout.decimal;
   const bool needs_check = std::integral<T> && form_.dtype != dtype_of<T>;
-  const double overflow = overflow_of(form_.dtype);
+  const double overflow = overflow_;
   const Place& first_mark = first_of_kind[static_cast<std::size_t>(
       decimal == '.' ? Cell::Kind::point_number : Cell::Kind::comma_number)];
   T* row = reinterpret_cast<T*>(storage_of(values_).data);

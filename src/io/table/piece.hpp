@@ -58,6 +58,7 @@ class alignas(128) Piece {
   bool give_up(Problem found, const Place& place) noexcept;
 
   const RowForm& form_;
+  double overflow_;
   std::string_view text_;
   Array values_;
   std::int64_t count_ = 0;

@@ -2,9 +2,8 @@
 // of whole records, and each is cut into pieces that threads parse.
 #include <map>
 
-#include "backend/cpu/thread_lease.hpp"
-#include "backend/cpu/threads.hpp"
 #include "io/errors.hpp"
+#include "io/parallel.hpp"
 #include "io/progress.hpp"
 #include "io/table/piece.hpp"
 #include "io/table/table.hpp"
@@ -54,7 +53,7 @@ class Reader {
       bytes = records.empty() ? 2 * block.size() : block_bytes;
       if (bytes > LineReader::longest_line)
         fail_format(path_, "a quote opened in line ", lines_.line_number() + 1, " is not closed");
-      parse(pieces, std::ssize(records));
+      parse_all(pieces, std::ssize(records));
       for (const Piece& piece : pieces) {
         if (piece.problem == Problem::wrong_width && piece.fault.column == layout_.width)
           return none;
@@ -133,15 +132,6 @@ class Reader {
       pieces.emplace_back(std::string_view(std::exchange(start, end), end), form_);
     }
     return {block.begin(), start};
-  }
-
-  static void parse(std::vector<Piece>& pieces, std::int64_t bytes) {
-    const backend::cpu::ThreadLease threads(
-        this_context(), backend::cpu::threads_wanted({bytes, 12, 1}, this_context()));
-    std::atomic<std::size_t> next = 0;
-    backend::cpu::run_workers(threads.count(), [&](int /*worker*/) {
-      for (std::size_t i = 0; (i = next++) < pieces.size();) pieces[i].parse();
-    });
   }
 
   void take(const Piece& piece, std::string_view block) {

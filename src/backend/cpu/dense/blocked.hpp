@@ -14,6 +14,7 @@ bool suits_blocked(const DenseJob& job);
 std::optional<int> run_blocked(const DenseJob& job, const Kernels& kernels, const Crew& crew);
 
 int blocked_lu(const DenseJob& job, const Crew& crew);
+std::optional<int> blocked_spectrum(const DenseJob& job, const Kernels& kernels, const Crew& crew);
 
 /// The vectors that gebrd gives, beside the reflectors that it leaves in the matrix.
 struct Bidiagonal {

@@ -46,7 +46,7 @@ auto with_typed_errors(const Call& call) {
     return call();
   } catch (const std::bad_alloc&) {
     if (refusal) std::rethrow_exception(std::exchange(refusal, nullptr));
-    raise(MemoryLimitError("the system refused SuiteSparse memory", 0, 0, -1));
+    raise(MemoryLimitError("the system refused SuiteSparse memory", 0, 0, std::nullopt));
   } catch (const std::runtime_error& error) {
     fail<DeviceError>(error.what());
   }

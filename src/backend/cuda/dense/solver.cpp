@@ -1,6 +1,7 @@
 // Jobs as calls of cuSOLVER, and of cuBLAS's batched LU. The generic `X` forms are used where they
 // exist, but for LU, whose pivots have to be int32.
 #include "backend/cuda/dense/routines.hpp"
+#include "ndfuse/error.hpp"
 
 namespace ndfuse::backend::cuda {
 namespace {
@@ -167,6 +168,9 @@ class Solver {
 
  private:
   void allocate() {
+    if (elements_ < 0)
+      fail<ShapeError>(job_.name(), ": the workspace for ", m_, " by ", n_,
+                       " is past cuSOLVER's 32-bit integers");
     device_ =
         session_.on_device(static_cast<std::int64_t>(device_bytes_) + (elements_ * job_.out.item));
     host_ = session_.on_host(static_cast<std::int64_t>(host_bytes_));

@@ -53,6 +53,7 @@ struct alignas(16) Record {
   std::uint64_t key;
   int64_t position;
 };
+static_assert(sizeof(Record) == record_bytes);
 
 template <class T>
 void make_record(int64_t i, const Arguments& a) {
@@ -105,6 +106,13 @@ void scatter(int64_t i, const Arguments& a) {
   T total = target;
   for (int64_t k = i / a.inner; shares_key(k); ++k) total = scalar::add_rounded(total, source(k));
   target = total;
+}
+
+/// For 64-bit integers, whose sums are the same in any order. The guide has the offsets.
+template <class T>
+void add_atomically(int64_t i, const Arguments& a) {
+  using Word = unsigned long long;
+  atomicAdd(&a.result<Word>(a.guide(i / a.inner) + (i % a.inner)), a.value<Word>(i));
 }
 
 /// Thread `i`'s chunk of a lane of (outer, length, inner).

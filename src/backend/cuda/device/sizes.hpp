@@ -13,6 +13,9 @@ inline constexpr int fold_pack = 4;
 /// The elements of a lane that one thread of a scan takes.
 inline constexpr int scan_chunk = 32;
 
+/// What a sort moves for each element.
+inline constexpr int record_bytes = 16;
+
 /// The room for a reduction in progress over elements of `item` bytes.
 constexpr int reducer_bytes(int item) { return item > 8 ? 32 : 16; }
 

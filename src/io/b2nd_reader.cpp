@@ -1,12 +1,7 @@
-// Blosc2's frames. What they cannot say, such as a lossy form, is JSON in the note named "ndfuse".
-#include "io/b2nd.hpp"
-
-#include <b2nd.h>
-
-#include <cstring>
-
 #include "backend/blocks.hpp"
 #include "compression/encode.hpp"
+#include "io/b2nd.hpp"
+#include "io/b2nd_frame.hpp"
 #include "io/elements.hpp"
 #include "io/json.hpp"
 #include "io/progress.hpp"
@@ -15,26 +10,19 @@
 namespace ndfuse::io {
 namespace {
 
+using namespace b2nd;
 using compression::Contents;
 using nlohmann::json;
-using Frame = std::unique_ptr<blosc2_schunk, int (*)(blosc2_schunk*)>;
-using Malloced = std::unique_ptr<std::uint8_t, void (*)(void*)>;
 
-constexpr const char* note_name = "ndfuse";
-constexpr int note_version = 1;
-/// Notes are MessagePack, in which a string has this byte and four of its length before it.
-constexpr char string_mark = '\xdb';
-constexpr std::int32_t string_prefix = 5;
 constexpr std::int64_t largest_block = std::int64_t{4} << 20U;
 
-/// Nothing if the chunk cannot be read.
-std::span<const std::byte> read_chunk(blosc2_schunk& frame, std::int64_t index, Malloced& owner) {
-  std::uint8_t* bytes = nullptr;
-  bool is_owned = false;
-  const int size = blosc2_schunk_get_chunk(&frame, index, &bytes, &is_owned);
-  if (size < BLOSC_EXTENDED_HEADER_LENGTH) return {};
-  owner.reset(is_owned ? bytes : nullptr);
-  return std::as_bytes(std::span(bytes, size));
+/// A box of no axes lies within nothing.
+bool lies_within(const Box& box, const Box& outer) {
+  for (std::size_t axis = 0; axis < outer.start.size(); ++axis) {
+    const std::int64_t start = box.start[axis] - outer.start[axis];
+    if (start < 0 || start + box.shape[axis] > outer.shape[axis]) return false;
+  }
+  return !outer.start.empty();
 }
 
 class Reader {
@@ -82,9 +70,18 @@ class Reader {
     geometry = compression::Geometry::of(form.shape, contents.dtype);
     // Blosc2 decodes into a chunk of its own, which is counted here.
     const Buffer theirs(this_context(), is_empty ? 0 : frame().chunksize);
-    contents.chunks = encode(contents, [&](const Box& box) {
+    Box band;
+    Array held;
+    contents.chunks = encode(contents, [&](Box box) -> Array {
       Stage::reach(box.start.empty() ? 0 : box.start[0], box.start.empty() ? 1 : form.shape[0]);
-      return decoded(box, contents.dtype, form.byte_order);
+      if (!lies_within(box, band)) {
+        held = {};
+        band = band_from(box);
+        held = decoded(band, contents.dtype, form.byte_order);
+      }
+      for (std::size_t axis = 0; axis < box.start.size(); ++axis)
+        box.start[axis] -= band.start[axis];
+      return part_of(held, box);
     });
     return array_of(std::move(contents));
   }
@@ -170,6 +167,24 @@ class Reader {
     return x;
   }
 
+  /// `box` and what follows it in C order, to the end of the file's blocks that it cuts through.
+  /// Taking boxes one by one would decode a block that is a column once for each of them.
+  Box band_from(Box box) const {
+    bool is_inside_block = false;
+    for (std::size_t axis = 0; axis < box.start.size(); ++axis) {
+      if (is_inside_block) box.start[axis] = 0;
+      const std::int64_t chunk = array_->chunkshape[axis];
+      const std::int64_t block = array_->blockshape[axis];
+      const std::int64_t last = box.start[axis] + box.shape[axis] - 1;
+      const std::int64_t block_end =
+          last - (last % chunk) + std::min(round_up((last % chunk) + 1, block), chunk);
+      const std::int64_t length = array_->shape[axis];
+      box.shape[axis] = (is_inside_block ? length : std::min(block_end, length)) - box.start[axis];
+      is_inside_block = is_inside_block || std::min(block, length) > 1;
+    }
+    return box;
+  }
+
   Array decoded(const Box& box, DType dtype, std::endian order) const {
     Array part = empty(box.shape, {dtype, Device{}});
     Dims stop = box.start;
@@ -185,82 +200,8 @@ class Reader {
   std::unique_ptr<b2nd_array_t, int (*)(b2nd_array_t*)> array_;
 };
 
-bool add_description(blosc2_schunk& frame, const Contents& contents) {
-  const compression::Geometry& geometry = contents.geometry;
-  const std::vector<std::int32_t> chunk(geometry.chunk.begin(), geometry.chunk.end());
-  const std::vector<std::int32_t> block(geometry.block.begin(), geometry.block.end());
-  const std::string code = type_code(contents.dtype == bfloat16 ? uint16 : contents.stored_dtype());
-  std::uint8_t* bytes = nullptr;
-  const int size = b2nd_serialize_meta(geometry.shape.size(), geometry.shape.data(), chunk.data(),
-                                       block.data(), code.c_str(), DTYPE_NUMPY_FORMAT, &bytes);
-  const Malloced owner(bytes, std::free);
-  return size >= 0 && blosc2_meta_add(&frame, "b2nd", bytes, size) >= 0;
-}
-
-bool add_note(blosc2_schunk& frame, const Contents& contents) {
-  if (contents.dtype != bfloat16 && contents.options.lossy == Lossy::none) return true;
-  const std::string source = json{
-      {"version", note_version},
-      {"dtype", to_string(contents.dtype)},
-      {"max_error", contents.chunks.max_error},
-      {"ranges",
-       contents.chunks.ranges}}.dump();
-  const auto length = std::bit_cast<std::array<char, 4>>(__builtin_bswap32(source.size()));
-  std::string note = text(string_mark, std::string_view(length.data(), length.size()), source);
-  return blosc2_vlmeta_add(&frame, note_name, reinterpret_cast<std::uint8_t*>(note.data()),
-                           note.size(), nullptr) >= 0;
-}
-
-bool write_frame(std::string path, const Contents& contents) {
-  blosc2_cparams parameters = parameters_of(contents);
-  blosc2_storage storage = {true, path.data(), &parameters, nullptr, nullptr};
-  const Frame frame(blosc2_schunk_new(&storage), blosc2_schunk_free);
-  if (!frame || !add_description(*frame, contents)) return false;
-  for (const Buffer& chunk : contents.chunks.buffers) {
-    Stage::reach(frame->nchunks, std::ssize(contents.chunks.buffers));
-    if (blosc2_schunk_append_chunk(frame.get(), reinterpret_cast<std::uint8_t*>(chunk.data()),
-                                   true) < 0)
-      return false;
-  }
-  return add_note(*frame, contents);
-}
-
-/// Blosc2 does not notice a write that fails only when the file is closed.
-bool reads_back(const std::filesystem::path& path, const Contents& contents) {
-  const Frame frame(blosc2_schunk_open(path.c_str()), blosc2_schunk_free);
-  if (!frame || frame->nchunks != std::ssize(contents.chunks.buffers) ||
-      blosc2_schunk_frame_len(frame.get()) != InputFile(path).left())
-    return false;
-  Malloced owner(nullptr, std::free);
-  for (std::int64_t index = 0; index < frame->nchunks; ++index) {
-    const Buffer& chunk = contents.chunks.buffers[index];
-    // The index alone stands for a chunk of one special value, such as zero.
-    if (chunk.bytes() > BLOSC_EXTENDED_HEADER_LENGTH &&
-        !std::ranges::equal(read_chunk(*frame, index, owner),
-                            std::span(chunk.data(), chunk.bytes())))
-      return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 Array read_b2nd(InputFile& file) { return Reader(file).read(); }
-
-void write_b2nd(const std::filesystem::path& path, const Array& x) {
-  if (x.ndim() > B2ND_MAX_DIM)
-    fail<ShapeError>("save: a .b2nd file has up to ", int{B2ND_MAX_DIM}, " axes, not ", x.ndim());
-  const Contents* const own = compression::contents_of(x);
-  const bool is_whole = own != nullptr && own->geometry.shape == x.shape() && x.is_contiguous();
-  // A part of a lossy array must not lose more.
-  const Array whole =
-      is_whole ? x : compress(x, {own != nullptr ? own->options.codec : Codec::zstd});
-  const Contents& contents = *compression::contents_of(whole);
-  Replacement file(path);
-  errno = 0;
-  if (!write_frame(file.temporary(), contents) || !reads_back(file.temporary(), contents))
-    fail_io("write", path, errno != 0 ? errno : EIO);
-  file.commit();
-}
 
 }  // namespace ndfuse::io
