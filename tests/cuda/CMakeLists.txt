@@ -19,6 +19,7 @@ set_target_properties(stand_in_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 13)
 foreach(target stand_in_driver stand_in_nvrtc stand_in_cufft stand_in_cublas stand_in_cusolver stand_in_cusparse)
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET default)
   target_include_directories(${target} SYSTEM PRIVATE ${NDFUSE_CUDA_INCLUDE_DIR})
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
   target_compile_options(${target} PRIVATE -O1 -fno-sanitize=all
                          $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-fcf-protection=none>)
 endforeach()
