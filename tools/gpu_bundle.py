@@ -70,7 +70,8 @@ def add_libraries(bundle: Path, build: Path) -> None:
         if "not found" in loaded:
             sys.exit(f"{binary.name} lacks a library:\n{loaded}")
         for path in re.findall(r"\S+ => (\S+)", loaded):
-            if any(
+            # In lib/, a stand-in would be opened in place of the real driver.
+            if Path(path).name not in STAND_INS and any(
                 Path(path).resolve().is_relative_to(Path(top).resolve())
                 for top in (sys.prefix, build)
             ):
@@ -78,7 +79,9 @@ def add_libraries(bundle: Path, build: Path) -> None:
     for binary in {path.resolve() for path in [*binaries, *bundle.glob("lib/*")]}:
         to_top = "../" * (len(binary.relative_to(bundle.resolve()).parts) - 1)
         subprocess.run(["strip", "--strip-debug", binary], check=True)
-        subprocess.run(["patchelf", "--set-rpath", f"$ORIGIN/{to_top}lib", binary], check=True)
+        subprocess.run(
+            ["patchelf", "--set-rpath", f"$ORIGIN:$ORIGIN/{to_top}lib", binary], check=True
+        )
 
 
 def main(build: Path, archive: Path) -> None:
