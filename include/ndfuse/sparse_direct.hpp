@@ -95,7 +95,8 @@ struct LstsqResult {
 NDFUSE_API LstsqResult lstsq(const SparseArray& a, const Array& b);
 
 struct EigNearestOptions {
-  /// The residual that will do, as a part of the matrix's norm.
+  /// The residual that will do, as a part of the norm of `abs(a) @ abs(v)` plus that of the shift,
+  /// or of the matrix's norm if that is less.
   double tol = 1e-12;
   /// The most restarts, each of 20 solves.
   std::int64_t maxiter = 300;

@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "common.hpp"
 
 namespace ndfuse::backend::cpu::suitesparse_module {
 namespace {
+
+const std::int64_t* integers(void* array) { return static_cast<const std::int64_t*>(array); }
 
 class Cholesky final : public SparseFactors {
  public:
@@ -31,8 +34,8 @@ class Cholesky final : public SparseFactors {
       cholmod_l_free_factor(&factor_, common());
       fail_with("CHOLMOD", status, status == CHOLMOD_OUT_OF_MEMORY);
     }
-    if (factor_->minor == factor_->n) return {};
-    return static_cast<const std::int64_t*>(factor_->Perm)[factor_->minor];
+    if (factor_->minor < factor_->n) return integers(factor_->Perm)[factor_->minor];
+    return first_lost_pivot(a);
   }
 
   void solve(const Operand& b, const Operand& x, std::int64_t columns, bool /*adjoint*/) override {
@@ -43,15 +46,25 @@ class Cholesky final : public SparseFactors {
   }
 
   std::optional<Determinant> determinant() override {
-    const auto integers = [](void* array) { return static_cast<const std::int64_t*>(array); };
     Determinant result;
-    const auto add = [&](std::int64_t at) {
-      const auto* values = static_cast<const double*>(factor_->x);
-      result.log_modulus += 2 * std::log(values[at * (is_complex(matrix_.dtype) ? 2 : 1)]);
-    };
+    for_each_pivot([&](double pivot) { result.log_modulus += 2 * std::log(pivot); });
+    return result;
+  }
+
+ private:
+  cholmod_common* common() { return workspace_.get(); }
+
+  double real_at(const void* values, std::int64_t at) const {
+    return static_cast<const double*>(values)[at * (is_complex(matrix_.dtype) ? 2 : 1)];
+  }
+
+  /// The factor's diagonal, in order.
+  template <class Visit>
+  void for_each_pivot(Visit visit) const {
+    const auto visit_at = [&](std::int64_t at) { visit(real_at(factor_->x, at)); };
     if (factor_->is_super == 0) {
-      std::for_each_n(integers(factor_->p), factor_->n, add);
-      return result;
+      std::for_each_n(integers(factor_->p), factor_->n, visit_at);
+      return;
     }
     // A supernode is a dense block of columns, with its diagonal at the top.
     for (std::size_t node = 0; node < factor_->nsuper; ++node) {
@@ -59,13 +72,24 @@ class Cholesky final : public SparseFactors {
         return integers(starts)[node + 1] - integers(starts)[node];
       };
       for (std::int64_t j = 0; j < length(factor_->super); ++j)
-        add(integers(factor_->px)[node] + (j * (length(factor_->pi) + 1)));
+        visit_at(integers(factor_->px)[node] + (j * (length(factor_->pi) + 1)));
     }
-    return result;
   }
 
- private:
-  cholmod_common* common() { return workspace_.get(); }
+  /// The rounding of square roots can leave a singular matrix with a pivot above 0.
+  std::optional<std::int64_t> first_lost_pivot(const cholmod_sparse& a) const {
+    constexpr double rounding = 4 * std::numeric_limits<double>::epsilon();
+    const std::int64_t* const rows = integers(a.i);
+    const std::int64_t* next = integers(factor_->Perm);
+    std::optional<std::int64_t> lost;
+    for_each_pivot([&](double pivot) {
+      const std::int64_t column = *next++;
+      const std::int64_t* const start = integers(a.p) + column;
+      const std::int64_t at = std::lower_bound(rows + start[0], rows + start[1], column) - rows;
+      if (!lost && pivot * pivot <= rounding * real_at(a.x, at)) lost = column;
+    });
+    return lost;
+  }
 
   /// Orders by AMD, and if that leaves the factor dear, tries METIS too.
   void analyse(cholmod_sparse& a) {

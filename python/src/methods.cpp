@@ -7,6 +7,7 @@
 #include "ndfuse/reduction.hpp"
 #include "ndfuse/sequences.hpp"
 #include "ndfuse/sorting.hpp"
+#include "ndfuse/type_info.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -19,6 +20,12 @@ std::string as_function(const std::string& name) { return "As `ndfuse." + name +
 
 Array cast(const Array& x, OptionalDType dtype) {
   return dtype ? astype(x, *dtype, {.copy = false}) : x;
+}
+
+Array cast_to_average(const Array& x, OptionalDType dtype) {
+  if (dtype && (*dtype == bool_ || isdtype(*dtype, "integral")))
+    throw DTypeError("a mean or variance cannot be of " + to_string(*dtype) + "; cast the result");
+  return cast(x, dtype);
 }
 
 void bind_reducing(Type& type) {
@@ -54,7 +61,7 @@ void bind_reducing(Type& type) {
   define(
       type, "mean",
       [](const Array& self, const Axes& axes, OptionalDType to, NoOut, bool keep) {
-        return mean(cast(self, to), {axes, keep});
+        return mean(cast_to_average(self, to), {axes, keep});
       },
       axis, dtype, out, keepdims, as_function("mean").c_str());
   for (const auto& [name, reduce] : {std::pair("var", &var), {"std", &stddev}}) {
@@ -63,7 +70,7 @@ void bind_reducing(Type& type) {
         [reduce](const Array& self, const Axes& axes, OptionalDType to, NoOut, double ddof,
                  bool keep, std::optional<double> correction) {
           if (correction && ddof != 0) throw ArgumentError("give ddof or correction, not both");
-          return reduce(cast(self, to), {axes, correction.value_or(ddof), keep});
+          return reduce(cast_to_average(self, to), {axes, correction.value_or(ddof), keep});
         },
         axis, dtype, out, "ddof"_a = 0.0, keepdims, nb::kw_only(), "correction"_a = nb::none(),
         as_function(name).c_str());
@@ -136,6 +143,9 @@ void bind_shaping(Type& type) {
 }
 
 void bind_values(Type& type) {
+  define(type, "__contains__", [](const Array& self, const Operand& value) {
+    return static_cast<bool>(any(equal(self, value)));
+  });
   type.def("astype", cast_object, "dtype"_a, nb::kw_only(), "copy"_a = true,
            "device"_a = nb::none(), as_function("astype").c_str());
   define(

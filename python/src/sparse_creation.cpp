@@ -121,13 +121,18 @@ void bind_sparse_creation(nb::module_& module) {
       },
       "n"_a, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(),
       "The identity, in CSR.");
-  define(
-      module, "diags_array",
-      [](const std::vector<Array>& diagonals, const std::vector<std::int64_t>& offsets,
-         const std::optional<Shape>& shape) { return diags_array(diagonals, {offsets, shape}); },
-      "diagonals"_a, nb::kw_only(), "offsets"_a.sig("(0,)") = nb::make_tuple(0),
-      "shape"_a = nb::none(),
-      "A banded matrix, in CSR, from a list of diagonals. Each broadcasts to its length.");
+  module.def(
+      "diags_array",
+      [](const Converted<std::vector<Array>>::Given& given, const Dims& offsets,
+         const std::optional<Shape>& shape) {
+        const bool is_lone = offsets.size() == 1 && nb::len_hint(given) > 1;
+        const std::vector<Array> diagonals =
+            is_lone ? std::vector{array_from(given)} : Converted<std::vector<Array>>(given).value;
+        const nb::gil_scoped_release unlocked;
+        return diags_array(diagonals, {{offsets.begin(), offsets.end()}, shape});
+      },
+      "diagonals"_a, nb::kw_only(), "offsets"_a = 0, "shape"_a = nb::none(),
+      "A banded matrix, in CSR, from a diagonal or a list of them. Each broadcasts to its length.");
 
   nb::class_<TripletMap> map(
       module, "TripletMap",

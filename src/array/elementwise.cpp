@@ -86,11 +86,22 @@ Array clip(Array given, const std::optional<Operand>& min, const std::optional<O
         bound.array() != nullptr ? kind_of(bound.array()->dtype()) : bound.scalar().kind();
     if (kind > kind_of(x.dtype())) dtype = common_dtype(std::array{Operand(x), low, high});
   }
+  // Integers of unlike sign would otherwise meet in a float.
+  const auto bounded = [&](Op op, const Array& values, const Operand& bound) {
+    const Array* const array = bound.array();
+    if (array == nullptr || !is_integer(dtype) || is_integer(result_type(dtype, array->dtype())))
+      return ndfuse::apply(op, std::array<Operand, 2>{values, bound});
+    const Array alike =
+        dtype == uint64
+            ? as_dtype(maximum(*array, 0), uint64)
+            : as_dtype(minimum(*array, std::numeric_limits<std::int64_t>::max()), int64);
+    return ndfuse::apply(op, std::array<Operand, 2>{values, alike});
+  };
   return compound([&] {
     Array result = as_dtype(x, dtype);
     if (low.array() == &x && high.array() == &x) return cast_copy(x, dtype);
-    if (low.array() != &x) result = maximum(result, low);
-    if (high.array() != &x) result = minimum(result, high);
+    if (low.array() != &x) result = bounded(Op::maximum, result, low);
+    if (high.array() != &x) result = bounded(Op::minimum, result, high);
     return as_dtype(result, dtype);
   });
 }

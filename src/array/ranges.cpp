@@ -14,7 +14,14 @@ namespace {
 
 __extension__ using Wide = __int128;
 
+/// The one stop that no dtype holds.
+bool is_two_to_the_64(const Scalar& value) {
+  return value.kind() == Scalar::Kind::integer && !value.is_exact_integer() &&
+         value.real() == 0x1p64;
+}
+
 Wide widened(const Scalar& value) {
+  if (is_two_to_the_64(value)) return Wide{1} << 64U;
   return value.real() < 0 ? Wide{static_cast<std::int64_t>(value.bits())} : Wide{value.bits()};
 }
 
@@ -67,7 +74,8 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   if (is_complex(natural)) fail<DTypeError>("arange: start, stop and step must be real");
   if (step.real() == 0) fail<ArgumentError>("arange: step cannot be 0");
   const DType dtype = options.dtype.value_or(natural);
-  if (start.is_exact_integer() && stop.is_exact_integer() && step.is_exact_integer()) {
+  if (start.is_exact_integer() && (stop.is_exact_integer() || is_two_to_the_64(stop)) &&
+      step.is_exact_integer()) {
     return integer_range(start, stop, step, dtype, options.device);
   }
   const double distance = stop.real() - start.real();
@@ -82,6 +90,9 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   if (count > 0) ops::to_cell("arange", start, dtype);
   // As in NumPy, the step is the one that the first two elements really have.
   const double delta = count > 1 ? (start.real() + step.real()) - start.real() : 0;
+  if (count > 1 && is_integer(natural) && is_integer(dtype))
+    fail<RangeError>("arange: from ", start, " to ", stop, " by ", step, " is out of range for ",
+                     dtype);
   return tabulate(count, dtype, options.device, [&](const Array& index) {
     return (astype(index, float64) * delta) + start.real();
   });

@@ -46,8 +46,7 @@ Array corrcoef(const Array& x, const CovOptions& options) {
   return composed("corrcoef", {x, options.y ? *options.y : x}, [&] {
     const Array variables = variables_as_rows("corrcoef", x, options);
     const Array rows = centred(variables);
-    const Array norms = sqrt(sum(square(abs(rows)), {.axis = 1}));
-    const Array matrix = products(rows) / norms(slice(), newaxis) / norms;
+    const Array matrix = products(rows / linalg::vector_norm(rows, {.axis = 1, .keepdims = true}));
     return finished(is_complex(rows.dtype()) ? matrix : clip(matrix, -1, 1), variables);
   });
 }

@@ -66,6 +66,21 @@ Array halvings(const Array& a, const EvenPowers& powers) {
   return clip(where(wanted < by_norm, wanted, by_norm), 0, 1023);
 }
 
+/// `I + rest`, squared so many `times` each. A one stays apart from its entry until that is far
+/// from 0, or the slow modes of a stiff matrix would round away.
+Array squared(Array rest, const Array& times, std::int64_t most) {
+  const Array identity = identity_like(rest, rest.shape(-1));
+  Array apart = ones({1, rest.shape(-1)}, {bool_, rest.device()});
+  for (std::int64_t done = 0; done < most; ++done) {
+    const Array joins = apart & (abs(diagonal(rest)(ellipsis, newaxis, slice())) > 0.5);
+    rest = rest + (identity * joins);
+    apart = apart ^ joins;
+    const Array cross = where(apart, rest, 0) + where(apart.mT(), rest, 0);
+    rest = where(times > done, multiplied(rest, rest) + cross, rest);
+  }
+  return rest + (identity * apart);
+}
+
 }  // namespace
 
 Array matrix_power(const Array& x, std::int64_t n) {
@@ -101,10 +116,7 @@ Array expm(const Array& x) {
       powers = EvenPowers(a);
     }
     const Array odd = multiplied(a, powers.polynomial(1));
-    // In this form, what is near the identity keeps its digits.
-    Array result = solve(powers.polynomial(0) - odd, 2 * odd) + identity_like(a, a.shape(-1));
-    for (std::int64_t done = 0; done < most; ++done)
-      result = where(squarings > done, multiplied(result, result), result);
+    const Array result = squared(solve(powers.polynomial(0) - odd, 2 * odd), squarings, most);
     return as_dtype(result, dtype);
   });
 }

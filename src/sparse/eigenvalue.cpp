@@ -12,16 +12,25 @@ namespace {
 
 constexpr std::int64_t basis_size = 20;
 
-Factorization shifted_factors(const SparseArray& a, Number shift, double norm) {
-  const auto at = [&](Number where) {
-    const SparseArray identity = eye_array(a.shape(0), {a.dtype(), a.device()});
-    return lu(a - (identity * (is_complex(a.dtype()) ? Scalar(where) : Scalar(where.real()))));
-  };
-  try {
-    return at(shift);
-  } catch (const LinAlgError&) {
-    // The shift is an eigenvalue. One beside it still gives the vector.
-    return at(shift + (1e-13 * std::max({norm, std::abs(shift), 1e-200})));
+struct Shifted {
+  Number shift;
+  Factorization factors;
+};
+
+/// If the shift is an eigenvalue, one beside it still gives the vector. The step is first in the
+/// scale of the smallest row, lest it pass other eigenvalues, and a defective one needs it longer.
+Shifted shifted(const SparseArray& a, Number shift, const Array& row_norms) {
+  constexpr std::array steps = {0.0, 1e-13, 1e-10, 1e-7, 1e-4};
+  const auto least = ndfuse::min(where(row_norms > 0, row_norms, infinity)).item<double>();
+  const double scale = std::max(std::abs(shift), std::isinf(least) ? 1 : least);
+  const SparseArray identity = eye_array(a.shape(0), {a.dtype(), a.device()});
+  for (std::size_t attempt = 0;; ++attempt) {
+    const Number at = shift + (steps[attempt] * scale);
+    try {
+      return {at, lu(a - (identity * (is_complex(a.dtype()) ? Scalar(at) : Scalar(at.real()))))};
+    } catch (const LinAlgError&) {
+      if (attempt + 1 == steps.size()) throw;
+    }
   }
 }
 
@@ -65,18 +74,26 @@ EigNearestResult eig_nearest(const SparseArray& given, const Scalar& shift,
   const DType dtype = result_type(result, float64);
   const SparseArray a =
       given.tocsr().astype(target.imag() != 0 ? complex128 : result_type(given.dtype(), float64));
-  const auto norm = ndfuse::max(sum(abs(a), {1})).item<double>();
-  const Factorization factors = shifted_factors(a, target, norm);
+  const SparseArray moduli = abs(a);
+  const Array row_norms = sum(moduli, {1});
+  const auto norm = ndfuse::max(row_norms).item<double>();
+  const auto [pole, factors] = shifted(a, target, row_norms);
 
   Array vector = as_dtype(
       random::Generator(0).standard_normal({.size = Shape{a.shape(0)}, .device = a.device()}),
       dtype);
   vector = vector / norm_of(vector);
   for (std::int64_t round = 0; round < options.maxiter; ++round) {
-    vector = best_vector(factors, vector, hermitian);
+    // One more solve rids the vector of the rounding errors that huge entries would magnify.
+    vector = factors.solve(best_vector(factors, vector, hermitian));
+    vector = vector / linalg::vector_norm(vector);
     const Array image = matmul(a, vector);
     const Array value = vecdot(vector, image);
-    if (linalg::vector_norm(image - (value * vector)).item<double>() <= options.tol * norm)
+    // Entries that the vector does not meet say nothing of how small its residual should be.
+    const double scale =
+        linalg::vector_norm(matmul(moduli, ndfuse::abs(vector))).item<double>() + std::abs(pole);
+    if (linalg::vector_norm(image - (value * vector)).item<double>() <=
+        options.tol * std::min(scale, norm))
       return {
           hermitian ? as_dtype(ndfuse::real(value), real_part(result)) : as_dtype(value, result),
           as_dtype(vector, result)};

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/sparse/sparse.hpp"
 #include "linalg/systems.hpp"
+#include "ndfuse/evaluation.hpp"
 #include "ndfuse/joining.hpp"
 #include "sparse/systems.hpp"
 
@@ -39,7 +40,7 @@ SparseArray FactorState::whole() const {
 
 void FactorState::prepare() {
   equations_ = {};
-  stand_by_is_current_ = false;
+  stand_by_is_current_ = pivots_are_proven_ = false;
   prepared_ = matrix_;
   // Only one of CHOLMOD's two methods would ignore the diagonal's imaginary parts, as LAPACK does.
   if (request_.library == Library::cholmod && is_complex(dtype_)) {
@@ -120,11 +121,13 @@ void FactorState::factor_lu(std::string_view op) {
 }
 
 bool FactorState::has_good_pivots() {
+  if (pivots_are_proven_) return true;
   const Array known = 1 + ((positions(matrix_.device(), {matrix_.shape(0), 1}, {1, 0}) & 7) / 7.3);
   const SparseArray& rows = equations(false).rows;
   const Array b = matmul(rows, known);
   const Array x = solve_once(b, false);
-  return backward_error(b, x, b - matmul(rows, x), false) <= worth_repivoting;
+  return pivots_are_proven_ =
+             backward_errors(b, x, b - matmul(rows, x), false).overall <= worth_repivoting;
 }
 
 bool FactorState::repivot(std::string_view op) {
@@ -161,34 +164,39 @@ const FactorState::Equations& FactorState::equations(bool adjoint) {
   return kept.emplace(rows, matmul(rows.with_data(ndfuse::abs(rows.data())), unit));
 }
 
-double FactorState::backward_error(const Array& b, const Array& x, const Array& residual,
-                                   bool adjoint) {
+FactorState::Errors FactorState::backward_errors(const Array& b, const Array& x,
+                                                 const Array& residual, bool adjoint) {
   const Array& row_norms = equations(adjoint).row_norms;
-  const Array worst = compound([&] {
-    const Array sizes = ndfuse::abs(b);
-    const Array scale = (row_norms * ndfuse::max(ndfuse::abs(x), {0, true})) + sizes;
-    const Array errors = where(residual == 0, 0, ndfuse::abs(residual) / scale);
-    // Nothing is promised for a right side that is not finite.
-    return ndfuse::max(
-        where(all(isfinite(sizes), {0, true}), where(isnan(errors), infinity, errors), 0));
-  });
-  return worst.item<double>();
+  const Array sizes = ndfuse::abs(b);
+  // Nothing is promised for a right side that is not finite.
+  const Array counts = all(isfinite(sizes), {0, true});
+  const auto worst = [&](const Array& unknowns) {
+    return compound([&] {
+      const Array errors =
+          where(residual == 0, 0, ndfuse::abs(residual) / ((row_norms * unknowns) + sizes));
+      return ndfuse::max(where(counts, where(isnan(errors), infinity, errors), 0));
+    });
+  };
+  const Array overall = worst(ndfuse::max(ndfuse::abs(x), {0, true}));
+  const Array local = pivots_ == Pivots::kept ? worst(ndfuse::abs(x)) : overall;
+  eval(overall, local);
+  return {overall.item<double>(), local.item<double>()};
 }
 
-double FactorState::refine(const Array& b, Array& x, bool adjoint) {
+FactorState::Errors FactorState::refine(const Array& b, Array& x, bool adjoint) {
   constexpr int most_steps = 4;
   const SparseArray& rows = equations(adjoint).rows;
   Array residual = b - matmul(rows, x);
-  double error = backward_error(b, x, residual, adjoint);
-  for (int step = 0; step < most_steps && error > worth_refining; ++step) {
+  Errors errors = backward_errors(b, x, residual, adjoint);
+  for (int step = 0; step < most_steps && errors.overall > worth_refining; ++step) {
     const Array trial = x + solve_once(residual, adjoint);
     residual = b - matmul(rows, trial);
-    const double next = backward_error(b, trial, residual, adjoint);
-    if (next >= error) break;
+    const Errors next = backward_errors(b, trial, residual, adjoint);
+    if (next.overall >= errors.overall) break;
     x = trial;
-    error = next;
+    errors = next;
   }
-  return error;
+  return errors;
 }
 
 Array FactorState::solve_checked(const Array& b, bool adjoint) {
@@ -199,8 +207,9 @@ Array FactorState::solve_checked(const Array& b, bool adjoint) {
   }
   for (;;) {
     Array x = solve_once(b, adjoint);
-    const double error = refine(b, x, adjoint);
-    if (error <= worth_repivoting) return x;
+    const auto [error, local] = refine(b, x, adjoint);
+    const bool is_doubtful = pivots_ == Pivots::kept && local > unacceptable;
+    if (error <= worth_repivoting && (!is_doubtful || has_good_pivots())) return x;
     if (repivot("solve")) continue;
     if (error <= unacceptable) return x;
     raise(

@@ -48,6 +48,14 @@ class FactorState {
     Array row_norms;
   };
 
+  /// Backward errors, with each row in its own scale.
+  struct Errors {
+    /// Against the greatest unknown.
+    double overall;
+    /// Against the row's own unknown. Good pivots may fail this, but a large unknown hides nothing.
+    double local;
+  };
+
   bool is_lu() const noexcept { return library_ != Library::cholmod && library_ != Library::spqr; }
   /// For QR, the tall one of the matrix and its adjoint, with its columns scaled.
   void prepare();
@@ -62,11 +70,11 @@ class FactorState {
   Array solve_once(const Array& b, bool adjoint);
   Array solve_checked(const Array& b, bool adjoint);
   const Equations& equations(bool adjoint);
-  double backward_error(const Array& b, const Array& x, const Array& residual, bool adjoint);
+  Errors backward_errors(const Array& b, const Array& x, const Array& residual, bool adjoint);
   /// Tries a solve, with no refinement.
   bool has_good_pivots();
-  /// Improves `x`, and gives its backward error.
-  double refine(const Array& b, Array& x, bool adjoint);
+  /// Improves `x`, and gives its errors.
+  Errors refine(const Array& b, Array& x, bool adjoint);
 
   Request request_;
   DType dtype_;
@@ -84,6 +92,7 @@ class FactorState {
 
   Method method_ = Method::klu;
   Pivots pivots_ = Pivots::fresh;
+  bool pivots_are_proven_ = false;
   bool is_usable_ = false;
   std::int64_t repivot_count_ = 0;
   std::int64_t rank_ = 0;

@@ -6,7 +6,12 @@
 namespace ndfuse {
 namespace {
 
-Array unit_rows(const Array& x) { return x / sqrt(sum(square(x), {.axis = -1, .keepdims = true})); }
+Array unit_rows(const Array& x) {
+  if (x.size() == 0) return x;
+  // This keeps the squares in range.
+  const Array scaled = x / max(abs(x), {-1, true});
+  return scaled / sqrt(sum(square(scaled), {.axis = -1, .keepdims = true}));
+}
 
 /// `spread` gives the views of the two whose rows are paired by broadcasting. It comes after the
 /// work that needs each row only once.
@@ -32,7 +37,8 @@ Array distances(std::string_view op, const Array& a, const Array& b, Metric metr
     const auto [u, v] = spread(prepared(a), prepared(b));
     Array result;
     switch (metric) {
-      case Metric::euclidean: result = sqrt(total(square(u - v))); break;
+      // The square of a float32 may not be one.
+      case Metric::euclidean: result = sqrt(sum(square(as_dtype(u - v, float64)), {-1})); break;
       case Metric::manhattan: result = total(abs(u - v)); break;
       // For unit vectors this is 1 - u.v, without its cancellation.
       case Metric::cosine: result = total(square(u - v)) / 2; break;
@@ -49,9 +55,11 @@ Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
   return composed("isclose", {a, b}, [&] {
     const Array* known = a.array() != nullptr ? a.array() : b.array();
     const Device device = known != nullptr ? known->device() : this_context().default_device();
-    const DType dtype = working_dtype(common_dtype(std::array{a, b}));
-    const Array x = as_array(a, device, dtype);
-    const Array y = as_array(b, device, dtype);
+    // A plain number is rounded as `==` would round it.
+    const DType common = common_dtype(std::array{a, b});
+    const DType dtype = is_half(common) ? common : working_dtype(common);
+    const Array x = as_dtype(as_array(a, device, dtype), working_dtype(dtype));
+    const Array y = as_dtype(as_array(b, device, dtype), working_dtype(dtype));
     Array close = (isfinite(y) & (abs(x - y) <= options.atol + (options.rtol * abs(y)))) | (x == y);
     return options.equal_nan ? close | (isnan(x) & isnan(y)) : close;
   });

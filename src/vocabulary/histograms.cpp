@@ -27,6 +27,12 @@ Array equal_edges(const Array& x, const Scalar& bins, const HistogramOptions& op
     low = min(x).item<double>();
     high = max(x).item<double>();
   }
+  // The ends are rounded as `==` would round them, unless that makes them infinite.
+  for (double* const end : {&low, &high}) {
+    if (!is_half(x.dtype())) break;
+    const auto rounded = full({}, *end, {x.dtype(), Device{}}).item<double>();
+    if (std::isfinite(rounded)) *end = rounded;
+  }
   if (!std::isfinite(low) || !std::isfinite(high) || low > high) {
     fail<ArgumentError>("histogram: the range from ", Scalar(low), " to ", Scalar(high),
                         " is not finite and ascending");

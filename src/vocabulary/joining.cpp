@@ -171,6 +171,8 @@ Array pad(const Array& x, const std::vector<std::pair<std::int64_t, std::int64_t
       if (length == 0)
         fail<ShapeError>("pad: axis ", axis, " of shape ", x.shape(),
                          " has no elements to pad with");
+      // A result that cannot fit is refused before its positions are gone through.
+      empty_on(x, shape, x.dtype());
       result = take(result, padding_sources(x.device(), before, shape[axis], length, options.mode),
                     {axis});
     }

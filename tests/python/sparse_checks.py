@@ -196,6 +196,11 @@ def check_pivots_that_go_bad():
             x = np.array([0.3, 0.7, -1.1, 1.3])
             assert_near(factors.solve(op(a, trans) @ x, trans=trans), x, 1e-13)
     assert factors.repivot_count == 1
+    # A large unknown elsewhere must not hide them.
+    for corner, large in [(1e-20, 1e15), (1e-14, 1e12)]:
+        factors = sparse.lu(made(np.array([[4.0, 1, 0], [1, 4, 0], [0, 0, 1]])))
+        factors.refactor(made(np.array([[corner, 1, 0], [1, 1, 0], [0, 0, 1]])))
+        np.testing.assert_allclose(host(factors.solve([1, 2, large])), [1, 1, large], 1e-12)
     # The old pivots meet an exact zero, though the matrix is regular.
     pair = ([0, 0, 1, 1], [0, 1, 0, 1])
     factors = sparse.lu(sparse.csr_array(([9.0, 1, 2, 9], pair)))
@@ -282,6 +287,10 @@ def check_eigenvalues():
         (unsymmetric(30), 1 + 3j),
         (unsymmetric(30), -3),
         (np.diag([1.0, 2, 3]), 2),
+        (np.diag([1.0, 2, 3, 1e15]), 1),
+        (np.diag([1.0, 2, 3, 1e13]), 2),
+        (np.diag([0.0, 1, 2]), 0),
+        (np.diag([0.0, 1, 2]), 0.1),
     ]:
         value, vector = map(host, sparse.eig_nearest(made(a), shift))
         assert (value.dtype.kind == "f") == np.array_equal(a, a.conj().T)

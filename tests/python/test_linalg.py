@@ -191,6 +191,21 @@ def test_expm(a):
     assert_close(linalg.expm(np.stack([a * 0 + 30, a]))[1], exact, 0, 1e-13 * np.abs(exact).max())
 
 
+@pytest.mark.parametrize(
+    "a",
+    [
+        [[-1e20, 0], [0, 1]],
+        [[-1e12, 0], [1e12, -1e-3]],
+        [[-50, 0], [50, -60]],
+        [[-1e-3, 0, 1e10], [1e-3, -2, 0], [0, 0, -1e10]],
+    ],
+)
+def test_expm_keeps_the_slow_modes_of_a_stiff_matrix(a):
+    with mpmath.workdps(80):
+        exact = np.array(mpmath.expm(mpmath.matrix(a)).tolist(), float)
+    assert_close(linalg.expm(nd.asarray(a, dtype="float64")), exact, 1e-12, 1e-40)
+
+
 def test_expm_of_a_huge_norm():
     assert_same(linalg.expm(-1e200 * np.eye(2)), np.zeros((2, 2)))
 

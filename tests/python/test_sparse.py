@@ -194,6 +194,8 @@ def test_shapes_that_do_not_fit():
     ("diagonals", "options"),
     [
         ([[1.0, 2, 3]], {"offsets": [0]}),
+        ([1.0, 2, 3], {}),
+        (np.arange(4.0), {"offsets": -1}),
         ([[1.0, 2], [3.0, 4, 5], [6.0]], {"offsets": [-1, 0, 2]}),
         ([-1.0, 2.0, -1.0], {"offsets": [-1, 0, 3], "shape": (4, 6)}),
         ([[1.0, 2, 3], [7.0]], {"offsets": [-2, 1], "shape": (6, 3)}),
@@ -210,4 +212,4 @@ def test_diagonals_that_do_not_fit():
     with pytest.raises(nd.IndexingError, match="offset -9"):
         sparse.diags_array([1], offsets=[-9], shape=(2, 2))
     with pytest.raises(nd.ArgumentError, match="as many offsets"):
-        sparse.diags_array([1, 2])
+        sparse.diags_array([1, 2], offsets=[0, 1, 2])

@@ -324,3 +324,26 @@ def test_the_example_follows_its_known_solution_to_second_order():
     coarse, fine = simulate(21, 20), simulate(41, 40)
     assert fine < 1e-3
     assert coarse / fine == pytest.approx(4, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("n", "penalty", "shift"), [(100, 1e30, -1), (400, 1e20, 0), (50, 1e30, 0)]
+)
+def test_an_eigenvalue_beside_a_penalty(n, penalty, shift):
+    a = 2 * np.eye(n) - np.eye(n, k=1) - np.eye(n, k=-1)
+    a[0, 0] += penalty
+    found = sparse.eig_nearest(sparse.csr_array(a), shift).eigenvalue
+    assert float(found) == pytest.approx(4 * np.sin(np.pi / (2 * n)) ** 2, rel=1e-9)
+
+
+def test_a_shift_that_is_a_defective_eigenvalue():
+    found = sparse.eig_nearest(sparse.csr_array([[2.0, 1], [-1, 0]]), 1).eigenvalue
+    assert complex(found) == pytest.approx(1, abs=1e-6)
+
+
+def test_a_singular_matrix_whose_roots_round_to_a_positive_pivot():
+    for scale in range(1, 60):
+        a = sparse.csr_array(scale * np.array([[1.0, -1], [-1, 1]]))
+        for call in (sparse.cholesky, sparse.factorize):
+            with pytest.raises(nd.LinAlgError):
+                call(a)

@@ -1,0 +1,68 @@
+"""The vocabulary at the ends of each dtype's range."""
+
+import numpy as np
+import pytest
+import scipy.spatial.distance
+
+import ndfuse as nd
+from support import assert_close, assert_same
+
+
+@pytest.mark.parametrize("scale", [1e20, 1e-25])
+def test_squares_that_float32_cannot_hold(scale):
+    x = np.array([[scale, 2 * scale, 4 * scale], [1, 3, 2], [3 * scale, scale, 0]], "float32")
+    assert_close(nd.corrcoef(x), np.corrcoef(x).astype("float32"), 1e-6)
+    for metric in ("cosine", "euclidean"):
+        expected = scipy.spatial.distance.cdist(x[:2], x[2:], metric)
+        assert_close(nd.cdist(x[:2], x[2:], metric), expected.astype("float32"), 1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_plain_numbers_are_rounded_to_16_bits(dtype):
+    x = nd.asarray([0.1, 0.2, 0.35, 0.7], dtype=dtype)
+    assert nd.isclose(x, 0.1).tolist() == [True, False, False, False]
+    assert nd.histogram(x, 3, range=(0.1, 0.7))[0].tolist() == [2, 1, 1]
+    assert nd.histogram(x, 2, range=(0, 1e5))[0].tolist() == [4, 0]
+
+
+@pytest.mark.parametrize(
+    ("xp", "fp"), [([1, 2], [-np.inf, 1]), ([1, 2], [1, np.inf]), ([-np.inf, 2], [1, 3])]
+)
+def test_interpolating_beside_an_infinity(xp, fp):
+    assert_same(nd.interp([1.5, 2], xp, fp), np.interp([1.5, 2], xp, fp))
+
+
+@pytest.mark.parametrize(("start", "step"), [(2**64 - 2, 1), (2**64 - 5000, 1), (0, 2**62 + 1)])
+def test_a_range_to_the_end_of_uint64(start, step):
+    assert nd.arange(start, 2**64, step, dtype="uint64").tolist() == list(range(start, 2**64, step))
+
+
+def test_a_range_past_the_dtype_is_refused():
+    for stop, step, dtype in [(2**65, 2**62, "uint64"), (300, 1, "int8"), (10**30, 10**29, None)]:
+        with pytest.raises(OverflowError):
+            nd.arange(0, stop, step, dtype=dtype)
+
+
+def test_clipping_by_integers_of_the_other_sign():
+    x = nd.asarray([0, 2**53 + 1, 2**64 - 1], dtype="uint64")
+    assert nd.clip(x, np.int64(-5), np.int64(2**60 + 1)).tolist() == [0, 2**53 + 1, 2**60 + 1]
+    y = nd.asarray([-1, 2**62 + 1])
+    assert nd.clip(y, np.uint64(0), np.uint64(2**64 - 1)).tolist() == [0, 2**62 + 1]
+
+
+@pytest.mark.parametrize("mode", ["constant", "edge", "wrap", "reflect", "symmetric"])
+def test_padding_that_cannot_fit_is_refused_at_once(mode):
+    with nd.Context(max_primary_memory=1 << 20), pytest.raises(MemoryError):
+        nd.pad(nd.asarray([1, 2]), 2**40, mode=mode)
+
+
+def test_an_average_is_not_of_integers():
+    x = nd.asarray([1, 0, 3])
+    for method in (x.mean, x.var, x.std):
+        with pytest.raises(nd.DTypeError, match="cast the result"):
+            method(dtype="int64")
+
+
+def test_membership_at_any_rank():
+    x = nd.asarray([[1, 2], [3, 4]])
+    assert (2 in x, 5 in x, 2.5 in x) == (True, False, False)
