@@ -125,7 +125,8 @@ void bind_sparse_creation(nb::module_& module) {
       "diags_array",
       [](const Converted<std::vector<Array>>::Given& given, const Dims& offsets,
          const std::optional<Shape>& shape) {
-        const bool is_lone = offsets.size() == 1 && nb::len_hint(given) > 1;
+        const bool is_lone = offsets.size() == 1 && nb::isinstance<nb::sequence>(given) &&
+                             nb::len(given) > 0 && array_from(given[0]).ndim() == 0;
         const std::vector<Array> diagonals =
             is_lone ? std::vector{array_from(given)} : Converted<std::vector<Array>>(given).value;
         const nb::gil_scoped_release unlocked;

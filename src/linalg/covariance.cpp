@@ -17,7 +17,9 @@ Array variables_as_rows(std::string_view op, const Array& x, const CovOptions& o
 
 Array centred(const Array& rows) {
   const Array values = as_dtype(rows, working_dtype(rows.dtype()));
-  return copy(values - mean(values, {1, true}), {Order::c});
+  // The second mean is the rounding error of the first.
+  const Array deviations = values - mean(values, {1, true});
+  return copy(deviations - mean(deviations, {1, true}), {Order::c});
 }
 
 Array products(const Array& rows) {

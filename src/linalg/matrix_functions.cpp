@@ -4,18 +4,19 @@
 
 #include "linalg/checks.hpp"
 #include "linalg/multiply.hpp"
+#include "ndfuse/joining.hpp"
 
 namespace ndfuse::linalg {
 namespace {
 
 constexpr int degree = 13;
 
-/// Of the numerator of Padé's approximant, scaled to be integers.
+/// Of the numerator of Padé's approximant, scaled to be integers and then to start near 1.
 constexpr auto coefficients = [] {
   std::array<double, degree + 1> all = {};
   std::uint64_t value = 1;
   for (int j = degree; j >= 0; --j) {
-    all[j] = static_cast<double>(value);
+    all[j] = static_cast<double>(value) * 0x1p-56;
     value = value * j * (2 * degree - j + 1) / (degree - j + 1);
   }
   return all;
@@ -108,6 +109,10 @@ Array expm(const Array& x) {
     const DType dtype = inexact_dtype(x.dtype());
     if (x.size() == 0) return cast_copy(x, dtype);
     Array a = as_dtype(x, result_type(dtype, float64));
+    // The solve would swap the rows of a lower triangular matrix, and leave errors above its
+    // diagonal.
+    const Array is_lower = !any(triu(a, {1}), {{-2, -1}, true});
+    a = copy(where(is_lower, a.mT(), a));
     EvenPowers powers(a);
     const Array squarings = halvings(a, powers);
     const auto most = max(squarings).item<std::int64_t>();
@@ -117,7 +122,7 @@ Array expm(const Array& x) {
     }
     const Array odd = multiplied(a, powers.polynomial(1));
     const Array result = squared(solve(powers.polynomial(0) - odd, 2 * odd), squarings, most);
-    return as_dtype(result, dtype);
+    return as_dtype(where(is_lower, result.mT(), result), dtype);
   });
 }
 

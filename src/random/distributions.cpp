@@ -114,8 +114,12 @@ Array Generator::truncated_normal(const Operand& lower, const Operand& upper,
     // mirrored.
     const Array side = where(a + b > 0, -1.0, 1.0);
     const Array start = special::ndtr(a * side);
-    const Array level = start + (draw.open_uniform() * (special::ndtr(b * side) - start));
-    return as_dtype(clip(special::ndtri(minimum(level, 1 - 0x1p-53)) * side, a, b), draw.dtype());
+    const Array share = draw.open_uniform();
+    const Array level = start + (share * (special::ndtr(b * side) - start));
+    // Over a range too narrow for the distribution function's digits, the density is flat.
+    const Array drawn = where((b - a) * maximum(abs(a), 1) < 1e-8, a + (share * (b - a)),
+                              special::ndtri(minimum(level, 1 - 0x1p-53)) * side);
+    return as_dtype(clip(drawn, a, b), draw.dtype());
   });
 }
 
@@ -142,9 +146,9 @@ Array Generator::binomial(const Operand& n, const Operand& p, const DrawOptions&
     require_probability(draw, p);
     const Array trials = checkable(n);
     const std::uint64_t most = std::min(
-        is_integer(draw.dtype()) ? iinfo(draw.dtype()).max : no_limit, std::uint64_t{1} << 53U);
+        is_integer(draw.dtype()) ? iinfo(draw.dtype()).max : no_limit, std::uint64_t{1} << 52U);
     draw.require((trials >= 0) & (trials <= most) & (trials == floor(trials)),
-                 "n must be a count within the dtype and 2^53");
+                 "n must be a count within the dtype and 2^52");
     return as_dtype(binomial_from(draw.uniform(float64), n, p), draw.dtype());
   });
 }

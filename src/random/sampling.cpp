@@ -1,3 +1,4 @@
+#include "ndfuse/joining.hpp"
 #include "ndfuse/sequences.hpp"
 #include "ndfuse/sorting.hpp"
 #include "random/draw.hpp"
@@ -52,7 +53,20 @@ Array checked_weights(const Array& given, std::int64_t size, std::int64_t least_
     fail<ArgumentError>("choice: p must be finite and not negative, with at least ", least_chosen,
                         " above 0");
   }
-  return weights;
+  // Sums of subnormal weights would be coarse.
+  return size > 0 ? weights / max(weights) : weights;
+}
+
+/// Draws again for each repeat, which soon ends if `count` is a small part of the population.
+Array few_distinct(Generator& generator, const Population& population, std::int64_t count) {
+  Array drawn = empty({0}, {int64, population.device});
+  while (drawn.size() < count) {
+    drawn = concat({drawn, generator.integers(0, population.size,
+                                              {.size = Shape{count - drawn.size()},
+                                               .device = population.device})});
+    drawn = take(drawn, sort(unique_all(drawn).indices));
+  }
+  return drawn;
 }
 
 }  // namespace
@@ -84,6 +98,8 @@ Array Generator::choice(const Operand& a, const ChoiceOptions& options) {
       return population.at(take(possible, searchsorted(ends(slice(0, -1)), random(drawn) * ends(-1),
                                                        {SearchSide::right})));
     }
+    if (!options.p && count <= population.size / 8)
+      return population.at(reshape(few_distinct(*this, population, count), options.size));
     // Items come in the order in which exponential clocks of their weights ring.
     Draw draw = one_for_each("choice", *this, population);
     const Array order =

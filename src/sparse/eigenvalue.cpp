@@ -20,16 +20,18 @@ struct Shifted {
 /// If the shift is an eigenvalue, one beside it still gives the vector. The step is first in the
 /// scale of the smallest row, lest it pass other eigenvalues, and a defective one needs it longer.
 Shifted shifted(const SparseArray& a, Number shift, const Array& row_norms) {
-  constexpr std::array steps = {0.0, 1e-13, 1e-10, 1e-7, 1e-4};
   const auto least = ndfuse::min(where(row_norms > 0, row_norms, infinity)).item<double>();
   const double scale = std::max(std::abs(shift), std::isinf(least) ? 1 : least);
   const SparseArray identity = eye_array(a.shape(0), {a.dtype(), a.device()});
-  for (std::size_t attempt = 0;; ++attempt) {
-    const Number at = shift + (steps[attempt] * scale);
+  const double longest = 1e-7 * std::max(scale, ndfuse::max(row_norms).item<double>());
+  const double shortest = std::max(1e-13 * scale, 1e-300);
+  double step = 0;
+  for (;; step = std::max(1000 * step, shortest)) {
+    const Number at = shift + step;
     try {
       return {at, lu(a - (identity * (is_complex(a.dtype()) ? Scalar(at) : Scalar(at.real()))))};
     } catch (const LinAlgError&) {
-      if (attempt + 1 == steps.size()) throw;
+      if (step > longest) throw;
     }
   }
 }

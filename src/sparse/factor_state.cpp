@@ -18,6 +18,8 @@ SparseArray adjoint_of(const SparseArray& a) {
   return a.T().with_data(linalg::conjugate(a.data()));
 }
 
+Array column_scales(const SparseArray& a) { return linalg::scales_for(sum(abs(a), {0})); }
+
 bool suits_cholesky(const SparseArray& a) {
   return all(ndfuse::real(a.diagonal()) > 0) && is_hermitian(a);
 }
@@ -25,7 +27,10 @@ bool suits_cholesky(const SparseArray& a) {
 }  // namespace
 
 FactorState::FactorState(std::string_view op, const Request& request, const SparseArray& a)
-    : request_(request), dtype_(inexact_dtype(a.dtype())), matrix_(a) {
+    : request_(request),
+      dtype_(inexact_dtype(a.dtype())),
+      matrix_(a),
+      scales_columns_(request.library == Library::spqr) {
   if (request.library != Library::spqr) require_square(op, a);
 }
 
@@ -47,11 +52,11 @@ void FactorState::prepare() {
     prepared_ = matrix_.with_data(
         where(matrix_.row() == matrix_.col(), ndfuse::real(matrix_.data()), matrix_.data()));
   }
-  if (request_.library != Library::spqr || matrix_.nnz() == 0) return;
+  if (!scales_columns_ || matrix_.nnz() == 0) return;
   if (matrix_.shape(0) < matrix_.shape(1) && !request_.allows_deficiency)
     prepared_ = adjoint_of(matrix_);
-  // This keeps the columns' units from deciding the rank.
-  scales_ = linalg::scales_for(sum(abs(prepared_), {0}));
+  // This keeps the columns' units from deciding the rank, or the libraries' scales of the rows.
+  scales_ = column_scales(prepared_);
   prepared_ = prepared_ / scales_;
   scales_ = scales_(slice(), newaxis);
 }
@@ -105,7 +110,7 @@ void FactorState::factor(std::string_view op, const SparseArray& a) {
       fail_at(op, *fault, "is not positive definite");
   } else {
     const bool tries_cholesky =
-        !request_.library && (!engine_ || !is_lu()) && suits_cholesky(matrix_);
+        !request_.library && !scales_columns_ && (!engine_ || !is_lu()) && suits_cholesky(matrix_);
     if (!tries_cholesky || factor_with(Library::cholmod, Pivots::fresh)) factor_lu(op);
   }
   is_usable_ = true;
@@ -117,17 +122,28 @@ void FactorState::factor_lu(std::string_view op) {
   pivots_ = keeps ? Pivots::kept : Pivots::fresh;
   const auto fault = factor_with(library, pivots_);
   if (fault && keeps) repivot(op);
-  else if (fault) fail_at(op, *fault, "is singular");
+  else if (fault) factor_scaled_or_fail(op, *fault);
+}
+
+void FactorState::factor_scaled_or_fail(std::string_view op, std::int64_t fault) {
+  if (!std::exchange(scales_columns_, true)) {
+    prepare();
+    if (!factor_with(library_, pivots_)) return;
+    scales_columns_ = false;
+  }
+  fail_at(op, fault, "is singular");
 }
 
 bool FactorState::has_good_pivots() {
   if (pivots_are_proven_) return true;
-  const Array known = 1 + ((positions(matrix_.device(), {matrix_.shape(0), 1}, {1, 0}) & 7) / 7.3);
+  const Array plain = 1 + ((positions(matrix_.device(), {matrix_.shape(0), 1}, {1, 0}) & 7) / 7.3);
+  const Array known = concat({plain, plain / column_scales(matrix_)(slice(), newaxis)}, {1});
   const SparseArray& rows = equations(false).rows;
   const Array b = matmul(rows, known);
   const Array x = solve_once(b, false);
+  const auto [overall, local] = backward_errors(b, x, b - matmul(rows, x), false);
   return pivots_are_proven_ =
-             backward_errors(b, x, b - matmul(rows, x), false).overall <= worth_repivoting;
+             local <= unacceptable && (pivots_ != Pivots::kept || overall <= worth_repivoting);
 }
 
 bool FactorState::repivot(std::string_view op) {
@@ -135,6 +151,17 @@ bool FactorState::repivot(std::string_view op) {
   pivots_ = pivots_ == Pivots::kept ? Pivots::fresh : Pivots::strict;
   ++repivot_count_;
   is_usable_ = stand_by_is_current_ = false;
+  pivots_are_proven_ = false;
+  if (const auto fault = factor_with(library_, pivots_)) factor_scaled_or_fail(op, *fault);
+  return is_usable_ = true;
+}
+
+bool FactorState::factor_better(std::string_view op) {
+  if (pivots_ == Pivots::kept || scales_columns_) return repivot(op);
+  ++repivot_count_;
+  is_usable_ = false;
+  scales_columns_ = true;
+  prepare();
   if (const auto fault = factor_with(library_, pivots_)) fail_at(op, *fault, "is singular");
   return is_usable_ = true;
 }
@@ -153,7 +180,9 @@ Engine& FactorState::engine_for(bool adjoint) {
 
 Array FactorState::solve_once(const Array& b, bool adjoint) {
   Engine& engine = engine_for(adjoint);
-  return on_device(engine.solve(on_device(b, engine.device()), adjoint), b.device());
+  const Array right = scales_columns_ && adjoint ? b / scales_ : b;
+  const Array x = on_device(engine.solve(on_device(right, engine.device()), adjoint), b.device());
+  return scales_columns_ && !adjoint ? x / scales_ : x;
 }
 
 const FactorState::Equations& FactorState::equations(bool adjoint) {
@@ -161,24 +190,24 @@ const FactorState::Equations& FactorState::equations(bool adjoint) {
   if (kept) return *kept;
   const SparseArray rows = (adjoint ? adjoint_of(matrix_) : matrix_).tocsr();
   const Array unit = ones({rows.shape(1), 1}, {.device = rows.device()});
-  return kept.emplace(rows, matmul(rows.with_data(ndfuse::abs(rows.data())), unit));
+  const SparseArray moduli = abs(rows);
+  return kept.emplace(rows, moduli, matmul(moduli, unit));
 }
 
 FactorState::Errors FactorState::backward_errors(const Array& b, const Array& x,
                                                  const Array& residual, bool adjoint) {
-  const Array& row_norms = equations(adjoint).row_norms;
+  const Equations& system = equations(adjoint);
   const Array sizes = ndfuse::abs(b);
   // Nothing is promised for a right side that is not finite.
   const Array counts = all(isfinite(sizes), {0, true});
-  const auto worst = [&](const Array& unknowns) {
+  const auto worst = [&](const Array& terms) {
     return compound([&] {
-      const Array errors =
-          where(residual == 0, 0, ndfuse::abs(residual) / ((row_norms * unknowns) + sizes));
+      const Array errors = where(residual == 0, 0, ndfuse::abs(residual) / (terms + sizes));
       return ndfuse::max(where(counts, where(isnan(errors), infinity, errors), 0));
     });
   };
-  const Array overall = worst(ndfuse::max(ndfuse::abs(x), {0, true}));
-  const Array local = pivots_ == Pivots::kept ? worst(ndfuse::abs(x)) : overall;
+  const Array overall = worst(system.row_norms * ndfuse::max(ndfuse::abs(x), {0, true}));
+  const Array local = worst(matmul(system.moduli, ndfuse::abs(x)));
   eval(overall, local);
   return {overall.item<double>(), local.item<double>()};
 }
@@ -188,11 +217,16 @@ FactorState::Errors FactorState::refine(const Array& b, Array& x, bool adjoint) 
   const SparseArray& rows = equations(adjoint).rows;
   Array residual = b - matmul(rows, x);
   Errors errors = backward_errors(b, x, residual, adjoint);
-  for (int step = 0; step < most_steps && errors.overall > worth_refining; ++step) {
+  for (int step = 0;
+       step < most_steps && (errors.overall > worth_refining || errors.local > unacceptable);
+       ++step) {
     const Array trial = x + solve_once(residual, adjoint);
     residual = b - matmul(rows, trial);
     const Errors next = backward_errors(b, trial, residual, adjoint);
-    if (next.overall >= errors.overall) break;
+    const bool is_better = errors.overall > worth_refining
+                               ? next.overall < errors.overall
+                               : next.overall <= worth_refining && next.local < errors.local;
+    if (!is_better) break;
     x = trial;
     errors = next;
   }
@@ -203,14 +237,13 @@ Array FactorState::solve_checked(const Array& b, bool adjoint) {
   if (library_ == Library::cholmod) return solve_once(b, false);
   if (library_ == Library::spqr) {
     const bool is_turned = prepared_.shape() != matrix_.shape();
-    return adjoint != is_turned ? solve_once(b / scales_, true) : solve_once(b, false) / scales_;
+    return solve_once(b, adjoint != is_turned);
   }
   for (;;) {
     Array x = solve_once(b, adjoint);
     const auto [error, local] = refine(b, x, adjoint);
-    const bool is_doubtful = pivots_ == Pivots::kept && local > unacceptable;
-    if (error <= worth_repivoting && (!is_doubtful || has_good_pivots())) return x;
-    if (repivot("solve")) continue;
+    if (error <= worth_repivoting && (local <= unacceptable || has_good_pivots())) return x;
+    if (error <= worth_repivoting ? factor_better("solve") : repivot("solve")) continue;
     if (error <= unacceptable) return x;
     raise(
         LinAlgError("solve: the matrix is too near to singular, or its factors grow too much, for "
@@ -237,8 +270,12 @@ Array FactorState::solve(const Array& given, blas::Transpose trans) {
 SparseFactors::Determinant FactorState::determinant() {
   if (rank_ == 0) return {};
   // Refinement can mend a solution that poor pivots gave, but not a determinant.
-  if (is_lu() && pivots_ == Pivots::kept && !has_good_pivots()) repivot("slogdet");
-  if (const auto own = backend::cpu::determinant_of(engine_for(true).factors())) return *own;
+  while (is_lu() && !has_good_pivots() && factor_better("slogdet")) {
+  }
+  if (auto own = backend::cpu::determinant_of(engine_for(true).factors())) {
+    if (scales_columns_) own->log_modulus += ndfuse::sum(ndfuse::log(scales_)).item<double>();
+    return *own;
+  }
   // SPQR does not give the sign of Q's.
   FactorState lu("slogdet", {Library::any_lu}, matrix_);
   lu.factor("slogdet", matrix_);

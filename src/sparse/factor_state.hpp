@@ -45,6 +45,7 @@ class FactorState {
   /// The matrix of an LU solve, for its residuals.
   struct Equations {
     SparseArray rows;
+    SparseArray moduli;
     Array row_norms;
   };
 
@@ -52,17 +53,22 @@ class FactorState {
   struct Errors {
     /// Against the greatest unknown.
     double overall;
-    /// Against the row's own unknown. Good pivots may fail this, but a large unknown hides nothing.
+    /// Against the row's own terms. Nothing large can hide it, but good factors may fail it where
+    /// all those terms should be 0.
     double local;
   };
 
   bool is_lu() const noexcept { return library_ != Library::cholmod && library_ != Library::spqr; }
-  /// For QR, the tall one of the matrix and its adjoint, with its columns scaled.
+  /// For QR, the tall one of the matrix and its adjoint. It scales the columns, if they are to be.
   void prepare();
   std::optional<std::int64_t> factor_with(Library library, Pivots pivots);
   void factor_lu(std::string_view op);
+  /// Follows a `fault` with new pivots, which huge entries may have caused by swamping their rows.
+  void factor_scaled_or_fail(std::string_view op, std::int64_t fault);
   /// Chooses the pivots anew, and more strictly if they are new already. False if it has before.
   bool repivot(std::string_view op);
+  /// The same, but once the pivots are new, it first tries scaling the columns.
+  bool factor_better(std::string_view op);
 
   /// The engine that can solve with the prepared matrix, or with its adjoint.
   Engine& engine_for(bool adjoint);
@@ -71,7 +77,7 @@ class FactorState {
   Array solve_checked(const Array& b, bool adjoint);
   const Equations& equations(bool adjoint);
   Errors backward_errors(const Array& b, const Array& x, const Array& residual, bool adjoint);
-  /// Tries a solve, with no refinement.
+  /// Tries solves whose unknowns are not 0, with no refinement.
   bool has_good_pivots();
   /// Improves `x`, and gives its errors.
   Errors refine(const Array& b, Array& x, bool adjoint);
@@ -80,7 +86,9 @@ class FactorState {
   DType dtype_;
   SparseArray matrix_;
   SparseArray prepared_;
-  /// Of QR's columns, as a column.
+  /// An LU's columns are scaled only once it has done badly without.
+  bool scales_columns_ = false;
+  /// As a column.
   Array scales_;
   std::array<std::optional<Equations>, 2> equations_;
 

@@ -38,8 +38,18 @@ Array equal_edges(const Array& x, const Scalar& bins, const HistogramOptions& op
                         " is not finite and ascending");
   }
   const double margin = low == high ? 0.5 : 0;
-  return linspace(low - margin, high + margin, static_cast<std::int64_t>(bins.bits()) + 1,
-                  {.dtype = working_dtype(x.dtype()), .device = x.device()});
+  Array edges = linspace(low - margin, high + margin, static_cast<std::int64_t>(bins.bits()) + 1,
+                         {.dtype = working_dtype(x.dtype()), .device = x.device()});
+  if (!all(isfinite(edges)) || !all(edges(slice(1, none)) > edges(slice(0, -1)))) {
+    fail<ArgumentError>("histogram: ", edges.dtype(), " cannot tell apart the edges of ", bins,
+                        " bins from ", Scalar(low), " to ", Scalar(high));
+  }
+  return edges;
+}
+
+/// Integers are subtracted before they are rounded.
+Array widths_of(const Array& edges) {
+  return as_dtype(diff(as_dtype(edges, is_integer(edges.dtype()) ? uint64 : float64)), float64);
 }
 
 }  // namespace
@@ -72,7 +82,7 @@ HistogramResult histogram(const Array& x, const Operand& bins, const HistogramOp
     // The first and last tallies take what lies outside.
     const Array places = searchsorted(edges, x, {SearchSide::right}) - (x == edges(-1));
     Array counts = tally("histogram", places, edges.size() + 1, options.weights)(slice(1, -1));
-    return options.density ? counts / diff(as_dtype(edges, float64)) / sum(counts) : counts;
+    return options.density ? counts / widths_of(edges) / sum(counts) : counts;
   });
   return {std::move(hist), edges};
 }

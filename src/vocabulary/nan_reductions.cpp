@@ -44,8 +44,9 @@ Array spread(std::string_view op, bool root, const Array& x, const VarOptions& o
     const Array count = count_of(values, {options.axis, options.keepdims});
     // The sum of the deviations cancels the rounding error of the mean.
     const Array squares = sum(square(abs(deviation)), over);
-    const Array total = where(isinf(squares), squares,
-                              maximum(squares - (square(abs(sum(deviation, over))) / count), 0));
+    const Array drift = abs(sum(deviation, over));
+    const Array total =
+        where(isinf(squares), squares, maximum(squares - (drift * (drift / count)), 0));
     const Array variance =
         where(count > options.correction, total / (count - options.correction), not_a_number);
     return as_dtype(root ? sqrt(variance) : variance, real_part(inexact_dtype(x.dtype())));

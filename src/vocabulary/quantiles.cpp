@@ -9,7 +9,9 @@ namespace {
 Array between(const Array& a, const Array& b, const Array& share) {
   const Array gap = b - a;
   const Array stepped = where(share < 0.5, a + (gap * share), b - (gap * (1 - share)));
-  return where(share == 0, a, where(isfinite(gap), stepped, (a * (1 - share)) + (b * share)));
+  const Array weighed = where(isfinite(gap), stepped, (a * (1 - share)) + (b * share));
+  // A median is rounded once.
+  return where(share == 0, a, where((share == 0.5) & isfinite(a + b), (a + b) / 2, weighed));
 }
 
 /// For sorted rows with `counts` elements that count, a column for each of `q`.

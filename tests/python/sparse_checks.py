@@ -290,6 +290,7 @@ def check_eigenvalues():
         (np.diag([1.0, 2, 3, 1e15]), 1),
         (np.diag([1.0, 2, 3, 1e13]), 2),
         (np.diag([0.0, 1, 2]), 0),
+        (np.array([[1, -1, 0], [-1, 1, 0], [0, 0, 1e-13]]), 0),
         (np.diag([0.0, 1, 2]), 0.1),
     ]:
         value, vector = map(host, sparse.eig_nearest(made(a), shift))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.spatial.distance
+import scipy.stats
 
 import ndfuse as nd
 from support import assert_close, assert_same
@@ -66,3 +67,50 @@ def test_an_average_is_not_of_integers():
 def test_membership_at_any_rank():
     x = nd.asarray([[1, 2], [3, 4]])
     assert (2 in x, 5 in x, 2.5 in x) == (True, False, False)
+
+
+def test_covariances_about_a_large_mean():
+    x = np.float32([[1e7, 1e7 + 1, 1e7, 1e7 + 1], [0, 1, 0, 1]])
+    assert_close(nd.cov(x), np.cov(x).astype("float32"), 1e-6)
+    assert np.isnan(nd.corrcoef(np.float32([[0.1] * 7, [0.3] * 7]))).all()
+
+
+def test_a_variance_whose_drift_cannot_be_squared():
+    x = np.full(1000, 1.1e24, "float32")
+    x[::2] = np.nextafter(x[0], np.float32("inf"))
+    assert float(nd.nanvar(x)) == pytest.approx(np.var(x.astype(float)), rel=1e-4)
+
+
+def test_the_edges_of_a_histogram_stay_apart():
+    for edges in (2**60 + np.array([0, 1, 9]), np.array([-5, -2, 7])):
+        expected = np.histogram(edges, edges, density=True)[0]
+        assert_close(nd.histogram(edges, edges, density=True)[0], expected, 1e-15)
+    for x, ends in [([1e8, 1e8], None), ([1, 2], (0, 1e39))]:
+        with pytest.raises(nd.ArgumentError, match="cannot tell apart"):
+            nd.histogram(np.float32(x), 3, range=ends)
+
+
+def test_a_median_is_rounded_once():
+    pairs = np.vstack([np.random.default_rng(0).normal(size=(99, 2)), [-1e16, 1e16 + 2]])
+    assert_same(nd.median(pairs, axis=1), np.median(pairs, axis=1))
+    assert nd.median([1.5e308, 1.7e308]) == 1.6e308
+
+
+def test_a_few_choices_from_very_many():
+    rng = nd.random.default_rng(0)
+    assert len(set(rng.choice(10**15, 3, replace=False).tolist())) == 3
+    draws = np.array([rng.choice(32, 4, replace=False).tolist() for _ in range(1500)])
+    assert all(len(set(row)) == 4 for row in draws)
+    for place in draws.T:
+        assert scipy.stats.chisquare(np.bincount(place, minlength=32)).pvalue > 1e-3
+
+
+def test_draws_with_extreme_parameters():
+    rng = nd.random.default_rng(0)
+    narrow = np.asarray(rng.truncated_normal(1e-17, 2e-17, 2000))
+    assert scipy.stats.kstest(narrow, "uniform", (1e-17, 1e-17)).pvalue > 1e-3
+    assert np.mean(np.asarray(rng.choice(2, 4000, p=[5e-324] * 2))) == pytest.approx(0.5, abs=0.03)
+    odd = np.asarray(rng.binomial(2**52, 0.5, 4000)) % 2
+    assert odd.mean() == pytest.approx(0.5, abs=0.03)
+    with pytest.raises(nd.ArgumentError, match="2\\^52"):
+        rng.binomial(2**52 + 1, 0.5)

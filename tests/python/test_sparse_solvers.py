@@ -4,11 +4,13 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import mpmath
 import numpy as np
 import pytest
 import scipy.io
 import scipy.linalg
 import scipy.sparse
+from ndfuse.blas import Transpose
 
 import ndfuse as nd
 import sparse_checks as checks
@@ -116,12 +118,15 @@ def test_a_zero_in_a_block_of_one_row_is_found_by_refactor():
 def test_values_that_drift_far_never_give_a_wrong_answer():
     rng = np.random.default_rng(0)
     x = made(unsymmetric(60) + np.eye(60))
-    factors = sparse.lu(x)
+    factors, errors_by_terms = sparse.lu(x), []
     for _ in range(150):
         x.data *= 10.0 ** rng.uniform(-2, 2, x.nnz)
         factors.refactor(x)
         a, b = x.to_scipy(), rng.standard_normal(60)
-        assert backward_error(a, factors.solve(b), b) < 1e-13
+        solution = np.asarray(factors.solve(b))
+        assert backward_error(a, solution, b) < 1e-13
+        errors_by_terms.append(max(abs(b - a @ solution) / (abs(a) @ abs(solution) + abs(b))))
+    assert np.quantile(errors_by_terms, 0.9) < 1e-10
     assert 0 < factors.repivot_count < 75
 
 
@@ -347,3 +352,27 @@ def test_a_singular_matrix_whose_roots_round_to_a_positive_pivot():
         for call in (sparse.cholesky, sparse.factorize):
             with pytest.raises(nd.LinAlgError):
                 call(a)
+
+
+@pytest.mark.parametrize("k", [1e12, 1e16, 1e20])
+@pytest.mark.parametrize("method", ["klu", "umfpack"])
+def test_a_column_of_huge_and_plain_entries(method, k):
+    b = np.array([1.0, 2, 3])
+    for a in np.array(
+        [
+            [[3, 0, 4], [k, 2, 4], [3 * k, 0, 1]],
+            [[4, 1, 4], [k, 1, 1], [3 * k, 3, 5]],
+            [[7e-10, 0, -1], [k, 8, 4], [-2 * k, -3, 5]],
+        ]
+    ):
+        with mpmath.workdps(80):
+            exact = mpmath.matrix(a.tolist())
+            inverse = np.array((exact**-1).tolist(), float)
+            log_determinant = float(mpmath.log(abs(mpmath.det(exact))))
+        kept = sparse.lu(made((a != 0) * (1 + 3 * np.eye(3))), method=method)
+        kept.refactor(made(a))
+        for factors in (sparse.lu(made(a), method=method), kept):
+            np.testing.assert_allclose(factors.solve(b), inverse @ b, 1e-9)
+            np.testing.assert_allclose(factors.solve(b, trans=Transpose.Trans), b @ inverse, 1e-9)
+        found = sparse.lu(made(a), method=method).slogdet().logabsdet
+        assert float(found) == pytest.approx(log_determinant, abs=1e-9)
