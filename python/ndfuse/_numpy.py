@@ -125,6 +125,10 @@ def _run(function: Function, types: Collection[type], args: Any, kwargs: dict[st
             return own(*args, **{name: x for name, x in kwargs.items() if name != "out"})
         except (TypeError, nd.ArgumentError, nd.AxisError, nd.LinAlgError):
             pass  # NumPy either takes these arguments or says what is wrong with them.
+        except nd.ShapeError:
+            # Ufuncs broadcast alike, but some of NumPy's other functions take more shapes.
+            if isinstance(function, np.ufunc):
+                raise
     return _by_numpy(function, args, kwargs, function in WRITERS)
 
 

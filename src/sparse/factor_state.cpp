@@ -122,11 +122,15 @@ void FactorState::factor_lu(std::string_view op) {
   pivots_ = keeps ? Pivots::kept : Pivots::fresh;
   const auto fault = factor_with(library, pivots_);
   if (fault && keeps) repivot(op);
-  else if (fault) factor_scaled_or_fail(op, *fault);
+  else if (fault) rescale_or_fail(op, *fault);
 }
 
-void FactorState::factor_scaled_or_fail(std::string_view op, std::int64_t fault) {
-  if (!std::exchange(scales_columns_, true)) {
+void FactorState::rescale_or_fail(std::string_view op, std::int64_t fault) {
+  // Scaling columns that are alike would only round an exact zero pivot away.
+  constexpr double swamping = 0x1p26;
+  const Array scales = column_scales(matrix_);
+  if (scales_columns_ || ndfuse::max(scales) > swamping * ndfuse::min(scales)) {
+    scales_columns_ = !scales_columns_;
     prepare();
     if (!factor_with(library_, pivots_)) return;
     scales_columns_ = false;
@@ -152,7 +156,7 @@ bool FactorState::repivot(std::string_view op) {
   ++repivot_count_;
   is_usable_ = stand_by_is_current_ = false;
   pivots_are_proven_ = false;
-  if (const auto fault = factor_with(library_, pivots_)) factor_scaled_or_fail(op, *fault);
+  if (const auto fault = factor_with(library_, pivots_)) rescale_or_fail(op, *fault);
   return is_usable_ = true;
 }
 
@@ -162,8 +166,10 @@ bool FactorState::factor_better(std::string_view op) {
   is_usable_ = false;
   scales_columns_ = true;
   prepare();
-  if (const auto fault = factor_with(library_, pivots_)) fail_at(op, *fault, "is singular");
-  return is_usable_ = true;
+  const auto fault = factor_with(library_, pivots_);
+  if (fault) rescale_or_fail(op, *fault);
+  is_usable_ = true;
+  return !fault || repivot(op);
 }
 
 Engine& FactorState::engine_for(bool adjoint) {

@@ -63,8 +63,8 @@ class FactorState {
   void prepare();
   std::optional<std::int64_t> factor_with(Library library, Pivots pivots);
   void factor_lu(std::string_view op);
-  /// Follows a `fault` with new pivots, which huge entries may have caused by swamping their rows.
-  void factor_scaled_or_fail(std::string_view op, std::int64_t fault);
+  /// After new pivots have met a `fault`, turns the scaling of the columns on or off.
+  void rescale_or_fail(std::string_view op, std::int64_t fault);
   /// Chooses the pivots anew, and more strictly if they are new already. False if it has before.
   bool repivot(std::string_view op);
   /// The same, but once the pivots are new, it first tries scaling the columns.

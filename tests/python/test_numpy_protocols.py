@@ -137,3 +137,9 @@ def test_dtypes_describe_themselves_as_numpys_do(code):
     theirs = np.dtype(code)
     assert (nd.DType(theirs).kind, nd.DType(theirs).type) == (theirs.kind, theirs.type)
     assert nd.ones(2).astype(theirs.str[1:]).dtype == theirs
+
+
+def test_shapes_that_only_numpy_takes():
+    x = np.array([1.0, 2, 3])
+    for call in (np.triu, lambda x: np.roll(x, (1, 1)), lambda x: np.full_like(x, [4, 5, 6])):
+        np.testing.assert_array_equal(call(nd.asarray(x)), call(x))

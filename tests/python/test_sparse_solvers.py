@@ -376,3 +376,27 @@ def test_a_column_of_huge_and_plain_entries(method, k):
             np.testing.assert_allclose(factors.solve(b, trans=Transpose.Trans), b @ inverse, 1e-9)
         found = sparse.lu(made(a), method=method).slogdet().logabsdet
         assert float(found) == pytest.approx(log_determinant, abs=1e-9)
+
+
+def test_scaling_does_not_hide_a_singular_matrix():
+    for a in ([[3, 0, -3], [0, 5, -5], [-3, -5, 8]], [[-5, 4, -5], [3, -1, 3], [3, 0, 3]]):
+        with pytest.raises(nd.LinAlgError, match="singular"):
+            sparse.solve(made(np.array(a, float)), [1.0, 0, 0])
+
+
+def test_factors_outlive_a_scaling_that_fails():
+    a = np.array(
+        [
+            [1, 7, 9, 3e30, 5],
+            [0, -7, 0, 5, 4],
+            [-7, 0, 1, 4, -4e20],
+            [0, 9, 5, 4, 0],
+            [0, 3, -3, -1, 3],
+        ]
+    )
+    with mpmath.workdps(80):
+        exact = float(mpmath.log(abs(mpmath.det(mpmath.matrix(a.tolist())))))
+    factors = sparse.lu(made(a))
+    for _ in range(2):
+        assert float(factors.slogdet().logabsdet) == pytest.approx(exact, abs=1e-6)
+        factors.refactor(made(a))
