@@ -24,12 +24,11 @@ struct Job {
     /// The `length` elements of `first` where the bools of `second` are true, or with no `first`,
     /// their positions.
     compress,
-    /// Along the middle axis of (outer, length, inner). Integers have 64 bits, and no float is
-    /// half.
+    /// Along the middle axis of (outer, length, inner). It takes no bools and no half floats.
     cumulative_sum,
     cumulative_prod,
     /// Each of `outer` rows of `length`, stably and with NaN last. With `reversed`, descending.
-    /// This and the next two take real dtypes of 4 or 8 bytes.
+    /// This and the next two take real numbers; this one, no single bytes and no half floats.
     sort,
     argsort,
     /// Where each of the `outer` elements of `second` goes among the `length` of `first`. With

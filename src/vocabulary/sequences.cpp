@@ -17,8 +17,9 @@ Array cumulative(std::string_view op, Job::Kind kind, const Array& given,
     const std::size_t axis = normalize_axis(op, options.axis.value_or(0), x.shape().size());
     const DType dtype = options.dtype.value_or(widened_for_sum(x.dtype()));
     ops::require_castable(op, x.dtype(), dtype);
-    const Array terms =
-        dense(as_dtype(as_dtype(x, dtype), is_half(dtype) ? float32 : widened_for_sum(dtype)));
+    Array terms = as_dtype(x, dtype);
+    if (is_half(dtype) || dtype == bool_) terms = as_dtype(terms, is_half(dtype) ? float32 : int64);
+    terms = dense(terms);
     const Array out = empty_on(x, x.shape(), terms.dtype());
     run({.kind = kind,
          .dtype = terms.dtype(),

@@ -5,18 +5,21 @@
 namespace ndfuse {
 namespace {
 
-/// Narrow dtypes are sorted as wider ones that hold them exactly.
-Array sortable(const Array& x) {
-  if (itemsize(x.dtype()) >= 4) return dense(x);
-  return cast_copy(x, is_half(x.dtype()) ? float32 : int32, Order::c);
+/// What jobs compare elements as. Bools are their bytes.
+DType compared_as(DType dtype) noexcept { return dtype == bool_ ? uint8 : dtype; }
+
+/// A sort keeps its keys in its result, so the narrowest dtypes go as ones that hold them exactly.
+Array with_room_for_keys(const Array& x) {
+  if (is_half(x.dtype())) return cast_copy(x, float32, Order::c);
+  return itemsize(x.dtype()) == 1 ? cast_copy(x, int16, Order::c) : dense(x);
 }
 
 Array sorted_rows(Job::Kind kind, const Array& x, bool descending) {
-  const Array rows = sortable(x);
+  const Array rows = kind == Job::Kind::sort ? with_room_for_keys(x) : dense(x);
   Array out = empty_on(x, x.shape(), kind == Job::Kind::sort ? rows.dtype() : int64);
   if (x.size() == 0) return out;
   run({.kind = kind,
-       .dtype = rows.dtype(),
+       .dtype = compared_as(rows.dtype()),
        .outer = x.size() / x.shape(-1),
        .length = x.shape(-1),
        .reversed = descending},
@@ -84,11 +87,11 @@ Array searchsorted(const Array& x1, const Operand& x2, const SearchOptions& opti
         is_integer(x1.dtype()) && is_integer(given.dtype()) && dtype == float64;
     if (mixes_signs) dtype = x1.dtype() == uint64 ? uint64 : int64;
 
-    const Array sorted = sortable(as_dtype(options.sorter ? take(x1, *options.sorter) : x1, dtype));
-    const Array needles = sortable(as_dtype(given, dtype));
+    const Array sorted = dense(as_dtype(options.sorter ? take(x1, *options.sorter) : x1, dtype));
+    const Array needles = dense(as_dtype(given, dtype));
     Array out = empty_on(x1, given.shape(), int64);
     run({.kind = Job::Kind::search,
-         .dtype = sorted.dtype(),
+         .dtype = compared_as(dtype),
          .outer = out.size(),
          .length = x1.size(),
          .reversed = options.side == SearchSide::right},

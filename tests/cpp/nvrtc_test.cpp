@@ -106,8 +106,9 @@ TEST(Nvrtc, EachStepOfAJob) {
     }
   };
   compile({"gather", "scatter", "compress"}, {bool_, int8, float16, bfloat16, float32, complex128});
-  compile({"search", "make_record", "take_sorted"}, {int32, uint64, float32, float64});
-  compile({"total_chunk", "scan_within_chunk"}, {int64, float32, complex128});
+  compile({"search", "make_record"}, {int8, uint16, float16, bfloat16});
+  compile({"search", "make_record", "take_sorted"}, {int16, int32, uint64, float32, float64});
+  compile({"total_chunk", "scan_within_chunk"}, {int8, int64, float32, complex128});
   compile({"merge_runs", "take_position", "count_true"}, {int64});
   compile({"add_atomically"}, {uint64});
   compile({"point_at"}, {uint8});

@@ -32,6 +32,17 @@ def test_like_numpy(name):
             VOCABULARY["check"](name, layout, dtype)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float16"])
+def test_narrow_dtypes(dtype):
+    x = np.random.default_rng(0).integers(-128, 128, 999).astype(dtype)
+    order = np.argsort(x, stable=True)
+    np.testing.assert_array_equal(host(nd.argsort(x)), order)
+    np.testing.assert_array_equal(host(nd.searchsorted(x[order], x)), x[order].searchsorted(x))
+    if dtype == "int8":
+        sums = nd.cumulative_sum(x, dtype=dtype)
+        np.testing.assert_array_equal(host(sums), np.cumsum(x, dtype=dtype))
+
+
 def test_long_sorts_scans_and_scatters():
     rng = np.random.default_rng(0)
     x = rng.choice([np.nan, 0.0, -0.0, *rng.normal(size=99)], 70_001)

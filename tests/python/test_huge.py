@@ -1,4 +1,4 @@
-"""Arrays of over 2**31 elements, through each kind of kernel. This needs 12 GB of memory."""
+"""Arrays of over 2**31 elements, through each kind of kernel. This needs 16 GB of memory."""
 
 import pytest
 
@@ -11,6 +11,12 @@ SIZE = SIDE * SIDE
 MARKS = [3, 2**31 - 1, 2**31 + 5, SIZE - 2]
 ROWS, COLUMNS = [mark // SIDE for mark in MARKS], [mark % SIDE for mark in MARKS]
 assert sorted(MARKS) == MARKS
+
+
+@pytest.fixture(autouse=True)
+def within_the_stated_memory():
+    with nd.Context(max_primary_memory="16G"):
+        yield
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 import scipy.special
 
 import ndfuse as nd
-from support import DTYPES, assert_close, assert_same, data_file, sample
+from support import DTYPES, FLOATS, INTEGERS, assert_close, assert_same, data_file, sample
 from vocabulary import CASES, check, descending_order
 
 
@@ -22,7 +22,7 @@ def test_like_numpy(name):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-@pytest.mark.parametrize("dtype", ["float32", "float64", "int64", "uint32", "int8"])
+@pytest.mark.parametrize("dtype", [*FLOATS, "int64", "uint32", "int16", "uint16", "int8", "uint8"])
 def test_long_sorts_are_stable(dtype, threads):
     rng = np.random.default_rng(0)
     x = np.frombuffer(rng.bytes(300_007 * np.dtype(dtype).itemsize), dtype).copy()
@@ -40,6 +40,24 @@ def test_long_sorts_are_stable(dtype, threads):
     np.testing.assert_array_equal(result, x[order])
     np.testing.assert_array_equal(np.signbit(result[result == 0]), np.signbit(x[x == 0]))
     assert_same(down, np.argsort(-x, stable=True) if x.dtype.kind == "f" else descending_order(x))
+
+
+@pytest.mark.parametrize("dtype", ["bool", *INTEGERS, *FLOATS])
+def test_a_search_does_not_copy_what_it_searches(dtype):
+    x = np.sort(sample(10**6, dtype))
+    wanted, stored = sample(9, dtype, 1), nd.asarray(x)
+    with nd.Context(max_primary_memory="100K"):
+        for side in ("left", "right"):
+            assert_same(nd.searchsorted(stored, wanted, side=side), x.searchsorted(wanted, side))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_scans_of_integers_wrap_and_take_only_their_results(dtype):
+    x = sample(10**6, dtype) | 1
+    stored = nd.asarray(x)
+    for name in ("cumulative_sum", "cumulative_prod"):
+        with nd.Context(max_primary_memory=x.nbytes * 11 // 10):
+            assert_same(getattr(nd, name)(stored, dtype=dtype), getattr(np, name)(x, dtype=dtype))
 
 
 def test_nan_sorts_last_and_equals_nothing():

@@ -5,27 +5,33 @@
 // What sorting, searching and scattering mean, for every back end.
 namespace ndfuse::ops::scalar {
 
-/// For elements of 4 or 8 bytes.
+/// As wide as an element, except that half floats have the keys of `float`.
 template <class T>
-using SortKey = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+using SortKey = std::make_unsigned_t<std::conditional_t<
+    Integer<T>, T, std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>>>;
 
 template <class T>
-inline constexpr SortKey<T> top_bit = SortKey<T>{1} << ((8 * sizeof(T)) - 1);
+inline constexpr SortKey<T> top_bit = SortKey<T>{1} << ((8 * sizeof(SortKey<T>)) - 1);
 
 /// Keys ascend as their elements are to be ordered. Both zeros have one key, and NaN has the last.
 template <class T>
 SortKey<T> sort_key(T x, bool descending) {
   using Key = SortKey<T>;
-  auto key = std::bit_cast<Key>(static_cast<T>(x + T{0}));
-  if constexpr (Float<T>) key = (key & top_bit<T>) != 0 ? ~key : key | top_bit<T>;
-  else if constexpr (static_cast<T>(-1) < T{1}) key ^= top_bit<T>;
-  if (descending) key = ~key;
-  return isnan(x) ? ~Key{0} : key;
+  if constexpr (Half<T>) {
+    return sort_key(static_cast<float>(x), descending);
+  } else {
+    auto key = std::bit_cast<Key>(static_cast<T>(x + T{0}));
+    if constexpr (Float<T>) key = (key & top_bit<T>) != 0 ? ~key : key | top_bit<T>;
+    else if constexpr (static_cast<T>(-1) < T{1}) key ^= top_bit<T>;
+    if (descending) key = static_cast<Key>(~key);
+    return isnan(x) ? std::numeric_limits<Key>::max() : key;
+  }
 }
 
 template <class T>
 T from_sort_key(SortKey<T> key, bool descending) {
-  if (descending && (!Float<T> || ~key != 0)) key = ~key;
+  const bool is_nan = Float<T> && key == std::numeric_limits<SortKey<T>>::max();
+  if (descending && !is_nan) key = static_cast<SortKey<T>>(~key);
   if constexpr (Float<T>) key = (key & top_bit<T>) != 0 ? key ^ top_bit<T> : ~key;
   else if constexpr (static_cast<T>(-1) < T{1}) key ^= top_bit<T>;
   return std::bit_cast<T>(key);

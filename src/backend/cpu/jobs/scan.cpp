@@ -46,8 +46,8 @@ void scan(const Job& job, const Crew& crew) {
 }  // namespace
 
 void run_scan(const Job& job, const Crew& crew) {
-  const DType dtype = job.dtype == int64 ? uint64 : job.dtype;
-  with_type<uint64, float32, float64, complex64, complex128>(dtype, [&]<class T>(T /*tag*/) {
+  with_type<int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64, complex64,
+            complex128>(job.dtype, [&]<class T>(T /*tag*/) {
     if (job.kind == Job::Kind::cumulative_prod) scan<true, T>(job, crew);
     else scan<false, T>(job, crew);
   });

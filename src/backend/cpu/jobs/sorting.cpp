@@ -97,7 +97,7 @@ void argsort(const Job& job, const Crew& crew) {
   const auto key = [=, descending = job.reversed](std::int64_t at) -> std::uint64_t {
     return scalar::sort_key(in[at], descending);
   };
-  if (sizeof(T) == 4 && std::in_range<std::uint32_t>(job.length)) {
+  if (sizeof(T) <= 4 && std::in_range<std::uint32_t>(job.length)) {
     return sort_rows(
         job, crew, out,
         [=](std::int64_t at, std::uint64_t position) { return (key(at) << 32U) | position; },
@@ -125,10 +125,11 @@ void search(const Job& job, const Crew& crew) {
 }  // namespace
 
 void run_sorting(const Job& job, const Crew& crew) {
-  with_type<int32, int64, uint32, uint64, float32, float64>(job.dtype, [&]<class T>(T /*tag*/) {
-    if (job.kind == Job::Kind::sort) sort<T>(job, crew);
+  with_type<int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, float32,
+            float64>(job.dtype, [&]<class T>(T /*tag*/) {
+    if (job.kind == Job::Kind::search) search<T>(job, crew);
     else if (job.kind == Job::Kind::argsort) argsort<T>(job, crew);
-    else search<T>(job, crew);
+    else if constexpr (sizeof(T) > 1 && !scalar::Half<T>) sort<T>(job, crew);
   });
 }
 
