@@ -56,7 +56,7 @@ def test_reductions(x):
     assert (nd.sum(x), nd.max(x), nd.argmax(x), nd.argmin(-(x % 4))) == (10, 4, *MARKS[:1:-1])
     assert nd.mean(x).item() == pytest.approx(10 / SIZE, rel=1e-14)
     assert nd.var(x).item() == pytest.approx(30 / SIZE - (10 / SIZE) ** 2, rel=1e-12)
-    assert nd.argmax(nd.arange(SIZE) == MARKS[2]) == MARKS[2]
+    assert nd.argmax(nd.arange(SIZE, dtype=nd.uint32) == MARKS[2]) == MARKS[2]
     assert nd.count_nonzero(x == 0) == SIZE - 4
     for length in (4, 72, SIDE):
         table = nd.reshape(x, (-1, length))
