@@ -30,6 +30,15 @@ TEST(Fusion, RowReductionsFuseIntoTheirConsumers) {
   EXPECT_EQ(counter.stores, 1);
 }
 
+TEST(Fusion, RowSumsThatAreReadDownColumnsAreStoredFirst) {
+  const Array x = reshape(arange(100.0 * 100), {100, 100});
+  const PassCounter counter;
+  const Array result = x - sum(x, {.axis = 1});
+  EXPECT_EQ(result(2, 1).item<double>(), 201 - 14'950);
+  // In one pass, `x` would be read both along and across its rows.
+  EXPECT_EQ(counter.passes, 2);
+}
+
 TEST(Fusion, ABroadcastIntermediateIsNeverBuilt) {
   Tenant tenant;
   const Array p = reshape(arange(600.0 * 32), {600, 32});

@@ -1,6 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <thread>
 
 #include "random_program.hpp"
@@ -45,6 +46,44 @@ TEST(Threads, AWriteWaitsForAnotherThreadComputingAnEarlierResult) {
       else x(slice(-10, none)).assign(0);
     });
   }
+}
+
+/// Holds up the first pass, so that another thread can get ahead of it.
+class SlowStart final : public backend::Backend {
+ public:
+  SlowStart() : engine_(*this) {}
+
+  void run(const backend::Program& program, const backend::Execution& execution) const override {
+    if (!started.exchange(true)) {
+      started.notify_all();
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+    delayed_.run(program, execution);
+  }
+  const ops::KernelTable& kernels() const override { return delayed_.kernels(); }
+  std::string_view name() const override { return delayed_.name(); }
+
+  mutable std::atomic<bool> started = false;
+
+ private:
+  const Backend& delayed_ = *simd_backends().front();
+  Engine engine_;
+};
+
+// The broadcast is given a copy of `p`, but the pass that is under way still reads `p` itself.
+TEST(Threads, AWriteUnderANamedBroadcastWaitsForAPassThatReadsIt) {
+  const Array p = arange(500.0);
+  eval(p);
+  const Array differences = p(slice(), newaxis) - p;
+  const SlowStart pass;
+  on_threads(2, [&](int thread) {
+    if (thread == 0) {
+      EXPECT_EQ(max(differences).item<double>(), 499);
+    } else {
+      pass.started.wait(false);
+      p.assign(0);
+    }
+  });
 }
 
 TEST(Threads, IndependentProgramsGiveWhatTheyGiveAlone) {
