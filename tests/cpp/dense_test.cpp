@@ -196,6 +196,7 @@ TEST_F(DenseOnGpu, EachFailingCallIsAnErrorAndLeaksNothing) {
   ASSERT_EQ(program(), 3);
   int errors = 0;
   for (std::int64_t n = 1; stand_ins->calls_until_failure == 0; ++n) {
+    env().trim();  // so that each round makes the same calls
     stand_ins->failure = CUDA_ERROR_UNKNOWN;
     stand_ins->calls_until_failure = n;
     try {

@@ -24,6 +24,8 @@ class GpuTest : public testing::Test {
   }
   void TearDown() override {
     if (has_gpu()) cuda::synchronize();
+    // The stand-ins count queued work over both of their devices.
+    if (stand_ins != nullptr) cuda::synchronize(Device{DeviceKind::cuda, 1});
   }
 
   GpuTenant tenant_;

@@ -290,6 +290,8 @@ TEST_F(StandInOnGpu, EachFailingCallIsATypedErrorThatNamesIt) {
   // The first sweep opens the devices, and so shifts the numbers of the calls as it goes.
   for (int sweep = 0; sweep < 2; ++sweep) {
     for (std::int64_t n = 1; stand_ins->calls_until_failure == 0; ++n) {
+      // Staging that one round keeps and another loses would shift them too.
+      env().trim();
       stand_ins->failure = CUDA_ERROR_UNKNOWN;
       stand_ins->calls_until_failure = n;
       try {
