@@ -125,7 +125,7 @@ const backend::Backend& reference_backend() { return backend::reference::instanc
 PassCounter::PassCounter() : counted_(runtime::cpu_backend()), engine_(*this) {}
 
 void PassCounter::run(const backend::Program& program, const backend::Execution& execution) const {
-  ++passes;
+  if (++passes == 1) before_first_pass();
   stores += std::ssize(program.stores);
   const auto computes = [](const backend::Step& step) { return step.args[0] >= 0; };
   work += product(program.extents) * std::ranges::count_if(program.steps, computes);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <ndfuse/ndfuse.hpp>
 #include <random>
@@ -89,6 +90,7 @@ class PassCounter final : public backend::Backend {
   /// Elements times the ops and reductions on each.
   mutable std::atomic<std::int64_t> work = 0;
   mutable std::atomic<std::int64_t> stores = 0;
+  std::function<void()> before_first_pass = [] {};
 
  private:
   const Backend& counted_;

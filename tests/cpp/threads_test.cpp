@@ -48,39 +48,21 @@ TEST(Threads, AWriteWaitsForAnotherThreadComputingAnEarlierResult) {
   }
 }
 
-/// Holds up the first pass, so that another thread can get ahead of it.
-class SlowStart final : public backend::Backend {
- public:
-  SlowStart() : engine_(*this) {}
-
-  void run(const backend::Program& program, const backend::Execution& execution) const override {
-    if (!started.exchange(true)) {
-      started.notify_all();
-      std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    }
-    delayed_.run(program, execution);
-  }
-  const ops::KernelTable& kernels() const override { return delayed_.kernels(); }
-  std::string_view name() const override { return delayed_.name(); }
-
-  mutable std::atomic<bool> started = false;
-
- private:
-  const Backend& delayed_ = *simd_backends().front();
-  Engine engine_;
-};
-
 // The broadcast is given a copy of `p`, but the pass that is under way still reads `p` itself.
 TEST(Threads, AWriteUnderANamedBroadcastWaitsForAPassThatReadsIt) {
   const Array p = arange(500.0);
   eval(p);
   const Array differences = p(slice(), newaxis) - p;
-  const SlowStart pass;
+  PassCounter counter;
+  counter.before_first_pass = [&] {
+    counter.passes.notify_all();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  };
   on_threads(2, [&](int thread) {
     if (thread == 0) {
       EXPECT_EQ(max(differences).item<double>(), 499);
     } else {
-      pass.started.wait(false);
+      counter.passes.wait(0);
       p.assign(0);
     }
   });
