@@ -1,3 +1,4 @@
+# Every version has an upper bound, so that a release elsewhere cannot break the build.
 name: ndfuse
 channels:
   - conda-forge
@@ -6,74 +7,75 @@ dependencies:
   # Tools
   - gcc=14
   - gxx=14
-  - cmake>=3.25
-  - ninja
-  - ccache
-  - patchelf
+  - cmake>=3.25,<5
+  - ninja=1
+  - ccache=4
+  - patchelf=0
   - python=3.12
   # The library
-  - libhwy>=1.2
-  - sleef>=3.6
-  - tbb-devel
-  - zlib
-  - libzip>=1.10
-  - c-blosc2>=3.3
-  - fast_float
-  - nlohmann_json
-  - cpptrace>=1
-  - xxhash
-  - dlpack>=1.0
-  - openblas=*=pthreads*
-  - libblas=*=*openblas  # SuiteSparse has to call the same one, whose threads ndfuse sets
-  - suitesparse>=7.4
-  - fftw=*=nompi*
+  - libhwy>=1.3,<2
+  - sleef>=3.6,<4
+  - tbb-devel>=2021,<2024
+  - zlib=1
+  - libzip>=1.10,<2
+  - c-blosc2>=3.3,<4
+  - fast_float=8
+  - nlohmann_json=3
+  - cpptrace=1
+  - xxhash=0.8
+  - dlpack=1
+  - openblas=0.3.*=pthreads*
+  - libblas=3.*=*openblas  # SuiteSparse has to call the same one, whose threads ndfuse sets
+  - suitesparse>=7.4,<8
+  - fftw=3.*=nompi*
   # CUDA's headers. Its libraries are opened at run time, and the compiler and linker by the tests.
   - cuda-version=13.0
-  - cuda-cudart-dev_linux-64
-  - cuda-nvrtc-dev
+  - cuda-cudart-dev_linux-64=13
+  - cuda-nvrtc-dev=13
   - libnvjitlink-dev=13.0
-  - libcufft-dev
-  - libcublas-dev
-  - libcusolver-dev
-  - libcusparse-dev
-  - cuda-crt-dev_linux-64
+  - libcufft-dev=12
+  - libcublas-dev=13
+  - libcusolver-dev=12
+  - libcusparse-dev=12
+  - cuda-crt-dev_linux-64=13
   # The Python module
-  - nanobind>=2.4
-  - dask-core
-  - distributed
+  - nanobind>=2.12,<3
+  - dask-core=2026
+  - distributed=2026
   # The packages
-  - scikit-build-core>=0.11
-  - auditwheel
-  - pyelftools
-  - wheel
-  - pkg-config
+  - scikit-build-core>=0.11,<2
+  - auditwheel=6
+  - pyelftools=0
+  - wheel=0
+  - pkg-config=0.29
   # The command
-  - cli11>=2.4
+  - cli11>=2.4,<3
   # Tests and benchmarks
-  - gtest
-  - benchmark
-  - eigen
-  - xtensor>=0.26
-  - xsimd
-  - numpy>=2
-  - scipy
-  - scikit-learn
-  - mpmath
-  - ml_dtypes
-  - pytest
-  - pytest-xdist
-  - pytest-json-report
-  - hypothesis
-  - ndindex
-  - safetensors
-  - pip
+  - gtest=1
+  - benchmark=1
+  - eigen>=3.4,<6
+  - xtensor>=0.26,<0.28
+  - xsimd=13
+  - numpy=2
+  - scipy=1
+  - scikit-learn=1
+  - mpmath=1
+  - pandas>=2,<4
+  - ml_dtypes=0.5
+  - pytest=9
+  - pytest-xdist=3
+  - pytest-json-report=1
+  - hypothesis=6
+  - ndindex=1
+  - safetensors=0.8
+  - pip=26
   # The reference and lint
-  - doxygen
+  - doxygen=1
   - clang-format=22
   - clang-tools=22
-  - clang-22  # has the built-in headers that clang-tidy needs
-  - compiler-rt22  # libFuzzer
-  - ruff
-  - mypy
+  - clang-22=22  # has the built-in headers that clang-tidy needs
+  - compiler-rt22=22  # libFuzzer
+  - ruff=0.16
+  - mypy=1
   - pip:
-      - blosc2  # a peer and an oracle, which conda-forge lacks for this Python
+      - blosc2>=4,<5  # a peer and an oracle, which conda-forge lacks for this Python
