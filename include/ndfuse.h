@@ -148,7 +148,8 @@ ndf_status ndf_eye(int64_t n_rows, int64_t n_cols, int64_t k, const ndf_create_o
 ndf_status ndf_asarray(const ndf_array* x, const ndf_create_options* options, ndf_array** out);
 ndf_status ndf_copy(const ndf_array* x, const ndf_create_options* options, ndf_array** out);
 
-/* These copy elements of `dtype`, in C order, from and to `nbytes` of host memory. */
+/* These copy elements of `dtype`, in C order, from and to `nbytes` of host memory. An element
+ * that an integer `dtype` cannot hold is an error. */
 ndf_status ndf_from_host(const void* data, size_t nbytes, ndf_dtype dtype, const int64_t* shape,
                          int32_t ndim, const ndf_create_options* options, ndf_array** out);
 ndf_status ndf_to_host(const ndf_array* x, ndf_dtype dtype, void* data, size_t nbytes);

@@ -13,13 +13,15 @@
 
 namespace ndfuse {
 
-enum class Access : std::uint8_t { read, write };
+/// What a borrower may do. `exposed_read` is for another library that is told only to read, but
+/// might write all the same.
+enum class Access : std::uint8_t { read, write, exposed_read };
 
 /// The address of an array's first element, whatever its dtype and rank. The values are computed
 /// first, and the memory lives as long as the result or a copy of it.
 ///
-/// With `Access::write` the storage is exposed for that long: ops that read it finish before they
-/// return. With `Access::read` the caller must not write, and sees later writes to the array.
+/// With `Access::read` the caller must not write, and sees later writes to the array. Otherwise the
+/// storage is exposed for that long: ops read it before they return.
 /// A compressed array lends a decoded copy, which has its strides.
 ///
 /// For an array on a GPU it is a device address. The array's work has finished by then, and letting
@@ -79,7 +81,10 @@ class Guard {
     return data()[offset];
   }
 
-  T* data() const noexcept { return static_cast<T*>(memory_.get()); }
+  /// The first element's address, which is good only while the guard lives. So a temporary guard
+  /// does not give it.
+  T* data() const& noexcept { return static_cast<T*>(memory_.get()); }
+  T* data() const&& = delete;
   std::int64_t shape(std::size_t axis) const noexcept { return shape_[axis]; }
   std::int64_t stride(std::size_t axis) const noexcept { return strides_[axis]; }
 
@@ -95,11 +100,16 @@ Guard<const Value, Rank> Array::read() const {
 }
 
 template <Element Value, int Rank>
-Guard<Value, Rank> Array::write() const {
+Guard<Value, Rank> Array::write() const& {
   return Guard<Value, Rank>(*this);
 }
 
-/// The elements, cast to `T`, in C order.
+template <Element Value, int Rank>
+Guard<Value, Rank> Array::write() const&& {
+  return kept().template write<Value, Rank>();
+}
+
+/// The elements, cast to `T`, in C order. One that an integer `T` cannot hold is a `RangeError`.
 template <Element T>
 std::vector<T> to_vector(const Array& x) {
   if constexpr (std::same_as<T, bool>) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "ndfuse/device.hpp"
 #include "ndfuse/dims.hpp"
@@ -30,6 +31,8 @@ struct ArrayState;
 struct ArrayAccess;
 template <class... Operands>
 Array consume(Op op, Operands&&... operands);
+/// Throws if nothing but `temporary` could see a write to it.
+NDFUSE_API void require_kept(const Array& temporary);
 }  // namespace detail
 
 /// An argument that may be an array or a weak scalar. It borrows the array, so use it only as a
@@ -69,6 +72,9 @@ enum class ArrayKind : std::uint8_t { dense, empty, sparse, compressed };
 
 /// A cheap handle to an n-dimensional array. Copies and views share the elements, and `const` is
 /// shallow. The values may be pending: they are computed when something needs them.
+///
+/// A write to a temporary copy, as in `take(a, i) += 1`, would be lost, so it is an
+/// `ArgumentError`. A view of a temporary takes its place, and so is refused too.
 class NDFUSE_API Array {
  public:
   /// An empty float64 array of shape (0,), which is also what a move leaves behind.
@@ -104,17 +110,22 @@ class NDFUSE_API Array {
 
   /// A view by integers, `slice`, `newaxis` and `ellipsis`, as in NumPy.
   template <std::convertible_to<Index>... Indices>
-  View operator()(const Indices&... indices) const;
+  View operator()(const Indices&... indices) const&;
+  template <std::convertible_to<Index>... Indices>
+  View operator()(const Indices&... indices) &&;
   /// A copy by an index that has masks or integer arrays among its entries. See indexing.hpp.
   template <class... Entries>
     requires(std::derived_from<Entries, Array> || ...)
-  Selection operator()(const Entries&... entries) const;
+  Selection operator()(const Entries&... entries) const&;
   /// The first, for an index built at run time.
-  View index(std::span<const Index> indices) const;
+  View index(std::span<const Index> indices) const&;
+  View index(std::span<const Index> indices) &&;
   /// A view with the axes reversed.
-  View T() const;
+  View T() const&;
+  View T() &&;
   /// A view with the last two axes swapped.
-  View mT() const;
+  View mT() const&;
+  View mT() &&;
 
   /// This array if it is on `device`, and otherwise a copy there. Nothing else moves an array.
   Array to_device(Device device) const;
@@ -122,15 +133,20 @@ class NDFUSE_API Array {
 
   /// Writes `value`, broadcast to this shape and cast to this dtype. A pending `value` is computed
   /// straight into place, and one that overlaps this array acts as if it were computed first.
-  void assign(Array value) const;
-  void assign(const Scalar& value) const;
+  void assign(Array value) const&;
+  void assign(const Scalar& value) const&;
+  void assign(Array value) const&& { kept().assign(std::move(value)); }
+  void assign(const Scalar& value) const&& { kept().assign(value); }
   /// Writes `op(*this, operand)`. As in NumPy, the result may be narrowed but not change its kind.
-  void update(Op op, Array operand) const;
-  void update(Op op, const Scalar& operand) const;
+  void update(Op op, Array operand) const&;
+  void update(Op op, const Scalar& operand) const&;
+  void update(Op op, Array operand) const&& { kept().update(op, std::move(operand)); }
+  void update(Op op, const Scalar& operand) const&& { kept().update(op, operand); }
 
   /// The value of an array of one element.
   Scalar item() const;
-  /// The same, cast to `Value`.
+  /// The same, cast to `Value`. If that is an integer type, a fraction is dropped, and a value that
+  /// it cannot hold is a `RangeError`.
   template <Element Value>
   Value item() const {
     Value value{};
@@ -143,22 +159,24 @@ class NDFUSE_API Array {
   template <Element Value, int Rank>
   Guard<const Value, Rank> read() const;
   template <Element Value, int Rank>
-  Guard<Value, Rank> write() const;
+  Guard<Value, Rank> write() const&;
+  template <Element Value, int Rank>
+  Guard<Value, Rank> write() const&&;
 
 #define NDFUSE_OPERATOR(symbol, name)                             \
   friend Array operator symbol(Operand a, Operand b) {            \
     return detail::consume(Op::name, std::move(a), std::move(b)); \
   }
-#define NDFUSE_OPERATORS(symbol, update_symbol, name)          \
-  NDFUSE_OPERATOR(symbol, name)                                \
-  const Array& operator update_symbol(Array b) const {         \
-    update(Op::name, std::move(b));                            \
-    return *this;                                              \
-  }                                                            \
-  const Array& operator update_symbol(const Scalar& b) const { \
-    update(Op::name, b);                                       \
-    return *this;                                              \
-  }
+#define NDFUSE_UPDATE(symbol, name, Value)       \
+  const Array& operator symbol(Value b) const& { \
+    update(Op::name, std::move(b));              \
+    return *this;                                \
+  }                                              \
+  const Array& operator symbol(Value b) const&& { return kept() symbol std::move(b); }
+#define NDFUSE_OPERATORS(symbol, update_symbol, name) \
+  NDFUSE_OPERATOR(symbol, name)                       \
+  NDFUSE_UPDATE(update_symbol, name, Array)           \
+  NDFUSE_UPDATE(update_symbol, name, Scalar)
   NDFUSE_OPERATORS(+, +=, add)
   NDFUSE_OPERATORS(-, -=, subtract)
   NDFUSE_OPERATORS(*, *=, multiply)
@@ -176,6 +194,7 @@ class NDFUSE_API Array {
   NDFUSE_OPERATOR(>, greater)
   NDFUSE_OPERATOR(>=, greater_equal)
 #undef NDFUSE_OPERATORS
+#undef NDFUSE_UPDATE
 #undef NDFUSE_OPERATOR
   friend Array operator+(Array x) { return detail::consume(Op::positive, std::move(x)); }
   friend Array operator-(Array x) { return detail::consume(Op::negative, std::move(x)); }
@@ -186,6 +205,10 @@ class NDFUSE_API Array {
   friend struct detail::ArrayAccess;
 
   void cast_item(DType dtype, void* value) const;
+  const Array& kept() const {
+    detail::require_kept(*this);
+    return *this;
+  }
 
   std::shared_ptr<const detail::ArrayState> state_;
 };
@@ -202,6 +225,49 @@ class View : public Array {
   View& operator=(View&&) = delete;
 };
 
+/// The views that `split` and the like return. It is a `std::vector<Array>`, except that an element
+/// of a temporary one is a `View`, so that `split(x, 2)[0] = y` does not compile.
+class Views : public std::vector<Array> {
+ public:
+  using vector::vector;
+  Views(std::vector<Array> views) noexcept : vector(std::move(views)) {}
+
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is what the class is for
+  Array& operator[](size_type i) & { return vector::operator[](i); }
+  const Array& operator[](size_type i) const& { return vector::operator[](i); }
+  View operator[](size_type i) && { return only(vector::at(i)); }
+  Array& at(size_type i) & { return vector::at(i); }
+  const Array& at(size_type i) const& { return vector::at(i); }
+  View at(size_type i) && { return only(vector::at(i)); }
+  Array& front() & { return vector::front(); }
+  const Array& front() const& { return vector::front(); }
+  View front() && { return only(vector::at(0)); }
+  Array& back() & { return vector::back(); }
+  const Array& back() const& { return vector::back(); }
+  View back() && { return only(vector::at(size() - 1)); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+ private:
+  View only(Array chosen) {
+    clear();
+    return View(std::move(chosen));
+  }
+};
+
+/// An argument that a function writes to: any array but a temporary copy, which is an
+/// `ArgumentError` since the write would be lost. It borrows the array, so use it only as a
+/// parameter.
+class Writable {
+ public:
+  Writable(const Array& array) noexcept : array_(&array) {}
+  Writable(const Array&& array) : array_(&array) { detail::require_kept(array); }
+
+  operator const Array&() const noexcept { return *array_; }
+
+ private:
+  const Array* array_;
+};
+
 template <class... Operands>
 Array detail::consume(Op op, Operands&&... operands) {
   const std::array given = {Operand(std::forward<Operands>(operands))...};
@@ -213,8 +279,28 @@ Array detail::consume(Op op, Operands&&... operands) {
 }
 
 template <std::convertible_to<Index>... Indices>
-View Array::operator()(const Indices&... indices) const {
+View Array::operator()(const Indices&... indices) const& {
   return index(std::array<Index, sizeof...(Indices)>{Index(indices)...});
+}
+
+template <std::convertible_to<Index>... Indices>
+View Array::operator()(const Indices&... indices) && {
+  return std::move(*this).index(std::array<Index, sizeof...(Indices)>{Index(indices)...});
+}
+
+inline View Array::index(std::span<const Index> indices) && {
+  const Array whole = std::move(*this);
+  return whole.index(indices);
+}
+
+inline View Array::T() && {
+  const Array whole = std::move(*this);
+  return whole.T();
+}
+
+inline View Array::mT() && {
+  const Array whole = std::move(*this);
+  return whole.mT();
 }
 
 }  // namespace ndfuse

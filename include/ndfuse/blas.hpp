@@ -12,11 +12,11 @@ namespace ndfuse::blas {
 // Level 1
 
 /// `y += alpha * x`
-NDFUSE_API void axpy(const Scalar& alpha, const Array& x, const Array& y);
+NDFUSE_API void axpy(const Scalar& alpha, const Array& x, Writable y);
 /// `x *= alpha`
-NDFUSE_API void scal(const Scalar& alpha, const Array& x);
+NDFUSE_API void scal(const Scalar& alpha, Writable x);
 /// Writes `c * x + s * y` to `x`, and `c * y - conj(s) * x` to `y`.
-NDFUSE_API void rot(const Array& x, const Array& y, double c, const Scalar& s);
+NDFUSE_API void rot(Writable x, Writable y, double c, const Scalar& s);
 /// The sum of `x * y`.
 NDFUSE_API Array dot(const Array& x, const Array& y);
 /// The sum of `conj(x) * y`.
@@ -37,18 +37,16 @@ struct GemvOptions {
 };
 
 /// `y = alpha * op(a) @ x + beta * y`
-NDFUSE_API void gemv(const Array& a, const Array& x, const Array& y,
-                     const GemvOptions& options = {});
+NDFUSE_API void gemv(const Array& a, const Array& x, Writable y, const GemvOptions& options = {});
 
 struct GerOptions {
   Scalar alpha = 1;
 };
 
 /// `a += alpha * outer(x, y)`
-NDFUSE_API void ger(const Array& x, const Array& y, const Array& a, const GerOptions& options = {});
+NDFUSE_API void ger(const Array& x, const Array& y, Writable a, const GerOptions& options = {});
 /// `a += alpha * outer(x, conj(y))`
-NDFUSE_API void gerc(const Array& x, const Array& y, const Array& a,
-                     const GerOptions& options = {});
+NDFUSE_API void gerc(const Array& x, const Array& y, Writable a, const GerOptions& options = {});
 
 struct SymvOptions {
   Scalar alpha = 1;
@@ -57,10 +55,8 @@ struct SymvOptions {
 };
 
 /// `y = alpha * a @ x + beta * y`, for a symmetric, or a Hermitian, `a`.
-NDFUSE_API void symv(const Array& a, const Array& x, const Array& y,
-                     const SymvOptions& options = {});
-NDFUSE_API void hemv(const Array& a, const Array& x, const Array& y,
-                     const SymvOptions& options = {});
+NDFUSE_API void symv(const Array& a, const Array& x, Writable y, const SymvOptions& options = {});
+NDFUSE_API void hemv(const Array& a, const Array& x, Writable y, const SymvOptions& options = {});
 
 struct TrmvOptions {
   Uplo uplo = Uplo::Lower;
@@ -69,9 +65,9 @@ struct TrmvOptions {
 };
 
 /// `x = op(a) @ x`, for a triangular `a`.
-NDFUSE_API void trmv(const Array& a, const Array& x, const TrmvOptions& options = {});
+NDFUSE_API void trmv(const Array& a, Writable x, const TrmvOptions& options = {});
 /// `x = inv(op(a)) @ x`. A zero on the diagonal is a `LinAlgError`.
-NDFUSE_API void trsv(const Array& a, const Array& x, const TrmvOptions& options = {});
+NDFUSE_API void trsv(const Array& a, Writable x, const TrmvOptions& options = {});
 
 // Level 3
 
@@ -83,8 +79,7 @@ struct GemmOptions {
 };
 
 /// `c = alpha * op(a) @ op(b) + beta * c`
-NDFUSE_API void gemm(const Array& a, const Array& b, const Array& c,
-                     const GemmOptions& options = {});
+NDFUSE_API void gemm(const Array& a, const Array& b, Writable c, const GemmOptions& options = {});
 
 struct SymmOptions {
   Scalar alpha = 1;
@@ -94,10 +89,8 @@ struct SymmOptions {
 };
 
 /// `c = alpha * a @ b + beta * c`, or with `a` on the right, for a symmetric, or a Hermitian, `a`.
-NDFUSE_API void symm(const Array& a, const Array& b, const Array& c,
-                     const SymmOptions& options = {});
-NDFUSE_API void hemm(const Array& a, const Array& b, const Array& c,
-                     const SymmOptions& options = {});
+NDFUSE_API void symm(const Array& a, const Array& b, Writable c, const SymmOptions& options = {});
+NDFUSE_API void hemm(const Array& a, const Array& b, Writable c, const SymmOptions& options = {});
 
 struct SyrkOptions {
   Scalar alpha = 1;
@@ -107,9 +100,9 @@ struct SyrkOptions {
 };
 
 /// One triangle of `c = alpha * op(a) @ op(a).mT + beta * c`.
-NDFUSE_API void syrk(const Array& a, const Array& c, const SyrkOptions& options = {});
+NDFUSE_API void syrk(const Array& a, Writable c, const SyrkOptions& options = {});
 /// The same with the last factor conjugated. `alpha` and `beta` must be real.
-NDFUSE_API void herk(const Array& a, const Array& c, const SyrkOptions& options = {});
+NDFUSE_API void herk(const Array& a, Writable c, const SyrkOptions& options = {});
 
 struct TrmmOptions {
   Scalar alpha = 1;
@@ -120,8 +113,8 @@ struct TrmmOptions {
 };
 
 /// `b = alpha * op(a) @ b`, or with `op(a)` on the right, for a triangular `a`.
-NDFUSE_API void trmm(const Array& a, const Array& b, const TrmmOptions& options = {});
+NDFUSE_API void trmm(const Array& a, Writable b, const TrmmOptions& options = {});
 /// The same with `inv(op(a))`. A zero on the diagonal is a `LinAlgError`.
-NDFUSE_API void trsm(const Array& a, const Array& b, const TrmmOptions& options = {});
+NDFUSE_API void trsm(const Array& a, Writable b, const TrmmOptions& options = {});
 
 }  // namespace ndfuse::blas

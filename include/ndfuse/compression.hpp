@@ -8,6 +8,8 @@
 
 namespace ndfuse {
 
+class TurnLock;
+
 namespace detail {
 class CompressorState;
 }
@@ -42,7 +44,8 @@ struct CompressOptions {
 /// function takes it. Passes decode it a block at a time, and its views are compressed too.
 NDFUSE_API Array compress(const Array& x, const CompressOptions& options = {});
 
-/// Builds a compressed array piece by piece, so that the whole is never in memory.
+/// Builds a compressed array piece by piece, so that the whole is never in memory. Threads may
+/// share one, and then take turns.
 class NDFUSE_API Compressor {
  public:
   explicit Compressor(const CompressOptions& options = {});
@@ -59,6 +62,7 @@ class NDFUSE_API Compressor {
  private:
   CompressOptions options_;
   std::unique_ptr<detail::CompressorState> state_;
+  std::shared_ptr<TurnLock> lock_;
 };
 
 struct CompressionInfo {

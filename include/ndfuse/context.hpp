@@ -204,8 +204,8 @@ class NDFUSE_API Environment : public Context {
 
   // For bindings to other languages.
 
-  /// A thread calls `check` some 20 times a second during its long passes. If that throws, the
-  /// pass stops, and the call that ran it throws the same.
+  /// A thread calls `check` some 20 times a second while it computes. If that throws, the work
+  /// stops, and the array function that was running throws the same.
   void set_interrupt_check(void (*check)());
   /// Leak reports show what `describe` gives in place of the native stack, unless that is empty.
   void set_stack_describer(std::string (*describe)());

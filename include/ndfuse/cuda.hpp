@@ -125,7 +125,9 @@ struct ModuleState;
 class NDFUSE_API Kernel {
  public:
   /// Queues it on this thread's stream, after all that its arrays depend on, and after all that
-  /// needs the old values of those it writes. The number and sizes of the arguments are checked.
+  /// needs the old values of those it writes. The number and sizes of the arguments are checked,
+  /// and unless the module came as a cubin, which does not say, whether each is an integer or a
+  /// real.
   void launch(const LaunchOptions& options, std::span<const KernelArgument> arguments) const;
 
   template <class... Arguments>

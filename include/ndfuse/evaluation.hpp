@@ -30,7 +30,8 @@ class NDFUSE_API Deferred {
   Deferred(const Deferred&) = delete;
   Deferred& operator=(const Deferred&) = delete;
   /// The outermost scope computes what still reads exposed storage, so it can throw
-  /// `MemoryLimitError`, though never while another exception unwinds.
+  /// `MemoryLimitError` or `CancelledError`, though never while another exception unwinds. What it
+  /// could not compute then keeps a copy of its inputs, or with no room for that, throws when read.
   ~Deferred() noexcept(false);
 
  private:

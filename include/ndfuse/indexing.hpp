@@ -54,13 +54,13 @@ class Selection : public Array {
 /// A copy of `x[keys]`.
 NDFUSE_API Selection get_at(const Array& x, const std::vector<Key>& keys);
 /// `x[keys] = value`. Of writes to one element, the last wins.
-NDFUSE_API void set_at(const Array& x, const std::vector<Key>& keys, const Operand& value);
+NDFUSE_API void set_at(Writable x, const std::vector<Key>& keys, const Operand& value);
 /// Adds `value` to `x[keys]`, once for each time that an element is named, in the index's order.
-NDFUSE_API void add_at(const Array& x, const std::vector<Key>& keys, const Operand& value);
+NDFUSE_API void add_at(Writable x, const std::vector<Key>& keys, const Operand& value);
 
 template <class... Entries>
   requires(std::derived_from<Entries, Array> || ...)
-Selection Array::operator()(const Entries&... entries) const {
+Selection Array::operator()(const Entries&... entries) const& {
   return get_at(*this, {Key(entries)...});
 }
 

@@ -26,7 +26,7 @@ struct DiagonalOptions {
 };
 
 /// A view, which writes through.
-NDFUSE_API View diagonal(const Array& x, const DiagonalOptions& options = {});
+NDFUSE_API View diagonal(Array x, const DiagonalOptions& options = {});
 
 struct TraceOptions {
   std::int64_t offset = 0;

@@ -9,17 +9,15 @@
 namespace ndfuse {
 
 /// Views of each position along an axis, without that axis.
-NDFUSE_API std::vector<Array> unstack(const Array& x, const FirstAxis& options = {});
+NDFUSE_API Views unstack(Array x, const FirstAxis& options = {});
 
 /// Views of so many equal parts.
-NDFUSE_API std::vector<Array> split(const Array& x, std::int64_t sections,
-                                    const FirstAxis& options = {});
+NDFUSE_API Views split(Array x, std::int64_t sections, const FirstAxis& options = {});
 /// Views of the parts between these positions.
-NDFUSE_API std::vector<Array> split(const Array& x, const Dims& indices,
-                                    const FirstAxis& options = {});
-inline std::vector<Array> split(const Array& x, std::initializer_list<std::int64_t> indices,
-                                const FirstAxis& options = {}) {
-  return split(x, Dims(indices), options);
+NDFUSE_API Views split(Array x, const Dims& indices, const FirstAxis& options = {});
+inline Views split(Array x, std::initializer_list<std::int64_t> indices,
+                   const FirstAxis& options = {}) {
+  return split(std::move(x), Dims(indices), options);
 }
 
 struct WindowOptions {

@@ -46,7 +46,8 @@ class NDFUSE_API SparseArray {
   ShapeInfo shape_info() const;
 
   /// The stored values, which may be written.
-  Array data() const noexcept { return data_; }
+  Array data() const& noexcept { return data_; }
+  Array data() && noexcept { return std::move(data_); }
   // These are read-only. They are int32 if the shape and `nnz` allow, and otherwise int64.
   /// For each stored value, its row, and its column.
   Array row() const;
@@ -227,6 +228,6 @@ NDFUSE_API Array solve_triangular(const SparseArray& a, const Array& b,
 using TrsmOptions = blas::TrmvOptions;
 
 /// The same in BLAS's terms, and in place: `b = inv(op(t)) @ b`.
-NDFUSE_API void trsm(const SparseArray& a, const Array& b, const TrsmOptions& options = {});
+NDFUSE_API void trsm(const SparseArray& a, Writable b, const TrsmOptions& options = {});
 
 }  // namespace ndfuse::sparse

@@ -14,7 +14,7 @@
 namespace ndfuse::sparse {
 
 namespace detail {
-class FactorState;
+class SharedFactors;
 struct FactorAccess;
 }  // namespace detail
 
@@ -25,7 +25,7 @@ NDFUSE_API std::string to_string(Method method);
 using linalg::SolveOptions;
 
 /// A handle to the factors of a matrix as it was when it was given. Threads may share one, and then
-/// take turns. A forked child must not use one that another thread was using at the fork.
+/// take turns.
 class NDFUSE_API Factorization {
  public:
   Factorization(const Factorization&) = default;
@@ -58,10 +58,10 @@ class NDFUSE_API Factorization {
  private:
   friend struct detail::FactorAccess;
 
-  explicit Factorization(std::shared_ptr<detail::FactorState> state) noexcept
-      : state_(std::move(state)) {}
+  explicit Factorization(std::shared_ptr<detail::SharedFactors> shared) noexcept
+      : shared_(std::move(shared)) {}
 
-  std::shared_ptr<detail::FactorState> state_;
+  std::shared_ptr<detail::SharedFactors> shared_;
 };
 
 /// Of a square matrix: `cholesky` if it is Hermitian and positive definite, and otherwise `lu`.

@@ -2,12 +2,12 @@
 
 #include <amd.h>
 
-#include <csignal>
 #include <cstring>
 #include <mutex>
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace ndfuse::backend::cpu::suitesparse_module {
 namespace {
@@ -88,21 +88,19 @@ double sign_of(const std::int64_t* permutation, std::int64_t n) {
 
 namespace {
 
+/// METIS has one random generator for the process. The library holds a fork barrier around each
+/// call that takes this.
 constinit std::mutex metis;
-[[maybe_unused]] const int fork_safe =
-    pthread_atfork([] { metis.lock(); }, [] { metis.unlock(); }, [] { metis.unlock(); });
 
-/// METIS puts in handlers of its own for two signals, and puts the old ones back with `signal`,
-/// which loses their flags. Calls that overlapped would leave its own in place.
-void call_metis(cholmod_sparse* matrix, std::int64_t* order, cholmod_common* common) {
+/// METIS's own nested dissection replaces the process's handlers of SIGTERM and SIGABRT while it
+/// runs. CHOLMOD's asks METIS only for separators, which leaves them alone.
+void dissect(cholmod_sparse* matrix, std::int64_t* order, cholmod_common* common) {
+  std::vector<std::int64_t> tree(matrix->nrow);
+  std::vector<std::int64_t> members(matrix->nrow);
+  // METIS aborts if the system refuses it memory, so CHOLMOD first tries a block of its worst case.
+  common->metis_memory = 1;
   const std::scoped_lock lock(metis);
-  struct sigaction on_terminate = {};
-  struct sigaction on_abort = {};
-  sigaction(SIGTERM, nullptr, &on_terminate);
-  sigaction(SIGABRT, nullptr, &on_abort);
-  cholmod_l_metis(matrix, nullptr, 0, 1, order, common);
-  sigaction(SIGTERM, &on_terminate, nullptr);
-  sigaction(SIGABRT, &on_abort, nullptr);
+  cholmod_l_nested_dissection(matrix, nullptr, 0, order, tree.data(), members.data(), common);
 }
 
 }  // namespace
@@ -112,10 +110,11 @@ void order_by_metis(cholmod_sparse matrix, std::int64_t* order, const Budget& bu
   const auto bytes =
       static_cast<std::int64_t>(8 * ((24 * matrix.nzmax) + (60 * matrix.nrow) + 4096));
   if (!budget.charge(budget.owner, bytes)) throw std::bad_alloc();
+  const auto refund = [&](const Budget* payer) { payer->refund(payer->owner, bytes); };
+  const std::unique_ptr<const Budget, decltype(refund)> charge(&budget, refund);
   const Charged uncounted(nullptr);
   Workspace workspace(nullptr);
-  call_metis(&matrix, order, workspace.get());
-  budget.refund(budget.owner, bytes);
+  dissect(&matrix, order, workspace.get());
   workspace.check();
 }
 

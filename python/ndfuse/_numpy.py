@@ -89,9 +89,12 @@ def _readable(x: Any) -> Any:
 
 
 def _writable(x: Any) -> Any:
-    if isinstance(x, nd.Array):
-        return np.from_dlpack(x, copy=False)  # type: ignore[arg-type]  # no CapsuleType in 3.12
-    return x
+    if not isinstance(x, nd.Array):
+        return x
+    # NumPy's ufunc.at would write to it all the same.
+    if x.is_read_only:
+        raise nd.ArgumentError(f"the array of shape {x.shape} is read-only; write to a copy")
+    return np.from_dlpack(x, copy=False)  # type: ignore[arg-type]  # no CapsuleType in 3.12
 
 
 def _adopted(x: Any) -> Any:

@@ -30,6 +30,7 @@ nb::object convert(const Array& self, PyTypeObject& type) {
 template <class T>
 nb::object nest(const T*& next, std::span<const std::int64_t> shape) {
   if (shape.empty()) return to_python(*next++);
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
   nb::list items;
   for (std::int64_t i = 0; i < shape[0]; ++i) items.append(nest(next, shape.subspan(1)));
   return items;
@@ -39,7 +40,7 @@ template <class T>
 nb::object list_of(const Array& self) {
   std::shared_ptr<void> elements;
   {
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     elements =
         borrow(copy(astype(self, dtype_of<T>), {Order::c}).to_device(Device{}), Access::read);
   }
@@ -150,7 +151,7 @@ void bind_array(nb::class_<Array>& type) {
             if (!stream.is_none() && target == Device{} && self.device() == target) {
               throw ArgumentError("to_device: the CPU has no streams");
             }
-            const nb::gil_scoped_release unlocked;
+            const GilRelease unlocked;
             return self.to_device(target);
           },
           nb::arg(), nb::kw_only(), "stream"_a = nb::none(),

@@ -99,7 +99,7 @@ std::optional<Array> from_many_numbers(nb::handle object, const Shape& shape,
     done += count;
   });
   if (!unchanged) throw ArgumentError("asarray: the sequence changed while it was read");
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   return asarray(x, {.device = options.device.value_or(current_context().default_device()),
                      .order = options.order});
 }
@@ -122,7 +122,7 @@ Array stack_items(nb::handle object, const AsarrayOptions& options, int depth) {
   }
   Shape shape = {std::ssize(items)};
   for (const std::int64_t extent : items.at(0).shape()) shape.push_back(extent);
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   Array stacked =
       empty(shape, {.dtype = dtype, .device = items[0].device(), .order = options.order});
   for (std::size_t i = 0; i < items.size(); ++i) stacked(i).assign(std::move(items[i]));
@@ -173,7 +173,7 @@ Array array_from(nb::handle object, AsarrayOptions options) {
   if (nb::isinstance<Array>(object)) {
     const Array& x = *nb::inst_ptr<Array>(object);
     if (!options.dtype && !copy && !options.order && !options.device) return x;
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     return asarray(x, options);
   }
   if (const auto number = plain_number(object, true)) return asarray(*number, options);

@@ -7,9 +7,11 @@
 #include <optional>
 #include <string>
 
+#include "gil.hpp"
 #include "ndfuse/creation.hpp"
 #include "ndfuse/error.hpp"
 #include "ndfuse/limit.hpp"
+#include "scopes.hpp"
 
 namespace nb = nanobind;
 
@@ -17,8 +19,25 @@ namespace ndfuse::python {
 
 using namespace nb::literals;
 
+/// Lives around every call from Python into the module.
+struct Entry {
+  Entry() { follow_task(); }
+  Entry(const Entry&) = delete;
+  Entry& operator=(const Entry&) = delete;
+  /// Python may stop a daemon thread inside any Python code that the call runs.
+  ~Entry() {
+    if (is_exiting) [[unlikely]]
+      sleep_if_stopped();
+  }
+};
+
+struct EntryWithoutGil {
+  Entry entry;
+  GilRelease unlocked;
+};
+
 /// For calls that may compute or wait.
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<EntryWithoutGil>;
 
 /// Releases the GIL unless the work is too short to be worth that.
 class MaybeWithoutGil {
@@ -27,7 +46,7 @@ class MaybeWithoutGil {
   explicit MaybeWithoutGil(const Array& x) : MaybeWithoutGil(std::array{Operand(x)}) {}
 
  private:
-  std::optional<nb::gil_scoped_release> release_;
+  std::optional<GilRelease> release_;
 };
 
 /// An argument that looks as if `asarray` would take it. Converting it may still raise.
@@ -93,6 +112,10 @@ Array array_from(nb::handle object, AsarrayOptions options = {});
 /// The object's memory. `copied` tells whether it had to be copied to be usable.
 Array import_buffer(nb::handle object, bool& copied);
 Array import_dlpack(nb::handle object);
+/// Whether it has a NumPy dtype that ndfuse lacks, such as one of dates, text or records.
+bool has_foreign_dtype(nb::handle object);
+/// Throws if it is a masked array with an element masked.
+void refuse_masked(nb::handle object);
 
 /// A read-only `memoryview`, for `__array__`.
 nb::object memory_view(nb::handle array);
@@ -105,7 +128,8 @@ void bind_array(nb::class_<Array>& type);
 void bind_methods(nb::class_<Array>& type);
 void bind_pickling(nb::class_<Array>& type);
 void bind_protocols(nb::class_<Array>& type);
-/// Whether an operator should leave the work to `other`, as NumPy's would.
+/// Whether an operator should leave the work to `other`: as NumPy's would, or since it holds
+/// what ndfuse has no dtype for.
 bool outranks_arrays(nb::handle other);
 void bind_indexing(nb::module_& module, nb::class_<Array>& type);
 /// The ops of one namespace of the op table.
@@ -158,6 +182,19 @@ void raise_in_python() noexcept;
 }  // namespace ndfuse::python
 
 namespace nanobind::detail {
+
+/// Gives `Entry` to each function that names no guard. Every function and property that is bound
+/// has a `scope` or `is_method` among its annotations, so none can be forgotten.
+template <class Info>
+struct with_entry : Info {
+  using call_guard =
+      std::conditional_t<std::is_void_v<typename Info::call_guard>,
+                         nanobind::call_guard<ndfuse::python::Entry>, typename Info::call_guard>;
+};
+template <class... Rest>
+struct func_extra_info<scope, Rest...> : with_entry<func_extra_info<Rest...>> {};
+template <class... Rest>
+struct func_extra_info<is_method, Rest...> : with_entry<func_extra_info<Rest...>> {};
 
 template <>
 struct type_caster<ndfuse::python::ArrayLike> {

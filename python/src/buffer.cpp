@@ -28,7 +28,8 @@ bool has_layout(const Array& x, int flags) {
   return x.is_contiguous(Order::c) || (asks(PyBUF_STRIDES) && !asks(PyBUF_C_CONTIGUOUS));
 }
 
-/// Read-only unless the consumer asks to write, so that `numpy.asarray` exposes nothing.
+/// Read-only unless the consumer asks to write. The storage is exposed either way, since NumPy's
+/// `ufunc.at` and SciPy's `overwrite_a` write to read-only views too.
 void fill_buffer(nb::handle self, Py_buffer& view, int flags) {
   Array x = *nb::inst_ptr<Array>(self);
   const bool writable = (flags & PyBUF_WRITABLE) != 0;
@@ -45,8 +46,8 @@ void fill_buffer(nb::handle self, Py_buffer& view, int flags) {
   auto held = std::make_unique<Export>(nullptr, x.shape(), x.strides());
   for (std::int64_t& stride : held->byte_strides) stride *= itemsize(x.dtype());
   {
-    const nb::gil_scoped_release unlocked;
-    held->memory = borrow(x, writable ? Access::write : Access::read);
+    const GilRelease unlocked;
+    held->memory = borrow(x, writable ? Access::write : Access::exposed_read);
   }
   static char nothing = 0;
   const bool shaped = (flags & PyBUF_ND) != 0;
@@ -79,6 +80,7 @@ void keep_for_array_protocol(const PyObject* self) {
 
 int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
   try {
+    const Entry entry;
     Py_CLEAR(dropped_error);
     if (!nb::inst_ready(self)) throw ArgumentError("the array is not initialised");
     fill_buffer(self, *view, flags);
@@ -108,7 +110,7 @@ struct Import {
   Import& operator=(const Import&) = delete;
   ~Import() {
     if (!nb::is_alive()) return;
-    const nb::gil_scoped_acquire locked;
+    const GilAcquire locked;
     PyBuffer_Release(&view);
   }
 
@@ -142,7 +144,7 @@ Array copy_bytewise(const Py_buffer& view, DType dtype, Shape shape, Strides str
   strides.push_back(part);
   strides.push_back(swapped ? -1 : 1);
   const auto* first = static_cast<const std::uint8_t*>(view.buf) + (swapped ? part - 1 : 0);
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   wrap(borrow(copied, Access::write).get(), uint8, shape)
       .assign(wrap(first, shape, {.strides = strides}));
   return copied;
@@ -171,6 +173,13 @@ nb::object memory_view(nb::handle array) {
 }
 
 Array import_buffer(nb::handle object, bool& copied) {
+  // NumPy offers a single date or duration as its raw bytes.
+  if (has_foreign_dtype(object)) {
+    throw DTypeError(std::string("asarray: elements of dtype ") +
+                     nb::str(nb::getattr(object, "dtype")).c_str() +
+                     " are not numbers of any ndfuse dtype; convert them with astype first");
+  }
+  refuse_masked(object);
   const auto imported = std::make_shared<Import>(object);
   const Py_buffer& view = imported->view;
   const std::string_view format = view.format != nullptr ? view.format : "B";

@@ -1,7 +1,5 @@
 #include "ndfuse/compression.hpp"
 
-#include <mutex>
-
 #include "define.hpp"
 
 namespace ndfuse::python {
@@ -25,12 +23,6 @@ using Word = const std::optional<std::string>&;
 CompressOptions options_from(Codec codec, int level, Word lossy) {
   return {codec, level, Converted<Lossy>(lossy.value_or("none")).value};
 }
-
-/// Its methods run without the GIL, and Python's objects may be shared by threads.
-struct SharedCompressor {
-  Compressor compressor;
-  std::mutex mutex = {};
-};
 
 }  // namespace
 
@@ -59,29 +51,19 @@ void bind_compression(nb::module_& module) {
       "x"_a, nb::sig("def compression_info(x: Array) -> ndfuse.results.CompressionInfo"),
       "How a compressed array is kept, the memory that it takes, and its greatest error.");
 
-  nb::class_<SharedCompressor> type(module, "Compressor",
-                                    "Builds a compressed array piece by piece.");
+  nb::class_<Compressor> type(module, "Compressor", "Builds a compressed array piece by piece.");
   type.def(
       "__init__",
-      [](SharedCompressor* self, const std::string& codec, int level, Word lossy) {
-        new (self)
-            SharedCompressor{Compressor(options_from(Converted<Codec>(codec).value, level, lossy))};
+      [](Compressor* self, const std::string& codec, int level, Word lossy) {
+        new (self) Compressor(options_from(Converted<Codec>(codec).value, level, lossy));
       },
       nb::kw_only(), "codec"_a = to_string(defaults.codec), "level"_a = defaults.level,
       "lossy"_a = nb::none());
   define(
-      type, "append",
-      [](SharedCompressor& self, const Array& x) {
-        const std::scoped_lock lock(self.mutex);
-        self.compressor.append(x);
-      },
-      "x"_a, "Joins `x` on along the first axis.");
+      type, "append", [](Compressor& self, const Array& x) { self.append(x); }, "x"_a,
+      "Joins `x` on along the first axis.");
   define(
-      type, "finish",
-      [](SharedCompressor& self) {
-        const std::scoped_lock lock(self.mutex);
-        return self.compressor.finish();
-      },
+      type, "finish", [](Compressor& self) { return self.finish(); },
       "All that was appended. The compressor then starts afresh.");
 }
 

@@ -3,7 +3,6 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
-#include "scopes.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -118,7 +117,7 @@ MemoryLimit LimitArgument::bytes() const {
 void bind_context(nb::module_& module) {
   nb::class_<Context> type(module, "Context",
                            "A memory budget, a thread cap and settings, inside those of `env`. "
-                           "A `with` block selects it for one thread.");
+                           "A `with` block selects it for one task or thread.");
   type.def(
           "__init__",
           [](Context* self, const nb::kwargs& settings) {
@@ -134,14 +133,11 @@ void bind_context(nb::module_& module) {
           "A new context inside this one.")
       .def("__enter__",
            [](nb::pointer_and_handle<Context> self) {
-             OpenScopes<ContextScope>::enter(*self.p);
+             enter_block(self.h, ScopeKind::context, detail::begin_context_scope(*self.p));
              return nb::borrow<nb::typed<nb::object, Context>>(self.h);
            })
       .def(
-          "__exit__",
-          [](Context& /*self*/, const nb::args& /*exception*/) {
-            OpenScopes<ContextScope>::exit();
-          },
+          "__exit__", [](nb::handle self, const nb::args& /*exception*/) { exit_block(self); },
           exit_signature)
       .def(
           "__eq__", [](const Context& self, const Context& other) { return self == other; },
@@ -158,7 +154,8 @@ void bind_context(nb::module_& module) {
            "The live storage as text, or '' if there is none.");
   bind_memory(type);
   bind_settings(type);
-  module.def("current_context", current_context, "The context that this thread has selected.");
+  module.def("current_context", current_context,
+             "The context that this task or thread has selected.");
 }
 
 }  // namespace ndfuse::python

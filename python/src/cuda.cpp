@@ -125,7 +125,7 @@ void bind_modules(nb::module_& module) {
              std::int64_t shared_bytes) {
             std::vector<KernelArgument> arguments;
             for (const nb::handle object : given) arguments.push_back(kernel_argument(object));
-            const nb::gil_scoped_release unlocked;
+            const GilRelease unlocked;
             self.launch({grid, block, shared_bytes}, arguments);
           },
           "arguments"_a, "grid"_a, "block"_a, "shared_bytes"_a = 0,
@@ -169,7 +169,7 @@ void bind_of_device(nb::module_& module, const char* name,
       name,
       [function](DeviceLike device) {
         const std::optional<Device> chosen = device.device();
-        const nb::gil_scoped_release unlocked;
+        const GilRelease unlocked;
         return function(chosen);
       },
       "device"_a = nb::none(), doc);

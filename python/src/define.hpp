@@ -141,7 +141,7 @@ auto converting(Function function, Result (Function::* /*call*/)(Parameters...) 
   // NOLINTNEXTLINE(performance-unnecessary-value-param): most conversions take theirs over
   return [function](Converted<Parameters>::Given... given) -> Returned {
     return [&](Converted<Parameters>&&... arguments) -> Returned {
-      const nb::gil_scoped_release unlocked;
+      const GilRelease unlocked;
       return function(arguments.value...);
     }(Converted<Parameters>(std::forward<decltype(given)>(given))...);
   };

@@ -3,7 +3,6 @@
 
 #include "bindings.hpp"
 #include "ndfuse/context.hpp"
-#include "scopes.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -48,12 +47,12 @@ void bind_diagnostics(nb::module_& module) {
 
   nb::class_<ScopeBlock>(module, "profile_scope", "Names the passes of this `with` block.")
       .def(nb::init<std::string>(), "name"_a)
-      .def("__enter__", [](const ScopeBlock& self) { OpenScopes<ProfileScope>::enter(self.name); })
+      .def("__enter__",
+           [](nb::pointer_and_handle<ScopeBlock> self) {
+             enter_block(self.h, ScopeKind::profile, detail::begin_profile_scope(self.p->name));
+           })
       .def(
-          "__exit__",
-          [](ScopeBlock& /*self*/, const nb::args& /*exception*/) {
-            OpenScopes<ProfileScope>::exit();
-          },
+          "__exit__", [](nb::handle self, const nb::args& /*exception*/) { exit_block(self); },
           exit_signature);
 
   nb::class_<LiveStorage>(module, "LiveStorage", "The elements of an array and its views.")

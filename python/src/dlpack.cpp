@@ -87,7 +87,7 @@ nb::object export_array(const Array& self, std::optional<std::int64_t> stream,
         "needs a copy");
   }
   DLManagedTensorVersioned* const tensor = [&] {
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     return to_dlpack(copies ? asarray(self, {.device = device, .copy = true}) : self, {consumer});
   }();
   if (copies) tensor->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
@@ -131,6 +131,7 @@ Array from_dlpack(nb::handle object, DeviceLike device, std::optional<bool> copy
 }  // namespace
 
 Array import_dlpack(nb::handle object) {
+  refuse_masked(object);
   const nb::object exporter = object.attr("__dlpack__");
   const Device device = nb::hasattr(object, "__dlpack_device__")
                             ? device_at(nb::cast<Pair>(object.attr("__dlpack_device__")()))
@@ -147,7 +148,7 @@ Array import_dlpack(nb::handle object) {
   }
   if (device != Device{}) {
     // The import would wait too, but with the GIL.
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     cuda::synchronize(device);
   }
   if (PyCapsule_IsValid(capsule.ptr(), capsule_name<DLManagedTensor>) != 0) {

@@ -34,7 +34,7 @@ ArrayObject update(nb::pointer_and_handle<Array> self, Op op, ArrayLike other) {
   {
     const Argument argument(other);
     const Operand& operand = argument.operand();
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     if (operand.array() != nullptr) self.p->update(op, *operand.array());
     else self.p->update(op, operand.scalar());
   }

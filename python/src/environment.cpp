@@ -15,13 +15,13 @@ constinit PyObject* sink_function = nullptr;
 /// Python runs signal handlers on its main thread only.
 void run_signal_handlers() {
   if (PyThread_get_thread_ident() != main_thread) return;
-  const nb::gil_scoped_acquire locked;
+  const GilAcquire locked;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
 std::string describe_python_stack() {
   if (PyGILState_GetThisThreadState() == nullptr) return "";
-  const nb::gil_scoped_acquire locked;
+  const GilAcquire locked;
   if (PyEval_GetFrame() == nullptr) return "";
   const nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
   std::string lines;
@@ -36,7 +36,7 @@ std::string describe_python_stack() {
 }
 
 void call_sink(LogLevel level, std::string_view message) {
-  const nb::gil_scoped_acquire locked;
+  const GilAcquire locked;
   if (sink_function == nullptr) return;
   const nb::error_scope unchanged;
   const nb::object function = nb::borrow(sink_function);
@@ -60,8 +60,13 @@ Environment& hooked_environment() {
       nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   env().set_interrupt_check(run_signal_handlers);
   env().set_stack_describer(describe_python_stack);
-  nb::module_::import_("atexit").attr("register")(
-      nb::cpp_function([] { set_sink(env(), std::nullopt); }));
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
+    is_exiting = true;
+    set_sink(env(), std::nullopt);
+  }));
+  // The thread that forks is the child's main thread.
+  nb::module_::import_("os").attr("register_at_fork")(
+      "after_in_child"_a = nb::cpp_function([] { main_thread = PyThread_get_thread_ident(); }));
   return env();
 }
 

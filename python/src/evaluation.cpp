@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "bindings.hpp"
-#include "scopes.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -29,13 +28,13 @@ void bind_evaluation(nb::module_& module) {
       [](const nb::args& arguments) {
         if (arguments.size() == 1 && nb::isinstance<Array>(arguments[0])) {
           const Array& only = *nb::inst_ptr<Array>(arguments[0]);
-          std::optional<nb::gil_scoped_release> unlocked;
+          std::optional<GilRelease> unlocked;
           if (only.is_pending() || only.device() != Device{}) unlocked.emplace();
           return eval(std::span(&only, 1));
         }
         std::vector<Array> arrays;
         for (const nb::handle argument : arguments) collect(argument, arrays, true);
-        const nb::gil_scoped_release unlocked;
+        const GilRelease unlocked;
         eval(arrays);
       },
       nb::sig("def eval(*arrays: Array | collections.abc.Sequence[Array]) -> None"),
@@ -48,13 +47,12 @@ void bind_evaluation(nb::module_& module) {
       "In this `with` block, ops on memory that others can write stay pending and "
       "fuse. The caller promises not to write it from outside until the block ends.")
       .def(nb::init<>())
-      .def("__enter__", [](DeferredBlock& /*self*/) { OpenScopes<Deferred>::enter(); })
+      .def("__enter__",
+           [](nb::handle self) {
+             enter_block(self, ScopeKind::deferred, detail::begin_deferred_scope());
+           })
       .def(
-          "__exit__",
-          [](DeferredBlock& /*self*/, const nb::args& /*exception*/) {
-            const nb::gil_scoped_release unlocked;
-            OpenScopes<Deferred>::exit();
-          },
+          "__exit__", [](nb::handle self, const nb::args& /*exception*/) { exit_block(self); },
           exit_signature);
 }
 

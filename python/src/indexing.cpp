@@ -90,7 +90,7 @@ class Subscript {
 Array get_item(const Array& self, nb::handle key) {
   const Subscript subscript(self, key);
   if (!subscript.is_basic()) {
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     return get_at(self, subscript.keys());
   }
   Array part = self.index(subscript.basic());
@@ -106,7 +106,7 @@ void set_item(const Array& self, nb::handle key, ArrayLike value) {
   if (!number)
     source = is_list(value.object) ? array_from(value.object, {self.dtype(), self.device()})
                                    : value.array();
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   if (!subscript.is_basic())
     set_at(self, subscript.keys(), number ? Operand(*number) : Operand(source));
   else if (number) self.index(subscript.basic()).assign(*number);
@@ -125,7 +125,7 @@ void bind_functions(nb::module_& module) {
       [](const Array& x, nb::handle key, ArrayLike value) {
         const Subscript subscript(x, key);
         const Argument terms(value);
-        const nb::gil_scoped_release unlocked;
+        const GilRelease unlocked;
         add_at(x, subscript.keys(), terms.operand());
       },
       nb::arg(), nb::arg().none(), nb::arg(),

@@ -29,7 +29,7 @@ using Listener = const std::optional<Progress>&;
 
 template <class Work>
 auto without_gil(const Work& work) {
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   return work();
 }
 

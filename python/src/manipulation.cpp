@@ -73,7 +73,7 @@ void bind_manipulation(nb::module_& module) {
         std::vector<Array> given;
         for (const nb::handle x : arrays) given.push_back(array_from(x));
         return nb::typed<nb::tuple, Array, nb::ellipsis>(
-            nb::tuple(nb::cast(broadcast_arrays(given))));
+            nb::tuple(nb::cast(std::vector<Array>(broadcast_arrays(given)))));
       },
       nb::sig("def broadcast_arrays(*arrays: ndfuse._typing.ArrayLike) -> tuple[Array, ...]"),
       "Read-only views of the arrays in their common shape.");

@@ -16,9 +16,9 @@ using State = std::tuple<int, DType, Shape, std::string, std::string, nb::object
 
 /// A view of the elements' bytes, or of a copy's if they are scattered or on a GPU.
 Array bytes_of(const Array& x, Order order) {
-  const nb::gil_scoped_release unlocked;
-  const std::shared_ptr<void> memory =
-      borrow((x.is_contiguous(order) ? x : copy(x, {order})).to_device(Device{}), Access::read);
+  const GilRelease unlocked;
+  const std::shared_ptr<void> memory = borrow(
+      (x.is_contiguous(order) ? x : copy(x, {order})).to_device(Device{}), Access::exposed_read);
   return wrap(memory.get(), uint8, {x.nbytes()}, {.read_only = true, .owner = memory});
 }
 
@@ -40,7 +40,7 @@ Array restored(const State& state) {
                       ", which needs a newer ndfuse");
   bool copied = false;
   const Array bytes = import_buffer(data, copied);
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   const Array x = empty(shape, {.dtype = dtype, .device = Device{}, .order = order_from(order)});
   if (bytes.nbytes() != x.nbytes() || !bytes.is_contiguous()) {
     throw FormatError("a pickled array of shape " + to_string(shape) + " cannot have " +

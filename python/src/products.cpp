@@ -20,7 +20,7 @@ void bind_subscripted(nb::module_& module, const char* name, Function function, 
       name,
       [function](const std::string& subscripts, const nb::args& operands) {
         const std::vector<Array> arrays = Converted<std::vector<Array>>(operands).value;
-        const nb::gil_scoped_release unlocked;
+        const GilRelease unlocked;
         return function(subscripts, arrays);
       },
       "subscripts"_a, "operands"_a, nb::sig(signature.c_str()), doc);
@@ -30,7 +30,7 @@ ArrayObject multiply_in_place(nb::pointer_and_handle<Array> self, ArrayLike othe
   const Array& x = *self.p;
   const Array factor = other.array();
   {
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     detail::matmul_in_place(x, factor);
   }
   return nb::borrow<ArrayObject>(self.h);

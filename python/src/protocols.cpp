@@ -21,7 +21,31 @@ bool outranks_arrays(nb::handle other) {
   if (nb::isinstance<Array>(other) || PyFloat_Check(other.ptr()) || PyLong_Check(other.ptr()))
     return false;
   double own = 0;
-  return nb::try_cast(nb::getattr(other, "__array_priority__", nb::none()), own) && own > priority;
+  return (nb::try_cast(nb::getattr(other, "__array_priority__", nb::none()), own) &&
+          own > priority) ||
+         has_foreign_dtype(other);
+}
+
+bool has_foreign_dtype(nb::handle object) {
+  // NumPy numbers its dtypes from bool to complex128, with long double among them, and float16
+  // later.
+  constexpr int long_double = 13;
+  constexpr int complex_double = 15;
+  constexpr int half = 23;
+  const nb::object dtype = nb::getattr(object, "dtype", nb::none());
+  int number = 0;
+  return nb::try_cast(nb::getattr(dtype, "num", nb::none()), number) &&
+         (number == long_double || (number > complex_double && number != half));
+}
+
+void refuse_masked(nb::handle object) {
+  if (!nb::hasattr(object, "filled") || !nb::hasattr(object, "mask") ||
+      !nb::bool_(object.attr("mask").attr("any")())) {
+    return;
+  }
+  throw DTypeError(
+      "asarray: ndfuse's arrays have no mask, so the masked elements would count as data; pass "
+      "filled(nan) or compressed()");
 }
 
 void bind_protocols(nb::class_<Array>& type) {

@@ -46,7 +46,7 @@ nb::object get_item(const SparseArray& self, nb::handle index) {
   const Pick cols = pick(1);
   if (rows.indices && cols.indices && !rows.drops_axis && !cols.drops_axis)
     throw IndexingError("a sparse array takes one index array at a time, as in a[rows][:, cols]");
-  std::optional<nb::gil_scoped_release> unlocked(std::in_place);
+  std::optional<GilRelease> unlocked(std::in_place);
   const SparseArray part = cols.from(rows.from(self, 0), 1)(rows.range, cols.range);
   Array dense;
   if (rows.drops_axis || cols.drops_axis)
@@ -91,10 +91,10 @@ void bind_attributes(nb::class_<SparseArray>& type) {
           "'csr', 'csc' or 'coo'.")
       .def_prop_ro("nnz", &SparseArray::nnz, "The number of stored entries.")
       .def_prop_rw(
-          "data", &SparseArray::data,
+          "data", [](const SparseArray& self) { return self.data(); },
           [](SparseArray& self, ArrayLike given) {
             const Array values = given.array();
-            const nb::gil_scoped_release unlocked;
+            const GilRelease unlocked;
             self.data().assign(values);
           },
           "The stored values. Setting it writes into them.")

@@ -21,7 +21,7 @@ struct Maker {
     if (nb::len(at) != 2) throw ShapeError("a sparse array's coordinates are a pair, (row, col)");
     const AsarrayOptions beside = {.device = data.device()};
     const Coordinates places = {array_from(at[0], beside), array_from(at[1], beside)};
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     if (format == SparseFormat::coo) return coo_array(data, places, {shape});
     return format == SparseFormat::csr ? csr_array(data, places, {shape})
                                        : csc_array(data, places, {shape});
@@ -33,7 +33,7 @@ struct Maker {
       throw ArgumentError("coo_array takes (data, (row, col)), and no indptr");
     const Array minor = array_from(indices, {.device = data.device()});
     const Array starts = array_from(indptr, {.device = data.device()});
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     return (given == SparseFormat::csr ? csr_array(data, minor, starts, {shape})
                                        : csc_array(data, minor, starts, {shape}))
         .asformat(format);
@@ -53,14 +53,14 @@ struct Maker {
   }
 
   SparseArray from_own(const SparseArray& given, bool copies) const {
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     const SparseArray x = given.asformat(format).to_device(device.value_or(given.device()));
     return copies || dtype.value_or(x.dtype()) != x.dtype() ? x.astype(dtype.value_or(x.dtype()))
                                                             : x;
   }
 
   SparseArray from_dense(const Array& x) const {
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     if (format == SparseFormat::coo) return coo_array(x);
     return format == SparseFormat::csr ? csr_array(x) : csc_array(x);
   }
@@ -129,7 +129,7 @@ void bind_sparse_creation(nb::module_& module) {
                              nb::len(given) > 0 && array_from(given[0]).ndim() == 0;
         const std::vector<Array> diagonals =
             is_lone ? std::vector{array_from(given)} : Converted<std::vector<Array>>(given).value;
-        const nb::gil_scoped_release unlocked;
+        const GilRelease unlocked;
         return diags_array(diagonals, {{offsets.begin(), offsets.end()}, shape});
       },
       "diagonals"_a, nb::kw_only(), "offsets"_a = 0, "shape"_a = nb::none(),

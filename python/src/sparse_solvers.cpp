@@ -33,13 +33,13 @@ LinearOperator operator_from(nb::handle given) {
   if (nb::isinstance<LinearOperator>(given)) return nb::cast<LinearOperator>(given);
   if (PyCallable_Check(given.ptr()) != 0) {
     return [given](const Array& x) {
-      const nb::gil_scoped_acquire locked;
+      const GilAcquire locked;
       return array_from(given(Array(x)), {.device = x.device()});
     };
   }
   if (!looks_sparse(given)) return array_from(given);
   const SparseArray matrix = Converted<SparseArray>({given}).value;
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   return matrix;
 }
 
@@ -68,7 +68,7 @@ void bind_iterative(nb::module_& module, const std::string& name, decltype(&cg) 
             preconditioner.is_none() ? none : std::optional(operator_from(preconditioner)),
             restart...};
         const auto [solution, iterations, residual, converged] = [&] {
-          const nb::gil_scoped_release unlocked;
+          const GilRelease unlocked;
           return method(matrix, right, options);
         }();
         return nb::module_::import_("ndfuse.results")

@@ -10,14 +10,17 @@
 #include "graph/record.hpp"
 #include "graph/write.hpp"
 #include "ndfuse/error.hpp"
+#include "ndfuse/evaluation.hpp"
+#include "ndfuse/reduction.hpp"
+#include "ops/kernel.hpp"
 
 namespace ndfuse {
 namespace {
 
-/// Keeps an array's storage alive, and exposed if it was borrowed for writing.
+/// Keeps an array's storage alive, and exposed if the borrower may write it.
 class Loan {
  public:
-  Loan(const Array& x, Access access) : array_(x), exposes_(access == Access::write) {
+  Loan(const Array& x, Access access) : array_(x), exposes_(access != Access::read) {
     if (exposes_) graph::expose(storage_of(x), layout_of(x));
   }
   Loan(const Loan&) = delete;
@@ -127,6 +130,14 @@ std::shared_ptr<void> detail::borrow_as(const Array& x, Access access, DType dty
 void detail::copy_out(const Array& x, DType dtype, void* destination) {
   const ApiCall call("to_vector", x);
   evaluated_data(x);
+  ops::require_castable("to_vector", x.dtype(), dtype);
+  if (is_integer(dtype) && x.size() > 0 && result_type(x.dtype(), dtype) != dtype) {
+    const Array least = min(x);
+    const Array greatest = max(x);
+    eval(least, greatest);
+    require_representable("to_vector", least.item(), dtype);
+    require_representable("to_vector", greatest.item(), dtype);
+  }
   wrap(destination, dtype, x.shape()).assign(x.to_device(Device{}));
 }
 

@@ -1,7 +1,9 @@
+#include <cmath>
 #include <cstring>
 
 #include "array/api_call.hpp"
 #include "array/expression.hpp"
+#include "core/fork.hpp"
 #include "core/text.hpp"
 #include "graph/evaluate.hpp"
 #include "ndfuse/error.hpp"
@@ -24,10 +26,11 @@ Cell only_element(const Array& x) {
 // NOLINTBEGIN(bugprone-unhandled-exception-at-new): a few bytes, once, and never freed
 const detail::ArrayState& detail::default_state() noexcept {
   // Not the root context, whose making can throw.
-  static auto* const nobody = new ContextState;
-  static const auto* const state =
-      new ArrayState(graph::Handle(*nobody, {}, float64, 0), {{0}, {1}}, false);
-  return *state;
+  static constinit Lazy<const ArrayState> state;
+  return *state.get([] {
+    static auto* const nobody = new ContextState;
+    return new ArrayState(graph::Handle(*nobody, {}, float64, 0), {{0}, {1}}, false);
+  });
 }
 // NOLINTEND(bugprone-unhandled-exception-at-new)
 
@@ -62,6 +65,26 @@ void require_writable(std::string_view op, const Array& x) {
   }
 }
 
+void require_representable(std::string_view op, const Scalar& value, DType dtype) {
+  if (!is_integer(dtype)) return;
+  const double bound = std::ldexp(1, (8 * static_cast<int>(itemsize(dtype))) - is_signed(dtype));
+  const double whole = std::trunc(value.real());
+  if (value.is_exact_integer() ? fits(value, dtype)
+                               : whole < bound && whole >= (is_signed(dtype) ? -bound : 0)) {
+    return;
+  }
+  fail<RangeError>(op, ": ", value, " is out of range for ", dtype,
+                   "; ask for a wider type, or use astype to wrap or saturate");
+}
+
+void detail::require_kept(const Array& temporary) {
+  const graph::Storage& storage = storage_of(temporary);
+  if (!ArrayAccess::is_only_copy(temporary) || storage.handles > 1 || storage.is_exposed()) return;
+  fail<ArgumentError>("the destination, of shape ", temporary.shape(),
+                      ", is a temporary copy, so a write to it would be lost; write to a view of ",
+                      "the original, use set_at, or give the copy a name");
+}
+
 DType Array::dtype() const noexcept { return storage_of(*this).dtype; }
 Device Array::device() const noexcept { return storage_of(*this).device; }
 ArrayKind Array::kind() const noexcept {
@@ -83,13 +106,13 @@ bool Array::is_contiguous(Order order) const noexcept {
   return ndfuse::is_contiguous(layout_of(*this), order);
 }
 
-View Array::T() const {
+View Array::T() const& {
   Dims reversed;
   for (int axis = ndim(); axis-- > 0;) reversed.push_back(axis);
   return permute_dims(*this, reversed);
 }
 
-View Array::mT() const { return matrix_transpose(*this); }
+View Array::mT() const& { return matrix_transpose(*this); }
 
 Scalar Array::item() const {
   const ApiCall call("item", *this);
@@ -99,7 +122,9 @@ Scalar Array::item() const {
 void Array::cast_item(DType to, void* value) const {
   const ApiCall call("item", *this);
   ops::require_castable("item", dtype(), to);
-  ops::plain_kernels().cast(to, dtype())(value, only_element(*this).bytes, nullptr, nullptr, 1);
+  const Cell element = only_element(*this);
+  require_representable("item", ops::to_scalar(element.bytes, dtype()), to);
+  ops::plain_kernels().cast(to, dtype())(value, element.bytes, nullptr, nullptr, 1);
 }
 
 }  // namespace ndfuse

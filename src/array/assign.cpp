@@ -59,7 +59,7 @@ Array updated(const ApiCall& call, const Array& x, Op op, const Operand& operand
 
 }  // namespace
 
-void Array::assign(Array value) const {
+void Array::assign(Array value) const& {
   const ApiCall call("assign", *this, value);
   require_writable("assign", *this);
   require_on("assign", value, device());
@@ -84,7 +84,7 @@ void Array::assign(Array value) const {
   graph::write(storage_of(*this), layout, std::move(input), std::move(name));
 }
 
-void Array::assign(const Scalar& value) const {
+void Array::assign(const Scalar& value) const& {
   const ApiCall call("assign", *this, value);
   require_writable("assign", *this);
   const Cell cell = ops::to_cell("assign", value, dtype());
@@ -96,14 +96,14 @@ void Array::assign(const Scalar& value) const {
   }
 }
 
-void Array::update(Op op, Array operand) const {
+void Array::update(Op op, Array operand) const& {
   const ApiCall call(checked_info(op, 2).name, in_place, *this, operand);
   Array result = updated(call, *this, op, operand);
   operand = Array();
   assign(std::move(result));
 }
 
-void Array::update(Op op, const Scalar& operand) const {
+void Array::update(Op op, const Scalar& operand) const& {
   const ApiCall call(checked_info(op, 2).name, in_place, *this, operand);
   assign(updated(call, *this, op, operand));
 }

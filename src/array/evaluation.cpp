@@ -6,8 +6,8 @@
 
 #include "array/api_call.hpp"
 #include "array/state.hpp"
+#include "graph/deferral.hpp"
 #include "graph/evaluate.hpp"
-#include "graph/record.hpp"
 #include "ndfuse/error.hpp"
 
 namespace ndfuse {

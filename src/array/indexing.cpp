@@ -39,7 +39,7 @@ void add_slice(Layout& layout, const Slice& slice, std::int64_t extent, std::int
 
 }  // namespace
 
-View Array::index(std::span<const Index> indices) const {
+View Array::index(std::span<const Index> indices) const& {
   const ApiCall call("index", *this, indices);
   const Layout& source = layout_of(*this);
   const std::size_t indexed = count_of<std::int64_t>(indices) + count_of<Slice>(indices);

@@ -32,7 +32,8 @@ Shape resolved_shape(const Array& x, const Shape& wanted) {
 
 }  // namespace
 
-Array reshape(const Array& x, const Shape& shape, const ReshapeOptions& options) {
+Array reshape(Array given, const Shape& shape, const ReshapeOptions& options) {
+  const Array x = taken(given);
   const ApiCall call("reshape", x, shape);
   const Shape resolved = resolved_shape(x, shape);
   if (options.copy != true) {
@@ -47,7 +48,8 @@ Array reshape(const Array& x, const Shape& shape, const ReshapeOptions& options)
   return view_of(cast_copy(x, x.dtype(), Order::c), {resolved, dense_strides(resolved)});
 }
 
-View permute_dims(const Array& x, const Dims& axes) {
+View permute_dims(Array given, const Dims& axes) {
+  const Array x = taken(given);
   const ApiCall call("permute_dims", x, axes);
   if (axes.size() != x.shape().size()) {
     fail<AxisError>("permute_dims: ", axes, " must name each axis of shape ", x.shape());
@@ -55,7 +57,8 @@ View permute_dims(const Array& x, const Dims& axes) {
   return with_axes(x, normalize_axes("permute_dims", axes, axes.size()));
 }
 
-View moveaxis(const Array& x, const Axes& source, const Axes& destination) {
+View moveaxis(Array given, const Axes& source, const Axes& destination) {
+  const Array x = taken(given);
   const ApiCall call("moveaxis", x, source, destination);
   const std::size_t rank = x.shape().size();
   const Dims from = normalize_axes("moveaxis", source, rank);
@@ -71,7 +74,8 @@ View moveaxis(const Array& x, const Axes& source, const Axes& destination) {
   return with_axes(x, order);
 }
 
-View swapaxes(const Array& x, std::int64_t axis1, std::int64_t axis2) {
+View swapaxes(Array given, std::int64_t axis1, std::int64_t axis2) {
+  const Array x = taken(given);
   const ApiCall call("swapaxes", x, axis1, axis2);
   Dims order = axis_range(0, x.shape().size());
   std::swap(order[normalize_axis("swapaxes", axis1, order.size())],
@@ -79,13 +83,15 @@ View swapaxes(const Array& x, std::int64_t axis1, std::int64_t axis2) {
   return with_axes(x, order);
 }
 
-View matrix_transpose(const Array& x) {
+View matrix_transpose(Array given) {
+  const Array x = taken(given);
   const ApiCall call("matrix_transpose", x);
   if (x.ndim() < 2) fail<ShapeError>("matrix_transpose: shape ", x.shape(), " has under two axes");
   return swapaxes(x, -1, -2);
 }
 
-View expand_dims(const Array& x, const Axes& axis) {
+View expand_dims(Array given, const Axes& axis) {
+  const Array x = taken(given);
   const ApiCall call("expand_dims", x, axis);
   const std::optional<Dims>& listed = axis.listed();
   if (!listed) fail<AxisError>("expand_dims: an axis must be given");
@@ -102,7 +108,8 @@ View expand_dims(const Array& x, const Axes& axis) {
   return view_of(x, std::move(layout));
 }
 
-View squeeze(const Array& x, const Axes& axis) {
+View squeeze(Array given, const Axes& axis) {
+  const Array x = taken(given);
   const ApiCall call("squeeze", x, axis);
   const Dims dropped = normalize_axes("squeeze", axis, x.shape().size());
   Dims kept;
@@ -117,7 +124,8 @@ View squeeze(const Array& x, const Axes& axis) {
   return with_axes(x, kept);
 }
 
-View flip(const Array& x, const FlipOptions& options) {
+View flip(Array given, const FlipOptions& options) {
+  const Array x = taken(given);
   const ApiCall call("flip", x, options.axis);
   Layout layout = layout_of(x);
   for (const std::int64_t axis : normalize_axes("flip", options.axis, layout.rank())) {
@@ -144,7 +152,7 @@ Shape broadcast_shapes(const std::vector<Shape>& shapes) {
   return common;
 }
 
-std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
+Views broadcast_arrays(const std::vector<Array>& arrays) {
   const ApiCall call("broadcast_arrays", std::span(arrays));
   Shape common;
   for (const Array& x : arrays) common = broadcast("broadcast_arrays", common, x.shape());

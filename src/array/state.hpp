@@ -26,6 +26,7 @@ struct ArrayAccess {
   static const ArrayState& state(const Array& x) noexcept {
     return x.state_ ? *x.state_ : default_state();
   }
+  static bool is_only_copy(const Array& x) noexcept { return x.state_.use_count() == 1; }
   static Array make(graph::Handle storage, Layout&& layout, bool read_only) {
     Array x;
     x.state_ = std::make_shared<ArrayState>(std::move(storage), std::move(layout), read_only);
@@ -55,7 +56,7 @@ inline View view_of(const Array& x, Layout layout, bool read_only = false) {
 }
 
 /// Empties a parameter, which would otherwise keep a temporary named until the caller's statement
-/// ends. A write in that statement would then have to store it.
+/// ends. A write in that statement would then have to store it, or would seem to have a reader.
 inline Array taken(Array& parameter) noexcept { return std::move(parameter); }
 
 inline bool is_compressed(const Array& x) noexcept { return storage_of(x).blocks != nullptr; }
@@ -73,5 +74,8 @@ Cell element_at(const Array& x, std::int64_t offset = 0);
 void require_on(std::string_view op, const Array& x, Device device);
 
 void require_writable(std::string_view op, const Array& x);
+
+/// Throws if `dtype` is an integer one that cannot hold `value`, even without its fraction.
+void require_representable(std::string_view op, const Scalar& value, DType dtype);
 
 }  // namespace ndfuse

@@ -1,7 +1,7 @@
 #include <forward_list>
 
 #include "capi/call.hpp"
-#include "graph/record.hpp"
+#include "graph/deferral.hpp"
 #include "ndfuse/context.hpp"
 
 using namespace ndfuse;

@@ -1,4 +1,5 @@
 #include "compression/encode.hpp"
+#include "core/turn_lock.hpp"
 #include "vocabulary/common.hpp"
 
 namespace ndfuse {
@@ -125,14 +126,42 @@ Array compress(const Array& x, const CompressOptions& options) {
   return array_of(std::move(contents));
 }
 
-Compressor::Compressor(const CompressOptions& options) : options_(options) { check(options); }
-Compressor::Compressor(Compressor&&) noexcept = default;
-Compressor& Compressor::operator=(Compressor&&) noexcept = default;
+namespace {
+
+void require_whole(std::string_view op, const TurnLock::Turn& turn,
+                   std::unique_ptr<detail::CompressorState>& state) {
+  if (!turn.needs_repair()) return;
+  // It may be half changed, so even destroying it is unsafe.
+  [[maybe_unused]] const auto* const abandoned = state.release();
+  turn.mark_repaired();
+  fail<ArgumentError>(op, ": another thread was using this compressor when the process forked, ",
+                      "so in this process it starts afresh");
+}
+
+}  // namespace
+
+Compressor::Compressor(const CompressOptions& options)
+    : options_(options), lock_(std::make_shared<TurnLock>()) {
+  check(options);
+}
+
+// A move shares the lock, so that what it leaves behind can still be used.
+Compressor::Compressor(Compressor&& other) noexcept { *this = std::move(other); }
+
+Compressor& Compressor::operator=(Compressor&& other) noexcept {
+  options_ = other.options_;
+  state_ = std::move(other.state_);
+  lock_ = other.lock_;
+  return *this;
+}
+
 Compressor::~Compressor() = default;
 
 void Compressor::append(const Array& x) {
   const ApiCall call("append", x);
   if (x.ndim() == 0) fail<ShapeError>("append: a piece needs an axis to be joined along");
+  const TurnLock::Turn turn(*lock_, "append");
+  require_whole("append", turn, state_);
   if (state_) return state_->append(x);
   auto state = std::make_unique<detail::CompressorState>(x, options_);
   state->append(x);
@@ -141,6 +170,8 @@ void Compressor::append(const Array& x) {
 
 Array Compressor::finish() {
   const ApiCall call("finish");
+  const TurnLock::Turn turn(*lock_, "finish");
+  require_whole("finish", turn, state_);
   if (!state_) fail<ArgumentError>("finish: nothing has been appended");
   Array whole = state_->finish();
   state_.reset();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/machine.hpp"
+#include "core/fork.hpp"
 #include "core/text.hpp"
 #include "core/variables.hpp"
 #include "ndfuse/error.hpp"
@@ -19,13 +19,12 @@ constinit std::atomic<int> detail::watching_contexts = 0;
 
 ContextState& root_context() {
   // Never destroyed: arrays with static lifetime may be freed after every other static.
-  static ContextState* const root = [] {
+  static constinit Lazy<ContextState> root;
+  return *root.get([] {
     auto state = std::make_unique<ContextState>();
-    state->set(Setting::max_threads, std::min(available_processors(), most_threads));
     read_variables(*state);
     return state.release();
-  }();
-  return *root;
+  });
 }
 
 ContextState& this_context() {

@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include <array>
+#include <chrono>
 #include <span>
+#include <thread>
 
 namespace ndfuse {
 namespace {
@@ -13,8 +15,21 @@ struct Held {
   void (*in_child)() = nullptr;
 };
 
-constinit std::array<Held, 16> slots;
+constinit std::array<Held, 32> slots;
 constinit std::size_t used = 0;
+
+/// The threads that have a barrier, and those of them that are loading a library.
+constinit std::atomic<int> barrier_threads = 0;
+constinit std::atomic<int> loading_threads = 0;
+/// The threads that are in `fork`, or are ending the process.
+constinit std::atomic<int> closing_threads = 0;
+constinit std::atomic<int> registrations = 0;
+constinit bool load_cut_short = false;
+constinit bool handlers_missed = false;
+
+constinit thread_local int barrier_depth = 0;
+/// How often `close_barriers` has run for this thread's `fork`: once for each registration.
+constinit thread_local int closing_depth = 0;
 
 std::span<const Held> registered() { return std::span(slots).first(used); }
 
@@ -31,13 +46,69 @@ void start_child() {
     if (held.in_child != nullptr) held.in_child();
   }
   unlock_all();
+  load_cut_short = load_cut_short || loading_threads > 0;
+  handlers_missed = handlers_missed || closing_depth < registrations;
+  barrier_threads = barrier_depth > 0 ? 1 : 0;
+  loading_threads = 0;
+  closing_threads = 1;
+}
+
+void pause_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(100)); }
+
+void close_barriers() {
+  if (closing_depth++ > 0) return;
+  ++closing_threads;
+  const int own = barrier_depth > 0 ? 1 : 0;
+  const auto patience = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  while (barrier_threads >
+         own + (std::chrono::steady_clock::now() > patience ? loading_threads.load() : 0)) {
+    pause_briefly();
+  }
+}
+
+void open_barriers() {
+  if (--closing_depth == 0) --closing_threads;
+}
+
+/// `fork` runs the handlers that were registered last first. Registering again after each load has
+/// it wait for the barriers before a library's own handler stops that library's threads.
+bool register_barriers() {
+  const bool done = pthread_atfork(close_barriers, open_barriers, open_barriers) == 0;
+  registrations += done ? 1 : 0;
+  return done;
 }
 
 }  // namespace
 
 bool hold_across_fork(std::mutex& mutex, void (*in_child)()) noexcept {
   slots.at(used++) = {.mutex = &mutex, .in_child = in_child};
-  return used > 1 || pthread_atfork(lock_all, unlock_all, start_child) == 0;
+  return used > 1 ||
+         (pthread_atfork(lock_all, unlock_all, start_child) == 0 && register_barriers());
 }
+
+ForkBarrier::ForkBarrier() noexcept {
+  if (barrier_depth++ > 0) return;
+  // Each side counts itself before it looks at the other, so at least one sees the other.
+  for (++barrier_threads; closing_threads > 0 && closing_depth == 0; ++barrier_threads) {
+    --barrier_threads;
+    while (closing_threads > 0) pause_briefly();
+  }
+}
+
+ForkBarrier::~ForkBarrier() {
+  if (--barrier_depth == 0) --barrier_threads;
+}
+
+void stop_other_threads_at_barriers() noexcept { close_barriers(); }
+
+LibraryLoad::LibraryLoad() noexcept { ++loading_threads; }
+
+LibraryLoad::~LibraryLoad() {
+  register_barriers();
+  --loading_threads;
+}
+
+bool LibraryLoad::was_cut_short() noexcept { return load_cut_short; }
+bool LibraryLoad::missed_its_handlers() noexcept { return handlers_missed; }
 
 }  // namespace ndfuse

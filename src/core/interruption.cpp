@@ -9,6 +9,7 @@ namespace ndfuse {
 namespace {
 
 constinit thread_local int uninterrupted_depth = 0;
+constinit thread_local int own_cancels_depth = 0;
 
 void check_now_and_then() {
   using Clock = std::chrono::steady_clock;
@@ -29,9 +30,18 @@ void Context::cancel() noexcept {
 Uninterrupted::Uninterrupted() noexcept { ++uninterrupted_depth; }
 Uninterrupted::~Uninterrupted() { --uninterrupted_depth; }
 
+OwnCancelsOnly::OwnCancelsOnly() noexcept { ++own_cancels_depth; }
+OwnCancelsOnly::~OwnCancelsOnly() { --own_cancels_depth; }
+
+void check_between_calls() {
+  calls_until_check = 256;
+  if (uninterrupted_depth == 0) check_now_and_then();
+}
+
 Interruption::Interruption(ContextState& context) noexcept
-    : context_(context), is_deaf_(uninterrupted_depth > 0) {
-  for (const ContextState* at = &context; at != nullptr; at = at->parent.get()) {
+    : context_(own_cancels_depth > 0 ? this_context() : context),
+      is_deaf_(uninterrupted_depth > 0) {
+  for (const ContextState* at = &context_; at != nullptr; at = at->parent.get()) {
     delivered_before_ += at->cancels_delivered;
   }
 }

@@ -44,6 +44,30 @@ class Uninterrupted {
   ~Uninterrupted();
 };
 
+/// While one is alive, only a cancel of this thread's own context stops what the thread runs. It is
+/// for computing other contexts' pending arrays on the way to something else, as before a write:
+/// their cancels are meant for their own calls.
+class OwnCancelsOnly {
+ public:
+  OwnCancelsOnly() noexcept;
+  OwnCancelsOnly(const OwnCancelsOnly&) = delete;
+  OwnCancelsOnly& operator=(const OwnCancelsOnly&) = delete;
+  ~OwnCancelsOnly();
+};
+
 inline constinit std::atomic<void (*)()> interrupt_check = nullptr;
+
+/// The array calls that this thread may make before it next looks at the clock. A pass or job may
+/// have been long, so it sets this to 0.
+inline constinit thread_local int calls_until_check = 0;
+
+/// Runs the interrupt check if it is due.
+void check_between_calls();
+
+/// Every array call does this, so that a loop of short ones can be interrupted as a long pass can.
+inline void count_call() {
+  if (--calls_until_check < 0) [[unlikely]]
+    check_between_calls();
+}
 
 }  // namespace ndfuse

@@ -57,17 +57,29 @@ void profiler::sample_memory(ContextState& context, Device device) noexcept {
   });
 }
 
+profiler::ScopePath profiler::nested_scope(std::string_view name) {
+  return std::make_shared<const std::string>(innermost != nullptr ? text(**innermost, '/', name)
+                                                                  : text(name));
+}
+
+const profiler::ScopePath* profiler::exchange_scope(const ScopePath* scope) noexcept {
+  return std::exchange(innermost, scope);
+}
+
+void profiler::record_scope(const ScopePath& scope, double start) noexcept {
+  if (!anyone_watches()) return;
+  append(this_context(), &Profile::scopes,
+         [&](ContextState& /*at*/) { return span_since(start, scope); });
+}
+
 ProfileScope::ProfileScope(std::string_view name)
-    : path_(std::make_shared<const std::string>(innermost != nullptr ? text(**innermost, '/', name)
-                                                                     : text(name))),
-      outer_(std::exchange(innermost, &path_)),
+    : path_(profiler::nested_scope(name)),
+      outer_(profiler::exchange_scope(&path_)),
       start_(profiler::now()) {}
 
 ProfileScope::~ProfileScope() {
-  innermost = outer_;
-  if (!anyone_watches()) return;
-  append(this_context(), &Profile::scopes,
-         [&](ContextState& /*at*/) { return profiler::span_since(start_, path_); });
+  profiler::exchange_scope(outer_);
+  profiler::record_scope(path_, start_);
 }
 
 Profile Context::profile() const {

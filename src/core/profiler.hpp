@@ -12,6 +12,12 @@ using ScopePath = std::shared_ptr<const std::string>;
 
 /// Null outside any scope.
 ScopePath this_scope() noexcept;
+/// The path of a scope called `name` inside those.
+ScopePath nested_scope(std::string_view name);
+/// Makes `scope` this thread's innermost, and gives the one that was.
+const ScopePath* exchange_scope(const ScopePath* scope) noexcept;
+/// Adds a scope that ends now to the profile of this thread's context.
+void record_scope(const ScopePath& scope, double start) noexcept;
 
 /// Seconds of the monotonic clock.
 double now() noexcept;

@@ -38,6 +38,15 @@ std::int64_t parse_count(std::string_view value) {
   return count;
 }
 
+/// Schedulers such as joblib and Dask set OMP_NUM_THREADS to keep a worker's libraries to its share
+/// of the machine. It may list a count for each level of nesting, and is not ndfuse's to refuse.
+std::int64_t default_threads() {
+  const std::string_view listed = variable("OMP_NUM_THREADS").value_or("");
+  std::int64_t count = 0;
+  std::from_chars(std::to_address(listed.begin()), std::to_address(listed.end()), count);
+  return std::min<std::int64_t>(count > 0 ? count : available_processors(), most_threads);
+}
+
 void apply(ContextState& root, Setting setting, std::string_view value) {
   Context handle = detail::ContextAccess::handle(root);
   switch (settings[index_of(setting)].kind) {
@@ -63,6 +72,7 @@ std::int64_t size_variable(const char* name, std::int64_t fallback) {
 }
 
 void read_variables(ContextState& root) {
+  root.set(Setting::max_threads, default_threads());
   for (std::size_t i = 0; i < settings.size(); ++i) {
     std::string name = text("ndfuse_", settings[i].name);
     std::ranges::transform(name, name.begin(), [](char c) { return std::toupper(c); });

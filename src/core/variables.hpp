@@ -13,7 +13,8 @@ std::optional<std::string_view> variable(const char* name);
 /// The size that a variable gives, or else `fallback`. "none" gives `no_limit`.
 std::int64_t size_variable(const char* name, std::int64_t fallback);
 
-/// Applies the NDFUSE_ variables. Throws an `ArgumentError` that names one that it cannot parse.
+/// Gives the root its defaults, and applies the NDFUSE_ variables. Throws an `ArgumentError` that
+/// names one that it cannot parse.
 void read_variables(ContextState& root);
 
 }  // namespace ndfuse

@@ -51,7 +51,7 @@ struct Export {
 DLManagedTensorVersioned* to_dlpack(const Array& x, const ToDLPackOptions& options) {
   auto held = std::make_unique<Export>();
   const bool on_host = x.device() == Device{};
-  const Access access = x.is_read_only() ? Access::read : Access::write;
+  const Access access = x.is_read_only() ? Access::exposed_read : Access::write;
   held->memory = on_host ? borrow(x, access) : cuda::borrow_on(x, access, options.stream);
   held->shape = x.shape();
   held->strides = x.strides();

@@ -44,8 +44,11 @@ backend::cuda::Geometry checked_geometry(std::string_view kernel, const LaunchOp
   return geometry;
 }
 
-/// The dtype of `value`'s kind that has `size` bytes, or else its default one.
-DType dtype_of_size(const Scalar& value, std::int64_t size) {
+/// The dtype in which a plain number is passed for a parameter: one of the number's own kind and
+/// `size` bytes, or else its default one. An integer will do for a real parameter.
+DType dtype_for(const Scalar& value, std::int64_t size, ParameterKind kind) {
+  if (kind == ParameterKind::real && value.kind() != Scalar::Kind::complex)
+    return size == 4 ? float32 : float64;
   const bool is_whole = value.kind() <= Scalar::Kind::integer;
   for (std::size_t index = 1; index < dtype_count; ++index) {
     const auto dtype = static_cast<DType>(index);
@@ -89,11 +92,17 @@ void Kernel::launch(const LaunchOptions& options, std::span<const KernelArgument
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const KernelArgument& argument = arguments[i];
     const std::int64_t size = kernel.parameter_sizes[i];
-    const DType dtype =
-        argument.array_ ? uint64 : argument.dtype_.value_or(dtype_of_size(argument.scalar_, size));
-    if (itemsize(dtype) != size) {
+    const ParameterKind kind = kernel.parameter_kinds[i];
+    const DType dtype = argument.array_
+                            ? uint64
+                            : argument.dtype_.value_or(dtype_for(argument.scalar_, size, kind));
+    const bool is_real = kind == ParameterKind::real;
+    const bool is_of_kind = is_real ? kind_of(dtype) == Scalar::Kind::real : !is_inexact(dtype);
+    if (itemsize(dtype) != size || (kind != ParameterKind::unknown && !is_of_kind)) {
       fail<DTypeError>(
-          name, ": parameter ", i + 1, " has ", size, " bytes, which do not hold ",
+          name, ": parameter ", i + 1, " has ", size, " bytes",
+          kind == ParameterKind::unknown ? "" : text(" for ", is_real ? "a real" : "an integer"),
+          ", which do not hold ",
           argument.array_ ? "an array's address" : text("the ", dtype, ' ', argument.scalar_));
     }
     values[i] = ops::to_cell(name, argument.scalar_, dtype);

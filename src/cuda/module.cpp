@@ -74,9 +74,10 @@ class DriverOptions {
   float milliseconds_ = 0;
 };
 
-std::shared_ptr<const detail::ModuleState> load(const std::string& image,
+std::shared_ptr<const detail::ModuleState> load(const std::string& image, const std::string& ptx,
                                                 const ModuleOptions& options) {
   auto module = std::make_shared<detail::ModuleState>(gpu_for("Module", options.device));
+  module->ptx = ptx;
   JitOptions defaults;
   JitOptions& jit = options.jit != nullptr ? *options.jit : defaults;
   const Status status = DriverOptions(jit).load(*module, image, jit);
@@ -103,19 +104,20 @@ Module Module::from_source(const std::string& source, const ModuleOptions& optio
     throw;
   }
   // The driver's options act on PTX only.
-  return Module(load(options.jit != nullptr ? compiled.ptx : compiled.cubin, options));
+  return Module(
+      load(options.jit != nullptr ? compiled.ptx : compiled.cubin, compiled.ptx, options));
 }
 
 Module Module::from_ptx(const std::string& ptx, const ModuleOptions& options) {
   const ApiCall call("Module::from_ptx");
   if (ptx.find('\0') < ptx.find_last_not_of('\0'))
     fail<FormatError>("PTX is text, and this has NUL bytes");
-  return Module(load(ptx, options));
+  return Module(load(ptx, ptx, options));
 }
 
 Module Module::from_cubin(std::span<const std::byte> cubin, const ModuleOptions& options) {
   const ApiCall call("Module::from_cubin");
-  return Module(load(checked_cubin(cubin), options));
+  return Module(load(checked_cubin(cubin), "", options));
 }
 
 Device Module::device() const noexcept { return state_->gpu().device(); }
@@ -132,10 +134,13 @@ Kernel Module::kernel(const std::string& name) const {
     std::size_t size = 0;
     const Status status = NDFUSE_TRY(driver, cuFuncGetParamInfo, kernel->function,
                                      kernel->parameter_sizes.size(), &offset, &size);
-    if (status.code == CUDA_ERROR_INVALID_VALUE) return Kernel(std::move(kernel));
+    if (status.code == CUDA_ERROR_INVALID_VALUE) break;
     status.check();
     kernel->parameter_sizes.push_back(static_cast<std::int64_t>(size));
   }
+  kernel->parameter_kinds = parameter_kinds(state_->ptx, name);
+  kernel->parameter_kinds.resize(kernel->parameter_sizes.size(), ParameterKind::unknown);
+  return Kernel(std::move(kernel));
 }
 
 }  // namespace ndfuse::cuda

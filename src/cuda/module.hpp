@@ -5,12 +5,16 @@
 #include <vector>
 
 #include "backend/cuda/module.hpp"
+#include "cuda/parameters.hpp"
 #include "ndfuse/cuda.hpp"
 
 namespace ndfuse::cuda::detail {
 
 struct ModuleState : backend::cuda::LoadedModule {
   using LoadedModule::LoadedModule;
+
+  /// Empty for a module that came as a cubin.
+  std::string ptx;
 };
 
 struct KernelState {
@@ -18,6 +22,8 @@ struct KernelState {
   std::string name;
   CUfunction function = nullptr;
   std::vector<std::int64_t> parameter_sizes;
+  /// As many as the sizes.
+  std::vector<ParameterKind> parameter_kinds;
 };
 
 }  // namespace ndfuse::cuda::detail

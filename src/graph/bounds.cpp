@@ -2,27 +2,13 @@
 
 #include <algorithm>
 
+#include "core/interruption.hpp"
 #include "core/refusal.hpp"
 #include "core/tuning.hpp"
 #include "graph/evaluate.hpp"
 
 namespace ndfuse::graph {
 namespace {
-
-/// Visits each pending node beneath `top` once. It goes below those for which `visit` is true.
-template <class Visit>
-void walk_down(Registry& registry, const Node& top, Visit visit) {
-  const std::uint64_t mark = registry.new_mark();
-  std::vector<const Node*> stack = {&top};
-  while (!stack.empty()) {
-    const Node* node = stack.back();
-    stack.pop_back();
-    for (const Input& input : node->inputs()) {
-      if (!input.is_pending() || std::exchange(input.storage->node->mark, mark) == mark) continue;
-      if (visit(input.storage)) stack.push_back(input.storage->node.get());
-    }
-  }
-}
 
 /// Set while this thread evaluates only to free memory, which must not set off more of the same.
 constinit thread_local bool freeing = false;
@@ -41,6 +27,7 @@ void evaluate_if_possible(std::vector<Ref> holders) {
     bool before = std::exchange(freeing, true);
     ~Scope() { freeing = before; }
   } const scope;
+  const OwnCancelsOnly holders_may_be_others;
   for (Ref& holder : holders) {
     try {
       if (holder->is_named()) evaluate(*holder);
@@ -51,20 +38,35 @@ void evaluate_if_possible(std::vector<Ref> holders) {
   }
 }
 
+/// The bytes that the limits of `context` and its ancestors leave on `device`.
+std::int64_t room_in(ContextState& context, Device device) {
+  std::int64_t room = no_limit;
+  const auto within = [&](const Account& account) {
+    room = std::min(room, account.limit - account.used);
+  };
+  for (ContextState* at = &context; at != nullptr; at = at->parent.get()) {
+    within(at->account(device));
+    if (device != Device{}) within(at->all_gpus);
+  }
+  return room;
+}
+
 }  // namespace
 
 std::vector<Ref> weigh(Registry& registry, Node& node, bool insist) {
   node.weight = 1;
   for (const Input& input : node.inputs()) {
-    if (input.is_pending()) node.weight += input.storage->node->weight;
+    if (!input.is_pending()) continue;
+    if (input.storage->node->failure) std::rethrow_exception(input.storage->node->failure);
+    node.weight += input.storage->node->weight;
   }
   if (node.weight <= tuning.expression_nodes) return {};
   // The sum counts shared nodes more than once, and some may have been stored since.
   node.weight = 1;
-  walk_down(registry, node, [&](const Ref& /*storage*/) { return ++node.weight > 0; });
+  registry.walk_down(node, [&](const Ref& /*storage*/) { return ++node.weight > 0; });
   std::vector<Ref> cut;
   if (node.weight <= tuning.expression_nodes) return cut;
-  walk_down(registry, node, [&](const Ref& storage) {
+  registry.walk_down(node, [&](const Ref& storage) {
     if (!insist && storage->node->is_inflated()) return true;
     cut.push_back(storage);
     return false;
@@ -74,17 +76,50 @@ std::vector<Ref> weigh(Registry& registry, Node& node, bool insist) {
 
 bool is_freeing() noexcept { return freeing; }
 
-void release_orphans(ContextState& context) {
+std::int64_t slack_bytes(ContextState& context, Device device, std::int64_t request) {
+  constexpr std::int64_t scratch_of_a_pass = std::int64_t{256} << 10U;
+  const std::int64_t left = std::max<std::int64_t>(room_in(context, device), 0) - request;
+  return std::min((std::max(left, scratch_of_a_pass) - scratch_of_a_pass) / 8,
+                  tuning.orphan_slack_bytes);
+}
+
+void release_orphans(ContextState& context, Device device, std::int64_t request) {
   const std::int64_t orphaned = context.orphan_bytes;
-  // Looking only after the bytes have grown by a quarter keeps the total time linear.
+  const std::int64_t slack = slack_bytes(context, device, request);
+  if (freeing || orphaned <= slack) return;
+  // Looking only after the bytes have grown by a quarter keeps the total time linear. Near a limit
+  // the next look might come too late, so then it is enough that they or the request pass the
+  // slack.
+  const bool is_near_limit = slack < tuning.orphan_slack_bytes;
   const std::int64_t watermark = context.orphan_watermark;
-  if (freeing || orphaned <= watermark + (watermark / 4)) return;
+  const std::int64_t grown = orphaned - watermark;
+  if (grown <= watermark / 4 && (!is_near_limit || std::max(grown, request) <= slack)) return;
   context.orphan_watermark = orphaned;
-  std::vector<Ref> holders = Registry().named_readers(
-      [&](const Input& input) { return reads_orphan_to_free(input, context) ? 1 : 0; });
-  std::int64_t unreserved = orphaned;
-  for (const Ref& holder : holders) unreserved -= std::min(holder->bytes(), unreserved);
-  if (unreserved > 0) evaluate_if_possible(std::move(holders));
+  std::vector<Ref> holders;
+  {
+    Registry registry;
+    // Each holder's tally is its share of the orphans that it reads.
+    holders = registry.named_readers([&](const Input& input) -> std::int64_t {
+      const Storage& source = *input.storage;
+      return reads_orphan_to_free(input, context) ? 1 + (source.held_bytes() / source.readers) : 0;
+    });
+    std::int64_t unreserved = orphaned;
+    for (const Ref& holder : holders) unreserved -= std::min(holder->bytes(), unreserved);
+    if (unreserved == 0) {
+      // One large holder must not keep the small ones from making room.
+      std::erase_if(holders, [&](const Ref& holder) {
+        return !is_near_limit || holder->node->tally / 2 <= holder->bytes();
+      });
+    }
+  }
+  evaluate_if_possible(std::move(holders));
+}
+
+void leave_room_beside(const Storage& storage) {
+  if (storage.pending &&
+      slack_bytes(*storage.context, storage.device, storage.bytes()) < tuning.orphan_slack_bytes) {
+    bound_orphans(*storage.context, storage.device, storage.bytes());
+  }
 }
 
 const ContextState& limiting_context(const MemoryLimitError& error) {

@@ -11,6 +11,7 @@ namespace ndfuse::graph {
 
 /// Sets the weight of `node`, which is about to be added. If its expression would be too large,
 /// gives the pending storage to evaluate first. Until `insist`, that leaves out inflated nodes.
+/// Throws if an input has been abandoned.
 std::vector<Ref> weigh(Registry& registry, Node& node, bool insist);
 
 /// Whether this thread is evaluating only to free memory. It then waits for no other: any call can
@@ -19,16 +20,25 @@ bool is_freeing() noexcept;
 
 bool was_recorded_on_this_thread(const Node& node) noexcept;
 
-void release_orphans(ContextState& context);
+/// The memory that fusion may take beyond what unfused ops would, once `request` more bytes are in
+/// use on `device`. Near a limit of `context` or its ancestors it shrinks, down to 0, so that there
+/// is always room left to compute what is pending.
+std::int64_t slack_bytes(ContextState& context, Device device, std::int64_t request = 0);
 
-/// If pending nodes alone keep more storage alive than their results would take, evaluates them.
-/// Ancestors count too, since a sibling that has ended will never look for itself.
-inline void bound_orphans(ContextState& context) {
+void release_orphans(ContextState& context, Device device, std::int64_t request);
+
+/// An orphan is storage that only pending nodes keep alive. If orphans take more than the slack,
+/// and more than the results that read them would, this computes those results. `request` is what
+/// the caller is about to allocate. Ancestors count too, since a sibling that has ended will never
+/// look for itself.
+inline void bound_orphans(ContextState& context, Device device, std::int64_t request = 0) {
   for (ContextState* at = &context; at != nullptr; at = at->parent.get()) {
-    if (at->orphan_bytes.load(std::memory_order_relaxed) > tuning.orphan_slack_bytes)
-      release_orphans(*at);
+    if (at->orphan_bytes.load(std::memory_order_relaxed) > 0) release_orphans(*at, device, request);
   }
 }
+
+/// The same before `storage` is computed, if that would leave little room under a limit.
+void leave_room_beside(const Storage& storage);
 
 /// Evaluates what would free memory within `context`. Call it without the lock.
 void free_memory(const ContextState& context);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/interruption.hpp"
+#include "core/refusal.hpp"
 #include "core/text.hpp"
 #include "core/tuning.hpp"
 #include "graph/agenda.hpp"
@@ -168,10 +169,36 @@ void evaluate(std::span<const Ref> targets) {
   for (std::size_t first = 0; first < targets.size(); first += batch) {
     Agenda agenda;
     for (const Ref& target : targets.subspan(first, std::min(batch, targets.size() - first))) {
+      leave_room_beside(*target);
       agenda.add(*target);
     }
     retry_at_limit([&](bool frugal) { work_through(agenda, frugal); });
   }
+}
+
+bool Refusal::is_outside(const ContextState& other) const noexcept {
+  const ContextState* at = &other;
+  while (at != nullptr && at != context) at = at->parent.get();
+  return at != context;
+}
+
+std::vector<std::pair<Ref, Refusal>> evaluate_what_fits(std::span<const Ref> targets) {
+  const auto attempt = [](std::span<const Ref> some) -> std::optional<Refusal> {
+    try {
+      evaluate(some);
+    } catch (const BudgetError& error) {
+      return Refusal{std::current_exception(), error.context};
+    } catch (const MemoryLimitError&) {
+      return Refusal{std::current_exception(), nullptr};
+    }
+    return std::nullopt;
+  };
+  std::vector<std::pair<Ref, Refusal>> refused;
+  if (targets.size() > 1 && !attempt(targets)) return refused;
+  for (const Ref& target : targets) {
+    if (const auto refusal = attempt(std::span(&target, 1))) refused.emplace_back(target, *refusal);
+  }
+  return refused;
 }
 
 bool evaluate_into(Storage& pending, const Destination& destination) {

@@ -3,6 +3,8 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "graph/node.hpp"
 
@@ -14,6 +16,19 @@ void evaluate(std::span<const Ref> targets);
 inline void evaluate(Storage& storage) {
   if (storage.pending) evaluate(std::array{Ref(storage)});
 }
+
+/// A `MemoryLimitError` that has been caught.
+struct Refusal {
+  std::exception_ptr error;
+  /// Whose limit it was, or null if the system refused. Only to compare.
+  const ContextState* context;
+
+  /// Whether it came from a limit that does not hold for `other`.
+  bool is_outside(const ContextState& other) const noexcept;
+};
+
+/// Stores those of `targets` that there is memory for, and gives the rest, each with its refusal.
+std::vector<std::pair<Ref, Refusal>> evaluate_what_fits(std::span<const Ref> targets);
 
 /// Computes a node that no array names straight into stored memory. That uses the node up. It
 /// returns false, with nothing written, if that would clobber an operand or put off a cancellation

@@ -29,6 +29,15 @@ int Node::add_leaf(Program& program, const Input& input, const IndexMap& map) {
   return program.add_cast(input.dtype, program.add(std::move(step)));
 }
 
+std::unique_ptr<Node> copy_node(Device device, Dims extents, Input source) {
+  auto node = std::make_unique<Node>();
+  node->device = device;
+  node->extents = std::move(extents);
+  node->slots[0] = std::move(source);
+  node->arity = 1;
+  return node;
+}
+
 void Destination::aim(Program& program) const noexcept {
   program.stores.back().data = storage.address(offset);
   program.stores.back().memory = storage.buffer.device_memory();

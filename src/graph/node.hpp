@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <exception>
+#include <memory>
 #include <span>
 
 #include "backend/program.hpp"
@@ -71,6 +73,12 @@ struct Node {
   Fold origin;
   /// The thread that recorded it.
   const void* recorder = nullptr;
+  /// The deferred scope in which it was recorded. Only to compare, as the node may outlive it.
+  const void* deferral = nullptr;
+  /// Whether it copies a storage so that the readers of that can outlast a change to it.
+  bool is_snapshot = false;
+  /// If this is set, the node has lost its inputs, and whatever needs its values throws this.
+  std::exception_ptr failure;
   profiler::ScopePath scope;
   /// Scratch for walks.
   std::uint64_t mark = 0;
@@ -91,6 +99,9 @@ struct Node {
   /// Adds this node's own step, given those of its inputs.
   int add_step(Program& program, DType dtype, std::array<int, 3> args) const;
 };
+
+/// A node that copies `source`, whose map is over `extents`.
+std::unique_ptr<Node> copy_node(Device device, Dims extents, Input source);
 
 /// Where in stored memory a node's result goes. The strides are over the node's extents.
 struct Destination {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/tuning.hpp"
+#include "graph/bounds.hpp"
 #include "graph/index_map.hpp"
 
 namespace ndfuse::graph {
@@ -29,6 +30,10 @@ struct Entry {
   int repeats = 0;
   bool is_beneath_extra_store = false;
   bool is_stored = false;
+  /// Whether it has to be stored before the pass, and so is no part of it.
+  bool is_need = false;
+  /// The bytes of the needs at and beneath it.
+  std::int64_t needed_bytes = 0;
 
   const Node& node() const { return *storage->node; }
 };
@@ -52,8 +57,10 @@ class Planner {
       std::iter_swap(entries_.begin() + turn, newest);
       if (const auto reason = take_in(turn)) {
         plan_.needs.push_back({.storage = Ref(*entries_[turn].storage), .reason = *reason});
+        entries_[turn].is_need = true;
       }
     }
+    if (plan_.needs.size() > 1) split_if_needs_are_large();
     if (plan_.needs.empty()) {
       choose_stores();
       emit();
@@ -84,6 +91,7 @@ class Planner {
     Entry& entry = entries_[index];
     const Node& node = entry.node();
     if (registry_.is_running(*entry.storage)) return "another thread is computing it";
+    if (node.failure) std::rethrow_exception(node.failure);
     if (std::ssize(entry.uses) > tuning.maps_per_node) return "it is read in too many arrangements";
     if (node.fold.style == Fold::Style::streamed && entry.readers > 0) {
       return "a long reduction has its results only at the end of its pass";
@@ -112,6 +120,37 @@ class Planner {
       }
     }
     return std::nullopt;
+  }
+
+  /// All of a pass's needs are in memory at once, where unfused ops would have had them one at a
+  /// time. So if they are large, the oldest node that makes less of some of them is stored first.
+  void split_if_needs_are_large() {
+    const Storage& root = *request_.roots[0];
+    const std::int64_t slack = slack_bytes(*root.context, root.device);
+    const auto add = [](std::int64_t& sum, std::int64_t more) {
+      sum += std::min(more, no_limit - sum);
+    };
+    std::int64_t total = 0;
+    for (const Need& need : plan_.needs) add(total, need.storage->bytes());
+    for (auto entry = entries_.rbegin(); total > slack && entry != entries_.rend(); ++entry) {
+      const std::int64_t bytes = entry->storage->bytes();
+      if (entry->is_need) {
+        entry->needed_bytes = bytes;
+        continue;
+      }
+      // An operand that appears twice is needed once.
+      const Storage* previous = nullptr;
+      for (const Input& input : entry->node().inputs()) {
+        if (!is_pending(input) || input.storage.get() == previous) continue;
+        previous = input.storage.get();
+        add(entry->needed_bytes, entry_of(input).needed_bytes);
+      }
+      const std::int64_t beneath = entry->needed_bytes;
+      if (!entry->is_root && beneath > slack && beneath / 2 >= bytes && beneath < total) {
+        plan_.needs = {{Ref(*entry->storage), "that frees large operands before more are stored"}};
+        return;
+      }
+    }
   }
 
   /// A huge broadcast is computed again wherever it is read, since memory matters more than work.

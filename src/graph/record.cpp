@@ -5,6 +5,7 @@
 #include "backend/blocks.hpp"
 #include "core/tuning.hpp"
 #include "graph/bounds.hpp"
+#include "graph/deferral.hpp"
 #include "graph/evaluate.hpp"
 #include "runtime/pass.hpp"
 
@@ -12,19 +13,19 @@ namespace ndfuse::graph {
 namespace {
 
 struct Recorder {
-  int deferred_depth = 0;
   int compound_depth = 0;
   bool compound_must_finish = false;
+  bool compound_reads_exposed = false;
 };
 
 constinit thread_local Recorder recorder;
-constinit std::atomic<int> deferred_scopes = 0;
 
 /// Fills in what the planner will want to know of the expression beneath `node`.
 void summarise(Node& node) {
   constexpr int highest_cost = 1 << 20;
   const Dims loop = node.loop();
   node.recorder = &recorder;
+  node.deferral = this_deferral();
   if (anyone_watches()) node.scope = profiler::this_scope();
   node.cost = node.kind == Step::Kind::apply ? ops::row(node.op).cost : 1;
   for (const Input& input : node.inputs()) {
@@ -55,7 +56,7 @@ bool skips_graph(const Node& node) noexcept {
 
 Handle allocate(Device device, DType dtype, std::int64_t size) {
   ContextState& context = this_context();
-  bound_orphans(context);
+  bound_orphans(context, device, size * itemsize(dtype));
   Handle storage(context, device, dtype, size);
   storage->buffer = retry_at_limit(
       [&](bool /*frugal*/) { return runtime::allocate(context, device, storage->bytes()); });
@@ -99,7 +100,7 @@ void run_at_once(const Node& node, const Destination& destination) {
 
 Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
   ContextState& context = this_context();
-  bound_orphans(context);
+  bound_orphans(context, node->device);
   // Fusing an operand that is read only in part would compute it again for every other part.
   for (const Input& input : node->inputs()) {
     if (input.is_pending() && !covers(node->loop(), input.map.strides, input.storage->size)) {
@@ -133,40 +134,29 @@ Handle record(DType dtype, std::unique_ptr<Node> node) {
   std::ranges::transform(node->inputs(), operands.begin(), &Input::storage);
   Handle storage = record_pending(dtype, std::move(node));
   const auto is_exposed = [](const Ref& operand) { return operand && operand->is_exposed(); };
-  const bool unsafe = recorder.deferred_depth == 0 && std::ranges::any_of(operands, is_exposed);
-  if (unsafe || !storage->context->fuses()) {
+  if (!storage->context->fuses()) {
     if (recorder.compound_depth > 0) recorder.compound_must_finish = true;
     else evaluate(*storage);
+  } else if (std::ranges::any_of(operands, is_exposed) && this_deferral() == nullptr) {
+    if (recorder.compound_depth > 0) recorder.compound_reads_exposed = true;
+    else stop_reading_exposed(*storage);
   }
   return storage;
 }
 
 CompoundOp::CompoundOp() noexcept {
-  if (recorder.compound_depth++ == 0) recorder.compound_must_finish = false;
+  if (recorder.compound_depth++ == 0)
+    recorder.compound_must_finish = recorder.compound_reads_exposed = false;
 }
 
 CompoundOp::~CompoundOp() { --recorder.compound_depth; }
 
 void CompoundOp::finish(Storage& result) const {
-  if (recorder.compound_depth == 1 && recorder.compound_must_finish) evaluate(result);
-}
-
-void begin_deferred() noexcept {
-  if (recorder.deferred_depth++ == 0) ++deferred_scopes;
-}
-
-void end_deferred() {
-  if (--recorder.deferred_depth > 0) return;
-  const std::vector<Ref> readers = Registry().named_readers([](const Input& input) {
-    return input.storage->is_exposed() && was_recorded_on_this_thread(*input.reader->node) ? 1 : 0;
-  });
-  // If this throws, the scope still counts, so that writes go on looking for what is left pending.
-  evaluate(readers);
-  --deferred_scopes;
+  if (recorder.compound_depth > 1) return;
+  if (recorder.compound_must_finish) evaluate(result);
+  else if (recorder.compound_reads_exposed) stop_reading_exposed(result);
 }
 
 bool was_recorded_on_this_thread(const Node& node) noexcept { return node.recorder == &recorder; }
-
-bool anyone_defers() noexcept { return deferred_scopes > 0; }
 
 }  // namespace ndfuse::graph

@@ -31,14 +31,8 @@ class CompoundOp {
   CompoundOp& operator=(const CompoundOp&) = delete;
   ~CompoundOp();
 
-  /// Evaluates `result` if any of the ops had to finish at once.
+  /// Does for `result` what any of the ops would have had to do before it returned.
   void finish(Storage& result) const;
 };
-
-void begin_deferred() noexcept;
-/// The outermost end evaluates what this thread left pending on exposed storage.
-void end_deferred();
-/// Whether any thread is in a deferred scope, so that pending nodes may read exposed storage.
-bool anyone_defers() noexcept;
 
 }  // namespace ndfuse::graph

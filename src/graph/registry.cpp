@@ -77,19 +77,49 @@ void Registry::remove(Storage& storage) noexcept {
   (node->newer != nullptr ? node->newer->node->older : newest) = node->older;
 }
 
-void Registry::interpose(Storage& original, Storage& copy, std::unique_ptr<Node> node) {
+void Registry::interpose(Storage& original, std::int64_t first, Storage& copy,
+                         std::unique_ptr<Node> node) {
   std::uint64_t first_serial = counter;
   while (Input* input = original.first_reader) {
     first_serial = std::min(first_serial, input->reader->node->serial);
     unlink_reader(*input);
     input->storage = Ref(copy);
+    input->map.offset -= first;
     link_reader(*input, *input->reader);
   }
   node->serial = first_serial - 1;
   enlist(copy, std::move(node), nullptr);
 }
 
+void Registry::abandon(Storage& storage, const std::exception_ptr& failure) {
+  for (std::vector<Storage*> stack = {&storage}; !stack.empty();) {
+    Storage& lost = *stack.back();
+    stack.pop_back();
+    if (!lost.pending || lost.node->failure) continue;
+    for (const Input* input = lost.first_reader; input != nullptr; input = input->next)
+      stack.push_back(input->reader);
+    for (Input& input : lost.node->inputs()) {
+      if (input.storage) unlink_reader(input);
+      input.storage = {};
+    }
+    lost.node->arity = 0;
+    lost.node->failure = failure;
+  }
+}
+
 std::uint64_t Registry::new_mark() noexcept { return ++counter; }
+
+void Registry::walk_down(const Node& top, const std::function<bool(const Ref&)>& visit) {
+  const std::uint64_t mark = new_mark();
+  for (std::vector<const Node*> stack = {&top}; !stack.empty();) {
+    const Node* node = stack.back();
+    stack.pop_back();
+    for (const Input& input : node->inputs()) {
+      if (!input.is_pending() || std::exchange(input.storage->node->mark, mark) == mark) continue;
+      if (visit(input.storage)) stack.push_back(input.storage->node.get());
+    }
+  }
+}
 
 std::vector<Ref> Registry::named_readers(const Storage& storage, const Footprint& part) {
   const std::uint64_t mark = new_mark();

@@ -32,11 +32,18 @@ class Registry {
   void add(Storage& storage, std::unique_ptr<Node> node);
   /// Drops the node of `storage`.
   void remove(Storage& storage) noexcept;
-  /// Has all that reads `original` read `copy` instead, which is then made pending on `node`.
-  void interpose(Storage& original, Storage& copy, std::unique_ptr<Node> node);
+  /// Has all that reads `original` read `copy` instead, which is then made pending on `node`. The
+  /// copy starts at element `first` of the original.
+  void interpose(Storage& original, std::int64_t first, Storage& copy, std::unique_ptr<Node> node);
+  /// If `storage` is pending, it and all that depends on it let go of their inputs, and from then
+  /// on throw `failure` when their values are needed.
+  void abandon(Storage& storage, const std::exception_ptr& failure);
 
   /// A value of `Node::mark` that no node has yet.
   std::uint64_t new_mark() noexcept;
+
+  /// Visits each pending node beneath `top` once. It goes below those for which `visit` is true.
+  void walk_down(const Node& top, const std::function<bool(const Ref&)>& visit);
 
   /// The named pending storage that reads `part` of `storage`, directly or through unnamed nodes,
   /// oldest first.

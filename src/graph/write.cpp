@@ -1,40 +1,55 @@
 #include "graph/write.hpp"
 
+#include "core/interruption.hpp"
+#include "graph/deferral.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/record.hpp"
-#include "graph/registry.hpp"
+#include "graph/snapshot.hpp"
+#include "runtime/pass.hpp"
 
 namespace ndfuse::graph {
 namespace {
 
-std::unique_ptr<Node> copy_node(Device device, Dims extents, Input source) {
-  auto node = std::make_unique<Node>();
-  node->device = device;
-  node->extents = std::move(extents);
-  node->slots[0] = std::move(source);
-  node->arity = 1;
-  return node;
-}
-
-std::unique_ptr<Node> copy_node(const Dims& extents, Storage& dense) {
-  return copy_node(
-      dense.device, extents,
-      {.dtype = dense.dtype, .storage = Ref(dense), .map = {.strides = dense_strides(extents)}});
-}
-
-/// Whether giving the readers a copy of `storage` is far cheaper than storing them, as when a small
-/// array changes under a named broadcast of it.
-bool copy_is_cheaper(const Storage& storage, const std::vector<Ref>& readers) {
-  constexpr std::int64_t saving = 4;
-  if (storage.size == 0) return false;
-  std::int64_t room = saving * storage.bytes();
-  for (const Ref& reader : readers) room -= std::min(room, reader->bytes());
-  // With a reader of every element, no other thread can be writing any of them.
-  for (const Input* input = storage.first_reader; room == 0 && input != nullptr;
-       input = input->next) {
+/// With a reader of every element, no other thread can be writing any that a snapshot would copy.
+bool is_read_whole(const Storage& storage) {
+  const Registry registry;
+  for (const Input* input = storage.first_reader; input != nullptr; input = input->next) {
     if (covers(input->reader->node->loop(), input->map.strides, storage.size)) return true;
   }
   return false;
+}
+
+/// Whether the readers now have a snapshot of `storage`, as that is far cheaper than storing them.
+bool took_cheap_snapshot(Storage& storage, const std::vector<Ref>& readers) {
+  std::int64_t bytes = 0;
+  for (const Ref& reader : readers) bytes += std::min(reader->bytes(), no_limit - bytes);
+  if (storage.size == 0 || !snapshots_are_cheaper(std::array{Ref(storage)}, bytes) ||
+      !is_read_whole(storage)) {
+    return false;
+  }
+  try {
+    take_snapshot(storage, this_context());
+  } catch (const MemoryLimitError&) {
+    return false;
+  }
+  return true;
+}
+
+ContextState& common_ancestor(ContextState& a, const ContextState& b) {
+  ContextState* at = &a;
+  while (!b.is_within(*at) && at->parent) at = at->parent.get();
+  return *at;
+}
+
+/// Computes the readers of what `writer` is about to `change`. Only the writer's own limits may
+/// fail its write. A reader that another context's limit refuses gets a snapshot instead, paid for
+/// by the nearest context that has both inside it.
+void compute_readers(const std::vector<Ref>& readers, ContextState& writer,
+                     const StorageTest& change) {
+  for (const auto& [reader, refusal] : evaluate_what_fits(readers)) {
+    if (!refusal.is_outside(writer)) std::rethrow_exception(refusal.error);
+    detach(*reader, change, common_ancestor(writer, *reader->context));
+  }
 }
 
 void drop(std::vector<Ref>& refs, const Storage* storage) {
@@ -42,32 +57,22 @@ void drop(std::vector<Ref>& refs, const Storage* storage) {
 }
 
 void settle_readers(Storage& storage, const Footprint& written, const Storage* exempt) {
-  std::vector<Ref> targets;
-  std::optional<Handle> copy;
-  {
-    Registry registry;
-    targets = registry.named_readers(storage, written);
-    drop(targets, exempt);
-    if (copy_is_cheaper(storage, targets)) {
-      copy.emplace(this_context(), storage.device, storage.dtype, storage.size);
-      auto node = copy_node(storage.size == 1 ? Dims() : Dims{storage.size}, storage);
-      node->source_size = storage.size;
-      targets = {Ref(**copy)};
-      registry.interpose(storage, **copy, std::move(node));
-    }
-  }
-  evaluate(targets);
+  std::vector<Ref> readers = Registry().named_readers(storage, written);
+  drop(readers, exempt);
+  if (readers.empty() || took_cheap_snapshot(storage, readers)) return;
+  compute_readers(readers, runtime::governor_for(*storage.context),
+                  [&](const Storage& source) { return &source == &storage; });
 }
 
 /// Exposed storage can be a second name for any memory, so its readers are found by address.
-void settle_aliases(const Footprint& written, const Storage* exempt) {
+void settle_aliases(const Storage& storage, const Footprint& written, const Storage* exempt) {
   std::vector<Ref> readers = Registry().named_readers([&](const Input& input) {
     const bool aliases = input.storage->is_exposed() &&
                          written.may_overlap(input.footprint(input.reader->node->loop()));
     return aliases ? 1 : 0;
   });
   drop(readers, exempt);
-  evaluate(readers);
+  compute_readers(readers, runtime::governor_for(*storage.context), &Storage::is_exposed);
 }
 
 }  // namespace
@@ -77,8 +82,9 @@ void prepare_write(Storage& storage, const Layout& layout, const Storage* exempt
   if (storage.readers == 0 && !anyone_defers()) return;
   const Footprint written(storage.address(layout.offset), layout.shape, layout.strides,
                           storage.dtype);
+  const OwnCancelsOnly readers_may_be_others;
   settle_readers(storage, written, exempt);
-  if (anyone_defers()) settle_aliases(written, exempt);
+  if (anyone_defers()) settle_aliases(storage, written, exempt);
   Registry().wait_for_readers(written);
 }
 
@@ -103,7 +109,9 @@ void write(Storage& storage, const Layout& layout, Input value, std::optional<Ha
   prepare_write(storage, layout, &*result);
   if (evaluate_into(*result, destination)) return;
   evaluate(*result);
-  run_at_once(*copy_node(extents, *result), destination);
+  const Input computed = {
+      .dtype = storage.dtype, .storage = Ref(*result), .map = {.strides = dense_strides(extents)}};
+  run_at_once(*copy_node(storage.device, extents, computed), destination);
 }
 
 void expose(Storage& storage, const Layout& layout) {

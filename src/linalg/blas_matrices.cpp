@@ -134,57 +134,57 @@ TrmmOptions of_matrices(const TrmvOptions& options) {
 
 }  // namespace
 
-void gemv(const Array& a, const Array& x, const Array& y, const GemvOptions& options) {
+void gemv(const Array& a, const Array& x, Writable y, const GemvOptions& options) {
   const BlasCall call("gemv", {a, x, options.alpha, options.beta}, y);
   require_valid(options.trans);
   general(call, operand(call, a, options.trans), operand(call, column("gemv", x)),
           column("gemv", y), options.alpha, options.beta);
 }
 
-void gemm(const Array& a, const Array& b, const Array& c, const GemmOptions& options) {
+void gemm(const Array& a, const Array& b, Writable c, const GemmOptions& options) {
   const BlasCall call("gemm", {a, b, options.alpha, options.beta}, c);
   require_valid(options.trans_a, options.trans_b);
   general(call, operand(call, a, options.trans_a), operand(call, b, options.trans_b), c,
           options.alpha, options.beta);
 }
 
-void ger(const Array& x, const Array& y, const Array& a, const GerOptions& options) {
+void ger(const Array& x, const Array& y, Writable a, const GerOptions& options) {
   rank_one("ger", Transpose::Trans, x, y, a, options.alpha);
 }
-void gerc(const Array& x, const Array& y, const Array& a, const GerOptions& options) {
+void gerc(const Array& x, const Array& y, Writable a, const GerOptions& options) {
   rank_one("gerc", Transpose::ConjTrans, x, y, a, options.alpha);
 }
 
-void symv(const Array& a, const Array& x, const Array& y, const SymvOptions& options) {
+void symv(const Array& a, const Array& x, Writable y, const SymvOptions& options) {
   symmetric("symv", Routine::symm, a, column("symv", x), column("symv", y), of_matrices(options));
 }
-void hemv(const Array& a, const Array& x, const Array& y, const SymvOptions& options) {
+void hemv(const Array& a, const Array& x, Writable y, const SymvOptions& options) {
   symmetric("hemv", Routine::hemm, a, column("hemv", x), column("hemv", y), of_matrices(options));
 }
-void symm(const Array& a, const Array& b, const Array& c, const SymmOptions& options) {
+void symm(const Array& a, const Array& b, Writable c, const SymmOptions& options) {
   symmetric("symm", Routine::symm, a, b, c, options);
 }
-void hemm(const Array& a, const Array& b, const Array& c, const SymmOptions& options) {
+void hemm(const Array& a, const Array& b, Writable c, const SymmOptions& options) {
   symmetric("hemm", Routine::hemm, a, b, c, options);
 }
 
-void syrk(const Array& a, const Array& c, const SyrkOptions& options) {
+void syrk(const Array& a, Writable c, const SyrkOptions& options) {
   rank_k("syrk", Routine::syrk, a, c, options);
 }
-void herk(const Array& a, const Array& c, const SyrkOptions& options) {
+void herk(const Array& a, Writable c, const SyrkOptions& options) {
   rank_k("herk", Routine::herk, a, c, options);
 }
 
-void trmv(const Array& a, const Array& x, const TrmvOptions& options) {
+void trmv(const Array& a, Writable x, const TrmvOptions& options) {
   triangular("trmv", Routine::trmm, a, column("trmv", x), of_matrices(options));
 }
-void trsv(const Array& a, const Array& x, const TrmvOptions& options) {
+void trsv(const Array& a, Writable x, const TrmvOptions& options) {
   triangular("trsv", Routine::trsm, a, column("trsv", x), of_matrices(options));
 }
-void trmm(const Array& a, const Array& b, const TrmmOptions& options) {
+void trmm(const Array& a, Writable b, const TrmmOptions& options) {
   triangular("trmm", Routine::trmm, a, b, options);
 }
-void trsm(const Array& a, const Array& b, const TrmmOptions& options) {
+void trsm(const Array& a, Writable b, const TrmmOptions& options) {
   triangular("trsm", Routine::trsm, a, b, options);
 }
 

@@ -18,20 +18,24 @@ Array moduli(std::string_view op, const Array& x) {
 
 }  // namespace
 
-void axpy(const Scalar& alpha, const Array& x, const Array& y) {
+void axpy(const Scalar& alpha, const Array& x, Writable destination) {
+  const Array& y = destination;
   const BlasCall call("axpy", {alpha, x}, y);
   require_axis("axpy", y);
   call.require_shape("x", x, std::span(y.shape().data(), y.shape().size() - 1), {y.shape(-1)});
   y += alpha * as_dtype(x, call.dtype());
 }
 
-void scal(const Scalar& alpha, const Array& x) {
+void scal(const Scalar& alpha, Writable destination) {
+  const Array& x = destination;
   const BlasCall call("scal", {alpha}, x);
   require_axis("scal", x);
   x.assign(alpha * as_dtype(x, call.dtype()));
 }
 
-void rot(const Array& x, const Array& y, double c, const Scalar& s) {
+void rot(Writable first, Writable second, double c, const Scalar& s) {
+  const Array& x = first;
+  const Array& y = second;
   const BlasCall on_x("rot", {y, s}, x);
   const BlasCall on_y("rot", {x, s}, y);
   require_axis("rot", x);

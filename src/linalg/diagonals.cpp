@@ -2,7 +2,8 @@
 
 namespace ndfuse::linalg {
 
-View diagonal(const Array& x, const DiagonalOptions& options) {
+View diagonal(Array given, const DiagonalOptions& options) {
+  const Array x = taken(given);
   const ApiCall call("diagonal", x, options.offset);
   require_matrices("diagonal", x);
   Layout layout = layout_of(x);

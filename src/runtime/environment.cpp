@@ -1,6 +1,7 @@
 #include "backend/cpu/dense/openblas.hpp"
 #include "backend/cuda/fft.hpp"
 #include "backend/cuda/transfer.hpp"
+#include "core/fork.hpp"
 #include "core/interruption.hpp"
 #include "core/log.hpp"
 #include "core/memory.hpp"
@@ -23,8 +24,8 @@ void for_open_gpus(void (Gpu::*act)()) {
 Environment::Environment() : Context(root_context().share()) { runtime::cpu_backend(); }
 
 Environment& env() {
-  static auto* const environment = new Environment;
-  return *environment;
+  static constinit Lazy<Environment> environment;
+  return *environment.get([] { return new Environment; });
 }
 
 MemoryLimit Environment::max_pool_memory() const { return as_limit(pool_cap); }

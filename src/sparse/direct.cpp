@@ -1,19 +1,20 @@
 #include "linalg/condition.hpp"
 #include "linalg/stacks.hpp"
-#include "sparse/factor_state.hpp"
+#include "sparse/shared_factors.hpp"
 #include "sparse/systems.hpp"
 
 namespace ndfuse::sparse {
 namespace {
 
 using detail::FactorState;
+using Use = detail::SharedFactors::Use;
 
 static_assert(static_cast<int>(Method::cusolver_rf) == static_cast<int>(Library::cusolver_rf));
 
-std::shared_ptr<FactorState> factored(std::string_view op, const FactorState::Request& request,
+std::unique_ptr<FactorState> factored(std::string_view op, const FactorState::Request& request,
                                       const SparseArray& a) {
   const ApiCall call(op, a.data());
-  auto state = std::make_shared<FactorState>(op, request, a);
+  auto state = std::make_unique<FactorState>(op, request, a);
   state->factor(op, a);
   return state;
 }
@@ -44,60 +45,60 @@ std::string to_string(Method method) {
 }
 
 Method Factorization::method() const {
-  const std::scoped_lock lock(state_->mutex);
-  return state_->method();
+  const Use state(*shared_, "method");
+  return state->method();
 }
 
 bool Factorization::is_usable() const {
-  const std::scoped_lock lock(state_->mutex);
-  return state_->is_usable();
+  const Use state(*shared_, "is_usable");
+  return state->is_usable();
 }
 
 std::int64_t Factorization::repivot_count() const {
-  const std::scoped_lock lock(state_->mutex);
-  return state_->repivot_count();
+  const Use state(*shared_, "repivot_count");
+  return state->repivot_count();
 }
 
 Array Factorization::solve(const Array& b, const SolveOptions& options) const {
-  const std::scoped_lock lock(state_->mutex);
-  return composed("solve", {b}, [&] { return solved("solve", *state_, b, options.trans); });
+  const Use state(*shared_, "solve");
+  return composed("solve", {b}, [&] { return solved("solve", *state, b, options.trans); });
 }
 
 linalg::SlogdetResult Factorization::slogdet() const {
   const ApiCall call("slogdet");
-  const std::scoped_lock lock(state_->mutex);
-  state_->require_usable("slogdet");
-  require_square("slogdet", state_->matrix());
-  const auto [sign, logarithm] = state_->determinant();
-  const DType dtype = state_->dtype();
-  const Device device = state_->matrix().device();
+  const Use state(*shared_, "slogdet");
+  state->require_usable("slogdet");
+  require_square("slogdet", state->matrix());
+  const auto [sign, logarithm] = state->determinant();
+  const DType dtype = state->dtype();
+  const Device device = state->matrix().device();
   return {full({}, is_complex(dtype) ? Scalar(sign / std::abs(sign)) : Scalar(sign.real()),
                {dtype, device}),
           full({}, logarithm, {real_part(dtype), device})};
 }
 
 Array Factorization::condition_estimate() const {
-  const std::scoped_lock lock(state_->mutex);
+  const Use state(*shared_, "condition_estimate");
   return composed("condition_estimate", {}, [&] {
-    state_->require_usable("condition_estimate");
-    const SparseArray a = state_->whole();
-    if (a.nnz() == 0) return ones({}, {real_part(state_->dtype()), a.device()});
+    state->require_usable("condition_estimate");
+    const SparseArray a = state->whole();
+    if (a.nnz() == 0) return ones({}, {real_part(state->dtype()), a.device()});
     const Array inverse_norm = linalg::estimate_norm(
         a.device(), a.shape(0),
-        [&](const Array& x, blas::Transpose trans) { return state_->solve(x, trans); });
-    return as_dtype(inverse_norm * ndfuse::max(sum(abs(a), {0})), real_part(state_->dtype()));
+        [&](const Array& x, blas::Transpose trans) { return state->solve(x, trans); });
+    return as_dtype(inverse_norm * ndfuse::max(sum(abs(a), {0})), real_part(state->dtype()));
   });
 }
 
 void Factorization::refactor(const SparseArray& a) {
   const ApiCall call("refactor", a.data());
-  const std::scoped_lock lock(state_->mutex);
-  require_same_kind("refactor", *state_, a.data());
-  const SparseArray old = state_->matrix();
+  const Use state(*shared_, "refactor");
+  require_same_kind("refactor", *state, a.data());
+  const SparseArray old = state->matrix();
   if (a.shape() == old.shape() && a.nnz() == old.nnz()) {
     const SparseArray alike = sorted_by(a, by_columns(old));
     if (pattern_of(alike).equals(pattern_of(old)))
-      return state_->factor("refactor", old.with_data(alike.data()));
+      return state->factor("refactor", old.with_data(alike.data()));
   }
   fail<ShapeError>("refactor: the pattern of ", a.nnz(), " entries in ", a.shape(),
                    " is not the one of ", old.nnz(), " in ", old.shape(),
@@ -108,12 +109,13 @@ Array Factorization::solve_batch(const Array& data, const Array& b,
                                  const SolveOptions& options) const {
   constexpr std::string_view op = "solve_batch";
   return composed(op, {data, b}, [&] {
-    std::unique_lock lock(state_->mutex);
-    const SparseArray model = state_->matrix();
-    require_same_kind(op, *state_, data);
-    const DType dtype = result_type(state_->dtype(), inexact_dtype(data.dtype()));
-    FactorState own(op, state_->request(), model.with_data(as_dtype(model.data(), dtype)));
-    lock.unlock();
+    const auto [model, request, dtype] = [&] {
+      const Use state(*shared_, op);
+      require_same_kind(op, *state, data);
+      return std::tuple(state->matrix(), state->request(),
+                        result_type(state->dtype(), inexact_dtype(data.dtype())));
+    }();
+    FactorState own(op, request, model.with_data(as_dtype(model.data(), dtype)));
     if (data.ndim() != 2 || data.shape(1) != model.nnz())
       fail<ShapeError>(op, ": shape ", data.shape(), " is not that of sets of ", model.nnz(),
                        " values");
@@ -165,7 +167,7 @@ LstsqResult lstsq(const SparseArray& a, const Array& b) {
   const ApiCall call("lstsq", a.data(), b);
   require_right_side("lstsq", b, a.shape(0), a.device());
   require_finite("lstsq", a);
-  std::shared_ptr<FactorState> state;
+  std::unique_ptr<FactorState> state;
   try {
     state = factored("lstsq", {Library::spqr, a.shape(0) >= a.shape(1)}, a);
   } catch (const LinAlgError&) {

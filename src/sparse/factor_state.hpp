@@ -1,13 +1,11 @@
 #pragma once
 
-#include <mutex>
-
 #include "ndfuse/sparse_direct.hpp"
 #include "sparse/engines.hpp"
 
 namespace ndfuse::sparse::detail {
 
-/// What is behind a `Factorization`. Its user holds `mutex`.
+/// The factors of one matrix, for one thread at a time.
 class FactorState {
  public:
   struct Request {
@@ -38,8 +36,6 @@ class FactorState {
   std::int64_t repivot_count() const noexcept { return repivot_count_; }
   std::int64_t rank() const noexcept { return rank_; }
   void require_usable(std::string_view op) const;
-
-  std::mutex mutex;
 
  private:
   /// The matrix of an LU solve, for its residuals.
@@ -104,12 +100,6 @@ class FactorState {
   bool is_usable_ = false;
   std::int64_t repivot_count_ = 0;
   std::int64_t rank_ = 0;
-};
-
-struct FactorAccess {
-  static Factorization make(std::shared_ptr<FactorState> state) noexcept {
-    return Factorization(std::move(state));
-  }
 };
 
 }  // namespace ndfuse::sparse::detail

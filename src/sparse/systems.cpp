@@ -87,7 +87,8 @@ Array solve_triangular(const SparseArray& a, const Array& b,
                  .diag = options.unit_diagonal ? blas::Diag::Unit : blas::Diag::NonUnit});
 }
 
-void trsm(const SparseArray& a, const Array& b, const blas::TrmvOptions& options) {
+void trsm(const SparseArray& a, Writable destination, const blas::TrmvOptions& options) {
+  const Array& b = destination;
   if (b.dtype() != inexact_dtype(b.dtype()))
     fail<DTypeError>("trsm: the destination must be of floats or complex numbers, not ", b.dtype());
   b.assign(solved("trsm", a, b, options));

@@ -46,7 +46,8 @@ Selection get_at(const Array& x, const std::vector<Key>& keys) {
   }));
 }
 
-void set_at(const Array& x, const std::vector<Key>& keys, const Operand& value) {
+void set_at(Writable destination, const std::vector<Key>& keys, const Operand& value) {
+  const Array& x = destination;
   const ApiCall call("set_at", x, value);
   const graph::CompoundOp unfinished;
   const Array values = values_for("set_at", x, value);
@@ -59,7 +60,8 @@ void set_at(const Array& x, const std::vector<Key>& keys, const Operand& value) 
   x.assign(where(reshape(*mask, shape), values, x));
 }
 
-void add_at(const Array& x, const std::vector<Key>& keys, const Operand& value) {
+void add_at(Writable destination, const std::vector<Key>& keys, const Operand& value) {
+  const Array& x = destination;
   const ApiCall call("add_at", x, value);
   const graph::CompoundOp unfinished;
   const DType sum = value.array() != nullptr ? result_type(x.dtype(), value.array()->dtype())

@@ -15,7 +15,8 @@ void require_few(std::string_view op, std::int64_t parts) {
 
 }  // namespace
 
-std::vector<Array> unstack(const Array& x, const FirstAxis& options) {
+Views unstack(Array given, const FirstAxis& options) {
+  const Array x = taken(given);
   const ApiCall call("unstack", x);
   const std::size_t axis = normalize_axis("unstack", options.axis, x.shape().size());
   require_few("unstack", x.shape()[axis]);
@@ -24,7 +25,8 @@ std::vector<Array> unstack(const Array& x, const FirstAxis& options) {
   return parts;
 }
 
-std::vector<Array> split(const Array& x, std::int64_t sections, const FirstAxis& options) {
+Views split(Array given, std::int64_t sections, const FirstAxis& options) {
+  const Array x = taken(given);
   const ApiCall call("split", x, sections);
   const std::int64_t length = x.shape()[normalize_axis("split", options.axis, x.shape().size())];
   if (sections < 1 || length % sections != 0)
@@ -35,7 +37,8 @@ std::vector<Array> split(const Array& x, std::int64_t sections, const FirstAxis&
   return split(x, cuts, options);
 }
 
-std::vector<Array> split(const Array& x, const Dims& indices, const FirstAxis& options) {
+Views split(Array given, const Dims& indices, const FirstAxis& options) {
+  const Array x = taken(given);
   const ApiCall call("split", x, indices);
   const std::size_t axis = normalize_axis("split", options.axis, x.shape().size());
   std::vector<Array> parts;

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "backend/cuda/disk_cache.hpp"
+#include "cuda/parameters.hpp"
 #include "gpu_support.hpp"
 
 namespace ndfuse::test {
@@ -138,6 +139,18 @@ TEST(DiskCache, KeepsWhatWasUsedLastAndIgnoresDamage) {
   unwritable.store("a", contents);
   EXPECT_EQ(unwritable.find("a"), none);
   fs::remove_all(folder);
+}
+
+TEST(Compile, ThePtxTellsIntegerParametersFromRealOnes) {
+  using enum cuda::ParameterKind;
+  const char* kernels = R"(struct Pair { float a, b; };
+      extern "C" __global__ void k2(int) {}
+      extern "C" __global__ void k(float* x, float a, int n, double b, Pair p) {
+        *x = a + n + b + p.b;
+      })";
+  const std::string ptx = cuda::compile(kernels, {"sm_90"}).ptx;
+  EXPECT_EQ(cuda::parameter_kinds(ptx, "k"), std::vector({integer, real, integer, real, unknown}));
+  EXPECT_TRUE(cuda::parameter_kinds(ptx, "k3").empty());
 }
 
 }  // namespace

@@ -55,6 +55,19 @@ TEST_F(OwnKernelsOnGpu, WrongLaunchesAreRefused) {
   EXPECT_EQ(values(x), std::vector(8, 2.0));
 }
 
+TEST_F(OwnKernelsOnGpu, IntegersAndRealsAreNotMistakenForEachOther) {
+  // The stand-in compiler's output has no declarations, and its driver ignores what is appended.
+  const char* declaration =
+      ".entry axpy(.param .f32 a, .param .u64 x, .param .u64 y, .param .u32 n)";
+  const std::string ptx = cuda::compile(source).ptx + (stand_ins != nullptr ? declaration : "");
+  const cuda::Kernel axpy = cuda::Module::from_ptx(ptx).kernel("axpy");
+  const Array x = ones({8}, {.dtype = float32});
+  EXPECT_ERROR(DTypeError, axpy({}, 3, x, x, 8), "parameter 1", "real");
+  EXPECT_ERROR(DTypeError, axpy({}, 3.0F, x, x, 8.0F), "parameter 4", "integer");
+  axpy({.block = {8}}, cuda::KernelArgument(3, none), x, x, 8);
+  EXPECT_EQ(values(x), std::vector(8, 4.0));
+}
+
 TEST_F(OwnKernelsOnGpu, OptionsReachTheDriverAndOutputsComeBack) {
   cuda::JitOptions options;
   options.set(JitOption::max_registers, 24)

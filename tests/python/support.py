@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import ml_dtypes
@@ -35,6 +37,19 @@ def built(source, folder):
     program = folder / source.stem
     subprocess.run([*compiler, "-Wall", "-Werror", source, *library, "-o", program], check=True)
     return program
+
+
+def run_python(source, **variables):
+    """Runs `source` in an interpreter of its own, after `import ndfuse as nd`."""
+    command = [sys.executable, "-c", f"import ndfuse as nd\n{textwrap.dedent(source)}"]
+    return subprocess.run(
+        command,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        check=False,
+        timeout=300,
+    )
 
 
 def sample(shape, dtype="float64", seed=0):

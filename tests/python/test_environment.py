@@ -4,27 +4,13 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import threading
 
 import numpy as np
 import pytest
 
 import ndfuse as nd
-from support import BUILD, ROOT, assert_same
-
-
-def run_python(source, **variables):
-    command = [sys.executable, "-c", f"import ndfuse as nd\n{source}"]
-    return subprocess.run(
-        command,
-        env=os.environ | variables,
-        capture_output=True,
-        text=True,
-        check=False,
-        timeout=300,
-    )
-
+from support import BUILD, ROOT, assert_same, run_python
 
 VARIABLES = {
     "fusion": ("off", False),

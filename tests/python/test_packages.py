@@ -149,8 +149,8 @@ def test_fetch_content(application):
 
 @long_only
 def test_pip_builds_from_a_git_url(application):
-    python = bare_environment(application, "--system-site-packages")
-    install = [python, "-m", "pip", "install", "--no-build-isolation", f"git+file://{ROOT}"]
+    python = bare_environment(application)
+    install = [python, "-m", "pip", "install", f"git+file://{ROOT}"]
     hidden = ["-Ccmake.args=-DCMAKE_FIND_ROOT_PATH=/none;-DCMAKE_FIND_ROOT_PATH_MODE_PACKAGE=ONLY"]
     with pytest.raises(AssertionError, match='package configuration file provided by "OpenBLAS"'):
         run(*install, *hidden, env=DEVELOPER)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tomllib
 
 import pytest
 
@@ -42,6 +43,19 @@ def test_each_public_header_compiles_alone():
         source = f"#include <ndfuse/{header.name}>"
         command = [*compiler_command("g++"), "-fsyntax-only", "-xc++", "-"]
         assert subprocess.run(command, input=source, text=True, check=False).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["environment.yml", "bench/peers.yml", "pyproject.toml"])
+def test_every_dependency_has_an_upper_bound(name):
+    text = (ROOT / name).read_text()
+    if name.endswith(".toml"):
+        project = tomllib.loads(text)
+        wanted = project["build-system"]["requires"]
+        wanted += project["project"]["optional-dependencies"]["dask"]
+    else:
+        wanted = re.findall(r"- (\S+)", text.partition("dependencies:")[2].replace("- pip:", ""))
+    assert len(wanted) > 2
+    assert [each for each in wanted if not re.search(r"(<|[^>]=)\d", each)] == []
 
 
 @pytest.mark.skipif(not LONG, reason="it makes a second environment; run ./dev test --long")

@@ -6,6 +6,7 @@
 
 #include "backend/cpu/pass.hpp"
 #include "backend/cpu/thread_lease.hpp"
+#include "core/fork.hpp"
 #include "core/text.hpp"
 #include "core/tuning.hpp"
 
@@ -108,15 +109,15 @@ class CpuBackend final : public Backend {
 }  // namespace
 
 std::span<const Backend* const> available() {
-  static const auto* const backends = [] {
+  static constinit Lazy<std::vector<const Backend*>> backends;
+  return *backends.get([] {
     auto* found = new std::vector<const Backend*>;
     const std::int64_t supported = hwy::SupportedTargets();
     if ((supported & HWY_AVX3) != 0) found->push_back(new CpuBackend(Target::avx512, "avx512"));
     if ((supported & HWY_AVX2) != 0) found->push_back(new CpuBackend(Target::avx2, "avx2"));
     found->push_back(new CpuBackend(Target::baseline, "baseline"));
     return found;
-  }();
-  return *backends;
+  });
 }
 
 const Kernels& kernels_of(const Backend& backend) {

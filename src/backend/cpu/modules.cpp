@@ -9,19 +9,26 @@
 
 namespace ndfuse::backend::cpu {
 
-void* open_module(const char* file, const char* need) {
+void* Module::load(const Module& module) {
+  const LibraryLoad loading;
   Dl_info own = {};
-  dladdr(reinterpret_cast<void*>(&open_module), &own);
-  void* module =
-      dlopen(std::filesystem::path(own.dli_fname).replace_filename(file).c_str(), RTLD_NOW);
-  if (module == nullptr) module = dlopen(file, RTLD_NOW);
-  if (module == nullptr) fail<DeviceError>(need, " (", dlerror(), ')');
-  return module;
+  dladdr(reinterpret_cast<void*>(&load), &own);
+  void* handle =
+      dlopen(std::filesystem::path(own.dli_fname).replace_filename(module.file_).c_str(), RTLD_NOW);
+  if (handle == nullptr) handle = dlopen(module.file_, RTLD_NOW);
+  if (handle == nullptr) fail<DeviceError>(module.need_, " (", dlerror(), ')');
+  return handle;
 }
 
-void* module_symbol(void* module, const char* name, const char* need) {
-  void* const found = dlsym(module, name);
-  if (found == nullptr) fail<DeviceError>(need, " (", dlerror(), ')');
+void* Module::open() {
+  if (LibraryLoad::was_cut_short() && handle_.if_made() == nullptr)
+    fail<DeviceError>(need_, " (this process was forked while its parent was loading a library)");
+  return handle_.get([&] { return around_(*this); });
+}
+
+void* Module::symbol(const char* name) {
+  void* const found = dlsym(open(), name);
+  if (found == nullptr) fail<DeviceError>(need_, " (", dlerror(), ')');
   return found;
 }
 

@@ -1,56 +1,63 @@
 #include "backend/cpu/dense/openblas.hpp"
 
 #include <cblas.h>
-#include <pthread.h>
+#include <dlfcn.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <mutex>
 #include <sstream>
-#include <thread>
 #include <utility>
 
 #include "backend/cpu/modules.hpp"
+#include "core/context.hpp"
 
 namespace ndfuse::backend::cpu {
 namespace {
 
-constexpr const char* need = "linear algebra on the CPU needs ndfuse's OpenBLAS module";
-
-/// `fork` holds this one, so that no call starts.
-constinit std::mutex entrance;
+/// It is taken only within a fork barrier, so a child never inherits it locked.
 constinit std::mutex mutex;
 constinit BlasThreads* callers = nullptr;
 constinit int count_before = 0;
 
-bool has_callers() {
-  const std::scoped_lock lock(mutex);
-  return callers != nullptr;
+/// OpenBLAS starts a thread for each processor that the loading thread may run on, and more later
+/// if it is told to use them. So under a lower cap, it is shown one processor.
+void* load_within_thread_cap(const Module& module) {
+  struct OnOneProcessor {
+    OnOneProcessor() {
+      const int here = sched_getcpu();
+      if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+          this_context().thread_cap() >= CPU_COUNT(&allowed)) {
+        return;
+      }
+      cpu_set_t one = {};
+      CPU_SET(here, &one);
+      is_confined = sched_setaffinity(0, sizeof one, &one) == 0;
+    }
+    ~OnOneProcessor() {
+      if (is_confined) sched_setaffinity(0, sizeof allowed, &allowed);
+    }
+
+    cpu_set_t allowed = {};
+    bool is_confined = false;
+  } const confined;
+  void* const handle = Module::load(module);
+  if (void* const hook = dlsym(handle, "ndfuse_openblas_before_unloading"))
+    *static_cast<void (**)()>(hook) = stop_other_threads_at_barriers;
+  return handle;
 }
 
-void* open_library() {
-  void* const module = open_module("libndfuse_openblas.so", need);
-  // OpenBLAS stops its threads before a fork, even in the middle of a call. This runs before that,
-  // as it is registered after.
-  const auto reopen = [] { entrance.unlock(); };
-  pthread_atfork(
-      [] {
-        entrance.lock();
-        while (has_callers()) std::this_thread::sleep_for(std::chrono::microseconds(100));
-      },
-      reopen, reopen);
-  return module;
-}
+constinit Module library("libndfuse_openblas.so",
+                         "linear algebra on the CPU needs ndfuse's OpenBLAS module",
+                         load_within_thread_cap);
 
 int current_count() { return NDFUSE_OPENBLAS(openblas_get_num_threads)(); }
 
 }  // namespace
 
-void* open_openblas() {
-  static void* const module = open_library();
-  return module;
-}
+void open_openblas() { library.open(); }
 
-void* openblas_symbol(const char* name) { return module_symbol(open_openblas(), name, need); }
+void* openblas_symbol(const char* name) { return library.symbol(name); }
 
 Version openblas_version() {
   std::istringstream words(NDFUSE_OPENBLAS(openblas_get_config)());
@@ -64,9 +71,7 @@ Version openblas_version() {
 std::string openblas_kernel() { return NDFUSE_OPENBLAS(openblas_get_corename)(); }
 
 BlasThreads::BlasThreads(int count) : count_(count) {
-  // The first use opens the library, which must not happen under the locks.
   open_openblas();
-  const std::scoped_lock entering(entrance);
   const std::scoped_lock lock(mutex);
   if (callers == nullptr) count_before = current_count();
   next_ = std::exchange(callers, this);
@@ -85,6 +90,7 @@ void BlasThreads::apply_least() noexcept {
   int least = callers == nullptr ? count_before : callers->count_;
   for (const BlasThreads* at = callers; at != nullptr; at = at->next_)
     least = std::min(least, at->count_);
+  if (LibraryLoad::missed_its_handlers()) least = 1;
   if (least != current_count()) NDFUSE_OPENBLAS(openblas_set_num_threads)(least);
 }
 

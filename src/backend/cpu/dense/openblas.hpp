@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
+#include "core/fork.hpp"
 #include "ndfuse/context.hpp"
 
 // The one way in which OpenBLAS is opened and called.
@@ -11,12 +13,13 @@ Version openblas_version();
 std::string openblas_kernel();
 
 /// Opens the library at first use. Throws a `DeviceError` if it cannot, which a worker may not.
-void* open_openblas();
+void open_openblas();
 void* openblas_symbol(const char* name);
 
 /// Every call is made while one of these is alive. OpenBLAS has one thread count for the whole
-/// process, so that is the least that any caller allows, and with none, what it was before. `fork`
-/// waits for them all, so the holder may not call the application, as a poll for interrupts does.
+/// process, so that is the least that any caller allows, and with none, what it was before.
+/// OpenBLAS stops its threads at a `fork` and frees its buffers at exit, even in the middle of a
+/// call, so this is a fork barrier. Its holder therefore may not poll for interrupts.
 class BlasThreads {
  public:
   explicit BlasThreads(int count);
@@ -27,6 +30,7 @@ class BlasThreads {
  private:
   static void apply_least() noexcept;
 
+  ForkBarrier barrier_;
   int count_;
   BlasThreads* next_ = nullptr;
 };
@@ -36,11 +40,11 @@ class BlasThreads {
 // NOLINTBEGIN(bugprone-macro-parentheses): these are names of functions
 
 /// A function that cblas.h or lapacke.h declares.
-#define NDFUSE_OPENBLAS(function)                                                                  \
-  [] {                                                                                             \
-    static auto* const found =                                                                     \
-        reinterpret_cast<decltype(&function)>(::ndfuse::backend::cpu::openblas_symbol(#function)); \
-    return found;                                                                                  \
+#define NDFUSE_OPENBLAS(function)                                                     \
+  [] {                                                                                \
+    static constinit std::atomic<void*> found = nullptr;                              \
+    if (found == nullptr) found = ::ndfuse::backend::cpu::openblas_symbol(#function); \
+    return reinterpret_cast<decltype(&function)>(found.load());                       \
   }()
 
 /// Calls the first function for single precision, and the second for double.

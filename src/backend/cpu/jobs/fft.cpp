@@ -7,8 +7,9 @@ namespace ndfuse::backend::cpu {
 
 void run_fft(const Job& job, const Crew& crew) {
   constexpr const char* need = "FFTs on the CPU need ndfuse's FFTW module";
-  static auto* const transform = reinterpret_cast<fft_module::Transform*>(
-      module_symbol(open_module("libndfuse_fftw.so", need), fft_module::transform_name, need));
+  static constinit Module library("libndfuse_fftw.so", need);
+  auto* const transform =
+      reinterpret_cast<fft_module::Transform*>(library.symbol(fft_module::transform_name));
   const bool done = suits_long_fft(job) ? run_long_fft(job, crew, transform)
                                         : transform({.single = job.dtype == complex64,
                                                      .real = job.kind == Job::Kind::real_fft,

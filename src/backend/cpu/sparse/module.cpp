@@ -12,11 +12,14 @@ namespace {
 
 using namespace suitesparse_module;
 
+constinit Module library("libndfuse_suitesparse.so",
+                         "sparse direct solvers need ndfuse's SuiteSparse module");
+
 template <class Function>
 Function* function_of(const char* name) {
-  constexpr const char* need = "sparse direct solvers need ndfuse's SuiteSparse module";
-  static void* const module = open_module("libndfuse_suitesparse.so", need);
-  return reinterpret_cast<Function*>(module_symbol(module, name, need));
+  // SuiteSparse links OpenBLAS, which would otherwise be loaded with no regard to the thread cap.
+  open_openblas();
+  return reinterpret_cast<Function*>(library.symbol(name));
 }
 
 /// The error waits here while the C code unwinds by itself.
@@ -68,6 +71,7 @@ std::optional<SparseFactors::Determinant> determinant_of(SparseFactors& factors)
 void run_in_module(const SparseJob& job, const Crew& crew) {
   if (job.factors == nullptr) {
     auto* const order = function_of<Order>(order_name);
+    const ForkBarrier barrier;
     return with_typed_errors([&] { order(job, budget_of(crew.execution.payer)); });
   }
   // A solve's calls of BLAS are many and small, so threads would only wait for each other.

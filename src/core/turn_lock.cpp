@@ -1,0 +1,57 @@
+#include "core/turn_lock.hpp"
+
+#include <chrono>
+#include <condition_variable>
+
+#include "core/fork.hpp"
+#include "core/interruption.hpp"
+#include "core/text.hpp"
+#include "ndfuse/error.hpp"
+
+namespace ndfuse {
+namespace {
+
+/// Guards the holder of every lock.
+constinit std::mutex mutex;
+/// Never destroyed, and made afresh in a forked child, where its waiters are gone.
+constinit std::condition_variable* turn_ended = nullptr;
+constinit std::uint64_t generation = 0;
+std::thread::id thread_that_forked;
+
+[[maybe_unused]] const bool fork_safe = hold_across_fork(mutex, [] {
+  turn_ended = nullptr;
+  ++generation;
+  thread_that_forked = std::this_thread::get_id();
+});
+
+}  // namespace
+
+TurnLock::Turn::Turn(TurnLock& lock, std::string_view op) : lock_(lock) {
+  Interruption interruption(this_context());
+  std::unique_lock guard(mutex);
+  while (lock.holder_ != std::thread::id()) {
+    if (lock.generation_ != generation && lock.holder_ != thread_that_forked) {
+      lock.needs_repair_ = true;
+      break;
+    }
+    if (lock.holder_ == std::this_thread::get_id()) {
+      fail<ArgumentError>(op, ": a signal handler or log sink cannot use an object that the ",
+                          "interrupted call is using");
+    }
+    if (turn_ended == nullptr) turn_ended = new std::condition_variable;
+    turn_ended->wait_for(guard, std::chrono::milliseconds(20));
+    guard.unlock();
+    if (interruption.poll()) interruption.throw_if_stopped();
+    guard.lock();
+  }
+  lock.holder_ = std::this_thread::get_id();
+  lock.generation_ = generation;
+}
+
+TurnLock::Turn::~Turn() {
+  const std::scoped_lock guard(mutex);
+  lock_.holder_ = {};
+  if (turn_ended != nullptr) turn_ended->notify_all();
+}
+
+}  // namespace ndfuse

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <thread>
+
+namespace ndfuse {
+
+/// The lock of an object that threads take turns to use for a long time, such as a factorisation.
+/// Unlike a mutex it cannot hang: a wait can be cancelled, and a holder that `fork` left behind
+/// does not count.
+class TurnLock {
+ public:
+  /// Holds the lock while it is alive.
+  class Turn {
+   public:
+    /// Throws if this thread has the lock already, as from a signal handler. `op` is for the
+    /// message.
+    Turn(TurnLock& lock, std::string_view op);
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn();
+
+    /// Whether another thread had its turn when this process was forked, so that the object may be
+    /// half changed. It stays so until `mark_repaired`.
+    bool needs_repair() const noexcept { return lock_.needs_repair_; }
+    void mark_repaired() const noexcept { lock_.needs_repair_ = false; }
+
+   private:
+    TurnLock& lock_;
+  };
+
+ private:
+  std::thread::id holder_;
+  /// The number of forks that had led to the holder's process.
+  std::uint64_t generation_ = 0;
+  bool needs_repair_ = false;
+};
+
+}  // namespace ndfuse

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "graph/registry.hpp"
+#include "ndfuse/error.hpp"
+
+// A pending array must keep the values of the moment at which it was recorded. Before what it reads
+// can change, it is usually computed. Where that is dear or impossible it gets a snapshot instead:
+// a private copy of the stored elements that it reads. Call all of these without the graph lock.
+namespace ndfuse::graph {
+
+using StorageTest = std::function<bool(const Storage&)>;
+
+/// The stored storage that `reader` depends on, and that passes `test`.
+std::vector<Ref> sources_of(const Storage& reader, const StorageTest& test);
+
+/// Whether snapshots of `sources` take far less memory than `bytes` of results would, as when a
+/// small array changes under a broadcast of it.
+bool snapshots_are_cheaper(std::span<const Ref> sources, std::int64_t bytes);
+
+/// Has every pending node that reads `source` read a copy instead, which `payer` pays for.
+void take_snapshot(Storage& source, ContextState& payer);
+
+/// Frees `reader`, which could not be computed, from the sources that are about to `change`. If
+/// their snapshots are refused too, its values are lost, and reading it throws from then on.
+void detach(Storage& reader, const StorageTest& change, ContextState& payer);
+
+}  // namespace ndfuse::graph
