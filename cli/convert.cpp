@@ -9,7 +9,8 @@ Report convert(const std::string& path, const Reading& reading, const Conversion
       conversion.format ? parse_file_format(*conversion.format) : format_for_name(output);
   if (conversion.compression && format != FileFormat::b2nd)
     throw ArgumentError("--codec, --level and --lossy are for b2nd, not " + to_string(format));
-  const File file = read(path, reading, bar);
+  const bool is_table = format == FileFormat::csv || format == FileFormat::tsv;
+  const File file = read(path, reading, bar, is_table);
   Report report = {{"input", path},
                    {"input_format", to_string(file.format)},
                    {"output", output},
@@ -19,11 +20,17 @@ Report convert(const std::string& path, const Reading& reading, const Conversion
   const auto write = [&](const auto& x) {
     save(output, x, {format, conversion.deflate, bar.start("writing")});
   };
-  if (archive != nullptr && (format == FileFormat::npz || format == FileFormat::safetensors)) {
+  const bool has_members = format == FileFormat::npz || format == FileFormat::safetensors;
+  if (archive != nullptr && !has_members && reading.names.empty() &&
+      (!archive->refused().empty() || !archive->metadata().empty())) {
+    throw ArgumentError(path + " has metadata or members that " + to_string(format) +
+                        " cannot hold; choose an array with --name");
+  }
+  if (archive != nullptr && has_members) {
     write(*archive);
   } else if (matrix != nullptr && (format == FileFormat::npz || format == FileFormat::mtx)) {
     write(*matrix);
-  } else if (format == FileFormat::csv || format == FileFormat::tsv) {
+  } else if (is_table) {
     write_csv(output, {dense_array(path, file.contents), file.columns},
               {format, conversion.deflate, bar.start("writing")});
   } else if (conversion.compression) {
@@ -35,8 +42,6 @@ Report convert(const std::string& path, const Reading& reading, const Conversion
     write(dense_array(path, file.contents));
   }
   report["bytes"] = std::filesystem::file_size(output);
-  for (const auto& [name, reason] : archive != nullptr ? archive->refused() : Archive::Refusals())
-    report["left_out"].push_back({{"name", name}, {"reason", reason}});
   return report;
 }
 

@@ -40,7 +40,7 @@ Exit exit_for(const std::exception& error) {
   return is_one_of<CancelledError>(error) ? Exit::interrupted : Exit::other;
 }
 
-/// The first signal cancels, so that a save removes its temporary file. A second one kills.
+/// The first signal cancels, so that a save ends cleanly. A second one kills.
 void cancel_on_signals() {
   static Environment& root = env();
   for (const int number : {SIGINT, SIGTERM}) {
@@ -72,6 +72,8 @@ class CommandLine {
       require_use(reading_, {first_, second_, system_.matrix, system_.right_side.value_or("")});
       const Report report = [&] {
         ProgressBar bar(!is_quiet_ && isatty(STDERR_FILENO) != 0);
+        // Ops on a mapped file fuse only in this scope, and so need no memory of its size.
+        const Deferred scope;
         return chosen_(bar);
       }();
       if (!(std::cout << (is_json_ ? as_json(report) : as_text(report)) << std::flush))
@@ -118,7 +120,12 @@ class CommandLine {
     app.add_option("--delimiter", reading_.delimiter, "Of a table: one character, or tab");
     app.add_option("--decimal", reading_.decimal, "Of a table: . or ,");
     app.add_flag("--header,!--no-header", reading_.header, "Whether a line names the columns");
-    app.add_option("--skiprows", reading_.skiprows, "Lines of a table to pass over");
+    app.add_option("--skiprows", reading_.skiprows, "Lines to pass over at a table's start");
+    app.add_option("--skipfooter", reading_.skipfooter, "Lines to pass over at a table's end");
+    app.add_option("--na-values", reading_.na_values,
+                   "Of a table: a cell to read as NaN; may be repeated")
+        ->allow_extra_args(false);
+    app.add_option("--encoding", reading_.encoding, "Of a table: such as cp1252; by default utf-8");
   }
 
   void add_show() {

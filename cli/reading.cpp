@@ -22,7 +22,10 @@ File read_table(const std::string& path, FileFormat format, const Reading& readi
                         .decimal = reading.decimal,
                         .header = reading.header,
                         .skiprows = reading.skiprows,
-                        .progress = std::move(progress)};
+                        .progress = std::move(progress),
+                        .na_values = reading.na_values,
+                        .skipfooter = reading.skipfooter};
+  if (reading.encoding) options.encoding = *reading.encoding;
   if (reading.format && format == FileFormat::tsv) options.delimiter = '\t';
   if (reading.delimiter) {
     const bool is_tab = reading.delimiter == "tab" || reading.delimiter == "\\t";
@@ -40,10 +43,8 @@ File read_table(const std::string& path, FileFormat format, const Reading& readi
 Loaded cast(const Loaded& contents, DType dtype) {
   if (const auto* x = std::get_if<Array>(&contents)) return astype(*x, dtype);
   if (const auto* x = std::get_if<SparseArray>(&contents)) return x->astype(dtype);
-  Archive archive;
-  for (const auto& [name, x] : std::get<Archive>(contents)) archive.add(name, astype(x, dtype));
-  for (const auto& [name, reason] : std::get<Archive>(contents).refused())
-    archive.refuse(name, reason);
+  Archive archive = std::get<Archive>(contents);
+  archive.transform([&](const Array& x) { return astype(x, dtype); });
   return archive;
 }
 
@@ -52,6 +53,12 @@ FileFormat format_of(const std::string& path, const Reading& reading) {
 }
 
 bool is_table(FileFormat format) { return format == FileFormat::csv || format == FileFormat::tsv; }
+
+bool has_table_options(const Reading& reading) {
+  return !reading.columns.empty() || reading.delimiter || reading.decimal || reading.header ||
+         reading.skiprows != 0 || reading.skipfooter != 0 || !reading.na_values.empty() ||
+         reading.encoding;
+}
 
 bool has_members(FileFormat format) {
   return format == FileFormat::npz || format == FileFormat::safetensors ||
@@ -66,20 +73,28 @@ void require_use(const Reading& reading, const std::vector<std::string>& paths) 
       return !path.empty() && is_wanted(format_of(path, reading));
     });
   };
-  if ((!reading.columns.empty() || reading.delimiter || reading.decimal || reading.header ||
-       reading.skiprows != 0) &&
-      !any_is(is_table)) {
+  if (has_table_options(reading) && !any_is(is_table)) {
     throw ArgumentError(
-        "--columns, --delimiter, --decimal, --header and --skiprows are for tables");
+        "--columns, --delimiter, --decimal, --header, --skiprows, --skipfooter, --na-values and "
+        "--encoding are for tables");
   }
-  if (!reading.names.empty() &&
-      !any_is([](FileFormat format) { return has_members(format) || format == FileFormat::nd4j; }))
+  // A .npy file has members only if it holds records, which its header shows.
+  const auto holds_records = [&](const std::string& path) {
+    return !path.empty() && format_of(path, reading) == FileFormat::npy &&
+           std::holds_alternative<Archive>(load_any(path, {FileFormat::npy, MmapMode::read_only}));
+  };
+  if (!reading.names.empty() && !any_is([](FileFormat format) {
+        return has_members(format) || format == FileFormat::nd4j;
+      }) &&
+      std::ranges::none_of(paths, holds_records))
     throw ArgumentError("--name is for archives");
 }
 
-File read(const std::string& path, const Reading& reading, ProgressBar& bar) {
+File read(const std::string& path, const Reading& reading, ProgressBar& bar, bool needs_names) {
   const FileFormat format = format_of(path, reading);
-  if (is_table(format)) return read_table(path, format, reading, bar.start("reading"));
+  if (is_table(format) &&
+      (needs_names || has_table_options(reading) || reading.dtype || reading.format))
+    return read_table(path, format, reading, bar.start("reading"));
   LoadOptions options = {.format = format, .progress = bar.start("reading")};
   if (env().default_device() == Device{}) options.mmap_mode = MmapMode::read_only;
   // Of two files, one may be an archive and the other not.
@@ -87,6 +102,7 @@ File read(const std::string& path, const Reading& reading, ProgressBar& bar) {
   Loaded contents = load_any(path, options);
   if (const auto* all = std::get_if<Archive>(&contents); all != nullptr && !reading.names.empty()) {
     Archive chosen;
+    chosen.set_metadata(all->metadata());
     for (const std::string& name : reading.names) chosen.add(name, all->at(name));
     contents = std::move(chosen);
   }

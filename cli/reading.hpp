@@ -17,6 +17,9 @@ struct Reading {
   std::optional<char> decimal;
   std::optional<bool> header;
   std::int64_t skiprows = 0;
+  std::int64_t skipfooter = 0;
+  std::vector<std::string> na_values;
+  std::optional<std::string> encoding;
 };
 
 struct File {
@@ -28,7 +31,9 @@ struct File {
 /// Throws if an option applies to none of the files.
 void require_use(const Reading& reading, const std::vector<std::string>& paths);
 
-File read(const std::string& path, const Reading& reading, ProgressBar& bar);
+/// Unless it `needs_names`, a table is read as `load` reads it, whatever its encoding.
+File read(const std::string& path, const Reading& reading, ProgressBar& bar,
+          bool needs_names = false);
 
 /// The only array of an archive, or `contents` if that is no archive.
 Loaded only_array(const std::string& path, const Loaded& contents);

@@ -86,12 +86,14 @@ void describe(Report& report, const Archive& archive) {
     describe(report["arrays"].emplace_back(Report{{"name", name}}), x);
   for (const auto& [name, reason] : archive.refused())
     report["refused"].push_back({{"name", name}, {"reason", reason}});
+  for (const auto& [key, value] : archive.metadata())
+    report["metadata"].push_back({{"key", key}, {"value", value}});
 }
 
 }  // namespace
 
 Report show(const std::string& path, const Reading& reading, ProgressBar& bar) {
-  const File file = read(path, reading, bar);
+  const File file = read(path, reading, bar, true);
   bar.start("measuring");
   Report report = {{"path", path}, {"format", to_string(file.format)}};
   if (!file.columns.empty()) report["columns"] = file.columns;

@@ -434,6 +434,13 @@ typedef struct ndf_csv_options {
   int32_t skiprows;
   /* 1 if a line names the columns, and -1 if none does. */
   int32_t header;
+  /* `na_value_count` more cells to read as NaN. */
+  const char* const* na_values;
+  int32_t na_value_count;
+  /* Lines to pass over at the end. */
+  int32_t skipfooter;
+  /* Such as "cp1252"; by default UTF-8. The names are given in UTF-8. */
+  const char* encoding;
 } ndf_csv_options;
 ndf_status ndf_read_csv(const char* path, const ndf_csv_options* options, ndf_array** values,
                         const char* const** names, int64_t* name_count);

@@ -2,6 +2,7 @@ find_package(hwy 1.3 REQUIRED)
 find_package(sleef REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Iconv REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(BLOSC2_LIBRARY blosc2 REQUIRED)
 find_package(FastFloat REQUIRED)
@@ -29,14 +30,14 @@ set_property(SOURCE ${cuda_sources} PROPERTY COMPILE_OPTIONS -isystem ${NDFUSE_C
 # These have no loops over elements, so -O3 would only slow their build.
 file(GLOB composed_sources vocabulary/*.cpp fft/*.cpp linalg/*.cpp random/*.cpp cuda/*.cpp capi/*.cpp
                            sparse/*.cpp io/*.cpp io/nd4j/*.cpp backend/cuda/*.cpp backend/cuda/*/*.cpp)
-list(FILTER composed_sources EXCLUDE REGEX "io/(elements|line_reader|matrix_market_entries)")
+list(FILTER composed_sources EXCLUDE REGEX "io/(elements|line_reader|text_source|matrix_market_entries)")
 set_property(SOURCE ${composed_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS NDFUSE_MAJOR=${PROJECT_VERSION_MAJOR}
              NDFUSE_MINOR=${PROJECT_VERSION_MINOR} NDFUSE_PATCH=${PROJECT_VERSION_PATCH})
 # Its loops are vectors already, and only need unrolling.
 set_property(SOURCE backend/cpu/simd/small.cpp PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-fpeel-loops;-fno-tree-vectorize>")
 target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_contrib sleef::sleef TBB::tbb ZLIB::ZLIB
-                                             ${ZIP_LIBRARY} ${BLOSC2_LIBRARY}
+                                             Iconv::Iconv ${ZIP_LIBRARY} ${BLOSC2_LIBRARY}
                                              FastFloat::fast_float cpptrace::cpptrace dlpack::dlpack
                                              nlohmann_json::nlohmann_json Threads::Threads)
 # Contraction into FMA would make a result depend on what is fused with it.

@@ -52,8 +52,9 @@ enum class MmapMode : std::uint8_t { read_only, read_write, copy_on_write };
 
 struct LoadOptions {
   std::optional<FileFormat> format = std::nullopt;
-  /// Maps a .npy or safetensors file, on the CPU and outside the budget. While it is mapped,
-  /// nothing else may change it in place; `save` does not.
+  /// Maps a .npy or safetensors file, on the CPU and outside the budget. Others can write to the
+  /// file, so the arrays are exposed: ops on them fuse only in a `Deferred` scope. Once the file
+  /// has been cut short or given another header, using them is a `FormatError`.
   std::optional<MmapMode> mmap_mode = std::nullopt;
   /// The members of an archive to read. By default, all.
   std::optional<std::vector<std::string>> names = std::nullopt;
@@ -85,6 +86,14 @@ struct CsvOptions {
   /// Lines to pass over at the start.
   std::int64_t skiprows = 0;
   Progress progress = nullptr;
+  /// Cells to read as NaN, besides empty ones, NA and the like. One that is a number matches by
+  /// value, so "-999" also matches -999.0.
+  std::vector<std::string> na_values = {};
+  /// Lines to pass over at the end, empty ones included.
+  std::int64_t skipfooter = 0;
+  /// Such as "cp1252" or "utf-16". Bytes that are not of it are a `FormatError`. The table's names
+  /// are given in UTF-8.
+  std::string encoding = "utf-8";
 };
 
 struct Table {
@@ -110,7 +119,8 @@ NDFUSE_API void save(const std::filesystem::path& path, const Array& x,
 /// As .npz or Matrix Market.
 NDFUSE_API void save(const std::filesystem::path& path, const SparseArray& x,
                      const SaveOptions& options = {});
-/// As .npz or safetensors.
+/// As .npz or safetensors, with its metadata. Refused members are copied from their zip file to a
+/// .npz file. If one cannot be, that is a `FormatError`, and nothing is written.
 NDFUSE_API void save(const std::filesystem::path& path, const Archive& x,
                      const SaveOptions& options = {});
 /// As CSV or TSV, under a header.

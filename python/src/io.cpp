@@ -2,6 +2,8 @@
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 
 #include "sparse.hpp"
@@ -33,7 +35,7 @@ auto without_gil(const Work& work) {
   return work();
 }
 
-/// A file's text need not be UTF-8.
+/// A reason may have a path, which need not be UTF-8.
 nb::object decoded(const std::string& name) {
   return nb::bytes(name.data(), name.size()).attr("decode")("utf-8", "replace");
 }
@@ -48,6 +50,21 @@ std::optional<char> character_from(const char* option, Word given) {
   return given ? std::optional(given->front()) : none;
 }
 
+nb::object archive_type() { return nb::module_::import_("ndfuse._archive").attr("Archive"); }
+
+/// As in pandas, it is one mark or several, and each is a string or a number.
+std::vector<std::string> marks_from(nb::handle given) {
+  if (given.is_none()) return {};
+  const nb::module_ kinds = nb::module_::import_("collections.abc");
+  if (nb::isinstance(given, kinds.attr("Mapping")) || nb::isinstance<nb::bytes>(given))
+    throw DTypeError("read_csv: na_values are strings or numbers, which hold for all columns");
+  if (nb::isinstance<nb::str>(given) || !nb::isinstance(given, kinds.attr("Iterable")))
+    return {nb::cast<std::string>(nb::str(given))};
+  std::vector<std::string> marks;
+  for (const nb::handle mark : given) marks.push_back(nb::cast<std::string>(nb::str(mark)));
+  return marks;
+}
+
 nb::object loaded(Path path, Word format, Word mmap_mode, Words names, Listener progress) {
   const LoadOptions options = {
       format_from(format), mmap_mode ? std::optional(Converted<MmapMode>(*mmap_mode).value) : none,
@@ -56,11 +73,34 @@ nb::object loaded(Path path, Word format, Word mmap_mode, Words names, Listener 
   if (auto* x = std::get_if<Array>(&contents)) return nb::cast(std::move(*x));
   if (auto* x = std::get_if<SparseArray>(&contents)) return nb::cast(*x);
   const Archive& archive = std::get<Archive>(contents);
-  nb::object members = nb::module_::import_("ndfuse._archive").attr("Archive")();
+  nb::object members = archive_type()();
   for (const auto& [name, x] : archive) members[decoded(name)] = nb::cast(Array(x));
   for (const auto& [name, reason] : archive.refused())
     members.attr("refused")[decoded(name)] = decoded(reason);
+  for (const auto& [name, origin] : archive.origins()) {
+    members.attr("_origins")[decoded(name)] =
+        nb::make_tuple(origin.path, origin.member, origin.checksum);
+  }
+  members.attr("metadata") = archive.metadata();
   return members;
+}
+
+/// Adds what an `ndfuse.Archive` has besides its arrays.
+void add_unloaded(Archive& archive, nb::handle x) {
+  using Origin = std::tuple<std::filesystem::path, std::string, std::uint32_t>;
+  Archive::Metadata metadata;
+  Archive::Refusals refused;
+  std::map<std::string, Origin> origins;
+  if (!nb::try_cast(x.attr("metadata"), metadata) || !nb::try_cast(x.attr("refused"), refused) ||
+      !nb::try_cast(x.attr("_origins"), origins))
+    throw DTypeError("save: an archive's metadata and refused must map strings to strings");
+  archive.set_metadata(std::move(metadata));
+  for (const auto& [name, reason] : refused) {
+    if (archive.contains(name)) continue;
+    const auto origin = origins.find(name);
+    if (origin == origins.end()) archive.refuse(name, reason);
+    else archive.refuse(name, reason, std::make_from_tuple<Archive::Origin>(origin->second));
+  }
 }
 
 Loaded contents_of(nb::handle x) {
@@ -74,6 +114,7 @@ Loaded contents_of(nb::handle x) {
     const nb::object member = x[name];
     archive.add({utf8.c_str(), utf8.size()}, array_from(member));
   }
+  if (nb::isinstance(x, archive_type())) add_unloaded(archive, x);
   return archive;
 }
 
@@ -82,30 +123,36 @@ void bind_tables(nb::module_& module) {
       "read_csv",
       [](Path path, std::optional<std::vector<Column>> columns, std::optional<DType> dtype,
          Word delimiter, Word decimal, std::optional<bool> header, std::int64_t skiprows,
-         Listener progress) {
+         Listener progress, nb::handle na_values, std::int64_t skipfooter, Word encoding) {
         const CsvOptions options = {std::move(columns),
                                     dtype.value_or(float64),
                                     character_from("delimiter", delimiter),
                                     character_from("decimal", decimal),
                                     header,
                                     skiprows,
-                                    progress.value_or(nullptr)};
+                                    progress.value_or(nullptr),
+                                    marks_from(na_values),
+                                    skipfooter,
+                                    encoding.value_or("utf-8")};
         Table table = without_gil([&] { return read_csv(path, options); });
-        nb::list names;
-        for (const std::string& name : table.names) names.append(decoded(name));
-        return nb::module_::import_("ndfuse.results").attr("Table")(std::move(table.values), names);
+        return nb::module_::import_("ndfuse.results")
+            .attr("Table")(std::move(table.values), table.names);
       },
       "path"_a, nb::kw_only(), "columns"_a = nb::none(), "dtype"_a = nb::none(),
       "delimiter"_a = nb::none(), "decimal"_a = nb::none(), "header"_a = nb::none(),
-      "skiprows"_a = 0, "progress"_a = nb::none(),
+      "skiprows"_a = 0, "progress"_a = nb::none(), "na_values"_a = nb::none(), "skipfooter"_a = 0,
+      "encoding"_a = nb::none(),
       nb::sig("def read_csv(path: ndfuse._typing.PathLike, *, columns: "
               "collections.abc.Sequence[int | str] | None = None, "
               "dtype: ndfuse._typing.DTypeLike | None = None, delimiter: str | None = None, "
               "decimal: str | None = None, "
               "header: bool | None = None, skiprows: int = 0, progress: ndfuse._typing.Progress | "
-              "None = None) -> ndfuse.results.Table"),
+              "None = None, na_values: str | float | collections.abc.Iterable[str | float] | None "
+              "= None, skipfooter: int = 0, encoding: str | None = None) -> ndfuse.results.Table"),
       "Reads a table of numbers as a matrix, with its columns' names. What is not given is worked "
-      "out from the file, and if the file leaves it open, that is a `FormatError`.");
+      "out from the file, and if the file leaves it open, that is a `FormatError`. "
+      "`na_values` are more cells to read as NaN, `skipfooter` is a number of lines at the end, "
+      "and `encoding` is UTF-8 by default.");
   module.def(
       "write_csv",
       [](Path path, ArrayLike values, Words names, Word format, Listener progress) {

@@ -4,6 +4,7 @@
 
 #include "array/state.hpp"
 #include "core/tuning.hpp"
+#include "graph/perishable.hpp"
 #include "graph/record.hpp"
 #include "graph/write.hpp"
 #include "runtime/runtime.hpp"
@@ -24,7 +25,10 @@ bool is_run(const Array& x) {
 
 bool is_adjacent(const Layout& run) { return run.rank() != 1 || run.strides[0] == 1; }
 
-const std::byte* stored_data(const Array& x) { return storage_of(x).address(layout_of(x).offset); }
+const std::byte* stored_data(const Array& x) {
+  graph::require_intact(storage_of(x));
+  return storage_of(x).address(layout_of(x).offset);
+}
 
 Array dense_like(const Layout& layout, DType dtype) {
   return make_array(graph::allocate({}, dtype, layout.size()),

@@ -42,7 +42,10 @@ CsvOptions reading(const ndf_csv_options& given) {
   CsvOptions own = {.dtype = optional_dtype(given.dtype).value_or(float64),
                     .delimiter = character(given.delimiter),
                     .decimal = character(given.decimal),
-                    .skiprows = given.skiprows};
+                    .skiprows = given.skiprows,
+                    .na_values = strings_of(given.na_values, given.na_value_count),
+                    .skipfooter = given.skipfooter};
+  if (given.encoding != nullptr) own.encoding = given.encoding;
   if (given.header != 0) own.header = given.header > 0;
   if (given.column_names != nullptr) {
     const std::vector<std::string> names = strings_of(given.column_names, given.column_count);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "graph/node.hpp"
+#include "graph/perishable.hpp"
 
 namespace ndfuse::graph {
 
@@ -13,6 +14,7 @@ void evaluate(std::span<const Ref> targets);
 
 inline void evaluate(Storage& storage) {
   if (storage.pending) evaluate(std::array{Ref(storage)});
+  else require_intact(storage);
 }
 
 /// Computes a node that no array names straight into stored memory. That uses the node up. It

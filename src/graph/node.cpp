@@ -1,5 +1,7 @@
 #include "graph/node.hpp"
 
+#include "graph/perishable.hpp"
+
 namespace ndfuse::graph {
 
 Dims Node::loop() const {
@@ -18,6 +20,7 @@ int Node::add_leaf(Program& program, const Input& input, const IndexMap& map) {
   step.offset = map.offset;
   // `explain` plans over storage that it only pretends is stored.
   if (input.kind == Step::Kind::load && !input.is_pending()) {
+    require_intact(*input.storage);
     step.data = input.storage->address(std::exchange(step.offset, 0));
     step.blocks = input.storage->blocks.get();
     step.memory = input.storage->buffer.device_memory();

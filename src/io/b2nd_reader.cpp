@@ -5,6 +5,7 @@
 #include "io/elements.hpp"
 #include "io/json.hpp"
 #include "io/progress.hpp"
+#include "io/type_codes.hpp"
 #include "vocabulary/common.hpp"
 
 namespace ndfuse::io {
@@ -35,6 +36,12 @@ class Reader {
     if (!has_signature) file.fail("it does not start as a Blosc2 frame does");
     const auto length = file.read_number<std::int64_t>(std::endian::big, "the header");
     file.require(std::max<std::int64_t>(length, 0) - file.position(), "the frame");
+    // All that is not chunks is metadata, which Blosc2 reads whole and then copies.
+    constexpr std::int64_t chunk_bytes_offset = 39;
+    file.pass_over(chunk_bytes_offset - file.position(), "the header");
+    const auto chunk_bytes = file.read_number<std::int64_t>(std::endian::big, "the header");
+    if (chunk_bytes < 0 || chunk_bytes > length) file.fail("its header is damaged");
+    memory_.add(2 * (length - chunk_bytes));
     compression::start_blosc();
     Frame frame(blosc2_schunk_open(file.name().c_str()), blosc2_schunk_free);
     if (!frame) file.fail("its header or index is damaged");
@@ -42,6 +49,17 @@ class Reader {
     const auto is_built_in = [](std::uint8_t filter) { return filter < BLOSC_LAST_FILTER; };
     if (frame->compcode >= BLOSC_LAST_CODEC || !std::ranges::all_of(frame->filters, is_built_in))
       file.refuse("it needs one of Blosc2's plug-ins");
+    // python-blosc2 fills in the chunks of these only when they are read, and until then they are
+    // 0.
+    for (const char* mark :
+         {"LazyArray", "b2o", "proxy-source", "remote-store", "b2remote_store"}) {
+      if (blosc2_meta_exists(frame.get(), mark) < 0) continue;
+      file.refuse("it holds an expression or a proxy of python-blosc2, and not the values; ",
+                  "there, save blosc2.asarray(x[:])");
+    }
+    // The index of the chunks is expanded, and each gets a buffer.
+    memory_.add(std::clamp<std::int64_t>(frame->nchunks, 0, INT32_MAX) *
+                (8 + (3 * sizeof(Buffer))));
     b2nd_array_t* array = nullptr;
     if (b2nd_from_schunk(frame.get(), &array) < 0) file.fail("it does not describe an array");
     array_.reset(array);
@@ -115,8 +133,10 @@ class Reader {
     std::uint8_t* bytes = nullptr;
     if (packed.content_len < BLOSC_EXTENDED_HEADER_LENGTH ||
         blosc2_cbuffer_sizes(packed.content, &size, nullptr, nullptr) < 0 || size < string_prefix ||
-        size / bytes_per_block > blocks + 16 ||
-        blosc2_vlmeta_get(&frame(), note_name, &bytes, &size) < 0)
+        size / bytes_per_block > blocks + 16)
+      file_.fail("its note is damaged");
+    const Reservation expanded(size);
+    if (blosc2_vlmeta_get(&frame(), note_name, &bytes, &size) < 0)
       file_.fail("its note is damaged");
     const Malloced owner(bytes, std::free);
     const std::string_view source(reinterpret_cast<const char*>(bytes), size);
@@ -197,6 +217,7 @@ class Reader {
   }
 
   InputFile& file_;
+  Reservation memory_;
   std::unique_ptr<b2nd_array_t, int (*)(b2nd_array_t*)> array_;
 };
 

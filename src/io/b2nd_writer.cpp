@@ -4,6 +4,7 @@
 #include "io/elements.hpp"
 #include "io/json.hpp"
 #include "io/progress.hpp"
+#include "io/type_codes.hpp"
 #include "vocabulary/common.hpp"
 
 namespace ndfuse::io {
@@ -39,11 +40,23 @@ bool add_note(blosc2_schunk& frame, const Contents& contents) {
                            note.size(), nullptr) >= 0;
 }
 
-bool write_frame(std::string path, const Contents& contents) {
+/// Blosc2 creates a frame only where there is no file, so one with no chunks is made in memory.
+bool start_frame(const Replacement& file, const Contents& contents) {
   blosc2_cparams parameters = parameters_of(contents);
-  blosc2_storage storage = {true, path.data(), &parameters, nullptr, nullptr};
+  blosc2_storage storage = {true, nullptr, &parameters, nullptr, nullptr};
   const Frame frame(blosc2_schunk_new(&storage), blosc2_schunk_free);
   if (!frame || !add_description(*frame, contents)) return false;
+  std::uint8_t* bytes = nullptr;
+  bool is_owned = false;
+  const std::int64_t size = blosc2_schunk_to_buffer(frame.get(), &bytes, &is_owned);
+  const Malloced owner(is_owned ? bytes : nullptr, std::free);
+  return size > 0 && write(file.descriptor(), bytes, size) == size;
+}
+
+bool write_frame(const Replacement& file, const Contents& contents) {
+  if (!start_frame(file, contents)) return false;
+  const Frame frame(blosc2_schunk_open(file.temporary().c_str()), blosc2_schunk_free);
+  if (!frame) return false;
   for (const Buffer& chunk : contents.chunks.buffers) {
     Stage::reach(frame->nchunks, std::ssize(contents.chunks.buffers));
     if (blosc2_schunk_append_chunk(frame.get(), reinterpret_cast<std::uint8_t*>(chunk.data()),
@@ -84,7 +97,7 @@ void write_b2nd(const std::filesystem::path& path, const Array& x) {
   const Contents& contents = *compression::contents_of(whole);
   Replacement file(path);
   errno = 0;
-  if (!write_frame(file.temporary(), contents) || !reads_back(file.temporary(), contents))
+  if (!write_frame(file, contents) || !reads_back(file.temporary(), contents))
     fail_io("write", path, errno != 0 ? errno : EIO);
   file.commit();
 }

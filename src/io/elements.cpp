@@ -27,26 +27,6 @@ std::string describe(const Elements& form) {
 
 }  // namespace
 
-std::string type_code(DType dtype) {
-  constexpr std::string_view letters = "biiiiuuuuf?ffcc";
-  return text(itemsize(dtype) == 1 ? '|' : '<', letters[index_of(dtype)], itemsize(dtype));
-}
-
-Elements parse_type_code(const Input& input, std::string_view code) {
-  const std::string_view bare = code.substr(code.find_first_of("<>|=") == 0 ? 1 : 0);
-  for (std::size_t index = 0; index < dtype_count; ++index) {
-    const auto dtype = static_cast<DType>(index);
-    if (dtype == bfloat16 || type_code(dtype).substr(1) != bare) continue;
-    return {.dtype = dtype,
-            .byte_order = code.starts_with('>') ? std::endian::big : std::endian::little};
-  }
-  if (bare.starts_with('[')) input.refuse("it holds a record array; only numbers can be loaded");
-  std::string_view contents = "elements of an unsupported type";
-  if (bare.starts_with('O')) contents = "pickled objects";
-  if (bare.starts_with('U') || bare.starts_with('S')) contents = "strings";
-  input.refuse("it holds ", contents, " (", quote(code), "), which cannot be loaded");
-}
-
 std::int64_t bytes_of(const Input& input, const Elements& form) {
   return blaming(input.name(), [&] {
     return checked_size("the header", form.shape, form.dtype) * itemsize(form.dtype);
@@ -75,11 +55,8 @@ Array read_or_map(InputFile& file, const Elements& form) {
     return view_of(x, layout_of(x), read_only);
   }
   const std::shared_ptr<std::byte> data = file.map(bytes, describe(form));
-  graph::Handle storage = graph::adopt({}, data.get(), form.dtype, data, bytes);
-  // Ops on exposed storage do not fuse. It is there for other writers, and for odd bools.
-  if (mode != MmapMode::read_write && form.dtype != bool_) storage->exposures = 0;
-  return make_array(std::move(storage), {form.shape, dense_strides(form.shape, form.order)},
-                    read_only);
+  return make_array(graph::adopt({}, data.get(), form.dtype, data, bytes),
+                    {form.shape, dense_strides(form.shape, form.order)}, read_only);
 }
 
 void make_native(const Array& x, std::endian order) {

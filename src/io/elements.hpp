@@ -16,11 +16,6 @@ struct Elements {
   std::endian byte_order = std::endian::little;
 };
 
-/// NumPy's code for a dtype, such as "<f4". bfloat16 has none.
-std::string type_code(DType dtype);
-/// With no shape yet. A code that is not of numbers is `Unsupported`.
-Elements parse_type_code(const Input& input, std::string_view code);
-
 /// Throws if no array can have the shape.
 std::int64_t bytes_of(const Input& input, const Elements& form);
 

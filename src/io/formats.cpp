@@ -4,7 +4,9 @@
 #include "io/b2nd.hpp"
 #include "io/nd4j/nd4j.hpp"
 #include "io/npy.hpp"
+#include "io/progress.hpp"
 #include "io/safetensors.hpp"
+#include "io/text_source.hpp"
 
 namespace ndfuse {
 namespace {
@@ -31,6 +33,17 @@ constexpr std::array<Extension, 11> extensions = {{
     {".bin", FileFormat::nd4j},
     {".zip", FileFormat::dl4j},
 }};
+
+constexpr std::string_view matrix_market_banner = "%%matrixmarket";
+
+/// Tables go by many extensions, such as .dat, .out and .xyz, so any text may be one.
+std::optional<FileFormat> format_of_text(const std::filesystem::path& path) {
+  io::TextSource source(path, none);
+  const std::string start = lower_case(source.next().substr(0, 4096));
+  const auto is_binary = [](unsigned char c) { return c < '\t' || (c > '\r' && c < '\x1a'); };
+  if (start.empty() || std::ranges::any_of(start, is_binary)) return none;
+  return start.find(matrix_market_banner) != std::string::npos ? FileFormat::mtx : FileFormat::csv;
+}
 
 }  // namespace
 
@@ -75,15 +88,18 @@ FileFormat format_of(InputFile& file) {
   if (file.peek(npy_signature.size()) == npy_signature) return FileFormat::npy;
   if (starts_as_zip(file))
     return nd4j::is_model(ZipReader(file.name())) ? FileFormat::dl4j : FileFormat::npz;
-  if (lower_case(file.peek(14)) == "%%matrixmarket") return FileFormat::mtx;
+  if (lower_case(file.peek(matrix_market_banner.size())) == matrix_market_banner)
+    return FileFormat::mtx;
   if (starts_as_b2nd(file)) return FileFormat::b2nd;
   if (starts_as_safetensors(file)) return FileFormat::safetensors;
   const std::optional<FileFormat> named = format_by_name(file.name());
   // ND4J's files have no signature, so a damaged file of another binary format could pass for one.
   const bool is_named_binary = named && (*named < FileFormat::csv || named == FileFormat::b2nd);
   if (!is_named_binary && nd4j::starts_as_any(file)) return FileFormat::nd4j;
-  if (!named) fail_extension(file.name(), "its content is of no known format, and ");
-  return *named;
+  if (named) return *named;
+  const Stage stage(0, 0, 1);
+  if (const std::optional<FileFormat> format = format_of_text(file.name())) return *format;
+  fail_extension(file.name(), "its content is of no known format, and ");
 }
 
 void fail_extension(const std::filesystem::path& path, std::string_view lead) {

@@ -6,7 +6,7 @@ namespace ndfuse::io {
 
 /// The format that an extension names, in any letter case. Text may have .gz after it.
 std::optional<FileFormat> format_by_name(const std::filesystem::path& path);
-/// By its content, and failing that by its name. It passes none of the file.
+/// By its content, and failing that by its name; other text is a table. It passes none of the file.
 FileFormat format_of(InputFile& file);
 
 [[noreturn]] void fail_extension(const std::filesystem::path& path, std::string_view lead);

@@ -11,6 +11,8 @@ inline constexpr std::int64_t most_inflation = 1032;
 /// Asks zlib for gzip's header and checksum.
 inline constexpr int gzip_window = MAX_WBITS + 16;
 
+inline bool starts_as_gzip(Input& input) { return input.peek(2) == "\x1f\x8b"; }
+
 /// What is in the next `bytes` of another input, which are gzipped. How much that is shows only at
 /// its end, so until then it is taken to be the most that it could be.
 class Gunzipped final : public Input {

@@ -1,13 +1,14 @@
 #include "io/input.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
 
 #include "core/layout.hpp"
+#include "graph/perishable.hpp"
+#include "io/mapping.hpp"
 #include "io/parallel.hpp"
 #include "io/progress.hpp"
 
@@ -94,15 +95,14 @@ void InputFile::fetch(std::byte* out, std::int64_t offset, std::int64_t bytes) {
 }
 
 std::shared_ptr<std::byte> InputFile::map(std::int64_t bytes, std::string_view what) {
+  require(bytes, what);
   if (!mapping_) {
-    const std::int64_t size = position() + left();
-    void* const start =
-        mmap(nullptr, size, mode_ == MmapMode::read_only ? PROT_READ : PROT_READ | PROT_WRITE,
-             mode_ == MmapMode::copy_on_write ? MAP_PRIVATE : MAP_SHARED, descriptor_, 0);
-    if (start == MAP_FAILED) fail_io("map", name());
-    mapping_ = {static_cast<std::byte*>(start), [size](std::byte* all) { munmap(all, size); }};
+    mapping_ = std::make_shared<Mapping>(name(), descriptor_, position() + left(),
+                                         mode_.value_or(MmapMode::read_only), header_bytes_);
   }
-  std::shared_ptr<std::byte> part(mapping_, mapping_.get() + position());
+  std::shared_ptr<std::byte> part(
+      mapping_->data() + position(),
+      graph::Perishable{[mapping = mapping_] { mapping->require_intact(); }});
   pass_over(bytes, what);
   return part;
 }

@@ -16,6 +16,8 @@ namespace ndfuse::io {
 
 static_assert(std::endian::native == std::endian::little);
 
+class Mapping;
+
 /// Bytes of a known number, which are read in order. `what` names a part of them in errors.
 class Input {
  public:
@@ -81,7 +83,10 @@ class InputFile final : public Input {
   using Input::pass_over;
 
   std::optional<MmapMode> mmap_mode() const noexcept { return mode_; }
+  /// Notes that what has been read so far describes the arrays to be mapped.
+  void end_header() noexcept { header_bytes_ = position(); }
   /// The next bytes in a mapping of the file, which lasts as long as the result. It passes them.
+  /// The result is `graph::Perishable`.
   std::shared_ptr<std::byte> map(std::int64_t bytes, std::string_view what);
 
  private:
@@ -89,7 +94,8 @@ class InputFile final : public Input {
 
   int descriptor_;
   std::optional<MmapMode> mode_;
-  std::shared_ptr<std::byte> mapping_;
+  std::int64_t header_bytes_ = 0;
+  std::shared_ptr<const Mapping> mapping_;
 };
 
 }  // namespace ndfuse::io

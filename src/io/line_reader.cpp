@@ -1,47 +1,50 @@
 #include "io/line_reader.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 
-#include "io/input.hpp"
-#include "io/progress.hpp"
+#include "io/text_source.hpp"
 
 namespace ndfuse::io {
 
-LineReader::LineReader(const std::filesystem::path& path)
+LineReader::LineReader(const std::filesystem::path& path,
+                       const std::optional<std::string>& encoding,
+                       std::optional<std::int64_t> most_lines)
     : path_(path),
-      file_bytes_(InputFile(path).left()),
-      file_(gzopen(path.c_str(), "rbe"), gzclose) {
-  if (!file_) fail_io("open", path_);
+      source_(std::make_unique<TextSource>(path, encoding)),
+      lines_wanted_(most_lines) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   refill();
   if (buffer_.starts_with(byte_order_mark)) begin_ = byte_order_mark.size();
 }
 
+LineReader::~LineReader() = default;
+
+std::string_view LineReader::wanted_of(std::string_view chunk) noexcept {
+  if (!lines_wanted_) return chunk;
+  std::size_t length = 0;
+  for (; length < chunk.size() && *lines_wanted_ > 0; last_wanted_ = chunk[length++]) {
+    if (chunk[length] == '\r' || (chunk[length] == '\n' && last_wanted_ != '\r')) --*lines_wanted_;
+  }
+  return chunk.substr(0, length);
+}
+
 bool LineReader::refill() {
-  constexpr unsigned chunk = 1U << 16U;
-  Stage::reach(gzoffset(file_.get()), file_bytes_);
   buffer_.erase(0, std::exchange(begin_, 0));
-  const std::size_t kept = buffer_.size();
-  if (kept > longest_line) {
+  if (buffer_.size() > longest_line) {
     fail_format(path_, "line ", line_number_ + 1, " is over the limit of ", longest_line, " bytes");
   }
-  buffer_.resize(kept + chunk);
-  const int count = gzread(file_.get(), buffer_.data() + kept, chunk);
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) fail_io("read", path_);
-  if (status != Z_OK) {
-    fail_format(path_, "the gzip data is ", status == Z_BUF_ERROR ? "cut short" : "damaged",
-                " after line ", line_number_);
+  const std::string_view chunk = wanted_of(source_->next());
+  if (chunk.empty() && !source_->fault().empty()) {
+    const int counted = after_return_ && buffer_.starts_with('\n') ? 1 : 0;
+    fail_format(path_, "in line ", line_number_ + count_line_ends(buffer_) - counted + 1, ", ",
+                source_->fault());
   }
-  buffer_.resize(kept + count);
-  if (buffer_.find('\0', kept) != std::string::npos) {
-    fail_format(path_,
-                "it has NUL bytes, so it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+  if (chunk.find('\0') != std::string_view::npos) {
+    fail_format(path_, "it has NUL bytes, so it is damaged or no UTF-8 text; if it is a table in ",
+                R"(UTF-16, pass encoding "utf-16" to read_csv)");
   }
-  return count > 0;
+  buffer_ += chunk;
+  return !chunk.empty();
 }
 
 std::int64_t count_line_ends(std::string_view lines) noexcept {

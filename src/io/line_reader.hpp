@@ -9,9 +9,9 @@
 
 #include "core/memory.hpp"
 
-struct gzFile_s;  // NOLINT(readability-identifier-naming): it is zlib's
-
 namespace ndfuse::io {
+
+class TextSource;
 
 inline bool ends_line(char c) noexcept { return c == '\n' || c == '\r'; }
 inline bool is_blank(char c) noexcept { return c == ' ' || c == '\t'; }
@@ -19,12 +19,19 @@ inline bool is_blank(char c) noexcept { return c == ' ' || c == '\t'; }
 /// A carriage return with a line feed after it counts once.
 std::int64_t count_line_ends(std::string_view lines) noexcept;
 
-/// The lines of a UTF-8 text file, gzipped or not, with any line end and no byte-order mark.
+/// The lines of a text file, gzipped or not, with any line end and no byte-order mark.
 class LineReader {
  public:
   static constexpr std::size_t longest_line = std::size_t{64} << 20U;
 
-  explicit LineReader(const std::filesystem::path& path);
+  /// With an `encoding`, the lines are UTF-8, and otherwise the file's bytes. With `most_lines`,
+  /// the file is taken to end after so many.
+  explicit LineReader(const std::filesystem::path& path,
+                      const std::optional<std::string>& encoding = std::nullopt,
+                      std::optional<std::int64_t> most_lines = std::nullopt);
+  LineReader(const LineReader&) = delete;
+  LineReader& operator=(const LineReader&) = delete;
+  ~LineReader();
 
   /// Valid until the next call.
   std::optional<std::string_view> next();
@@ -41,10 +48,13 @@ class LineReader {
  private:
   /// Appends more of the file to what is unread. False at its end.
   bool refill();
+  /// The part of the file's next chunk that is within `most_lines`.
+  std::string_view wanted_of(std::string_view chunk) noexcept;
 
   std::filesystem::path path_;
-  std::int64_t file_bytes_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::unique_ptr<TextSource> source_;
+  std::optional<std::int64_t> lines_wanted_;
+  char last_wanted_ = '\0';
   std::basic_string<char, std::char_traits<char>, Budgeted<char>> buffer_;
   std::size_t begin_ = 0;
   std::int64_t line_number_ = 0;

@@ -14,7 +14,8 @@
 namespace ndfuse {
 namespace {
 
-Loaded load_on_host(const std::filesystem::path& path, const LoadOptions& options) {
+Loaded load_on_host(const std::filesystem::path& path, const LoadOptions& options,
+                    bool wants_matrix) {
   io::InputFile file(path, options.mmap_mode);
   const FileFormat format = options.format ? *options.format : io::format_of(file);
   if (options.mmap_mode == MmapMode::read_write && format != FileFormat::npy &&
@@ -22,11 +23,11 @@ Loaded load_on_host(const std::filesystem::path& path, const LoadOptions& option
     fail<ArgumentError>("load: a file of format ", to_string(format),
                         " cannot be mapped for writing");
   switch (format) {
-    case FileFormat::npy: return io::read_or_map(file, io::read_npy_header(file));
-    case FileFormat::npz: return io::read_npz(io::ZipReader(path), options);
+    case FileFormat::npy: return io::read_npy(file, options);
+    case FileFormat::npz: return io::read_npz(io::ZipReader(path), options, wants_matrix);
     case FileFormat::safetensors: return io::read_safetensors(file, options);
     case FileFormat::csv:
-    case FileFormat::tsv: return io::table::read(path, {}, format == FileFormat::tsv).values;
+    case FileFormat::tsv: return io::table::read_values(path, format == FileFormat::tsv);
     case FileFormat::mtx: return io::read_matrix_market(path);
     case FileFormat::b2nd: return io::read_b2nd(file);
     case FileFormat::nd4j: return io::nd4j::read_any(file, options);
@@ -42,11 +43,9 @@ Array delivered(const Array& x, Device device) {
   return is_compressed(x) ? x : x.to_device(device);
 }
 
-Archive delivered(const Archive& archive, Device device) {
-  Archive moved;
-  for (const auto& [name, x] : archive) moved.add(name, delivered(x, device));
-  for (const auto& [name, reason] : archive.refused()) moved.refuse(name, reason);
-  return moved;
+Archive delivered(Archive archive, Device device) {
+  archive.transform([&](const Array& x) { return delivered(x, device); });
+  return archive;
 }
 
 [[noreturn]] void fail_contents(const std::filesystem::path& path, const Loaded& loaded) {
@@ -55,17 +54,22 @@ Archive delivered(const Archive& archive, Device device) {
   io::fail_format(path, "it holds ", remedies[loaded.index()], " or load_any");
 }
 
-}  // namespace
-
-Loaded load_any(const std::filesystem::path& path, const LoadOptions& options) {
+Loaded load_contents(const std::filesystem::path& path, const LoadOptions& options,
+                     bool wants_matrix) {
   const ApiCall call("load", path.native());
   const io::Stage stage(options.progress);
-  const Loaded loaded = load_on_host(path, options);
+  Loaded loaded = load_on_host(path, options, wants_matrix);
   if (options.names && !std::holds_alternative<Archive>(loaded))
     fail<ArgumentError>("load: ", path.string(), " has no named arrays to choose among");
   io::Stage::reach(1, 1);
   const Device device = options.mmap_mode ? Device{} : this_context().default_device();
-  return std::visit([&](const auto& x) -> Loaded { return delivered(x, device); }, loaded);
+  return std::visit([&](auto& x) -> Loaded { return delivered(std::move(x), device); }, loaded);
+}
+
+}  // namespace
+
+Loaded load_any(const std::filesystem::path& path, const LoadOptions& options) {
+  return load_contents(path, options, false);
 }
 
 Array load(const std::filesystem::path& path, const LoadOptions& options) {
@@ -81,7 +85,7 @@ Archive load_archive(const std::filesystem::path& path, const LoadOptions& optio
 }
 
 SparseArray sparse::load(const std::filesystem::path& path, const LoadOptions& options) {
-  const Loaded loaded = load_any(path, options);
+  const Loaded loaded = load_contents(path, options, true);
   if (const auto* x = std::get_if<Array>(&loaded)) return coo_array(*x);
   if (const auto* x = std::get_if<SparseArray>(&loaded)) return *x;
   io::fail_format(path, "it holds named arrays, not a matrix");

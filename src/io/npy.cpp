@@ -1,122 +1,56 @@
 #include "io/npy.hpp"
 
-#include <charconv>
-
-#include "core/layout.hpp"
+#include "array/state.hpp"
+#include "io/type_codes.hpp"
+#include "ndfuse/access.hpp"
+#include "vocabulary/common.hpp"
 
 namespace ndfuse::io {
 namespace {
 
-constexpr std::int64_t largest_header = std::int64_t{1} << 20U;
-
-struct Header {
-  std::string descr;
-  Order order = Order::c;
-  Shape shape;
-};
-
-/// Reads the Python dict of a header.
-class HeaderParser {
- public:
-  HeaderParser(const Input& input, std::string_view source)
-      : input_(input), source_(source), rest_(source) {}
-
-  Header parse() {
-    std::array<bool, 3> seen = {};
-    expect("{");
-    while (!accept("}")) {
-      const std::string_view key = quoted();
-      expect(":");
-      if (key == "descr") seen[0] = parse_descr();
-      else if (key == "fortran_order") seen[1] = parse_order();
-      else if (key == "shape") seen[2] = parse_shape();
-      else fail_format(input_.name(), "the header has the unknown key ", quote(key));
-      if (!accept(",") && !rest_.starts_with("}")) refuse("a comma");
-    }
-    if (std::ranges::count(seen, false) != 0) {
-      fail_format(input_.name(),
-                  "the header lacks descr, fortran_order or shape: ", quote(source_));
-    }
-    return header_;
-  }
-
- private:
-  [[noreturn]] void refuse(std::string_view expected) const {
-    fail_format(input_.name(), "the header is damaged: expected ", expected, " at offset ",
-                input_.position() - rest_.size(), ", not ", quote(rest_));
-  }
-
-  bool accept(std::string_view token) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
-  }
-
-  void expect(std::string_view token) {
-    if (!accept(token)) refuse(quote(token));
-  }
-
-  std::string_view quoted() {
-    const char mark = accept("'") ? '\'' : '"';
-    if (mark == '"' && !accept("\"")) refuse("a string");
-    const std::size_t end = rest_.find(mark);
-    if (end == std::string_view::npos) refuse("the end of a string");
-    return std::exchange(rest_, rest_.substr(end + 1)).substr(0, end);
-  }
-
-  bool parse_descr() {
-    if (accept("[")) parse_type_code(input_, "[");
-    header_.descr = quoted();
-    return true;
-  }
-
-  bool parse_order() {
-    if (accept("True")) header_.order = Order::f;
-    else if (!accept("False")) refuse("True or False");
-    return true;
-  }
-
-  bool parse_shape() {
-    header_.shape = {};
-    expect("(");
-    while (!accept(")")) {
-      std::int64_t extent = 0;
-      const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), extent);
-      if (error != std::errc{}) refuse("a length under 2^63");
-      rest_.remove_prefix(end - rest_.data());
-      if (header_.shape.size() == max_rank) refuse("no more than 32 axes");
-      header_.shape.push_back(extent);
-      accept("L");  // Python 2 marks long integers.
-      if (!accept(",") && !rest_.starts_with(")")) refuse("a comma");
-    }
-    return true;
-  }
-
-  const Input& input_;
-  std::string_view source_;
-  std::string_view rest_;
-  Header header_;
-};
-
-Header read_header(Input& input) {
-  if (input.read_text(npy_signature.size(), "the signature") != npy_signature)
-    fail_format(input.name(), "it does not start as a .npy file does, at offset 0");
-  std::array<std::uint8_t, 2> version = {};
-  input.read(version.data(), 2, "the version");
-  if (version[0] < 1 || version[0] > 3 || version[1] != 0)
-    input.fail(".npy version ", int{version[0]}, '.', int{version[1]}, " is not 1.0, 2.0 or 3.0");
-  std::uint32_t length = 0;
-  input.read(&length, version[0] == 1 ? 2 : 4, "the header's length");
-  if (length > largest_header)
-    input.fail("the header has ", length, " bytes, over the limit of ", largest_header);
-  return HeaderParser(input, input.read_text(length, "the header")).parse();
+/// As bytes.
+Array read_records(Input& input, const NpyHeader& header) {
+  return read_elements(input, {uint8, {bytes_of(input, {uint8, header.shape}), header.itemsize}});
 }
 
-std::string written(const Header& header) {
-  std::string dict = text("{'descr': '", header.descr,
-                          "', 'fortran_order': ", header.order == Order::f ? "True" : "False",
-                          ", 'shape': ", header.shape, ", }");
+/// A field need not be aligned, so its elements are gathered as bytes.
+Array gathered(const Input& input, const NpyHeader& header, const NpyField& field,
+               const Array& records) {
+  if (!TypeCode::parse(field.code).dtype() && header.has_records)
+    input.refuse("field ", quote(field.name), ": ", refusal_of(field.code));
+  Elements form = parse_type_code(input, field.code);
+  if (header.shape.size() + field.shape.size() >= max_rank)
+    input.refuse("field ", quote(field.name), " has ", max_rank, " axes or more");
+  Layout bytes = {header.shape, dense_strides(header.shape, header.order), field.offset};
+  for (const std::int64_t extent : field.shape) bytes.shape.push_back(extent);
+  form.shape = bytes.shape;
+  const bool is_empty = bytes_of(input, form) == 0;
+  Array x = empty(form.shape, {form.dtype, Device{}});
+  if (is_empty) return x;
+  for (std::int64_t& stride : bytes.strides) stride *= header.itemsize;
+  for (const std::int64_t stride : field.strides) bytes.strides.push_back(stride);
+  bytes.shape.push_back(itemsize(form.dtype));
+  bytes.strides.push_back(1);
+  wrap(evaluated_data(x), uint8, bytes.shape).assign(view_of(records, bytes));
+  make_native(x, form.byte_order);
+  return x;
+}
+
+bool is_plain(const NpyHeader& header) {
+  return !header.has_records && header.fields[0].shape.empty();
+}
+
+Elements elements_of(const Input& input, const NpyHeader& header) {
+  Elements form = parse_type_code(input, header.fields[0].code);
+  form.shape = header.shape;
+  form.order = header.order;
+  return form;
+}
+
+std::string written(std::string_view descr, Order order, const Shape& shape) {
+  std::string dict =
+      text("{'descr': '", descr, "', 'fortran_order': ", order == Order::f ? "True" : "False",
+           ", 'shape': ", shape, ", }");
   constexpr std::int64_t preamble = npy_signature.size() + 4;
   const std::int64_t length = round_up(preamble + std::ssize(dict) + 1, 64) - preamble;
   dict.resize(length - 1, ' ');
@@ -126,18 +60,34 @@ std::string written(const Header& header) {
 
 }  // namespace
 
-Elements read_npy_header(Input& input) {
-  const Header header = read_header(input);
-  Elements form = parse_type_code(input, header.descr);
-  form.shape = header.shape;
-  form.order = header.order;
-  return form;
+Array read_npy_array(Input& input, const NpyHeader& header) {
+  if (is_plain(header)) return read_elements(input, elements_of(input, header));
+  return gathered(input, header, header.fields[0], read_records(input, header));
+}
+
+void read_npy_fields(Input& input, const NpyHeader& header, const std::string& prefix,
+                     ArchiveBuilder& archive) {
+  const Array records = read_records(input, header);
+  for (const NpyField& field : header.fields)
+    archive.add(prefix + field.name, [&] { return gathered(input, header, field, records); });
+}
+
+Loaded read_npy(InputFile& file, const LoadOptions& options) {
+  const NpyHeader header(file);
+  file.end_header();
+  if (is_plain(header)) return read_or_map(file, elements_of(file, header));
+  if (file.mmap_mode() == MmapMode::read_write) file.fail("records cannot be mapped for writing");
+  if (!header.has_records) return read_npy_array(file, header);
+  ArchiveBuilder archive(file.name(), options);
+  read_npy_fields(file, header, "", archive);
+  return archive.finish();
 }
 
 std::optional<std::string> read_npy_word(Input& input) {
   constexpr std::int64_t longest = 64;
-  const Header header = read_header(input);
-  if (header.descr.find_first_of("SU") != 1 || !header.shape.empty() || input.left() > longest)
+  const NpyHeader header(input);
+  if (!is_plain(header) || header.fields[0].code.find_first_of("SU") != 1 ||
+      !header.shape.empty() || input.left() > longest)
     return none;
   std::string word = input.read_text(input.left(), "the string");
   std::erase(word, '\0');
@@ -149,11 +99,11 @@ std::string npy_header(const Array& x) {
     fail<DTypeError>("save: .npy has no bfloat16; use safetensors, or astype to float32, which ",
                      "keeps every value");
   }
-  return written({type_code(x.dtype()), lies_by_columns(x) ? Order::f : Order::c, x.shape()});
+  return written(type_code(x.dtype()), lies_by_columns(x) ? Order::f : Order::c, x.shape());
 }
 
 std::string npy_of_word(std::string_view word) {
-  return text(written({text("|S", word.size()), Order::c, {}}), word);
+  return text(written(text("|S", word.size()), Order::c, {}), word);
 }
 
 void write_npy(const std::filesystem::path& path, const Array& x) {

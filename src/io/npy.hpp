@@ -1,13 +1,18 @@
 #pragma once
 
+#include "io/archive.hpp"
 #include "io/elements.hpp"
+#include "io/npy_header.hpp"
 
 namespace ndfuse::io {
 
-inline constexpr std::string_view npy_signature = "\x93NUMPY";
-
-/// What the header says of the elements that follow it.
-Elements read_npy_header(Input& input);
+/// An array, or for records, an archive of their fields.
+Loaded read_npy(InputFile& file, const LoadOptions& options);
+/// The elements that follow `header`, which are not records.
+Array read_npy_array(Input& input, const NpyHeader& header);
+/// Adds each field of the records that follow `header`, with `prefix` before its name.
+void read_npy_fields(Input& input, const NpyHeader& header, const std::string& prefix,
+                     ArchiveBuilder& archive);
 /// The short ASCII string that is all the file holds, if that is so.
 std::optional<std::string> read_npy_word(Input& input);
 

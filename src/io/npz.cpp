@@ -1,6 +1,9 @@
 #include "io/npz.hpp"
 
+#include <set>
+
 #include "io/archive.hpp"
+#include "io/json.hpp"
 #include "io/npy.hpp"
 #include "ndfuse/access.hpp"
 #include "ndfuse/joining.hpp"
@@ -12,11 +15,55 @@ namespace {
 Array read_member(const ZipReader& zip, const std::string& name) {
   Array x;
   zip.read(name, [&](Input& input) {
-    if (!name.ends_with(".npy") && input.peek(npy_signature.size()) != npy_signature)
-      input.refuse("it is not a .npy file");
-    x = read_elements(input, read_npy_header(input));
+    const NpyHeader header(input);
+    if (header.has_records) input.fail("it holds records");
+    x = read_npy_array(input, header);
   });
   return x;
+}
+
+/// The fields of records are named like "points/x".
+void add_member(const ZipReader& zip, const std::string& member, ArchiveBuilder& archive) {
+  const bool is_named_npy = member.ends_with(".npy");
+  const std::string name = member.substr(0, member.size() - (is_named_npy ? 4 : 0));
+  if (!archive.wants(name) && !archive.wants_any_under(name + '/')) return;
+  zip.load_or_refuse(member, name, archive, [&] {
+    zip.read(member, [&](Input& input) {
+      if (!is_named_npy && input.peek(npy_signature.size()) != npy_signature)
+        input.refuse("it is not a .npy file");
+      const NpyHeader header(input);
+      if (header.has_records) return read_npy_fields(input, header, name + '/', archive);
+      if (!archive.wants(name)) return;
+      Array x = read_npy_array(input, header);
+      archive.add(name, [&] { return x; });
+    });
+  });
+}
+
+// Metadata is the zip's comment, in the JSON that a safetensors header has for it. Any other
+// comment is kept as it is, under this key.
+constexpr std::string_view comment_key = "comment";
+
+bool holds_json(std::string_view comment) {
+  return comment.starts_with(text("{\"", metadata_key, "\":"));
+}
+
+Archive::Metadata read_metadata(const ZipReader& zip) {
+  const std::string comment = zip.comment();
+  if (comment.empty()) return {};
+  if (!holds_json(comment)) return {{text(comment_key), comment}};
+  return with_json(InputFile(zip.path()), "the comment", comment,
+                   [](const nlohmann::json& all) { return metadata_of(all.at(metadata_key)); });
+}
+
+std::string comment_for(const Archive::Metadata& metadata) {
+  if (metadata.empty()) return "";
+  const auto& [key, value] = *metadata.begin();
+  // A reader looks for the directory by its signature, which has these bytes.
+  if (metadata.size() == 1 && key == comment_key && !value.empty() && !holds_json(value) &&
+      std::ranges::none_of(value, [](char c) { return c >= 0 && c < '\t'; }))
+    return value;
+  return json_text(nlohmann::json::object({{metadata_key, metadata}}));
 }
 
 /// Row `k` of `data` has diagonal `offsets[k]`, with each element under its column.
@@ -83,27 +130,48 @@ std::optional<std::string> sparse_format_of(const ZipReader& zip) {
   return std::ranges::count(formats, word.value_or("")) != 0 ? word : none;
 }
 
+bool has_only_sparse_members(const ZipReader& zip) {
+  const std::set<std::string_view> known = {
+      "format.npy", "shape.npy", "data.npy",   "indices.npy", "indptr.npy",
+      "row.npy",    "col.npy",   "coords.npy", "offsets.npy", "_is_array.npy"};
+  return std::ranges::all_of(zip.names(),
+                             [&](const std::string& name) { return known.contains(name); });
+}
+
 ZipEntry entry_of(const std::string& name, const Array& x) {
   return {name + ".npy", npy_header(x), lies_by_columns(x) ? x.T() : x};
 }
 
 }  // namespace
 
-Loaded read_npz(const ZipReader& zip, const LoadOptions& options) {
-  if (const auto format = options.names ? none : sparse_format_of(zip))
+Loaded read_npz(const ZipReader& zip, const LoadOptions& options, bool wants_matrix) {
+  const bool may_be_sparse = !options.names && (wants_matrix || has_only_sparse_members(zip));
+  if (const auto format = may_be_sparse ? sparse_format_of(zip) : none)
     return blaming(zip.path(), [&] { return read_sparse(zip, *format); });
   ArchiveBuilder archive(zip.path(), options);
-  for (const std::string& name : zip.names()) {
-    archive.add(name.substr(0, name.size() - (name.ends_with(".npy") ? 4 : 0)),
-                [&] { return read_member(zip, name); });
-  }
+  archive.set_metadata(read_metadata(zip));
+  for (const std::string& member : zip.names()) add_member(zip, member, archive);
   return archive.finish();
 }
 
 void write_npz(const std::filesystem::path& path, const Archive& archive, bool deflates) {
   std::vector<ZipEntry> entries;
   for (const auto& [name, x] : archive) entries.push_back(entry_of(name, x));
-  write_zip(path, entries, deflates);
+  std::map<std::filesystem::path, ZipReader> originals;
+  for (const auto& [name, reason] : archive.refused()) {
+    const auto found = archive.origins().find(name);
+    if (found == archive.origins().end())
+      fail_unsaved(path, name, reason, "cannot be copied by itself");
+    const Archive::Origin& origin = found->second;
+    std::error_code failure;
+    if (!exists(origin.path, failure)) fail_unsaved(path, name, reason, "its file is gone");
+    const ZipReader& zip = originals.try_emplace(origin.path, origin.path).first->second;
+    const std::optional<Archive::Origin> now = zip.origin_of(origin.member);
+    if (!now || now->checksum != origin.checksum)
+      fail_unsaved(path, name, reason, "its file has changed");
+    entries.push_back({origin.member, "", {}, &zip});
+  }
+  write_zip(path, entries, deflates, comment_for(archive.metadata()));
 }
 
 void write_npz(const std::filesystem::path& path, const SparseArray& x, bool deflates) {

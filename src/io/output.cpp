@@ -1,11 +1,6 @@
 #include "io/output.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <random>
-#include <utility>
 
 #include "io/errors.hpp"
 
@@ -14,56 +9,22 @@ namespace {
 
 constexpr std::int64_t large_write = std::int64_t{1} << 20U;
 
-void copy_permissions(const std::filesystem::path& from, int descriptor) {
-  struct stat old = {};
-  if (stat(from.c_str(), &old) == 0) fchmod(descriptor, old.st_mode & ACCESSPERMS);
-}
-
 }  // namespace
 
-Replacement::Replacement(const std::filesystem::path& path) : path_(path) {
-  // Through a link, it is the target that gets replaced.
-  std::error_code failure;
-  target_ = std::filesystem::weakly_canonical(path, failure);
-  if (failure) target_ = path;
-  const std::filesystem::file_status old = std::filesystem::status(target_, failure);
-  if (is_directory(old)) fail_io("write", path, EISDIR);
-  if (exists(old) && !is_regular_file(old))
-    raise(FileError(text("cannot replace ", path.string(), ": it is not a regular file"), ESPIPE));
-  temporary_ = target_.parent_path() / text(".ndfuse-", getpid(), '-', std::random_device()());
-  if (access((target_.parent_path() / ".").c_str(), W_OK) != 0) fail_io("write", path);
-  if (!exists(old)) return;
-  if (mkdir(temporary_.c_str(), S_IRWXU) != 0) fail_io("write", path);
-  folder_ = std::exchange(temporary_, temporary_ / "new");
-}
-
-Replacement::~Replacement() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-  if (has_predecessor()) rmdir(folder_.c_str());
-}
-
-void Replacement::commit() {
-  // Were the name to reach the disk before the data, a power cut would leave neither file.
-  if (has_predecessor()) {
-    const int descriptor = open(temporary_.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) fail_io("write", path_);
-    copy_permissions(target_, descriptor);
-    const int failure = fdatasync(descriptor) != 0 && errno != EINVAL ? errno : 0;
-    close(descriptor);
-    if (failure != 0) fail_io("write", path_, failure);
-  }
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_io("write", path_);
-  temporary_.clear();
-}
-
+// The stream has a descriptor of its own, because some file systems report a failed write only when
+// one is closed.
 OutputFile::OutputFile(const std::filesystem::path& path)
-    : replacement_(path), file_(std::fopen(replacement_.temporary().c_str(), "wbxe"), std::fclose) {
-  if (!file_) fail_io("write", path);
+    : replacement_(path), file_(nullptr, std::fclose) {
+  const int descriptor = fcntl(replacement_.descriptor(), F_DUPFD_CLOEXEC, 0);
+  if (descriptor < 0) fail_io("write", path);
+  file_.reset(fdopen(descriptor, "wb"));
+  if (file_) return;
+  close(descriptor);
+  throw std::bad_alloc();
 }
 
 void OutputFile::expect(std::int64_t bytes) noexcept {
-  if (bytes >= large_write)
-    fallocate(fileno(file_.get()), FALLOC_FL_KEEP_SIZE, std::ftell(file_.get()), bytes);
+  if (bytes >= large_write) fallocate(fileno(file_.get()), FALLOC_FL_KEEP_SIZE, position(), bytes);
 }
 
 void OutputFile::write(const void* data, std::int64_t bytes) {
@@ -72,6 +33,10 @@ void OutputFile::write(const void* data, std::int64_t bytes) {
   // The disk starts now on what `commit` will wait for.
   if (bytes >= large_write && replacement_.has_predecessor())
     sync_file_range(fileno(file_.get()), 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+void OutputFile::seek(std::int64_t offset, int whence) {
+  if (std::fseek(file_.get(), offset, whence) != 0) fail_io("write", replacement_.path());
 }
 
 void OutputFile::commit() {

@@ -4,6 +4,7 @@
 #include "core/layout.hpp"
 #include "io/archive.hpp"
 #include "io/elements.hpp"
+#include "io/float8.hpp"
 #include "io/json.hpp"
 #include "io/progress.hpp"
 
@@ -13,7 +14,6 @@ namespace {
 using nlohmann::json;
 
 constexpr std::int64_t largest_header = std::int64_t{32} << 20U;
-constexpr std::string_view metadata_key = "__metadata__";
 /// By dtype. The format has no complex128.
 constexpr std::array<std::string_view, dtype_count - 1> type_names = {
     "BOOL", "I8",  "I16", "I32",  "I64", "U8",  "U16",
@@ -39,16 +39,22 @@ Dims whole_numbers(const Input& input, const std::string& name, const json& list
 }
 
 /// In the order of their bytes, which are checked to fill the rest of the file.
-std::vector<Tensor> read_header(Input& input) {
+std::vector<Tensor> read_header(Input& input, ArchiveBuilder& archive, Reservation& memory) {
   const auto length = input.read_number<std::uint64_t>(std::endian::little, "the header's length");
   if (length > largest_header)
     input.fail("the header has ", length, " bytes, over the limit of ", largest_header);
+  input.require(length, "the header");
+  const Reservation source(length);
   std::vector<Tensor> tensors;
   with_json(input, "the header", input.read_text(length, "the header"), [&](const json& header) {
     for (const auto& [name, entry] : header.get_ref<const json::object_t&>()) {
-      if (name == metadata_key) continue;
-      tensors.push_back({name, entry.at("dtype").get<std::string>(),
-                         whole_numbers(input, name, entry.at("shape")),
+      if (name == metadata_key) {
+        archive.set_metadata(metadata_of(entry));
+        continue;
+      }
+      const auto& type = entry.at("dtype").get_ref<const std::string&>();
+      memory.add((3 * sizeof(Tensor)) + name.size() + type.size());
+      tensors.push_back({name, type, whole_numbers(input, name, entry.at("shape")),
                          whole_numbers(input, name, entry.at("data_offsets"))});
       if (tensors.back().offsets.size() != 2) input.fail(quote(name), " does not have two offsets");
     }
@@ -70,14 +76,19 @@ std::vector<Tensor> read_header(Input& input) {
 
 Array read_tensor(InputFile& file, const Tensor& tensor) {
   const auto* const found = std::ranges::find(type_names, tensor.type);
-  if (found == type_names.end())
+  const Float8* const narrow = Float8::named(tensor.type);
+  if (found == type_names.end() && narrow == nullptr)
     file.refuse(quote(tensor.name), " has the unsupported type ", quote(tensor.type));
-  const Elements form = {static_cast<DType>(found - type_names.begin()), tensor.shape};
+  const Elements form = {narrow != nullptr ? uint8 : static_cast<DType>(found - type_names.begin()),
+                         tensor.shape};
   if (bytes_of(file, form) != tensor.offsets[1] - tensor.offsets[0]) {
-    file.fail(quote(tensor.name), " is ", form.dtype, " of shape ", form.shape, ", and has ",
+    file.fail(quote(tensor.name), " is ", tensor.type, " of shape ", form.shape, ", and has ",
               tensor.offsets[1] - tensor.offsets[0], " bytes");
   }
-  return read_or_map(file, form);
+  if (narrow == nullptr) return read_or_map(file, form);
+  if (file.mmap_mode() == MmapMode::read_write)
+    file.refuse(quote(tensor.name), " has 8-bit floats, which cannot be mapped for writing");
+  return narrow->read_widened(file, tensor.shape);
 }
 
 }  // namespace
@@ -88,9 +99,11 @@ bool starts_as_safetensors(Input& input) {
 }
 
 Archive read_safetensors(InputFile& file, const LoadOptions& options) {
-  const std::vector<Tensor> tensors = read_header(file);
-  const std::int64_t start = file.position();
   ArchiveBuilder archive(file.name(), options);
+  Reservation memory;
+  const std::vector<Tensor> tensors = read_header(file, archive, memory);
+  file.end_header();
+  const std::int64_t start = file.position();
   for (const Tensor& tensor : tensors) {
     archive.add(tensor.name, [&] { return read_tensor(file, tensor); });
     file.pass_over(start + tensor.offsets[1] - file.position(), "the data");
@@ -99,11 +112,14 @@ Archive read_safetensors(InputFile& file, const LoadOptions& options) {
 }
 
 void write_safetensors(const std::filesystem::path& path, const Archive& archive) {
+  for (const auto& [name, reason] : archive.refused())
+    fail_unsaved(path, name, reason, "safetensors cannot hold it");
   // With the widest first, each is aligned, and can be mapped.
   std::vector<Archive::Member> members(archive.begin(), archive.end());
   std::ranges::stable_sort(members, std::greater(),
                            [](const auto& member) { return itemsize(member.second.dtype()); });
   json header = json::object();
+  if (!archive.metadata().empty()) header[metadata_key] = archive.metadata();
   std::int64_t total = 0;
   for (const auto& [name, x] : members) {
     if (name == metadata_key) fail<ArgumentError>("save: safetensors reserves the name ", name);
@@ -113,12 +129,7 @@ void write_safetensors(const std::filesystem::path& path, const Archive& archive
                     {"data_offsets", {total, total + x.nbytes()}}};
     total += x.nbytes();
   }
-  std::string source;
-  try {
-    source = header.dump();
-  } catch (const json::type_error&) {
-    fail<ArgumentError>("save: the names in a safetensors file must be UTF-8");
-  }
+  std::string source = json_text(header);
   const std::int64_t length = round_up(std::ssize(source), 8);
   if (length > largest_header)
     fail<ArgumentError>("save: the header would be over the limit of ", largest_header, " bytes");

@@ -1,5 +1,7 @@
 #include <zip.h>
 
+#include <cstring>
+
 #include "io/gzip.hpp"
 #include "io/progress.hpp"
 #include "io/zip.hpp"
@@ -45,32 +47,81 @@ class Member final : public Input {
 
 ZipReader::ZipReader(const std::filesystem::path& path)
     : path_(path), size_(InputFile(path).left()), archive_(nullptr, zip_discard) {
-  int code = ZIP_ER_NOZIP;
+  // libzip keeps about this much for each byte of the directory. To find that, it first reads the
+  // file's end.
+  constexpr std::int64_t growth = 8;
+  constexpr std::int64_t longest_end = 66000;
+  const auto count_reads = [](zip_source_t* file, void* self, void* data, zip_uint64_t size,
+                              zip_source_cmd_t command) noexcept -> zip_int64_t {
+    ZipReader& zip = *static_cast<ZipReader*>(self);
+    try {
+      if (command == ZIP_SOURCE_READ && !zip.archive_ && (zip.bytes_read_ += size) > longest_end)
+        zip.directory_.add(growth * size);
+    } catch (...) {
+      zip.thrown_ = std::current_exception();
+      return -1;
+    }
+    return zip_source_pass_to_lower_layer(file, data, size, command);
+  };
+  zip_error_t error;
+  zip_error_init_with_code(&error, ZIP_ER_NOZIP);
+  const std::unique_ptr<zip_error_t, void (*)(zip_error_t*)> owner(&error, zip_error_fini);
   // libzip would take an empty file for an empty archive.
-  if (size_ > 0) archive_.reset(zip_open(path.c_str(), ZIP_RDONLY, &code));
-  if (!archive_) {
-    zip_error_t error;
-    zip_error_init_with_code(&error, code);
-    const std::unique_ptr<zip_error_t, void (*)(zip_error_t*)> owner(&error, zip_error_fini);
-    fail_zip(path, &error, size_);
+  zip_source_t* source =
+      size_ > 0 ? zip_source_file_create(path.c_str(), 0, ZIP_LENGTH_TO_END, &error) : nullptr;
+  if (source == nullptr) fail_zip(path, &error, size_);
+  if (zip_source_t* const counted = zip_source_layered_create(source, count_reads, this, &error)) {
+    source = counted;
+    archive_.reset(zip_open_from_source(source, ZIP_RDONLY, &error));
   }
+  if (!archive_) zip_source_free(source);
+  if (thrown_) std::rethrow_exception(thrown_);
+  if (!archive_) fail_zip(path, &error, size_);
   for (zip_int64_t index = 0; index < zip_get_num_entries(archive_.get(), 0); ++index) {
     const char* const name = zip_get_name(archive_.get(), index, 0);
     if (name == nullptr) fail_zip(path, zip_get_error(archive_.get()), size_);
-    if (!std::string_view(name).ends_with('/')) names_.emplace_back(name);
+    if (std::string_view(name).ends_with('/')) continue;
+    directory_.add((6 * sizeof(std::string)) + (2 * std::strlen(name)));
+    if (indices_.insert_or_assign(name, index).second) names_.emplace_back(name);
+  }
+}
+
+std::optional<Archive::Origin> ZipReader::origin_of(const std::string& name) const {
+  zip_stat_t status;
+  if (!has(name) || zip_stat_index(archive_.get(), index_of(name), 0, &status) != 0) return none;
+  return Archive::Origin{absolute(path_), name, status.crc};
+}
+
+std::string ZipReader::comment() const {
+  int length = 0;
+  const char* const comment = zip_get_archive_comment(archive_.get(), &length, ZIP_FL_ENC_GUESS);
+  if (comment == nullptr) throw std::bad_alloc();
+  return {comment, comment + length};
+}
+
+void ZipReader::load_or_refuse(const std::string& member, const std::string& name,
+                               ArchiveBuilder& archive, const std::function<void()>& load) const {
+  try {
+    load();
+  } catch (const Unsupported& error) {
+    archive.refuse(name, error, origin_of(member));
   }
 }
 
 void ZipReader::read(const std::string& name, const std::function<void(Input&)>& use) const {
   const std::string label = text(path_.string(), ", member ", quote(name));
   zip_stat_t status;
-  if (zip_stat(archive_.get(), name.c_str(), 0, &status) != 0) fail_format(label, "it is missing");
-  const bool is_stored = status.comp_method == ZIP_CM_STORE;
+  if (!has(name) || zip_stat_index(archive_.get(), index_of(name), 0, &status) != 0)
+    fail_format(label, "it is missing");
   if (status.encryption_method != ZIP_EM_NONE ||
-      (!is_stored && status.comp_method != ZIP_CM_DEFLATE))
-    fail<Unsupported>(label, ": it is encrypted, or packed other than by deflate");
+      zip_compression_method_supported(status.comp_method, 0) == 0)
+    fail<Unsupported>(label, ": it is encrypted, or packed in a way that cannot be read");
+  // bzip2 and LZMA pack far more into a byte than deflate does.
+  std::uint64_t growth = most_inflation * most_inflation * 4;
+  if (status.comp_method == ZIP_CM_STORE) growth = 1;
+  if (status.comp_method == ZIP_CM_DEFLATE) growth = most_inflation;
   if (status.comp_size > static_cast<std::uint64_t>(size_) ||
-      status.size > status.comp_size * (is_stored ? 1 : most_inflation)) {
+      status.size / growth > status.comp_size) {
     fail_format(label, "it is said to have ", status.size, " bytes, packed into ", status.comp_size,
                 ", in a file that ends at offset ", size_);
   }

@@ -162,6 +162,16 @@ static void test_tables(void) {
   CHECK(count == 1 && strcmp(names[0], "b") == 0);
   HOLDS(back(0), 2.5, 4);
   FAILS(ndf_load("table.csv", NULL, result()), NDF_ERROR_FORMAT, "table.csv");
+
+  const ndf_csv_options marked = {.struct_size = sizeof marked,
+                                  .na_values = (const char*[]){"***"},
+                                  .na_value_count = 1,
+                                  .skipfooter = 1,
+                                  .encoding = "cp1252"};
+  file = fopen("table.csv", "w");
+  CHECK(file != NULL && fputs("T\xb0\n***\n4\nEnd\n", file) >= 0 && fclose(file) == 0);
+  OK(ndf_read_csv("table.csv", &marked, result(), &names, &count));
+  CHECK(count == 1 && strcmp(names[0], "T\xc2\xb0") == 0);
 }
 
 void test_files(void) {

@@ -78,5 +78,15 @@ TEST_F(Files, AFailedSaveLeavesTheOldFile) {
   EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
 }
 
+TEST_F(Files, AnArchiveIsNotSavedWithoutItsRefusedMembers) {
+  Archive archive = {{"x", arange(3)}};
+  archive.set_metadata({{"format", "pt"}});
+  save(folder / "x.safetensors", archive);
+  archive.refuse("labels", "it holds strings");
+  EXPECT_ERROR(FormatError, save(folder / "x.safetensors", archive), "labels");
+  EXPECT_ERROR(FormatError, save(folder / "x.npz", archive), "labels");
+  EXPECT_EQ(load_archive(folder / "x.safetensors").metadata(), archive.metadata());
+}
+
 }  // namespace
 }  // namespace ndfuse::test

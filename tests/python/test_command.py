@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import scipy.io
 import scipy.sparse
 
@@ -80,6 +81,44 @@ def test_convert_chooses_columns(tmp_path):
     assert "columns" in run("convert", "t.csv", "u.csv", code=3)
     run("convert", "t.csv", "u.csv", "--columns", "b,1")
     assert (tmp_path / "u.csv").read_text() == '"b","a"\n2,1.5\n4,3\n'
+
+
+def test_convert_keeps_what_it_cannot_load():
+    np.savez("a.npz", x=[1.5], labels=["a"])
+    run("convert", "a.npz", "a.npz", "--dtype", "float32")
+    assert (np.load("a.npz")["x"].dtype, np.load("a.npz")["labels"]) == ("float32", ["a"])
+    assert "labels" in run("convert", "a.npz", "b.safetensors", code=3)
+    assert "--name" in run("convert", "a.npz", "b.npy", code=2)
+    run("convert", "a.npz", "b.npy", "--name", "x")
+    safetensors.numpy.save_file({"w": np.ones(2)}, "m.safetensors", {"format": "pt"})
+    run("convert", "m.safetensors", "m.safetensors", "--dtype", "float16", "--name", "w")
+    with safetensors.safe_open("m.safetensors", "numpy") as file:
+        assert (file.metadata(), file.get_tensor("w").dtype) == ({"format": "pt"}, "float16")
+
+
+def test_a_field_of_records_is_chosen_by_name():
+    np.save("x.npy", np.array([(1, 2.5)], [("a", "i4"), ("b", "f8")]))
+    run("convert", "x.npy", "y.npy", "--name", "b")
+    assert np.load("y.npy").tolist() == [2.5]
+
+
+def test_the_options_of_tables(tmp_path):
+    (tmp_path / "t.dat").write_text("t;°C\n0;***\n1;-999\n2;5\nEnd\n", "cp1252")
+    options = ["--na-values", "***", "--na-values=-999", "--skipfooter", "1"]
+    assert "encoding" in run("show", "t.dat", *options, code=3)
+    shown = report("show", "t.dat", *options, "--encoding", "cp1252")
+    assert (shown["columns"], shown["shape"], shown["nans"]) == (["t", "°C"], [3, 2], 2)
+    (tmp_path / "t.dat").write_text("t;°C\n2;5\n", "cp1252")
+    run("convert", "t.dat", "t.npy")
+    assert np.load("t.npy").tolist() == [[2, 5]]
+
+
+def test_a_mapped_file_needs_no_memory_of_its_size(monkeypatch):
+    np.save("x.npy", np.ones(10**7, "float32"))
+    monkeypatch.setenv("NDFUSE_MAX_PRIMARY_MEMORY", "9000000")
+    assert report("show", "x.npy")["mean"] == 1
+    run("convert", "x.npy", "y.npy", "--dtype", "float64")
+    run("diff", "x.npy", "y.npy")
 
 
 def test_diff():

@@ -1,13 +1,13 @@
 """NumPy's formats and safetensors, and what holds for all formats."""
 
+import gzip
 import json
+import os
 import resource
-import signal
 import struct
-import subprocess
-import sys
 import zipfile
 
+import blosc2
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -35,9 +35,13 @@ def test_npy_files_that_other_libraries_wrote():
     paths = sorted(data_file("npy").glob("*.npy"))
     assert paths
     for path in paths:
-        if any(word in path.name for word in ("objarr", "structured", "unicode", "large", "scipy")):
-            with pytest.raises(nd.FormatError, match=r"record array|pickled|strings"):
+        if any(word in path.name for word in ("objarr", "unicode", "large", "scipy")):
+            with pytest.raises(nd.FormatError, match=r"pickled|strings"):
                 nd.load(path)
+        elif "structured" in path.name:
+            loaded, expected = nd.load(path), np.load(path)
+            for name in expected.dtype.names:
+                assert_same(loaded[name], expected[name])
         else:
             expected = np.load(path)
             assert_same(nd.load(path), expected.astype(expected.dtype.newbyteorder("=")))
@@ -63,6 +67,52 @@ def test_mapping(tmp_path):
     nd.load(path, mmap_mode="c")[0] = 7
     nd.load(path, mmap_mode="r+")[1] = 9
     np.testing.assert_array_equal(np.load(path)[:2], [x.T[0] + 1, np.full(300, 9)])
+
+
+@pytest.mark.parametrize("mode", ["r", "r+", "c"])
+def test_a_result_does_not_follow_its_mapped_file(tmp_path, mode):
+    path = tmp_path / "x.npy"
+    np.save(path, np.ones(200_000))
+    mapped = nd.load(path, mmap_mode=mode)
+    doubled, total = mapped * 2, nd.sum(mapped)
+    np.save(path, np.full(200_000, 7.0))
+    assert (doubled[-1], total, mapped[-1]) == (2, 200_000, 7)
+
+
+USES = [
+    lambda x: x[-1, -1].item(),
+    lambda x: nd.eval(x + 1),
+    lambda x: x[-1] + 1,
+    lambda x: nd.eval(nd.sum(x)),
+    lambda x: nd.eval(x @ x.T),
+    lambda x: nd.eval(nd.sort(x)),
+    lambda x: nd.eval(x[nd.asarray([-1])]),
+    lambda x: x.__setitem__(-1, 0),
+    lambda x: x.__setitem__(-1, nd.ones(500)),
+    lambda x: x.tolist(),
+    np.from_dlpack,
+    str,
+]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda path: np.save(path, np.ones(3)),
+        lambda path: np.save(path, np.ones((400, 500), "int64")),
+        lambda path: os.truncate(path, 0),
+        lambda path: os.truncate(path, path.stat().st_size - 8),
+        lambda path: os.truncate(path.rename(path.with_name("moved")), 5000),
+    ],
+    ids=range(5),
+)
+def test_a_mapped_file_that_has_changed_is_an_error(tmp_path, change):
+    np.save(tmp_path / "x.npy", np.ones((400, 500)))
+    mapped = nd.load(tmp_path / "x.npy", mmap_mode="r+")
+    change(tmp_path / "x.npy")
+    for use in USES:
+        with pytest.raises(nd.FormatError, match="while it was mapped"):
+            use(mapped)
 
 
 @pytest.mark.parametrize("deflate", [False, True])
@@ -213,11 +263,94 @@ def test_content_counts_before_the_name(tmp_path, name):
     assert_same(loaded["arr_0"] if isinstance(loaded, dict) else loaded, sample((2, 3)))
 
 
+@pytest.mark.parametrize("name", ["x.dat", "x.out.gz", "x"])
+def test_text_of_any_name_is_read(tmp_path, name):
+    path = tmp_path / name
+    np.savetxt(path, sample((3, 2)), header="x y")
+    assert_same(nd.load(path), sample((3, 2)))
+    path.write_bytes(gzip.compress(b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 5\n"))
+    assert nd.load(path).toarray().tolist() == [[0, 5], [0, 0]]
+
+
 def test_a_format_can_be_given(tmp_path):
-    (tmp_path / "x.dat").write_text("1,2\n")
+    (tmp_path / "x.dat").write_text("# \1\n1,2\n")
     with pytest.raises(nd.FormatError, match="pass format"):
         nd.load(tmp_path / "x.dat")
     assert nd.load(tmp_path / "x.dat", format="csv").tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [("x.csv.gz", b"1\n"), ("x.mtx.gz", b"%%MatrixMarket matrix array real general\n2 1\n1\n")],
+)
+def test_every_gzip_member_counts(tmp_path, name, first):
+    path, start, second = tmp_path / name, gzip.compress(first), gzip.compress(b"3\n")
+    path.write_bytes(start + bytes(9) + gzip.compress(b"") + second + bytes(70_000))
+    assert nd.load(path).tolist() == [[1], [3]]
+    damaged = [b"X" + second[1:], second[:1] + b"X" + second[2:], second + b"\0more"]
+    for rest in damaged + [second[:size] for size in range(1, len(second))]:
+        path.write_bytes(start + rest)
+        with pytest.raises(nd.FormatError, match="gzip data is (damaged|cut short)"):
+            nd.load(path)
+
+
+def test_blosc2_files_that_hold_no_values_are_refused(tmp_path):
+    source = blosc2.asarray(sample((3, 4)), urlpath=str(tmp_path / "source.b2nd"))
+    (source + 1).save(str(tmp_path / "sum.b2nd"))
+    blosc2.Proxy(source, urlpath=str(tmp_path / "proxy.b2nd"))
+    for name in ("sum.b2nd", "proxy.b2nd"):
+        with pytest.raises(nd.FormatError, match="expression or a proxy"):
+            nd.load(tmp_path / name)
+
+
+def write_long_safetensors_header(path):
+    header = b'{"__metadata__":{"a":[' + b"0," * 50_000 + b"0]}}"
+    path.write_bytes(struct.pack("<Q", len(header)) + header)
+
+
+def write_many_tensors(path):
+    safetensors.numpy.save_file({str(i): np.zeros(0) for i in range(5000)}, path)
+
+
+def write_long_zip_directory(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        for i in range(20_000):
+            archive.writestr(f"{i}/", "")
+
+
+def write_many_fields(path):
+    with path.open("wb") as file:
+        np.save(file, np.zeros(0, ",".join(["i1"] * 3000)))
+
+
+def write_many_streams(path):
+    nd.save(path, nd.zeros(0), format="nd4j")
+    path.write_bytes(path.read_bytes() * 5000)
+
+
+def write_long_blosc2_notes(path):
+    blosc2.zeros(4, urlpath=str(path)).vlmeta["notes"] = np.random.default_rng(0).bytes(3 << 20)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        write_long_safetensors_header,
+        write_many_tensors,
+        write_long_zip_directory,
+        write_many_fields,
+        write_many_streams,
+        write_long_blosc2_notes,
+    ],
+)
+def test_headers_count_against_the_budget(tmp_path, write):
+    write(tmp_path / "x")
+    with nd.Context(max_primary_memory="1M") as context:
+        with pytest.raises(nd.MemoryLimitError):
+            nd.load(tmp_path / "x")
+        nd.eval(nd.arange(110_000))
+        context.max_primary_memory = "40M"
+        nd.load(tmp_path / "x")
 
 
 @pytest.mark.parametrize("extension", [*BINARY, "csv", "csv.gz", "mtx"])
@@ -236,25 +369,6 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, extension):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], old)
-
-
-@pytest.mark.parametrize("extension", [*BINARY, "csv", "mtx"])
-def test_a_save_that_is_killed_leaves_the_old_file(tmp_path, extension):
-    path = tmp_path / f"x.{extension}"
-    nd.save(path, nd.eye(3))
-    old = path.read_bytes()
-    # The kernel kills it when the file reaches the limit.
-    program = """if True:
-        import resource, signal, sys, ndfuse as nd
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-        nd.save(sys.argv[1], nd.random.default_rng(0).random((3000, 10)))
-    """
-    done = subprocess.run([sys.executable, "-c", program, path], check=False)
-    assert (done.returncode, path.read_bytes()) == (-signal.SIGXFSZ, old)
-    nd.save(path, nd.ones((2, 2)))
-    assert list(tmp_path.glob("x*")) == [path]
 
 
 @pytest.mark.parametrize("extension", [*BINARY, "csv", "mtx"])

@@ -1,7 +1,9 @@
 import csv
 import gzip
+import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ndfuse as nd
@@ -65,7 +67,6 @@ def test_bad_tables_name_the_cause(tmp_path, contents, message):
     ("name", "delimiter", "skipped"),
     [
         ("digits.csv.gz", ",", 0),
-        ("wine_data.csv", ",", 1),
         ("co2.csv", ",", 1),
         ("unemployment.tsv", "\t", 1),
     ],
@@ -75,11 +76,143 @@ def test_public_tables(name, delimiter, skipped):
     assert_same(nd.load(path), np.genfromtxt(path, delimiter=delimiter, skip_header=skipped))
 
 
-@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#VALUE!"])
-def test_a_row_that_starts_with_a_spreadsheet_error_is_no_comment(tmp_path, error):
-    (tmp_path / "x.csv").write_text(f"1,2\n{error},4\n5,6\n")
-    with pytest.raises(nd.FormatError, match="line 2, column 1"):
-        nd.load(tmp_path / "x.csv")
+def test_a_line_of_counts_above_a_public_table_could_be_a_row():
+    path = data_file("tables") / "wine_data.csv"
+    with pytest.raises(nd.FormatError, match="skiprows=1 "):
+        nd.load(path)
+    assert_same(nd.read_csv(path, skiprows=1).values, np.loadtxt(path, delimiter=",", skiprows=1))
+
+
+def test_the_advice_for_a_long_preamble_is_right():
+    paths = sorted(data_file("nist").glob("*.dat"))
+    assert paths
+    for path in paths:
+        try:
+            values = nd.load(path)
+        except nd.FormatError as error:
+            advice = re.search(r"skiprows=(\d+) if the rows start", str(error))
+            values = nd.read_csv(path, skiprows=int(advice[1])).values
+        assert_same(values, np.loadtxt(path, skiprows=60, ndmin=2))
+
+
+@pytest.mark.parametrize(
+    "error", ["#DIV/0!", "#REF!", "#NV", "#WERT!", "#¡VALOR!", "#Н/Д", "#YOK", "#Error", "#####"]
+)
+@pytest.mark.parametrize("lines", ["{},4\n5,6\n", "x y\n{} 4\n5 6\n", "1;2\n{};4\n5;6\n"])
+def test_a_row_that_starts_with_a_spreadsheet_error_is_no_comment(tmp_path, error, lines):
+    with pytest.raises(nd.FormatError, match=f'column 1.* has "{error}".*na_values'):
+        table(tmp_path, lines.format(error))
+    values, _ = table(tmp_path, lines.format(error), na_values=error)
+    np.testing.assert_array_equal(values[-2:], [[np.nan, 4], [5, 6]])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "<0.5,<0.1",
+        "<LOD,<LOQ",
+        "n.d.,n.d.",
+        "ERR,ERR",
+        "***,***",
+        "-,-",
+        "—,—",
+        "#NV,#NV",
+        "1.5*,2.5*",
+        "ERR,NA",
+        "ERR,2",
+        "ERR,",
+        "0,1.5,warm-up",
+        "0",
+        "1;2",
+    ],
+)
+@pytest.mark.parametrize("above", ["", "Title\n", "x,y\n", "x,y\ns,mV\n"])
+def test_a_first_line_that_could_be_a_row_is_not_skipped(tmp_path, above, line):
+    text = f"{above}{line}\n3.5,4\n5,6\n7,8\n"
+    number = above.count("\n") + 1
+    with pytest.raises(nd.FormatError, match=rf"line {number}\b.*skiprows={number} if the rows"):
+        table(tmp_path, text)
+    assert table(tmp_path, text, skiprows=number)[0] == [[3.5, 4], [5, 6], [7, 8]]
+
+
+@pytest.mark.parametrize(
+    ("text", "delimiter"),
+    [
+        ("1 2 # warm-up\n3 4\n5 6\n", None),
+        ("1 2 #warm-up\n3 4\n  # a pause\n5 6 #1, 2\n7 8\n9 0\n", None),
+        ("1 2 # a\n3 4 # b c\n", None),
+        ("1,2 # warm-up, slow\n3,4 # again\n#5,6\n#END\n", ","),
+        ("#####\n#TIME,VALUE\n1,2\n3,4\n", ","),
+    ],
+)
+def test_comments_as_in_numpy(tmp_path, text, delimiter):
+    values, _ = table(tmp_path, text)
+    assert values == np.loadtxt(tmp_path / "t.csv", delimiter=delimiter).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("marks", [["***", -999, "n.d.", "0.1"], ("-999.0", "n.d.", "***", 0.1)])
+def test_na_values_as_in_pandas(tmp_path, marks, dtype):
+    text = 'a,b\n***,n.d.\n-999,-999.00\n"***",-9990\n0.1,NA\n' + "1,-999\n0.10,0.11\n" * 9
+    values, names = table(tmp_path, text, na_values=marks, dtype=dtype)
+    expected = pd.read_csv(tmp_path / "t.csv", na_values=marks).astype(dtype)
+    assert names == list(expected)
+    np.testing.assert_array_equal(values, expected)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("rows", [3, 200_000])
+@pytest.mark.parametrize("footer", [["Total,5"], ["", "Source: a, b, c", "", "Notes"], ["1", ""]])
+def test_skipfooter_as_in_pandas(tmp_path, end, rows, footer):
+    text = end.join(["t,x", *(f"{i},{i / 8}" for i in range(rows)), *footer, ""])
+    with pytest.raises(nd.FormatError, match="skipfooter") as raised:
+        table(tmp_path, text)
+    advice = int(re.search(r"skipfooter=(\d+)", str(raised.value))[1])
+    for count in (advice, len(footer)):
+        assert table(tmp_path, text, skipfooter=count)[0] == [[i, i / 8] for i in range(rows)]
+    if rows == 3:
+        expected = pd.read_csv(tmp_path / "t.csv", skipfooter=len(footer) + 1, engine="python")
+        assert table(tmp_path, text, skipfooter=len(footer) + 1)[0] == expected.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        ("cp1252", "°C €"),
+        ("latin_1", "é"),
+        ("ISO-8859-15", "€"),
+        ("mac_roman", "é"),
+        ("shift_jis", "温度"),
+        ("gbk", "温度"),
+        ("utf-16", "温\U0001f321"),
+        ("utf_16_be", "é"),
+        ("utf-32", "é"),
+    ],
+)
+def test_encodings(tmp_path, encoding, word):
+    path = tmp_path / "t.csv"
+    text = f"who,x {word}\n" + "".join(f"{word},{i}\n" for i in range(30_000))
+    for contents in (text.encode(encoding), gzip.compress(text.encode(encoding))):
+        path.write_bytes(contents)
+        with pytest.raises(nd.FormatError, match="encoding"):
+            nd.read_csv(path, columns=[1])
+        values, names = nd.read_csv(path, columns=[1], encoding=encoding)
+        assert (names, values.tolist()) == ([f"x {word}"], [[i] for i in range(30_000)])
+
+
+def test_bytes_of_another_encoding(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_bytes(b"t,x\n" + b"1,2\n" * 50_000 + b"# 5 \xb0C\n")
+    with pytest.raises(nd.FormatError, match=r'line 50002, the bytes "\\xb0C.*encoding'):
+        nd.read_csv(path)
+    path.write_bytes(b"t,\xb0C\n1,2\n")
+    assert nd.load(path).tolist() == [[1, 2]]
+    path.write_bytes("1,2\n# é".encode()[:-1])
+    with pytest.raises(nd.FormatError, match=r"line 2.*encoding"):
+        nd.read_csv(path, encoding="utf-8-sig")
+    for name in ("klingon", "", "utf-8//IGNORE"):
+        with pytest.raises(ValueError, match="no encoding named"):
+            nd.read_csv(path, encoding=name)
 
 
 def table(tmp_path, text, **options):
@@ -96,6 +229,16 @@ def table(tmp_path, text, **options):
         ("Source:,NOAA\nt,rain\n1,2\n", {}, [[1, 2]], ["t", "rain"]),
         ("Rain, daily\nt,rain\n1,2\n", {"columns": ["rain"]}, [[2]], ["rain"]),
         ("# a b\n1 2\n", {}, [[1, 2]], ["a", "b"]),
+        ("# t x\n# s mV\n1 2\n", {}, [[1, 2]], ["t", "x"]),
+        ("# 3 4\n1 2\n", {}, [[1, 2]], []),
+        ("# seed: none\n1 2\n", {}, [[1, 2]], []),
+        ("Rain, daily\n\nt,rain\n1,2\n", {}, [[1, 2]], ["t", "rain"]),
+        ("Rain, daily\nt,rain\n1,2\n", {"skiprows": 1}, [[1, 2]], ["t", "rain"]),
+        ("Run 7,,\nSite,A,\nt,x,y\n1,2,3\n", {}, [[1, 2, 3]], ["t", "x", "y"]),
+        ("t,x\n\n(s),[m/s]\n-----\n1,2\n", {}, [[1, 2]], ["t", "x"]),
+        ("t,1,2\nsecond,Volt,Volt\n3,4,5\n", {"header": True}, [[3, 4, 5]], ["t", "1", "2"]),
+        ("#1,3\nb,5\n# c\n#3,7\n", {"columns": [1]}, [[3], [5], [7]], []),
+        ("who,x\n12 # 4,3\nb,5\nc,7\nd,9\n", {"columns": [1]}, [[3], [5], [7], [9]], ["x"]),
         ("x\n1\n2\n", {}, [[1], [2]], ["x"]),
         ("id,a,b\nk,1,2\nl,3,4\n", {"columns": ["b", 1]}, [[2, 1], [4, 3]], ["b", "a"]),
         ('"a","b"\n"r1",1,2\n"r2",3,4\n', {"columns": ["a", -1]}, [[1, 2], [3, 4]], ["a", "b"]),
@@ -138,6 +281,16 @@ def test_names_and_options(tmp_path, text, options, values, names):
         ("1,1e999\n", {}, nd.FormatError, "float64 cannot hold"),
         ("a,b\n?,?\n?,?\n1,2\n", {}, nd.FormatError, "line 2, column 1.*skiprows"),
         ("who,mark\nA,absent\nC,4\n", {"columns": [1]}, nd.FormatError, "line 2, column 2"),
+        ("Rain, daily\nt,rain\n1,2\n", {}, nd.FormatError, "skiprows=1 if line 2 is the header"),
+        ("t,1,2\ns,V,V\n3,4,5\n", {}, nd.FormatError, "pass header if line 1"),
+        ("x,y\nERR,BAD\n1,2\n", {"header": True}, nd.FormatError, "line 2"),
+        ("t,v,note\n1,2\n3,4\n", {"header": True}, nd.FormatError, "3 names for 2 columns"),
+        ("t,v,note\n0,1,a\n1,2\n2,3\n", {"columns": [1]}, nd.FormatError, "line 2 has at least 3"),
+        ("A,<0.5\nB,3\nC,4\n", {"columns": [1]}, nd.FormatError, "line 1, column 2"),
+        ("t,°C\n1,2\n3,≤4\x1b\n", {}, nd.FormatError, r'\("°C"\) has "≤4\\x1b"'),
+        ("1|2\n", {}, nd.FormatError, "pass delimiter"),
+        ("1,2\n", {"skipfooter": -1}, ValueError, "skipfooter"),
+        ("1,2\n", {"na_values": {"a": 1}}, TypeError, "all columns"),
         ("1,300\n", {"dtype": nd.uint8}, nd.FormatError, "uint8 cannot hold"),
         ("a,b\n1,\n", {"dtype": nd.int64}, nd.FormatError, "cannot hold"),
         ("a,b\n1,2\n", {"columns": ["c"]}, IndexError, '0 columns named "c"'),
@@ -156,6 +309,16 @@ def test_a_wide_table_takes_little_more_than_its_result(tmp_path):
     with nd.Context() as context:
         assert_same(nd.load(tmp_path / "x.csv"), x)
         assert context.device_peak("cpu") < 2 * x.nbytes
+
+
+def test_names_count_against_the_budget(tmp_path):
+    nd.write_csv(tmp_path / "x.csv", nd.ones((1, 20_000)), [f"c{i}" for i in range(20_000)])
+    peaks = []
+    for skipped in (0, 1):
+        with nd.Context() as context:
+            nd.read_csv(tmp_path / "x.csv", skiprows=skipped, delimiter=",")
+            peaks.append(context.device_peak("cpu"))
+    assert peaks[0] - peaks[1] > 20_000 * 128
 
 
 def test_commas_in_a_file_named_tsv(tmp_path):
@@ -190,7 +353,7 @@ def test_saved_tables_read_back_exactly(tmp_path, name):
 
 def test_names_stay_text(tmp_path):
     x = sample((2, 3))
-    for names in (['a,"b"', "c\nd", "é;"], ["1", "NA", ""]):
+    for names in (['a,"b"', "c\nd", "é;"], ["1", "NA", ""], ["<1", "?", "#NV"], ["s", "s", "a:"], ["a:", "b", "c"]):
         nd.write_csv(tmp_path / "x.csv", x, names)
         values, found = nd.read_csv(tmp_path / "x.csv")
         assert found == names

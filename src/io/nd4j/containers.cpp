@@ -48,13 +48,14 @@ Archive read_data_set(Input& input, const LoadOptions& options) {
 }
 
 Loaded read_streams(Input& input, const LoadOptions& options) {
-  std::vector<Array> arrays = {read_stream(input)};
-  while (input.left() > 0) arrays.push_back(read_stream(input));
-  if (arrays.size() == 1) return arrays[0];
+  Array x = read_stream(input);
+  if (input.left() == 0) return x;
   ArchiveBuilder archive(input.name(), options);
-  for (std::size_t i = 0; i < arrays.size(); ++i)
-    archive.add(text("arr_", i), [&] { return arrays[i]; });
-  return archive.finish();
+  for (std::int64_t index = 0;; ++index) {
+    archive.add(text("arr_", index), [&] { return x; });
+    if (input.left() == 0) return archive.finish();
+    x = read_stream(input);
+  }
 }
 
 /// The two statistics of the features, and perhaps of the labels, by which a model's input is
@@ -111,20 +112,19 @@ bool is_model(const ZipReader& zip) {
 
 Archive read_model(const ZipReader& zip, const LoadOptions& options) {
   ArchiveBuilder archive(zip.path(), options);
-  for (const std::string& name : zip.names()) {
-    if (name != "normalizer.bin") {
-      archive.add(name.substr(0, name.size() - (name.ends_with(".bin") ? 4 : 0)),
-                  [&] { return read_member(zip, name); });
-      continue;
-    }
-    try {
-      zip.read(name, [&](Input& input) {
-        for (const Archive::Member& member : read_normalizer(input))
-          archive.add("normalizer/" + member.first, [&] { return member.second; });
-      });
-    } catch (const Unsupported&) {
-      archive.add("normalizer", []() -> Array { throw; });
-    }
+  for (const std::string& member : zip.names()) {
+    const std::string name = member.substr(0, member.size() - (member.ends_with(".bin") ? 4 : 0));
+    zip.load_or_refuse(member, name, archive, [&] {
+      if (member == "normalizer.bin") {
+        zip.read(member, [&](Input& input) {
+          for (const Archive::Member& each : read_normalizer(input))
+            archive.add("normalizer/" + each.first, [&] { return each.second; });
+        });
+      } else if (archive.wants(name)) {
+        Array x = read_member(zip, member);
+        archive.add(name, [&] { return x; });
+      }
+    });
   }
   return archive.finish();
 }

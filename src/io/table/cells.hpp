@@ -5,10 +5,23 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/line_reader.hpp"
 
 namespace ndfuse::io::table {
+
+/// How a table writes its numbers, and the lack of one.
+struct Notation {
+  Notation() = default;
+  Notation(std::optional<char> mark, const std::vector<std::string>& na_values);
+
+  /// If it is not set, either mark will do.
+  std::optional<char> decimal;
+  /// The caller's marks for missing values. The words are sorted.
+  std::vector<std::string> missing_words;
+  std::vector<double> missing_numbers;
+};
 
 struct Cell {
   enum class Kind : std::uint8_t {
@@ -27,12 +40,12 @@ struct Cell {
 
   /// Without its quotes and padding.
   std::string_view source;
-  Kind kind;
   /// NaN unless it is a number.
   double value;
+  Kind kind;
+  bool is_quoted = false;
 
-  /// With no `decimal`, either mark will do.
-  static Cell of(std::string_view raw, std::optional<char> decimal) noexcept;
+  static Cell of(std::string_view raw, const Notation& notation) noexcept;
 
   bool is_number() const noexcept { return kind >= Kind::number && kind != Kind::text; }
   std::string name() const;
@@ -82,7 +95,10 @@ struct Cursor {
   std::string_view take_line() noexcept;
   void skip_record() noexcept;
 
-  bool at_comment() const noexcept;
+  /// Whether the line starts with #, and could not be a row of `width` cells whose first is a
+  /// spreadsheet's error or, with `has_labels`, a label. The width is 0 until it is known.
+  bool at_comment(const Notation& notation, std::size_t width = 0,
+                  bool has_labels = false) const noexcept;
   /// Whether the line has nothing but delimiters and empty cells.
   bool at_empty_row() const noexcept;
 };

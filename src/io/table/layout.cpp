@@ -1,9 +1,12 @@
+// Finds where a table's rows start. The rule is that a line which could be a row is never skipped:
+// it is left to the reader of rows, which reads it or refuses it.
 #include "io/table/layout.hpp"
 
 #include <algorithm>
 
 #include "io/errors.hpp"
 #include "io/table/sample.hpp"
+#include "io/table/words.hpp"
 
 namespace ndfuse::io::table {
 namespace {
@@ -20,28 +23,30 @@ bool has_only_years(const Row& row) {
 
 /// Whether it has three numbers or more, at even steps.
 bool counts_on(const Row& row) {
-  std::vector<double> numbers;
-  for (const Cell& cell : row.cells) {
-    if (cell.is_number()) numbers.push_back(cell.value);
-  }
-  const auto is_uneven = [&](double a, double b) {
-    return b == a || b - a != numbers[1] - numbers[0];
+  auto numbers = row.cells;
+  std::erase_if(numbers, [](const Cell& cell) { return !cell.is_number(); });
+  const auto is_uneven = [&](const Cell& a, const Cell& b) {
+    return b.value == a.value || b.value - a.value != numbers[1].value - numbers[0].value;
   };
   return numbers.size() >= 3 && std::ranges::adjacent_find(numbers, is_uneven) == numbers.end();
 }
 
 /// pandas numbers the rows and the columns from 0, and leaves their corner blank.
 bool heads_indices(const Row& row, const Row& next) {
-  return row.cells.size() > 1 && row.cells[0].kind == Kind::blank && row.cells[1].source == "0" &&
-         (row.cells.size() == 2 || row.cells[2].source == "1") && next.cells[0].source == "0";
+  for (std::size_t column = 1; column < row.cells.size(); ++column) {
+    if (row.cells[column].source != text(column - 1)) return false;
+  }
+  return row.cells.size() > 1 && row.cells[0].kind == Kind::blank && next.cells[0].source == "0";
 }
 
 bool follows(const Row& row, const Row& above) {
-  return row.source.begin() > above.source.end() &&
-         count_line_ends({above.source.end(), row.source.begin()}) == 1;
+  return count_line_ends({above.source.end(), row.source.begin()}) == 1;
 }
 
-/// Tells the titles and the header from the rows.
+bool is_worded(const Row& row) { return row.numbers() == 0 && row.count(Kind::text) > 0; }
+
+bool is_quoted(const Row& row) { return std::ranges::all_of(row.cells, &Cell::is_quoted); }
+
 class LayoutFinder {
  public:
   LayoutFinder(const std::filesystem::path& path, LineReader& lines, std::string_view block,
@@ -50,10 +55,11 @@ class LayoutFinder {
         lines_(lines),
         block_(block),
         sample_(sample),
+        rows_(sample.rows),
         options_(options),
         width_(sample.width),
         leaning_(width_) {
-    for (const Row& row : rows()) {
+    for (const Row& row : rows_) {
       if (!is_full(row) || is_worded(row)) continue;
       for (std::size_t column = 0; column < width_; ++column) {
         const Kind kind = row.cells[column].kind;
@@ -62,85 +68,102 @@ class LayoutFinder {
     }
   }
 
-  Layout find() {
-    skip_words();
-    if (header_ == nullptr) skip_numbered_header();
-    if (header_ == nullptr) refuse_hidden_decimals();
-    Layout layout = {.delimiter = sample_.delimiter, .width = width_, .names = names()};
+  Layout find(Reservation& memory) {
+    while (start_ < rows_.size() && is_title(start_)) ++start_;
+    if (start_ < rows_.size() && options_.header != false) pass_header();
+    if (header_ == nullptr) {
+      keep_titles_that_may_be_rows();
+      refuse_hidden_decimals();
+    }
+    Layout layout = {.delimiter = sample_.delimiter, .width = width_, .names = names(memory)};
     if (sample_.count(Kind::comma_number) > 0 && sample_.delimiter != ',') layout.decimal = ',';
-    layout.has_comments = leaning_[0] >= 0;
+    layout.has_labels = has_labels();
     layout.ends_blank = last_is_blank() && (layout.names.empty() || layout.names.back().empty());
-    // Below a header, even a line that starts with # may be a row.
-    const char* const start =
-        skipped_ > 0 ? sample_.rows[skipped_ - 1].source.end() : rows()[0].source.begin();
-    lines_.pass({block_.begin(), std::min(start + (skipped_ > 0 ? 1 : 0), block_.end())});
+    layout.remedies_at_start = remedies_at_start();
+    // Among labels, even a line that starts with # may be a row.
+    const char* start = has_labels() ? block_.begin() : rows_[0].source.begin();
+    if (start_ > 0) start = std::min(rows_[start_ - 1].source.end() + 1, block_.end());
+    lines_.pass({block_.begin(), start});
     return layout;
   }
 
  private:
-  std::span<const Row> rows() const { return std::span(sample_.rows).subspan(skipped_); }
+  std::span<const Row> body() const { return rows_.subspan(start_); }
+  bool has_labels() const { return leaning_[0] < 0; }
   bool is_full(const Row& row) const { return row.cells.size() >= width_ && row.used() <= width_; }
-  static bool is_worded(const Row& row) { return row.numbers() == 0 && row.count(Kind::text) > 0; }
 
   bool last_is_blank() const {
     return width_ > 1 &&
-           std::ranges::all_of(rows(), [&](const Row& row) { return row.used() < width_; });
+           std::ranges::all_of(body(), [&](const Row& row) { return row.used() < width_; });
   }
 
-  /// The first column of numbers in which it has text, if there is one.
-  std::optional<std::size_t> misfit(const Row& row) const {
+  /// Whether it has a cell that passes `test` in a column of numbers.
+  template <class Test>
+  bool has_among_numbers(const Row& row, const Test& test) const {
     for (std::size_t column = 0; column < std::min(row.cells.size(), width_); ++column) {
-      if (row.cells[column].kind == Kind::text && leaning_[column] > 0) return column;
+      if (leaning_[column] > 0 && test(row.cells[column])) return true;
     }
-    return none;
+    return false;
+  }
+
+  bool is_plain_row(const Row& row) const {
+    return is_full(row) && row.numbers() > 0 &&
+           !has_among_numbers(row, [](const Cell& cell) { return cell.kind == Kind::text; });
   }
 
   /// Rows may have a cell more than the header: R's names first, or a delimiter last.
   bool has_header_width(const Row& row) const {
-    const bool is_short =
-        row.cells.size() + 1 == width_ && (leaning_[0] < 0 || leaning_.back() == 0);
-    return (is_full(row) || is_short) && (row.used() > 1 || width_ == 1 || leaning_.back() == 0);
+    return is_full(row) ||
+           (row.cells.size() + 1 == width_ && (has_labels() || leaning_.back() == 0));
   }
 
-  /// Whether it is right below a line that names every column, and so only says more of them.
+  /// A title starts with text, and has neither the shape of a row nor that of a header.
+  bool is_title(std::size_t index) const {
+    const Row& row = rows_[index];
+    const Cell& first =
+        *std::ranges::find_if(row.cells.begin(), row.cells.end() - 1,
+                              [](const Cell& cell) { return cell.kind != Kind::blank; });
+    const bool has_digit = first.source.find_first_of("0123456789") != std::string_view::npos;
+    if (first.kind != Kind::text || is_error_cell(first.source) ||
+        (!is_word(first.source) && row.numbers() > 0) || (has_digit && !has_letter(first.source)))
+      return false;
+    if (!has_header_width(row) || (first.source.ends_with(':') && !is_plain_row(row))) return true;
+    // A spreadsheet pads a title with empty cells.
+    const std::size_t filled = width_ - (leaning_.back() == 0 ? 1 : 0);
+    const bool is_above_words =
+        index + 1 < rows_.size() && is_worded(rows_[index + 1]) && !gives_units(rows_[index + 1]);
+    return is_worded(row) && row.cells.size() >= width_ && row.used() < filled &&
+           (row.used() == 1 || is_above_words);
+  }
+
+  /// Whether it has words that tell the columns of numbers apart, and not marks in place of
+  /// numbers.
+  bool gives_names(const Row& row) const {
+    if (!has_header_width(row) || row.numbers() > 0) return false;
+    const std::size_t shift = row.cells.size() < width_ && has_labels() ? 1 : 0;
+    const Cell* first = nullptr;
+    std::int64_t words = 0;
+    bool differ = false;
+    for (std::size_t column = shift; column < std::min(row.cells.size() + shift, width_);
+         ++column) {
+      const Cell& cell = row.cells[column - shift];
+      if (leaning_[column] < 0 || cell.kind != Kind::text) continue;
+      if (is_error_cell(cell.source) || (column == 0 && may_be_error_cell(cell.source)))
+        return false;
+      words += is_word(cell.source) ? 1 : 0;
+      if (first == nullptr) first = &cell;
+      differ = differ || cell.source != first->source;
+    }
+    return differ ? words > std::min<std::int64_t>(row.count(Kind::missing), 1)
+                  : words == 1 && row.count(Kind::missing) == 0;
+  }
+
+  /// Nothing but a known unit tells a line of units from a row of marks such as "n.d.".
   bool gives_units(const Row& row) const {
-    const auto is_name = [](const Cell& cell) {
-      return cell.kind == Kind::text && !cell.source.ends_with(':');
-    };
-    return header_ != nullptr && width_ > 1 && header_->used() == width_ && !has_wanted_name(row) &&
-           follows(row, *header_) &&
-           std::ranges::all_of(std::span(header_->cells).first(width_), is_name);
-  }
-
-  /// A row with a word in place of each number looks like units. It is taken for that only once,
-  /// and only if the table has no labels that it could be one of.
-  void refuse_unclear_units(const Row& row, const Row& above) const {
-    if (header_ == nullptr || has_wanted_name(row)) return;
-    const bool follows_units = &above != header_ && gives_units(above) && follows(row, above);
-    if (follows_units || (gives_units(row) && leaning_[0] < 0)) {
-      const Row& first = follows_units ? above : row;
-      fail_at(first, misfit(first).value_or(0),
-              ", which is not a number; pass skiprows if the line is no row");
-    }
-  }
-
-  /// Passes all up to the last line of words alone above the data, and titles with numbers after
-  /// it.
-  void skip_words() {
-    for (std::size_t index = 0; index < sample_.rows.size(); ++index) {
-      const Row& row = sample_.rows[index];
-      if (is_full(row) && !misfit(row)) {
-        if (is_worded(row)) continue;
-        return;
-      }
-      if (options_.header == false && row.used() == width_) return;
-      const bool is_title = !is_full(row) && row.count(Kind::text) > 0;
-      if (is_worded(row) || (is_title && skipped_ == index && header_ == nullptr))
-        skipped_ = index + 1;
-      if (!is_worded(row) || !has_header_width(row) || options_.header == false) continue;
-      if (index > 0) refuse_unclear_units(row, sample_.rows[index - 1]);
-      if (!gives_units(row)) header_ = &row;
-    }
+    return has_header_width(row) && row.numbers() == 0 &&
+           has_among_numbers(row, [](const Cell& cell) {
+             return cell.kind == Kind::text && is_unit(cell.source);
+           });
   }
 
   bool has_wanted_name(const Row& row) const {
@@ -151,99 +174,177 @@ class LayoutFinder {
     return false;
   }
 
-  /// A header with numbers looks like a row, so only a clear one is taken for it.
-  void skip_numbered_header() {
-    if (options_.header == false || rows().empty() || !is_full(rows()[0])) return;
-    const Row& row = rows()[0];
-    const Row& next = rows()[rows().size() > 1 ? 1 : 0];
+  bool starts_with_header() const {
+    const Row& row = rows_[start_];
+    const Row& next = rows_[std::min(start_ + 1, rows_.size() - 1)];
+    if (!has_header_width(row)) return false;
+    if (gives_names(row) || has_wanted_name(row)) return true;
+    // Quotes mark names where the rows have none, as `write_csv` writes them.
+    if (row.count(Kind::text) == std::ssize(row.cells) && is_quoted(row) && !is_quoted(next))
+      return true;
+    if (options_.header == true) {
+      if (commented_header()) return false;
+      const Row* const above = start_ > 0 ? &rows_[start_ - 1] : nullptr;
+      if (above != nullptr && above->used() > 1 && follows(row, *above) &&
+          row.count(Kind::text) == 0) {
+        fail_format(path_, "line ", line_of(*above), " has ", above->used(), " names for ", width_,
+                    " columns; pass skiprows=", line_of(*above),
+                    ", with header only if the next line names the columns");
+      }
+      return true;
+    }
+    // A header with numbers looks like a row, so only a clear one is taken for it.
     const bool has_corner =
         row.count(Kind::text) > 0 || (row.cells[0].kind == Kind::blank && counts_on(row));
     const bool has_years = has_corner && has_only_years(row) && !has_only_years(next);
-    if ((options_.header == true && !commented_header()) || has_wanted_name(row) ||
-        (has_years && counts_on(row)) || heads_indices(row, next)) {
-      header_ = &row;
-      ++skipped_;
-    } else if (const auto column = misfit(row); column || has_years) {
-      fail_at(row, column.value_or(0),
-              " among numbers; pass header to say whether that line names the columns");
+    if (has_years && !counts_on(row)) {
+      fail_format(path_, "line ", line_of(row), " could be a row or a header of years; ",
+                  "pass header to say whether that line names the columns");
+    }
+    return has_years || heads_indices(row, next);
+  }
+
+  void pass_header() {
+    if (!starts_with_header()) return;
+    // Words as wide as the table are only a preamble if an empty row parts them from the header.
+    for (std::size_t index = start_ + 1; index + 1 < rows_.size() && is_worded(rows_[start_]) &&
+                                         (is_worded(rows_[index]) || is_title(index));
+         ++index) {
+      const Row& row = rows_[index];
+      const bool is_apart = !has_labels() && !follows(row, rows_[index - 1]) &&
+                            follows(rows_[index + 1], row) && !gives_units(row);
+      if (gives_names(row) && !has_wanted_name(rows_[start_]) && (has_wanted_name(row) || is_apart))
+        start_ = index;
+    }
+    header_ = &rows_[start_++];
+    if (start_ < rows_.size() && gives_units(rows_[start_])) ++start_;
+    // A line ruled under the header.
+    if (start_ < rows_.size() && width_ > 1 && rows_[start_].cells.size() == 1 &&
+        rows_[start_].source.find_first_not_of("-=_+| ") == std::string_view::npos)
+      ++start_;
+  }
+
+  /// With no header below it, a title such as "n.d.,4" may be a row with cells missing.
+  void keep_titles_that_may_be_rows() {
+    const auto is_value = [](const Cell& cell) { return cell.is_number(); };
+    const std::size_t end = start_;
+    bool touches_rows = true;
+    for (std::size_t index = end; index-- > 0;) {
+      const Row& row = rows_[index];
+      touches_rows = touches_rows && index + 1 < rows_.size() && follows(rows_[index + 1], row);
+      const bool has_value = has_among_numbers(row, is_value);
+      if ((has_value && has_labels()) || (touches_rows && (has_value || is_full(row))))
+        start_ = index;
     }
   }
 
   /// "x" over "1,5" may be a title over two columns, or the name of one.
   void refuse_hidden_decimals() const {
-    if (sample_.delimiter != ',' || options_.delimiter || options_.decimal == '.' ||
-        skipped_ == 0 || rows().empty() || options_.header == false)
+    if (sample_.delimiter != ',' || options_.delimiter || options_.decimal == '.' || start_ == 0 ||
+        body().empty() || options_.header == false)
       return;
-    const Row& above = sample_.rows[skipped_ - 1];
+    const Row& above = rows_[start_ - 1];
     const auto is_whole = [&](const Row& row) {
       return row.count(Kind::number) == std::ssize(row.cells);
     };
     if (is_worded(above) && above.cells.size() < width_ && width_ <= 2 * above.cells.size() &&
-        std::ranges::all_of(rows(), is_whole)) {
-      fail_at(rows()[0], 0,
-              text(" and more cells than the line above has names, so its commas may ",
-                   "mark decimals; pass decimal or delimiter"));
+        std::ranges::all_of(body(), is_whole)) {
+      fail_format(path_, "line ", line_of(body()[0]), " has more cells than the line above has ",
+                  "names, so its commas may mark decimals; pass decimal or delimiter");
     }
   }
 
-  /// numpy.savetxt writes its header as a comment.
+  /// numpy.savetxt writes its header as a comment, and so does `write_csv` with names that look
+  /// like numbers.
   std::optional<Row> commented_header() const {
-    if (rows().empty() || rows()[0].comment.empty()) return none;
-    Cursor cursor(rows()[0].comment, sample_.delimiter);
-    Row row(cursor, none);
-    return row.cells.size() == width_ ? std::optional(std::move(row)) : none;
+    if (body().empty()) return none;
+    const auto row_of = [&](std::string_view comment) {
+      Cursor cursor(comment, sample_.delimiter);
+      return Row(cursor, {});
+    };
+    Row row = row_of(body()[0].comments[1]);
+    if (Row above = row_of(body()[0].comments[0]); gives_units(row) && gives_names(above))
+      row = std::move(above);
+    if (row.cells.size() != width_) return none;
+    // Such as "# seed: 42" or "# made by savetxt" over one column.
+    const bool is_prose = std::ranges::any_of(row.cells, [&](const Cell& cell) {
+      return cell.source.ends_with(':') || cell.source.find('=') != std::string_view::npos ||
+             (width_ == 1 && cell.source.find(' ') != std::string_view::npos);
+    });
+    return is_quoted(row) || (gives_names(row) && !is_prose) ? std::optional(std::move(row)) : none;
   }
 
-  std::vector<std::string> names() const {
+  std::vector<std::string> names(Reservation& memory) const {
+    const std::optional<Row> commented =
+        header_ == nullptr && options_.header != false ? commented_header() : none;
+    const Row* const row = commented ? &*commented : header_;
+    if (row == nullptr) return {};
+    // The reader keeps a second list of them, and an index.
+    constexpr std::int64_t bytes_per_name = 192;
+    memory.add((bytes_per_name * width_) + (3 * row->source.size()));
     std::vector<std::string> names;
-    const auto take = [&](const Row& row) {
-      if (row.cells.size() < width_ && leaning_[0] < 0) names.emplace_back();
-      for (const Cell& cell : row.cells) names.push_back(cell.name());
-      names.resize(width_);
-    };
-    if (header_ != nullptr) {
-      take(*header_);
-    } else if (const auto row = commented_header(); row && options_.header != false) {
-      take(*row);
+    names.reserve(width_);
+    if (row->cells.size() < width_ && has_labels()) names.emplace_back();
+    for (const Cell& cell : row->cells) {
+      if (names.size() < width_) names.push_back(cell.name());
     }
+    names.resize(width_);
     return names;
   }
 
-  [[noreturn]] void fail_at(const Row& row, std::size_t column, std::string_view problem) const {
-    fail_format(path_, "line ",
-                lines_.line_number() + count_line_ends({block_.begin(), row.source.begin()}) + 1,
-                ", column ", column + 1, " has ", quote(row.cells[column].source), problem);
+  std::vector<std::string> remedies_at_start() const {
+    std::vector<std::string> remedies;
+    if (body().empty()) return remedies;
+    if (header_ == nullptr && has_header_width(body()[0]) && !is_plain_row(body()[0]))
+      remedies.push_back(text("header if line ", line_of(body()[0]), " names the columns"));
+    const auto first = std::ranges::find_if(body(), [&](auto& row) { return is_plain_row(row); });
+    if (first == body().end() || first == body().begin()) return remedies;
+    if (const Row& above = first[-1]; gives_names(above) && line_of(above) > 1) {
+      remedies.push_back(
+          text("skiprows=", line_of(above) - 1, " if line ", line_of(above), " is the header"));
+    }
+    remedies.push_back(
+        text("skiprows=", line_of(*first) - 1, " if the rows start at line ", line_of(*first)));
+    return remedies;
+  }
+
+  std::int64_t line_of(const Row& row) const {
+    return lines_.line_number() + count_line_ends({block_.begin(), row.source.begin()}) + 1;
   }
 
   const std::filesystem::path& path_;
   LineReader& lines_;
   std::string_view block_;
   const Sample& sample_;
+  std::span<const Row> rows_;
   const CsvOptions& options_;
   std::size_t width_;
   /// For each column, above 0 if it is of numbers, and below if it is of text.
-  std::vector<std::int64_t> leaning_;
-  std::size_t skipped_ = 0;
+  std::vector<std::int64_t, Budgeted<std::int64_t>> leaning_;
+  /// The first of `rows_` that is left to the reader.
+  std::size_t start_ = 0;
   const Row* header_ = nullptr;
 };
 
 }  // namespace
 
 Layout find_layout(const std::filesystem::path& path, LineReader& lines, const CsvOptions& options,
-                   bool prefers_tabs) {
+                   const Notation& notation, bool prefers_tabs, Reservation& memory) {
   for (std::int64_t line = 0; line < options.skiprows && lines.next(); ++line) {
   }
   for (std::size_t bytes = Sample::enough_bytes;; bytes *= 4) {
     const std::string_view block = lines.peek_block(bytes);
-    const Sample sample = Sample::of(block, options, prefers_tabs);
+    const Sample sample = Sample::of(block, options.delimiter, notation, prefers_tabs);
     if (sample.rows.size() < Sample::enough_rows && !lines.has_ended() &&
         bytes < LineReader::longest_line / 2)
       continue;
     if (sample.values == 0) {
       fail_format(path, "it has no rows of numbers from line ", lines.line_number() + 1,
-                  lines.has_ended() ? "" : " for 1000 lines or 64 KB; pass skiprows or delimiter");
+                  lines.has_ended() ? "" : " for 1000 lines or 64 KB",
+                  sample.rows.empty() ? "" : "; pass delimiter if its cells are parted another way",
+                  lines.has_ended() ? "" : ", or skiprows if the rows start further down");
     }
-    return LayoutFinder(path, lines, block, sample, options).find();
+    return LayoutFinder(path, lines, block, sample, options).find(memory);
   }
 }
 

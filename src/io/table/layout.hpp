@@ -1,6 +1,8 @@
 #pragma once
 
 #include "io/line_reader.hpp"
+#include "io/reservation.hpp"
+#include "io/table/cells.hpp"
 #include "ndfuse/io.hpp"
 
 namespace ndfuse::io::table {
@@ -12,14 +14,17 @@ struct Layout {
   char decimal = '.';
   std::size_t width = 0;
   std::vector<std::string> names;
-  /// Whether lines that start with # are comments, which they are not in a column of text.
-  bool has_comments = true;
+  /// Whether the first column is of text, so that a row may start with #.
+  bool has_labels = false;
   /// Whether the last column has no name and no values, as when each line ends with a delimiter.
   bool ends_blank = false;
+  /// The options that may help if the first row is refused, each with its condition.
+  std::vector<std::string> remedies_at_start = {};
 };
 
-/// Leaves `lines` at the first row, past the titles and the header.
+/// Leaves `lines` at the first row, past the titles and the header. The names are counted in
+/// `memory`.
 Layout find_layout(const std::filesystem::path& path, LineReader& lines, const CsvOptions& options,
-                   bool prefers_tabs);
+                   const Notation& notation, bool prefers_tabs, Reservation& memory);
 
 }  // namespace ndfuse::io::table

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "io/table/words.hpp"
 #include "ndfuse/type_info.hpp"
 #include "vocabulary/common.hpp"
 
@@ -99,15 +100,25 @@ bool Piece::give_up(Problem found, const Place& place) noexcept {
   return false;
 }
 
-/// `value` is null if the cell is not kept.
+/// `value` is null if the cell is not kept. It passes a comment after the row's last cell too.
 template <class T>
 [[gnu::noinline]] bool Piece::parse_slowly(Cursor& cursor, std::size_t column, T* value) noexcept {
   const char* const start = cursor.at;
-  const std::string_view raw = cursor.take_cell();
+  std::string_view raw = cursor.take_cell();
   if (cursor.is_in_quotes) return give_up(Problem::open_quote, {start, column, raw});
-  const bool is_spare = column + (form_.layout.ends_blank ? 1 : 0) >= form_.layout.width;
+  const std::size_t filled = form_.layout.width - (form_.layout.ends_blank ? 1 : 0);
+  const bool is_spare = column >= filled;
+  if (const std::size_t mark = column + 1 >= filled ? raw.find('#') : std::string_view::npos;
+      mark != std::string_view::npos) {
+    const Cell before = Cell::of(raw.substr(0, mark), form_.notation);
+    if (is_spare ? mark == 0 && !is_error_cell(raw)
+                 : mark > 0 && is_blank(raw[mark - 1]) && before.kind != Cell::Kind::text) {
+      raw = raw.substr(0, mark);
+      cursor.take_line();
+    }
+  }
   if (value == nullptr && !is_spare) return true;
-  const Cell cell = Cell::of(raw, form_.decimal);
+  const Cell cell = Cell::of(raw, form_.notation);
   const Place place = {start, column, cell.source};
   if (is_spare)
     return cell.kind == Cell::Kind::blank ||
@@ -142,12 +153,20 @@ template <class T>
       decimal == '.' ? Cell::Kind::point_number : Cell::Kind::comma_number)];
   T* row = reinterpret_cast<T*>(storage_of(values_).data);
 
+  const std::span<const double> missing = form_.notation.missing_numbers;
+  const auto may_be_missing = [&](T value) {
+    return std::ranges::any_of(missing, [&](double number) {
+      return static_cast<float>(number) == static_cast<float>(value);
+    });
+  };
+
   const auto parse_cell = [&](std::size_t column) {
     T* const value = column < width && places[column] >= 0 ? row + places[column] : nullptr;
     if (value != nullptr && !needs_check) {
       const char* const stop = parse_short(cursor, decimal, *value);
       if (stop != cursor.at && cursor.ends_cell(stop) &&
           (std::integral<T> || !(std::fabs(*value) >= overflow)) &&
+          (missing.empty() || !may_be_missing(*value)) &&
           (first_mark.at != nullptr || std::find(cursor.at, stop, decimal) == stop)) {
         cursor.at = stop;
         return true;
@@ -169,7 +188,7 @@ template <class T>
       Cursor moved = cursor;
       // pandas writes "" for a NaN that is alone in its row.
       const bool is_empty = moved.at_empty_row() && (width > 1 || *start != '"');
-      if (is_empty || (form_.layout.has_comments && moved.at_comment())) {
+      if (is_empty || form_.at_comment(moved)) {
         cursor.at = moved.take_line().end();
         continue;
       }

@@ -11,12 +11,15 @@ namespace ndfuse::io::table {
 /// What to make of each row.
 struct RowForm {
   const Layout& layout;
-  std::optional<char> decimal;
+  const Notation& notation;
   DType dtype;
   /// For each column of the file, its place in the result, or -1.
-  std::vector<std::int64_t> places;
+  std::vector<std::int64_t, Budgeted<std::int64_t>> places;
   std::int64_t kept;
 
+  bool at_comment(const Cursor& cursor) const noexcept {
+    return cursor.at_comment(notation, layout.width, layout.has_labels);
+  }
   /// The most rows that some lines can have.
   std::int64_t room_for(std::string_view lines) const noexcept;
 };

@@ -26,16 +26,36 @@ void check(const CsvOptions& options) {
   if (const char decimal = options.decimal.value_or('.'); decimal != '.' && decimal != ',')
     fail<ArgumentError>("read_csv: decimal is a point or a comma, not ", quote({&decimal, 1}));
   if (options.skiprows < 0) fail<ArgumentError>("read_csv: skiprows cannot be ", options.skiprows);
+  if (options.skipfooter < 0)
+    fail<ArgumentError>("read_csv: skipfooter cannot be ", options.skipfooter);
 }
+
+/// Counts a last line that has no end too.
+std::int64_t count_lines(std::string_view lines) noexcept {
+  return count_line_ends(lines) + (lines.empty() || ends_line(lines.back()) ? 0 : 1);
+}
+
+/// The part of a file that holds a table.
+struct Source {
+  const std::filesystem::path& path;
+  std::optional<std::string> encoding;
+  bool prefers_tabs;
+  /// Those above the footer, if there is one.
+  std::optional<std::int64_t> line_count = none;
+
+  LineReader lines() const { return LineReader(path, encoding, line_count); }
+};
 
 class Reader {
  public:
-  Reader(const std::filesystem::path& path, const CsvOptions& options, bool prefers_tabs,
-         bool drops_last)
-      : path_(path),
-        lines_(path),
-        layout_(find_layout(path, lines_, options, prefers_tabs)),
-        form_{layout_, options.decimal, options.dtype, {}, 0} {
+  Reader(const Source& source, const CsvOptions& options, bool drops_last)
+      : source_(source),
+        path_(source.path),
+        footer_(options.skipfooter),
+        lines_(source.lines()),
+        notation_(options.decimal, options.na_values),
+        layout_(find_layout(path_, lines_, options, notation_, source.prefers_tabs, names_memory_)),
+        form_{layout_, notation_, options.dtype, {}, 0} {
     layout_.ends_blank = layout_.ends_blank && drops_last;
     if (options.decimal && options.decimal != layout_.delimiter) layout_.decimal = *options.decimal;
     choose_columns(options);
@@ -67,7 +87,7 @@ class Reader {
     Array values = values_(slice(0, rows_));
     if (rows_ < values_.shape(0) / 8 * 7) values = copy(values);
     evaluated_data(values);
-    return Table{values, names_};
+    return Table{values, std::move(names_)};
   }
 
  private:
@@ -107,7 +127,7 @@ class Reader {
   /// At least as many as there are.
   std::int64_t count_rows() const {
     const Stage stage(0, 1, 5);
-    LineReader lines(path_);
+    LineReader lines = source_.lines();
     std::int64_t rows = 0;
     for (std::string_view block; !(block = lines.next_block(4 * piece_bytes)).empty();)
       rows += form_.room_for(block);
@@ -123,7 +143,7 @@ class Reader {
       const char* end = start;
       if (!has_quotes) cursor.at = goal - 1;
       while (end < goal) {
-        if (!has_quotes || (layout_.has_comments && cursor.at_comment())) cursor.take_line();
+        if (!has_quotes || form_.at_comment(cursor)) cursor.take_line();
         else cursor.skip_record();
         if (cursor.is_in_quotes && !lines_.has_ended()) break;
         if (cursor.at != cursor.end) ++cursor.at;
@@ -132,6 +152,24 @@ class Reader {
       pieces.emplace_back(std::string_view(std::exchange(start, end), end), form_);
     }
     return {block.begin(), start};
+  }
+
+  /// The options that would leave out the line of `piece`'s fault, with what they would mean.
+  std::vector<std::string> ways_to_skip(const Piece& piece, std::string_view block) const {
+    if (rows_ == 0 && piece.rows().shape(0) == 0) return layout_.remedies_at_start;
+    if (!lines_.has_ended()) return {};
+    const std::string_view rest(piece.fault.at, block.end());
+    // Lines that start with a number are more likely rows than a footer.
+    std::int64_t numbered = 0;
+    for (std::size_t at = 1; at < rest.size(); ++at) {
+      if (!ends_line(rest[at - 1]) || ends_line(rest[at])) continue;
+      Cursor cursor(rest.substr(at), layout_.delimiter);
+      cursor.skip_padding();
+      numbered += Cell::of(cursor.take_cell(), notation_).is_number() ? 1 : 0;
+    }
+    const std::int64_t lines = std::max<std::int64_t>(count_lines(rest), 1);
+    if (2 * numbered >= lines) return {};
+    return {text("skipfooter=", footer_ + lines, " if the table ends above that line")};
   }
 
   void take(const Piece& piece, std::string_view block) {
@@ -144,13 +182,20 @@ class Reader {
                   is_named ? text(" (", quote(layout_.names[place.column]), ')') : "", " has ",
                   quote(place.source));
     };
+    const auto advise = [&](std::initializer_list<std::string_view> others) {
+      std::vector<std::string> remedies = ways_to_skip(piece, block);
+      remedies.insert(remedies.end(), others.begin(), others.end());
+      std::string advice = "; pass ";
+      for (const std::string& remedy : remedies)
+        advice += text(&remedy == remedies.data() ? "" : ", or ", remedy);
+      return advice;
+    };
     switch (piece.problem) {
       case Problem::none: break;
       case Problem::not_a_number:
         fail_format(
-            path_, describe(piece.fault),
-            ", which is not a number; pass columns to leave that column out",
-            rows_ == 0 && piece.rows().shape(0) == 0 ? ", or skiprows if the line is no row" : "");
+            path_, describe(piece.fault), ", which is not a number",
+            advise({"columns to leave that column out", "na_values if it marks a missing value"}));
       case Problem::not_of_the_dtype:
         fail_format(path_, describe(piece.fault), ", which ", form_.dtype,
                     " cannot hold; pass another dtype");
@@ -160,7 +205,9 @@ class Reader {
         fail_format(path_, line_of(piece.fault), " has ",
                     piece.fault.column > layout_.width ? "at least " : "", piece.fault.column,
                     " cells, where the other rows have ", layout_.width,
-                    "; pass skiprows if it is a title, or else delimiter and decimal");
+                    advise({text("delimiter if ", quote({&layout_.delimiter, 1}),
+                                 " is not what parts them")}),
+                    "; otherwise mend that line, or put a # before what is no data");
     }
     for (const Kind kind : {Kind::point_number, Kind::comma_number, Kind::unclear_number}) {
       const Piece::Place& place = piece.first_of_kind[static_cast<std::size_t>(kind)];
@@ -188,8 +235,12 @@ class Reader {
     }
   }
 
+  const Source& source_;
   const std::filesystem::path& path_;
+  std::int64_t footer_;
   LineReader lines_;
+  Notation notation_;
+  Reservation names_memory_;
   Layout layout_;
   RowForm form_;
   std::vector<std::string> names_;
@@ -198,18 +249,32 @@ class Reader {
   std::map<Kind, std::string> first_of_kind_;
 };
 
-}  // namespace
-
-Table read(const std::filesystem::path& path, const CsvOptions& options, bool prefers_tabs) {
-  check(options);
+Table read_table(Source source, const CsvOptions& options) {
   for (bool drops_last = true;; drops_last = false) {
     std::optional<Reader> reader;
     {
       const Stage stage(0, 0, 1);
-      reader.emplace(path, options, prefers_tabs, drops_last);
+      if (options.skipfooter > 0 && !source.line_count) {
+        LineReader lines = source.lines();
+        std::int64_t count = 0;
+        while (lines.next()) ++count;
+        source.line_count = std::max<std::int64_t>(count - options.skipfooter, 0);
+      }
+      reader.emplace(source, options, drops_last);
     }
-    if (std::optional<Table> table = reader->read()) return *table;
+    if (std::optional<Table> table = reader->read()) return std::move(*table);
   }
+}
+
+}  // namespace
+
+Table read(const std::filesystem::path& path, const CsvOptions& options, bool prefers_tabs) {
+  check(options);
+  return read_table({path, options.encoding, prefers_tabs}, options);
+}
+
+Array read_values(const std::filesystem::path& path, bool prefers_tabs) {
+  return read_table({path, none, prefers_tabs}, {}).values;
 }
 
 }  // namespace ndfuse::io::table

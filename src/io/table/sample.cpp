@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/text.hpp"
+
 namespace ndfuse::io::table {
 namespace {
 
@@ -14,7 +16,7 @@ bool is_value(const Cell& cell) {
 
 bool is_parted_by_commas(const Row& row) {
   Cursor cursor(row.source, ',');
-  const Row parted(cursor, none);
+  const Row parted(cursor, {});
   return row.numbers() == 0 && parted.numbers() == std::ssize(parted.cells);
 }
 
@@ -41,11 +43,21 @@ bool splits_text(const Sample& by_blanks, const Sample& parted) {
 
 }  // namespace
 
-Row::Row(Cursor& cursor, std::optional<char> decimal) {
+Row::Row(Cursor& cursor, const Notation& notation) {
   const char* const start = cursor.at;
   cursor.skip_padding();
   do {
-    cells.push_back(Cell::of(cursor.take_cell(), decimal));
+    const std::string_view raw = cursor.take_cell();
+    // The width is not known yet, so only a # between blanks, and not inside text, starts a
+    // comment.
+    const bool is_comment = cursor.delimiter == ' ' && raw == "#" && !cells.empty();
+    const std::size_t mark = raw.find(" # ");
+    const Cell before = Cell::of(raw.substr(0, mark), notation);
+    const bool has_comment = mark != std::string_view::npos && before.is_number();
+    if (!is_comment)
+      cells.push_back(has_comment || mark == std::string_view::npos ? before
+                                                                    : Cell::of(raw, notation));
+    if (is_comment || has_comment) cursor.take_line();
   } while (cursor.next_cell());
   source = {start, cursor.at};
 }
@@ -64,20 +76,20 @@ std::size_t Row::used() const noexcept {
   return size;
 }
 
-Sample::Sample(std::string_view lines, char between, std::optional<char> decimal)
+Sample::Sample(std::string_view lines, char between, const Notation& notation)
     : delimiter(between) {
   constexpr std::size_t most_rows = 1000;
   std::map<std::size_t, std::int64_t> values_by_width;
-  std::string_view comment;
+  std::array<std::string_view, 2> comments;
   for (Cursor cursor(lines, between); cursor.at != cursor.end && rows.size() < most_rows;) {
     if (cursor.at - lines.begin() > std::int64_t{enough_bytes} && rows.size() >= enough_rows) break;
-    if (cursor.at_comment()) {
-      comment = cursor.take_line().substr(1);
+    if (cursor.at_comment(notation)) {
+      comments = {comments[1], trimmed(cursor.take_line()).substr(1)};
     } else if (cursor.at_empty_row()) {
       cursor.take_line();
     } else {
-      Row& row = rows.emplace_back(cursor, decimal);
-      row.comment = std::exchange(comment, {});
+      Row& row = rows.emplace_back(cursor, notation);
+      row.comments = std::exchange(comments, {});
       values_by_width[row.cells.size()] += std::ranges::count_if(row.cells, is_value);
     }
     if (cursor.at != cursor.end) ++cursor.at;
@@ -94,16 +106,17 @@ std::int64_t Sample::count(Cell::Kind kind) const noexcept {
   return total;
 }
 
-Sample Sample::of(std::string_view lines, const CsvOptions& options, bool prefers_tabs) {
-  Sample best(lines, options.delimiter.value_or('\t'), options.decimal);
-  if (options.delimiter) return best;
+Sample Sample::of(std::string_view lines, std::optional<char> given, const Notation& notation,
+                  bool prefers_tabs) {
+  Sample best(lines, given.value_or('\t'), notation);
+  if (given) return best;
   // "1,5" is one number here, unless other lines have numbers only when commas part them.
-  if ((prefers_tabs || options.decimal == ',') && best.count(Cell::Kind::comma_number) > 0 &&
+  if ((prefers_tabs || notation.decimal == ',') && best.count(Cell::Kind::comma_number) > 0 &&
       std::ranges::none_of(best.rows, is_parted_by_commas))
     return best;
   // In a tie the earlier wins: "1,5;2,5" has two numbers either way.
   for (const char delimiter : {';', ',', ' '}) {
-    Sample other(lines, delimiter, options.decimal);
+    Sample other(lines, delimiter, notation);
     if (other.values > best.values && (delimiter != ' ' || !splits_text(other, best)))
       best = std::move(other);
   }

@@ -1,15 +1,15 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "io/table/cells.hpp"
-#include "ndfuse/io.hpp"
 
 namespace ndfuse::io::table {
 
 struct Row {
-  /// The record at the cursor, which it passes.
-  Row(Cursor& cursor, std::optional<char> decimal);
+  /// The record at the cursor, which it passes. A comment after its last cell is left out.
+  Row(Cursor& cursor, const Notation& notation);
 
   std::int64_t count(Cell::Kind kind) const noexcept;
   std::int64_t numbers() const noexcept;
@@ -18,8 +18,8 @@ struct Row {
 
   std::string_view source;
   std::vector<Cell, Budgeted<Cell>> cells;
-  /// The comment just above it, without its #.
-  std::string_view comment;
+  /// The two comments just above it, in order and without their #.
+  std::array<std::string_view, 2> comments;
 };
 
 /// A table's first rows that are not empty, as one delimiter splits them.
@@ -29,9 +29,10 @@ struct Sample {
   static constexpr std::size_t enough_bytes = std::size_t{1} << 16U;
 
   /// With the delimiter that was given, or else the one that finds the most numbers.
-  static Sample of(std::string_view lines, const CsvOptions& options, bool prefers_tabs);
+  static Sample of(std::string_view lines, std::optional<char> given, const Notation& notation,
+                   bool prefers_tabs);
 
-  Sample(std::string_view lines, char between, std::optional<char> decimal);
+  Sample(std::string_view lines, char between, const Notation& notation);
 
   std::int64_t count(Cell::Kind kind) const noexcept;
 

@@ -10,7 +10,7 @@ namespace {
 
 /// Names that could be taken for a row go in a comment.
 std::string header_of(const std::vector<std::string>& names, char delimiter) {
-  const auto kind_of_name = [](const std::string& name) { return Cell::of(name, none).kind; };
+  const auto kind_of_name = [](const std::string& name) { return Cell::of(name, {}).kind; };
   const bool is_plain = std::ranges::all_of(
       names, [&](const std::string& name) { return kind_of_name(name) == Cell::Kind::text; });
   std::string header = is_plain ? "" : "# ";

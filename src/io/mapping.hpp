@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <string>
+
+#include "ndfuse/io.hpp"
+
+namespace ndfuse::io {
+
+/// A whole file in memory. It keeps no descriptor open, so any number of files can be mapped.
+class Mapping {
+ public:
+  /// The arrays' header is the first `header_bytes` of the open file.
+  Mapping(const std::filesystem::path& path, int descriptor, std::int64_t bytes, MmapMode mode,
+          std::int64_t header_bytes);
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping();
+
+  std::byte* data() const noexcept { return data_; }
+  /// Throws a `FormatError` if the file has been cut short, or has another header.
+  void require_intact() const;
+
+ private:
+  bool has_shrunk() const noexcept;
+
+  std::filesystem::path path_;
+  struct stat file_ = {};
+  std::int64_t bytes_;
+  std::string header_start_;
+  std::byte* data_ = nullptr;
+};
+
+}  // namespace ndfuse::io

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+
+#include "core/memory.hpp"
+
+namespace ndfuse::io {
+
+/// Counts against the budget memory that a file's content decides and that no `Buffer` holds, such
+/// as that of a library's parser. Add to it before that memory is allocated.
+class Reservation {
+ public:
+  explicit Reservation(std::int64_t bytes = 0) { add(bytes); }
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation() {
+    if (bytes_ > uncounted) refund(payer_, {}, bytes_ - uncounted);
+  }
+
+  void add(std::int64_t bytes) {
+    if (bytes_ + bytes > uncounted) {
+      charge(payer_, {}, bytes_ + bytes - std::max(bytes_, uncounted));
+      confirm_charge(payer_, {});
+    }
+    bytes_ += bytes;
+  }
+
+ private:
+  /// An ordinary header takes less, so that mapping its file needs no budget at all.
+  static constexpr std::int64_t uncounted = std::int64_t{256} << 10U;
+
+  ContextState& payer_ = this_context();
+  std::int64_t bytes_ = 0;
+};
+
+}  // namespace ndfuse::io

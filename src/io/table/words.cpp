@@ -1,0 +1,63 @@
+#include "io/table/words.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace ndfuse::io::table {
+namespace {
+
+bool is_digit(char c) noexcept { return c >= '0' && c <= '9'; }
+bool is_lower_case(char c) noexcept { return c >= 'a' && c <= 'z'; }
+
+/// In UTF-8, the characters that start with the bytes C2 and E2 are signs, such as dashes.
+bool starts_letter(unsigned char c) noexcept {
+  return is_lower_case(static_cast<char>(c | 0x20U)) || (c > 0xc2 && c != 0xe2);
+}
+
+}  // namespace
+
+bool has_letter(std::string_view cell) noexcept { return std::ranges::any_of(cell, starts_letter); }
+
+bool is_word(std::string_view cell) noexcept {
+  const bool is_bound = cell.find_first_of("<>") == 0 && !cell.ends_with('>');
+  return !is_bound && !is_error_cell(cell) &&
+         has_letter({cell.begin(), std::ranges::find_if(cell, is_digit)});
+}
+
+bool may_be_error_cell(std::string_view cell) noexcept {
+  if (cell.size() < 3 || cell[0] != '#' || cell.find(' ') != std::string_view::npos) return false;
+  return cell.find_first_not_of('#') == std::string_view::npos ||
+         (cell[1] >= 'A' && cell[1] <= 'Z') || static_cast<unsigned char>(cell[1]) >= 0x80;
+}
+
+bool is_error_cell(std::string_view cell) noexcept {
+  return may_be_error_cell(cell) && std::ranges::none_of(cell, is_lower_case) &&
+         (cell.ends_with('!') || cell.ends_with('?') || cell == "#NV" ||
+          (cell.size() <= 6 && cell.find('/') != std::string_view::npos));
+}
+
+bool is_unit(std::string_view cell) {
+  // Those that also mark missing values are left out: M, T, N, C, nm, ns and nd among them.
+  constexpr std::string_view symbols =
+      " % s ms us µs μs ps min h hr m km cm mm um µm μm ft g kg mg ug µg μg lb l ml mL mol mmol V "
+      "mV"
+      " kV uV µV μV A mA uA µA μA W mW kW MW Wh kWh J kJ MJ eV keV MeV GeV K kN Nm Pa hPa kPa MPa"
+      " GPa Hz kHz MHz GHz dB dBm dBV Ω kΩ pF nT mT USD EUR ";
+  constexpr std::string_view names =
+      " sec secs second minute hour day year meter metre inch gram volt amp ampere watt ohm joule"
+      " kelvin celsius degc degf deg degree rad radian bar mbar psi atm torr rpm mph knot ppm ppb"
+      " percent count hertz newton pascal a.u. ";
+  cell.remove_prefix(std::min(cell.find_first_not_of("([ "), cell.size()));
+  cell = cell.substr(0, cell.find_first_of(")] /^*"));
+  if (cell.empty()) return false;
+  const auto has = [](std::string_view list, std::string_view word) {
+    return list.find(text(' ', word, ' ')) != std::string_view::npos;
+  };
+  const std::string name = lower_case(cell);
+  // The degree sign comes in UTF-8, or as the one byte of older encodings.
+  return has(symbols, cell) || cell.starts_with("°") || cell.starts_with('\xb0') ||
+         has(names, name) || (name.ends_with('s') && has(names, name.substr(0, name.size() - 1)));
+}
+
+}  // namespace ndfuse::io::table
