@@ -117,7 +117,7 @@ def test_a_mapped_file_needs_no_memory_of_its_size(monkeypatch):
     np.save("x.npy", np.ones(10**7, "float32"))
     monkeypatch.setenv("NDFUSE_MAX_PRIMARY_MEMORY", "9000000")
     assert report("show", "x.npy")["mean"] == 1
-    run("convert", "x.npy", "y.npy", "--dtype", "float64")
+    run("convert", "x.npy", "y.npy")
     run("diff", "x.npy", "y.npy")
 
 

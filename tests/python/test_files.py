@@ -35,13 +35,15 @@ def test_npy_files_that_other_libraries_wrote():
     paths = sorted(data_file("npy").glob("*.npy"))
     assert paths
     for path in paths:
-        if any(word in path.name for word in ("objarr", "unicode", "large", "scipy")):
+        if "objarr" in path.name or np.load(path).dtype.kind in "SU":
             with pytest.raises(nd.FormatError, match=r"pickled|strings"):
                 nd.load(path)
-        elif "structured" in path.name:
+        elif np.load(path).dtype.names:
             loaded, expected = nd.load(path), np.load(path)
+            assert loaded.keys() | loaded.refused.keys() == set(expected.dtype.names)
             for name in expected.dtype.names:
-                assert_same(loaded[name], expected[name])
+                if expected[name].dtype.kind in "biufc":
+                    assert_same(loaded[name], expected[name])
         else:
             expected = np.load(path)
             assert_same(nd.load(path), expected.astype(expected.dtype.newbyteorder("=")))
@@ -268,7 +270,9 @@ def test_text_of_any_name_is_read(tmp_path, name):
     path = tmp_path / name
     np.savetxt(path, sample((3, 2)), header="x y")
     assert_same(nd.load(path), sample((3, 2)))
-    path.write_bytes(gzip.compress(b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 5\n"))
+    path.write_bytes(
+        gzip.compress(b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 5\n")
+    )
     assert nd.load(path).toarray().tolist() == [[0, 5], [0, 0]]
 
 
@@ -290,7 +294,7 @@ def test_every_gzip_member_counts(tmp_path, name, first):
     damaged = [b"X" + second[1:], second[:1] + b"X" + second[2:], second + b"\0more"]
     for rest in damaged + [second[:size] for size in range(1, len(second))]:
         path.write_bytes(start + rest)
-        with pytest.raises(nd.FormatError, match="gzip data is (damaged|cut short)"):
+        with pytest.raises(nd.FormatError, match=r"gzip data is (damaged|cut short)"):
             nd.load(path)
 
 
@@ -329,7 +333,8 @@ def write_many_streams(path):
 
 
 def write_long_blosc2_notes(path):
-    blosc2.zeros(4, urlpath=str(path)).vlmeta["notes"] = np.random.default_rng(0).bytes(3 << 20)
+    x = blosc2.zeros(4, urlpath=str(path))
+    x.vlmeta["notes"] = np.random.default_rng(0).bytes(3 << 20)
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_members_that_were_not_loaded_are_carried_over(write, target):
     others = {"labels": np.array(["a", "b"] * 50), "when": np.array(["2020"], "M8[D]")}
     write("a.npz", x=np.ones(3), objects=np.array([{1: 2}]), **others)
     with zipfile.ZipFile("a.npz", "a") as file:
-        file.writestr("README", "words")
+        file.writestr("README", "words", zipfile.ZIP_LZMA)
         file.comment = b"by a test"
     archive = pickle.loads(pickle.dumps(nd.load("a.npz")))
     for changed in (archive.copy(), archive | {"x": nd.zeros(2)}):

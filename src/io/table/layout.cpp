@@ -79,6 +79,8 @@ class LayoutFinder {
     if (sample_.count(Kind::comma_number) > 0 && sample_.delimiter != ',') layout.decimal = ',';
     layout.has_labels = has_labels();
     layout.ends_blank = last_is_blank() && (layout.names.empty() || layout.names.back().empty());
+    layout.is_ragged = 2 * std::ranges::count_if(body(), [&](auto& row) { return is_full(row); }) <
+                       std::ssize(body());
     layout.remedies_at_start = remedies_at_start();
     // Among labels, even a line that starts with # may be a row.
     const char* start = has_labels() ? block_.begin() : rows_[0].source.begin();
@@ -117,8 +119,17 @@ class LayoutFinder {
            (row.cells.size() + 1 == width_ && (has_labels() || leaning_.back() == 0));
   }
 
+  /// Quotes mark names where the row below has none, as `write_csv` writes them.
+  bool has_quoted_names(std::size_t index) const {
+    const Row& row = rows_[index];
+    return row.cells.size() == width_ && row.count(Kind::text) == std::ssize(row.cells) &&
+           is_quoted(row) && index + 1 < rows_.size() && is_plain_row(rows_[index + 1]) &&
+           !is_quoted(rows_[index + 1]) && !has_labels();
+  }
+
   /// A title starts with text, and has neither the shape of a row nor that of a header.
   bool is_title(std::size_t index) const {
+    if (has_quoted_names(index)) return false;
     const Row& row = rows_[index];
     const Cell& first =
         *std::ranges::find_if(row.cells.begin(), row.cells.end() - 1,
@@ -158,12 +169,15 @@ class LayoutFinder {
                   : words == 1 && row.count(Kind::missing) == 0;
   }
 
-  /// Nothing but a known unit tells a line of units from a row of marks such as "n.d.".
+  /// Nothing but known units tell a line of them from a header or a row of marks such as "n.d.".
+  /// One is enough below a header that the caller has vouched for.
   bool gives_units(const Row& row) const {
-    return has_header_width(row) && row.numbers() == 0 &&
-           has_among_numbers(row, [](const Cell& cell) {
-             return cell.kind == Kind::text && is_unit(cell.source);
-           });
+    const auto is_known = [](const Cell& cell) { return is_unit(cell.source); };
+    const auto is_other = [](const Cell& cell) {
+      return cell.kind == Kind::text && !is_unit(cell.source) && !may_be_unit(cell.source);
+    };
+    return has_header_width(row) && row.numbers() == 0 && has_among_numbers(row, is_known) &&
+           (options_.header == true || !has_among_numbers(row, is_other));
   }
 
   bool has_wanted_name(const Row& row) const {
@@ -178,10 +192,7 @@ class LayoutFinder {
     const Row& row = rows_[start_];
     const Row& next = rows_[std::min(start_ + 1, rows_.size() - 1)];
     if (!has_header_width(row)) return false;
-    if (gives_names(row) || has_wanted_name(row)) return true;
-    // Quotes mark names where the rows have none, as `write_csv` writes them.
-    if (row.count(Kind::text) == std::ssize(row.cells) && is_quoted(row) && !is_quoted(next))
-      return true;
+    if (gives_names(row) || has_wanted_name(row) || has_quoted_names(start_)) return true;
     if (options_.header == true) {
       if (commented_header()) return false;
       const Row* const above = start_ > 0 ? &rows_[start_ - 1] : nullptr;
@@ -206,15 +217,19 @@ class LayoutFinder {
 
   void pass_header() {
     if (!starts_with_header()) return;
-    // Words as wide as the table are only a preamble if an empty row parts them from the header.
-    for (std::size_t index = start_ + 1; index + 1 < rows_.size() && is_worded(rows_[start_]) &&
-                                         (is_worded(rows_[index]) || is_title(index));
+    // A name that the caller asks for shows that the words above it are a preamble.
+    for (std::size_t index = start_ + 1;
+         index < rows_.size() && is_worded(rows_[start_]) && !has_wanted_name(rows_[start_]) &&
+         (is_worded(rows_[index]) || is_title(index));
          ++index) {
-      const Row& row = rows_[index];
-      const bool is_apart = !has_labels() && !follows(row, rows_[index - 1]) &&
-                            follows(rows_[index + 1], row) && !gives_units(row);
-      if (gives_names(row) && !has_wanted_name(rows_[start_]) && (has_wanted_name(row) || is_apart))
-        start_ = index;
+      if (gives_names(rows_[index]) && has_wanted_name(rows_[index])) start_ = index;
+    }
+    // Names with blanks in them make a header too wide, so that it looks like a title.
+    if (const Row& row = rows_[start_]; start_ > 0 && rows_[start_ - 1].used() > width_ &&
+                                        follows(row, rows_[start_ - 1]) && gives_units(row)) {
+      fail_format(path_, "line ", line_of(row),
+                  " could give names or units; pass skiprows=", line_of(row) - 1,
+                  " if it is the header, or else skiprows=", line_of(row));
     }
     header_ = &rows_[start_++];
     if (start_ < rows_.size() && gives_units(rows_[start_])) ++start_;
@@ -232,6 +247,8 @@ class LayoutFinder {
     for (std::size_t index = end; index-- > 0;) {
       const Row& row = rows_[index];
       touches_rows = touches_rows && index + 1 < rows_.size() && follows(rows_[index + 1], row);
+      // Excel may note its delimiter in a line of its own.
+      if (row.source.starts_with("sep=")) continue;
       const bool has_value = has_among_numbers(row, is_value);
       if ((has_value && has_labels()) || (touches_rows && (has_value || is_full(row))))
         start_ = index;

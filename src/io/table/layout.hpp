@@ -18,6 +18,8 @@ struct Layout {
   bool has_labels = false;
   /// Whether the last column has no name and no values, as when each line ends with a delimiter.
   bool ends_blank = false;
+  /// Whether many of the first lines are not as wide as the table, as in a long preamble.
+  bool is_ragged = false;
   /// The options that may help if the first row is refused, each with its condition.
   std::vector<std::string> remedies_at_start = {};
 };

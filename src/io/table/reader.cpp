@@ -7,6 +7,7 @@
 #include "io/progress.hpp"
 #include "io/table/piece.hpp"
 #include "io/table/table.hpp"
+#include "io/table/words.hpp"
 #include "vocabulary/common.hpp"
 
 namespace ndfuse::io::table {
@@ -28,6 +29,15 @@ void check(const CsvOptions& options) {
   if (options.skiprows < 0) fail<ArgumentError>("read_csv: skiprows cannot be ", options.skiprows);
   if (options.skipfooter < 0)
     fail<ArgumentError>("read_csv: skipfooter cannot be ", options.skipfooter);
+}
+
+/// For a cell that has digits and is no number.
+std::string_view advice_on_numerals(std::string_view cell) {
+  if (has_letter(cell) || cell.find_first_of("0123456789") == std::string_view::npos) return "";
+  if (cell.find_first_of(";|\t") != std::string_view::npos)
+    return ", or delimiter if it is several cells";
+  return "; a number has only a plain sign, digits and one decimal mark, with no thousands "
+         "separators";
 }
 
 /// Counts a last line that has no end too.
@@ -156,9 +166,22 @@ class Reader {
 
   /// The options that would leave out the line of `piece`'s fault, with what they would mean.
   std::vector<std::string> ways_to_skip(const Piece& piece, std::string_view block) const {
-    if (rows_ == 0 && piece.rows().shape(0) == 0) return layout_.remedies_at_start;
-    if (!lines_.has_ended()) return {};
-    const std::string_view rest(piece.fault.at, block.end());
+    const bool is_first = rows_ == 0 && piece.rows().shape(0) == 0;
+    std::vector<std::string> ways;
+    if (is_first) ways = layout_.remedies_at_start;
+    if (is_first && !ways.empty()) return ways;
+    if (const std::int64_t lines = is_first ? 0 : footer_from(piece.fault.at, block))
+      ways.push_back(text("skipfooter=", footer_ + lines, " if the table ends above that line"));
+    if (rows_ == 0 && layout_.is_ragged)
+      ways.emplace_back("skiprows if the table starts further down");
+    return ways;
+  }
+
+  /// The number of lines from `place` to the file's end if they look like a footer, and otherwise
+  /// 0.
+  std::int64_t footer_from(const char* place, std::string_view block) const {
+    if (!lines_.has_ended()) return 0;
+    const std::string_view rest(place, block.end());
     // Lines that start with a number are more likely rows than a footer.
     std::int64_t numbered = 0;
     for (std::size_t at = 1; at < rest.size(); ++at) {
@@ -168,8 +191,7 @@ class Reader {
       numbered += Cell::of(cursor.take_cell(), notation_).is_number() ? 1 : 0;
     }
     const std::int64_t lines = std::max<std::int64_t>(count_lines(rest), 1);
-    if (2 * numbered >= lines) return {};
-    return {text("skipfooter=", footer_ + lines, " if the table ends above that line")};
+    return 2 * numbered < lines ? lines : 0;
   }
 
   void take(const Piece& piece, std::string_view block) {
@@ -182,20 +204,17 @@ class Reader {
                   is_named ? text(" (", quote(layout_.names[place.column]), ')') : "", " has ",
                   quote(place.source));
     };
-    const auto advise = [&](std::initializer_list<std::string_view> others) {
-      std::vector<std::string> remedies = ways_to_skip(piece, block);
-      remedies.insert(remedies.end(), others.begin(), others.end());
-      std::string advice = "; pass ";
-      for (const std::string& remedy : remedies)
-        advice += text(&remedy == remedies.data() ? "" : ", or ", remedy);
-      return advice;
+    const auto advise = [&](std::string advice) {
+      for (const std::string& way : ways_to_skip(piece, block)) advice += text(", or ", way);
+      return "; pass " + advice;
     };
     switch (piece.problem) {
       case Problem::none: break;
       case Problem::not_a_number:
-        fail_format(
-            path_, describe(piece.fault), ", which is not a number",
-            advise({"columns to leave that column out", "na_values if it marks a missing value"}));
+        fail_format(path_, describe(piece.fault), ", which is not a number",
+                    advise("columns to leave that column out, or na_values if it marks a missing "
+                           "value"),
+                    advice_on_numerals(piece.fault.source));
       case Problem::not_of_the_dtype:
         fail_format(path_, describe(piece.fault), ", which ", form_.dtype,
                     " cannot hold; pass another dtype");
@@ -205,8 +224,8 @@ class Reader {
         fail_format(path_, line_of(piece.fault), " has ",
                     piece.fault.column > layout_.width ? "at least " : "", piece.fault.column,
                     " cells, where the other rows have ", layout_.width,
-                    advise({text("delimiter if ", quote({&layout_.delimiter, 1}),
-                                 " is not what parts them")}),
+                    advise(text("delimiter if ", quote({&layout_.delimiter, 1}),
+                                " is not what parts them")),
                     "; otherwise mend that line, or put a # before what is no data");
     }
     for (const Kind kind : {Kind::point_number, Kind::comma_number, Kind::unclear_number}) {

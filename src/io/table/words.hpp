@@ -18,5 +18,7 @@ bool may_be_error_cell(std::string_view cell) noexcept;
 
 /// Whether it is a common unit of measure, such as s, [mV] or kg/m^3.
 bool is_unit(std::string_view cell);
+/// Whether it could be one, but is as likely a name or a mark, such as day, nm, - or (x).
+bool may_be_unit(std::string_view cell);
 
 }  // namespace ndfuse::io::table
