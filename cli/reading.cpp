@@ -92,8 +92,8 @@ void require_use(const Reading& reading, const std::vector<std::string>& paths) 
 
 File read(const std::string& path, const Reading& reading, ProgressBar& bar, bool needs_names) {
   const FileFormat format = format_of(path, reading);
-  if (is_table(format) &&
-      (needs_names || has_table_options(reading) || reading.dtype || reading.format))
+  if (is_table(format) && (needs_names || has_table_options(reading) || reading.dtype ||
+                           (reading.format && format == FileFormat::tsv)))
     return read_table(path, format, reading, bar.start("reading"));
   LoadOptions options = {.format = format, .progress = bar.start("reading")};
   if (env().default_device() == Device{}) options.mmap_mode = MmapMode::read_only;

@@ -16,9 +16,11 @@ using sparse::Symmetry;
 
 /// No header has so many.
 constexpr std::size_t most_words = 8;
+/// The format allows no more, and only so much of a line is copied.
+constexpr std::size_t longest_header_line = 1024;
 
 std::vector<std::string> words_of(std::string_view line) {
-  std::istringstream stream(lower_case(line));
+  std::istringstream stream(lower_case(trimmed(line).substr(0, longest_header_line)));
   std::vector<std::string> words;
   for (std::string word; words.size() < most_words && stream >> word;) words.push_back(word);
   return words;

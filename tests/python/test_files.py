@@ -35,17 +35,17 @@ def test_npy_files_that_other_libraries_wrote():
     paths = sorted(data_file("npy").glob("*.npy"))
     assert paths
     for path in paths:
-        if "objarr" in path.name or np.load(path).dtype.kind in "SU":
+        expected = np.load(path, max_header_size=10**6) if "objarr" not in path.name else None
+        if expected is None or expected.dtype.kind in "SU":
             with pytest.raises(nd.FormatError, match=r"pickled|strings"):
                 nd.load(path)
-        elif np.load(path).dtype.names:
-            loaded, expected = nd.load(path), np.load(path)
+        elif expected.dtype.names:
+            loaded = nd.load(path)
             assert loaded.keys() | loaded.refused.keys() == set(expected.dtype.names)
             for name in expected.dtype.names:
                 if expected[name].dtype.kind in "biufc":
                     assert_same(loaded[name], expected[name])
         else:
-            expected = np.load(path)
             assert_same(nd.load(path), expected.astype(expected.dtype.newbyteorder("=")))
 
 

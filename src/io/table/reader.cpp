@@ -205,7 +205,7 @@ class Reader {
                   quote(place.source));
     };
     const auto advise = [&](std::string advice) {
-      for (const std::string& way : ways_to_skip(piece, block)) advice += text(", or ", way);
+      for (const std::string& way : ways_to_skip(piece, block)) advice += text(", or pass ", way);
       return "; pass " + advice;
     };
     switch (piece.problem) {
