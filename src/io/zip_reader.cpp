@@ -55,8 +55,10 @@ ZipReader::ZipReader(const std::filesystem::path& path)
                               zip_source_cmd_t command) noexcept -> zip_int64_t {
     ZipReader& zip = *static_cast<ZipReader*>(self);
     try {
-      if (command == ZIP_SOURCE_READ && !zip.archive_ && (zip.bytes_read_ += size) > longest_end)
-        zip.directory_.add(growth * size);
+      if (command == ZIP_SOURCE_READ && !zip.archive_) {
+        zip.bytes_read_ += size;
+        if (zip.bytes_read_ > longest_end) zip.directory_.add(growth * size);
+      }
     } catch (...) {
       zip.thrown_ = std::current_exception();
       return -1;

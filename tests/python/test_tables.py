@@ -291,6 +291,8 @@ def test_names_and_options(tmp_path, text, options, values, names):
         ("t,v,note\n0,1,a\n1,2\n2,3\n", {"columns": [1]}, nd.FormatError, "line 2 has at least 3"),
         ("A,<0.5\nB,3\nC,4\n", {"columns": [1]}, nd.FormatError, "line 1, column 2"),
         ("t,°C\n1,2\n3,≤4\x1b\n", {}, nd.FormatError, r'\("°C"\) has "≤4\\x1b"'),
+        ("A,1800,1900,2000\nB,5,6,7\n", {"columns": [1]}, nd.FormatError, "pass header"),
+        ("who,mark\nAnn,A\nBob,4\n", {"columns": [1], "header": True}, nd.FormatError, "line 2"),
         ("1|2\n", {}, nd.FormatError, "pass delimiter"),
         ("1,2\n", {"skipfooter": -1}, ValueError, "skipfooter"),
         ("1,2\n", {"na_values": {"a": 1}}, TypeError, "all columns"),

@@ -3,6 +3,7 @@
 #include "io/table/layout.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "io/errors.hpp"
 #include "io/table/sample.hpp"
@@ -21,12 +22,13 @@ bool has_only_years(const Row& row) {
          });
 }
 
-/// Whether it has three numbers or more, at even steps.
+/// Whether it has three numbers or more, each 1 more than the last, or each 1 less.
 bool counts_on(const Row& row) {
   auto numbers = row.cells;
   std::erase_if(numbers, [](const Cell& cell) { return !cell.is_number(); });
   const auto is_uneven = [&](const Cell& a, const Cell& b) {
-    return b.value == a.value || b.value - a.value != numbers[1].value - numbers[0].value;
+    return std::abs(b.value - a.value) != 1 ||
+           b.value - a.value != numbers[1].value - numbers[0].value;
   };
   return numbers.size() >= 3 && std::ranges::adjacent_find(numbers, is_uneven) == numbers.end();
 }
@@ -176,8 +178,10 @@ class LayoutFinder {
     const auto is_other = [](const Cell& cell) {
       return cell.kind == Kind::text && !is_unit(cell.source) && !may_be_unit(cell.source);
     };
+    // Among labels, "Ann,A" is a row.
+    const bool is_strict = options_.header != true || has_labels();
     return has_header_width(row) && row.numbers() == 0 && has_among_numbers(row, is_known) &&
-           (options_.header == true || !has_among_numbers(row, is_other));
+           (!is_strict || std::ranges::none_of(row.cells, is_other));
   }
 
   bool has_wanted_name(const Row& row) const {
@@ -206,7 +210,7 @@ class LayoutFinder {
     }
     // A header with numbers looks like a row, so only a clear one is taken for it.
     const bool has_corner =
-        row.count(Kind::text) > 0 || (row.cells[0].kind == Kind::blank && counts_on(row));
+        row.count(Kind::text) > 0 || (row.cells[0].kind == Kind::blank && row.numbers() >= 3);
     const bool has_years = has_corner && has_only_years(row) && !has_only_years(next);
     if (has_years && !counts_on(row)) {
       fail_format(path_, "line ", line_of(row), " could be a row or a header of years; ",
