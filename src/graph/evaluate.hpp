@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/node.hpp"
+#include "graph/perishable.hpp"
 
 namespace ndfuse::graph {
 
@@ -15,6 +16,7 @@ void evaluate(std::span<const Ref> targets);
 
 inline void evaluate(Storage& storage) {
   if (storage.pending) evaluate(std::array{Ref(storage)});
+  else require_intact(storage);
 }
 
 /// A `MemoryLimitError` that has been caught.
