@@ -1,27 +1,27 @@
-// Transforms through FFTW, with its plans kept and its threads replaced by the library's.
+// Transforms through FFTW, with its threads replaced by the library's.
 #include <fftw3.h>
-#include <pthread.h>
 
-#include <algorithm>
 #include <cstdint>
-#include <list>
-#include <memory>
-#include <mutex>
-#include <tuple>
+#include <utility>
 
 #include "backend/cpu/jobs/fft_module.hpp"
 
 namespace {
 
-using ndfuse::fft_module::Request;
+using ndfuse::fft_module::Problem;
+using ndfuse::fft_module::RunWorkers;
 
-/// FFTW's planner is not thread-safe, though running a plan is.
-constinit std::mutex planner;
-constinit decltype(Request::run_workers) run_workers = nullptr;
+constinit RunWorkers* run_workers = nullptr;
+/// The planner runs transforms to fill its tables, while its caller holds a lock.
+constinit thread_local bool is_planning = false;
 
 void run_in_parallel(void* (*work)(char*), char* jobs, std::size_t job_size, int count,
                      void* /*unused*/) {
   const auto run = [&](int job) { work(jobs + (job * job_size)); };
+  if (is_planning) {
+    for (int job = 0; job < count; ++job) run(job);
+    return;
+  }
   run_workers(
       count, [](const void* erased, int job) { (*static_cast<decltype(&run)>(erased))(job); },
       &run);
@@ -46,96 +46,75 @@ struct Fftw;
     static constexpr auto run_complex = prefix##_execute_dft;                   \
     static constexpr auto run_from_real = prefix##_execute_dft_r2c;             \
     static constexpr auto run_to_real = prefix##_execute_dft_c2r;               \
-    static constexpr auto destroy = prefix##_destroy_plan;                      \
   };
 NDFUSE_FFTW(double, fftw)
 NDFUSE_FFTW(float, fftwf)
 
-template <class Real>
-class Transformer {
- public:
-  static bool transform(const Request& request) {
-    const SharedPlan plan = plan_for(request);
-    if (!plan) return false;
-    auto* const in = static_cast<Complex*>(request.in);
-    auto* const out = static_cast<Complex*>(request.out);
-    if (!request.real) F::run_complex(plan.get(), in, out);
-    else if (request.inverse) F::run_to_real(plan.get(), in, static_cast<Real*>(request.out));
-    else F::run_from_real(plan.get(), static_cast<Real*>(request.in), out);
-    return true;
-  }
-
- private:
-  using F = Fftw<Real>;
+/// Estimating touches no data, and picks the same plan on every run.
+template <class Real, class F = Fftw<Real>>
+void* estimate(const Problem& problem, void* in, void* out) {
   using Complex = F::Complex;
-  using SharedPlan = std::shared_ptr<std::remove_pointer_t<typename F::Plan>>;
-
-  static constexpr std::size_t most_plans = 16;
-
-  /// Estimating touches no data, and picks the same plan on every run.
-  static F::Plan make_plan(const Request& request) {
-    const std::int64_t terms = request.real ? (request.length / 2) + 1 : request.length;
-    const fftw_iodim64 along = {request.length, 1, 1};
-    const fftw_iodim64 across = {request.rows, request.inverse ? terms : request.length,
-                                 request.inverse ? request.length : terms};
-    auto* const in = static_cast<Complex*>(request.in);
-    auto* const out = static_cast<Complex*>(request.out);
-    if (!request.real) {
-      return F::plan_complex(1, &along, 1, &across, in, out,
-                             request.inverse ? FFTW_BACKWARD : FFTW_FORWARD, FFTW_ESTIMATE);
-    }
-    if (request.inverse)
-      return F::plan_to_real(1, &along, 1, &across, in, static_cast<Real*>(request.out),
-                             FFTW_ESTIMATE);
-    return F::plan_from_real(1, &along, 1, &across, static_cast<Real*>(request.in), out,
-                             FFTW_ESTIMATE);
+  const std::int64_t terms = problem.real ? (problem.length / 2) + 1 : problem.length;
+  const fftw_iodim64 along = {problem.length, 1, 1};
+  const fftw_iodim64 across = {problem.rows, problem.inverse ? terms : problem.length,
+                               problem.inverse ? problem.length : terms};
+  if (!problem.real) {
+    return F::plan_complex(1, &along, 1, &across, static_cast<Complex*>(in),
+                           static_cast<Complex*>(out),
+                           problem.inverse ? FFTW_BACKWARD : FFTW_FORWARD, FFTW_ESTIMATE);
   }
-
-  static SharedPlan plan_for(const Request& request) {
-    // A plan serves other arrays only if they are aligned alike.
-    const auto phase = [](const void* data) { return reinterpret_cast<std::uintptr_t>(data) % 16; };
-    auto key = std::tuple(request.real, request.inverse, request.rows, request.length,
-                          request.threads, phase(request.in), phase(request.out));
-    using Entry = std::pair<decltype(key), SharedPlan>;
-
-    SharedPlan dropped_after_the_lock;
-    const std::scoped_lock lock(planner);
-    static auto* const newest_first = [&] {
-      if (run_workers == nullptr) run_workers = request.run_workers;
-      F::init_threads();
-      // The program may use the same FFTW.
-      F::make_thread_safe();
-      F::set_callback(run_in_parallel, nullptr);
-      return new std::list<Entry>;
-    }();
-    if (const auto found = std::ranges::find(*newest_first, key, &Entry::first);
-        found != newest_first->end()) {
-      newest_first->splice(newest_first->begin(), *newest_first, found);
-      return found->second;
-    }
-    const int threads_before = F::planner_nthreads();
-    F::plan_with_nthreads(request.threads);
-    const typename F::Plan made = make_plan(request);
-    F::plan_with_nthreads(threads_before);
-    if (made == nullptr) return nullptr;
-    newest_first->emplace_front(key, SharedPlan(made, [](F::Plan plan) {
-                                  const std::scoped_lock destroying(planner);
-                                  F::destroy(plan);
-                                }));
-    if (newest_first->size() > most_plans) {
-      dropped_after_the_lock = std::move(newest_first->back().second);
-      newest_first->pop_back();
-    }
-    return newest_first->front().second;
+  if (problem.inverse) {
+    return F::plan_to_real(1, &along, 1, &across, static_cast<Complex*>(in),
+                           static_cast<Real*>(out), FFTW_ESTIMATE);
   }
-};
+  return F::plan_from_real(1, &along, 1, &across, static_cast<Real*>(in),
+                           static_cast<Complex*>(out), FFTW_ESTIMATE);
+}
 
-[[maybe_unused]] const int fork_safe =
-    pthread_atfork([] { planner.lock(); }, [] { planner.unlock(); }, [] { planner.unlock(); });
+template <class Real, class F = Fftw<Real>>
+void* plan_in(const Problem& problem, void* in, void* out) {
+  static constinit bool is_ready = false;
+  if (!std::exchange(is_ready, true)) {
+    F::init_threads();
+    // The program may use the same FFTW.
+    F::make_thread_safe();
+    F::set_callback(run_in_parallel, nullptr);
+  }
+  const int threads_before = F::planner_nthreads();
+  F::plan_with_nthreads(problem.threads);
+  is_planning = true;
+  void* const made = estimate<Real>(problem, in, out);
+  is_planning = false;
+  F::plan_with_nthreads(threads_before);
+  return made;
+}
+
+template <class Real, class F = Fftw<Real>>
+void run_in(const Problem& problem, void* erased, void* in, void* out) {
+  using Complex = F::Complex;
+  auto* const plan = static_cast<F::Plan>(erased);
+  if (!problem.real) F::run_complex(plan, static_cast<Complex*>(in), static_cast<Complex*>(out));
+  else if (problem.inverse)
+    F::run_to_real(plan, static_cast<Complex*>(in), static_cast<Real*>(out));
+  else F::run_from_real(plan, static_cast<Real*>(in), static_cast<Complex*>(out));
+}
+
+void* plan(const Problem& problem, void* in, void* out, RunWorkers* workers) {
+  if (run_workers == nullptr) run_workers = workers;
+  return problem.single ? plan_in<float>(problem, in, out) : plan_in<double>(problem, in, out);
+}
+
+void run(const Problem& problem, void* plan, void* in, void* out) {
+  (problem.single ? run_in<float> : run_in<double>)(problem, plan, in, out);
+}
+
+void destroy(const Problem& problem, void* plan) {
+  if (problem.single) fftwf_destroy_plan(static_cast<fftwf_plan>(plan));
+  else fftw_destroy_plan(static_cast<fftw_plan>(plan));
+}
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] bool ndfuse_fftw_transform_1(const Request& request) {
-  return request.single ? Transformer<float>::transform(request)
-                        : Transformer<double>::transform(request);
-}
+extern "C"
+    [[gnu::visibility("default")]] const ndfuse::fft_module::Functions ndfuse_fftw_functions_2 = {
+        plan, run, destroy};

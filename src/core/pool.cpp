@@ -10,7 +10,9 @@
 #include <mutex>
 
 #include "core/fork.hpp"
+#include "core/headroom.hpp"
 #include "core/layout.hpp"
+#include "core/pool_guest.hpp"
 
 namespace ndfuse::pool {
 namespace {
@@ -37,6 +39,7 @@ Block remove(std::size_t index) noexcept {
 Block map_pages(std::int64_t bytes) {
   const std::int64_t capacity = round_up(bytes, sysconf(_SC_PAGESIZE));
   const std::int64_t padding = capacity >= huge_page ? huge_page : 0;
+  if (Headroom::is_kept() && !Headroom::has_room_for(capacity + padding)) return {};
   void* mapped =
       mmap(nullptr, capacity + padding, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return {};
@@ -87,15 +90,19 @@ void recycle(Block block, std::int64_t keep_bytes) noexcept {
 }
 
 void shrink(std::int64_t keep_bytes) noexcept {
-  while (kept > std::max<std::int64_t>(keep_bytes, 0)) {
+  while (kept_bytes() > std::max<std::int64_t>(keep_bytes, 0)) {
+    if (guest.bytes > kept) {
+      guest.drop_oldest.load()();
+      continue;
+    }
     std::unique_lock lock(mutex);
-    if (block_count == 0) return;
+    if (block_count == 0) continue;
     const Block oldest = remove(0);
     lock.unlock();
     munmap(oldest.base, oldest.capacity);
   }
 }
 
-std::int64_t kept_bytes() noexcept { return kept; }
+std::int64_t kept_bytes() noexcept { return kept + guest.bytes; }
 
 }  // namespace ndfuse::pool

@@ -5,22 +5,43 @@
 // Between the library and its FFTW module, which is apart because FFTW is under the GPL.
 namespace ndfuse::fft_module {
 
-/// Unscaled transforms of contiguous rows. The members are as in a `Job`.
-struct Request {
+/// Unscaled transforms of contiguous rows, out of place. The members are as in a `Job`.
+struct Problem {
   bool single;
   bool real;
   bool inverse;
   std::int64_t rows;
   std::int64_t length;
-  void* in;
-  void* out;
   int threads;
-  /// Calls `work(data, worker)` for each worker below `count`, in parallel.
-  void (*run_workers)(int count, void (*work)(const void* data, int worker), const void* data);
+
+  /// The numbers in a row that is read, and in one that is written, counting a complex one as two.
+  std::int64_t reals_in() const { return reals(inverse); }
+  std::int64_t reals_out() const { return reals(!inverse); }
+
+  friend bool operator==(const Problem&, const Problem&) = default;
+
+ private:
+  std::int64_t reals(bool of_spectrum) const {
+    if (!real) return 2 * length;
+    return of_spectrum ? 2 * ((length / 2) + 1) : length;
+  }
 };
 
-/// The module exports one under this name. It is false if no plan could be made.
-using Transform = bool(const Request& request);
-inline constexpr const char* transform_name = "ndfuse_fftw_transform_1";
+/// A plan serves arrays whose addresses leave the remainders by this that its own arrays did.
+inline constexpr std::int64_t alignment = 16;
+
+/// Calls `work(data, worker)` for each worker below `count`, in parallel.
+using RunWorkers = void(int count, void (*work)(const void* data, int worker), const void* data);
+
+/// The module exports one under `functions_name`. Only one thread at a time may plan or destroy,
+/// and any number may run a plan. FFTW aborts the process if `malloc` refuses it.
+struct Functions {
+  /// Null if there is no such plan. It touches neither array, and stays on the calling thread.
+  void* (*plan)(const Problem& problem, void* in, void* out, RunWorkers* run_workers);
+  void (*run)(const Problem& problem, void* plan, void* in, void* out);
+  void (*destroy)(const Problem& problem, void* plan);
+};
+
+inline constexpr const char* functions_name = "ndfuse_fftw_functions_2";
 
 }  // namespace ndfuse::fft_module

@@ -6,6 +6,7 @@
 #include <complex>
 #include <numbers>
 
+#include "backend/cpu/jobs/fft_plan.hpp"
 #include "core/tuning.hpp"
 
 namespace ndfuse::backend::cpu {
@@ -98,19 +99,20 @@ class LongTransform {
   static constexpr std::int64_t strip_width = strip_bytes / sizeof(C);
 
  public:
-  LongTransform(const Job& job, const Crew& crew, fft_module::Transform* transform)
+  LongTransform(const Job& job, const Crew& crew)
       : job_(job),
         crew_(crew),
-        transform_(transform),
         length_(complex_length(job)),
         height_(shorter_side(length_)),
         width_(length_ / height_),
         // An odd count of lines keeps the rows from competing for a few sets of the cache.
         pitch_(round_up(width_, strip_width) + (strip_width / 2)),
         roots_(job.length, job.reversed, crew),
-        scratch_(crew.execution.payer, crew.threads * (strip_width + 1) * pitch_ * sizeof(C)) {}
+        scratch_(crew.execution.payer, crew.threads * (strip_width + 1) * pitch_ * sizeof(C)),
+        first_plan_(plan_for(height_)),
+        second_plan_(plan_for(width_)) {}
 
-  bool run() {
+  void run() {
     const bool from_real = job_.kind == Job::Kind::real_fft && !job_.reversed;
     const bool to_real = job_.kind == Job::Kind::real_fft && job_.reversed;
     for (std::int64_t row = 0; row < job_.outer; ++row) {
@@ -123,7 +125,6 @@ class LongTransform {
       out[length_] = out[0];
       untangle(out, 0.5);
     }
-    return planned_;
   }
 
  private:
@@ -131,17 +132,18 @@ class LongTransform {
     return reinterpret_cast<C*>(scratch_.data()) + (worker * (strip_width + 1) * pitch_);
   }
 
-  void transform_row(C* in, C* out, std::int64_t length) {
-    if (!transform_({.single = sizeof(T) == 4,
-                     .real = false,
-                     .inverse = job_.reversed,
-                     .rows = 1,
-                     .length = length,
-                     .in = in,
-                     .out = out,
-                     .threads = 1,
-                     .run_workers = detail::run_workers}))
-      planned_ = false;
+  /// For one row of the scratch at a time. All of those are aligned alike.
+  FftPlan plan_for(std::int64_t length) const {
+    return {{.single = sizeof(T) == 4,
+             .real = false,
+             .inverse = job_.reversed,
+             .rows = 1,
+             .length = length,
+             .threads = 1},
+            scratch_of(0),
+            scratch_of(0) + pitch_,
+            crew_.execution.payer,
+            crew_.threads};
   }
 
   /// Each column of `in` is transformed and twiddled into a row of `out`.
@@ -153,7 +155,12 @@ class LongTransform {
       for (std::int64_t col = begin; col < end; ++col) {
         C* const spare = rows + (strip_width * pitch_);
         C* const row = out + (col * height_);
-        transform_row(rows + ((col - begin) * pitch_), spare, height_);
+        first_plan_.run(rows + ((col - begin) * pitch_), spare);
+        if (col == 0) {
+          // Its twiddles are 1 + 0i, and a product with that would make NaN of an infinity.
+          std::copy_n(spare, height_, row);
+          continue;
+        }
         roots_.each(0, height_, col * (job_.length / length_),
                     [=](std::int64_t k, C root) { row[k] = times(spare[k], root); });
       }
@@ -168,7 +175,7 @@ class LongTransform {
       transpose_strip(out + begin, width_, height_, end - begin, pitch_,
                       [=](const C& element, std::int64_t at) { given[at] = element; });
       for (std::int64_t i = 0; i < end - begin; ++i)
-        transform_row(given + (i * pitch_), rows + (i * pitch_), width_);
+        second_plan_.run(given + (i * pitch_), rows + (i * pitch_));
       transpose_strip(out + begin, width_, height_, end - begin, pitch_,
                       [=](C& element, std::int64_t at) { element = rows[at]; });
     });
@@ -191,14 +198,14 @@ class LongTransform {
 
   const Job& job_;
   const Crew& crew_;
-  fft_module::Transform* transform_;
   std::int64_t length_;
   std::int64_t height_;
   std::int64_t width_;
   std::int64_t pitch_;
   Roots<T> roots_;
   Buffer scratch_;
-  std::atomic<bool> planned_ = true;
+  FftPlan first_plan_;
+  FftPlan second_plan_;
 };
 
 }  // namespace
@@ -211,9 +218,9 @@ bool suits_long_fft(const Job& job) {
   return side >= shortest_side && length / side <= 16 * side;
 }
 
-bool run_long_fft(const Job& job, const Crew& crew, fft_module::Transform* transform) {
-  return job.dtype == complex64 ? LongTransform<float>(job, crew, transform).run()
-                                : LongTransform<double>(job, crew, transform).run();
+void run_long_fft(const Job& job, const Crew& crew) {
+  if (job.dtype == complex64) LongTransform<float>(job, crew).run();
+  else LongTransform<double>(job, crew).run();
 }
 
 }  // namespace ndfuse::backend::cpu

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ndfuse {
+
+/// Keeps address space free for a library that calls `malloc` and cannot survive its refusal.
+/// While one is alive, ndfuse's own large allocations leave that much alone.
+class Headroom {
+ public:
+  /// Throws `MemoryLimitError` if the system has not so much left, even with the pool dropped.
+  explicit Headroom(std::int64_t bytes);
+  Headroom(const Headroom&) = delete;
+  Headroom& operator=(const Headroom&) = delete;
+  ~Headroom();
+
+  /// Whether the process's resource limits leave `bytes`, beside all the headroom that is kept.
+  static bool has_room_for(std::int64_t bytes) noexcept;
+  /// Whether any headroom is kept. It makes no system call.
+  static bool is_kept() noexcept;
+
+ private:
+  std::int64_t bytes_;
+};
+
+}  // namespace ndfuse
