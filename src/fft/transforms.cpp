@@ -3,6 +3,7 @@
 
 #include "ndfuse/fft.hpp"
 #include "vocabulary/common.hpp"
+#include "vocabulary/complex_parts.hpp"
 
 namespace ndfuse::fft {
 namespace {
@@ -48,6 +49,27 @@ Array along_axis(Kind kind, bool inverse, const Array& x, std::int64_t axis, std
   return moveaxis(out, -1, axis);
 }
 
+/// `unscaled(x) / divisor`, though the sums over `axes` overflow before they are divided, and with
+/// no NaN made of an infinity.
+template <class Transform>
+Array divided(const Transform& unscaled, const Array& x, const Dims& axes, double divisor) {
+  // The plain way saves passes, but a GPU would have to be waited for to learn if it will do.
+  if (x.device() == Device{}) {
+    const Array sums = unscaled(x);
+    if (isfinite(sum(sums)))
+      return is_complex(sums.dtype()) ? sums * (1 / divisor) : sums / divisor;
+  }
+  const Array values = as_dtype(x, working_dtype(x.dtype()));
+  const auto is_huge = [](const Array& part) { return isfinite(part) & (abs(part) > 0x1p64); };
+  const Array has_huge =
+      any(is_complex(x.dtype()) ? is_huge(real(values)) | is_huge(imag(values)) : is_huge(values),
+          {axes, true});
+  const Array factor = as_dtype(where(has_huge, 0x1p-60, 1.0), real_part(values.dtype()));
+  const Array sums = unscaled(times_real(values, factor));
+  return is_complex(sums.dtype()) ? times_real(sums, (1 / divisor) / factor)
+                                  : sums / (divisor * factor);
+}
+
 Array transform(std::string_view op, Kind kind, bool inverse, const Array& x,
                 const NdOptions& options) {
   return composed(op, {x}, [&] {
@@ -70,17 +92,19 @@ Array transform(std::string_view op, Kind kind, bool inverse, const Array& x,
       count *= static_cast<double>(lengths[i]);
     }
 
-    // The last axis is the real one, so it comes first on the way out and last on the way back.
-    Array result =
-        axes.empty() ? cast_copy(x, result_type(working_dtype(x.dtype()), complex64)) : x;
-    for (std::size_t step = 0; step < axes.size(); ++step) {
-      const std::size_t i = inverse ? step : axes.size() - 1 - step;
-      result = along_axis(i + 1 == axes.size() ? kind : Kind::complex, inverse, result, axes[i],
-                          lengths[i]);
-    }
-    if (options.norm == (inverse ? Norm::forward : Norm::backward)) return result;
-    const double divisor = options.norm == Norm::ortho ? std::sqrt(count) : count;
-    return is_complex(result.dtype()) ? result * (1 / divisor) : result / divisor;
+    const auto unscaled = [&](Array result) {
+      if (axes.empty()) return cast_copy(result, result_type(working_dtype(x.dtype()), complex64));
+      // The last axis is the real one, so it comes first on the way out and last on the way back.
+      for (std::size_t step = 0; step < axes.size(); ++step) {
+        const std::size_t i = inverse ? step : axes.size() - 1 - step;
+        result = along_axis(i + 1 == axes.size() ? kind : Kind::complex, inverse, result, axes[i],
+                            lengths[i]);
+      }
+      return result;
+    };
+    if (options.norm == (inverse ? Norm::forward : Norm::backward) || count == 1 || x.size() == 0)
+      return unscaled(x);
+    return divided(unscaled, x, axes, options.norm == Norm::ortho ? std::sqrt(count) : count);
   });
 }
 

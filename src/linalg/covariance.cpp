@@ -1,6 +1,8 @@
 #include "linalg/multiply.hpp"
+#include "linalg/systems.hpp"
 #include "ndfuse/joining.hpp"
 #include "ndfuse/statistics.hpp"
+#include "vocabulary/complex_parts.hpp"
 
 namespace ndfuse {
 namespace {
@@ -15,8 +17,15 @@ Array variables_as_rows(std::string_view op, const Array& x, const CovOptions& o
   return options.y ? concat({rows(x), rows(*options.y)}) : rows(x);
 }
 
-Array centred(const Array& rows) {
-  const Array values = as_dtype(rows, working_dtype(rows.dtype()));
+/// A power of two near the size of each row. In those units, no sum or product leaves the range.
+Array units_of(const Array& rows) {
+  const DType dtype = working_dtype(rows.dtype());
+  if (rows.size() == 0) return ones({rows.shape(0), 1}, {real_part(dtype), rows.device()});
+  return copy(linalg::scales_for(max(abs(as_dtype(rows, dtype)), {1, true})));
+}
+
+Array centred(const Array& rows, const Array& units) {
+  const Array values = as_dtype(rows, working_dtype(rows.dtype())) * (1 / units);
   // The second mean is the rounding error of the first.
   const Array deviations = values - mean(values, {1, true});
   return copy(deviations - mean(deviations, {1, true}), {Order::c});
@@ -38,16 +47,22 @@ Array finished(const Array& matrix, const Array& x) {
 Array cov(const Array& x, const CovOptions& options) {
   return composed("cov", {x, options.y ? *options.y : x}, [&] {
     const Array variables = variables_as_rows("cov", x, options);
-    const Array rows = centred(variables);
+    const Array units = units_of(variables);
+    const Array rows = centred(variables, units);
     const double freedom = static_cast<double>(rows.shape(1)) - options.correction;
-    return finished(products(rows) / (freedom > 0 ? freedom : not_a_number), variables);
+    const Array matrix = products(rows) / (freedom > 0 ? freedom : not_a_number);
+    // Units that pull opposite ways are multiplied first. Others may overflow only together.
+    const Array are_opposed = (units > 1) != (units.T() > 1);
+    const Array first = where(are_opposed, units * units.T(), minimum(units, units.T()));
+    const Array second = where(are_opposed, 1, maximum(units, units.T()));
+    return finished(times_real(times_real(matrix, first), second), variables);
   });
 }
 
 Array corrcoef(const Array& x, const CovOptions& options) {
   return composed("corrcoef", {x, options.y ? *options.y : x}, [&] {
     const Array variables = variables_as_rows("corrcoef", x, options);
-    const Array rows = centred(variables);
+    const Array rows = centred(variables, units_of(variables));
     const Array matrix = products(rows / linalg::vector_norm(rows, {.axis = 1, .keepdims = true}));
     return finished(is_complex(rows.dtype()) ? matrix : clip(matrix, -1, 1), variables);
   });

@@ -5,6 +5,7 @@
 #include "ndfuse/joining.hpp"
 #include "ndfuse/sorting.hpp"
 #include "ndfuse/type_info.hpp"
+#include "vocabulary/complex_parts.hpp"
 
 namespace ndfuse::linalg {
 namespace {
@@ -12,6 +13,16 @@ namespace {
 Array squared_norms(const Array& columns) { return sum(square(abs(columns)), {-2}); }
 
 Array column_norms(const Array& x) { return vector_norm(x, {.axis = -2, .keepdims = true}); }
+
+/// For each matrix, a power of two that takes it away from either end of its dtype's range, where
+/// the norms of its columns would overflow or lose digits. For all others it is 1.
+Array safe_factors(const Array& x) {
+  if (x.size() == 0) return ones({1, 1}, {real_part(x.dtype()), x.device()});
+  const double bound = real_part(x.dtype()) == float32 ? 0x1p90 : 0x1p960;
+  const Array greatest = max(abs(x), {{-2, -1}, true});
+  return as_dtype(where(greatest > bound, 0x1p-60, where(greatest < 1 / bound, 0x1p60, 1.0)),
+                  greatest.dtype());
+}
 
 /// The `x` of least norm with `basis^H @ x = target`, for the leading columns of `basis` that are
 /// `kept`. Those of its Q span them, whatever comes after.
@@ -49,9 +60,13 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
   // Householder's QR does not mind the columns' scales, but the rank does.
   Array r = as_dtype(a, dtype);
   Array c = right.copy_as(dtype);
+  const Array a_factors = safe_factors(r);
+  const Array b_factors = safe_factors(c);
+  if (any(a_factors != 1)) r = times_real(r, a_factors);
+  if (any(b_factors != 1)) c.assign(times_real(c, b_factors));
   Array residuals = zeros(joined(right.batch(), {c.shape(-1)}), {real_part(dtype), a.device()});
   if (m >= n) {
-    const Packed qr = householder_factors("lstsq", a, dtype);
+    const Packed qr = householder_factors("lstsq", r, dtype);
     r = copy(triu(qr.factors(ellipsis, slice(0, n), slice())));
     evaluated_data(r);
     // The workspace for applying Q is counted in 32 bits. It grows with the right sides, and in
@@ -96,8 +111,10 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
     solution = where(column_norms(drift) <= 100 * rounding * column_norms(target), least,
                      multiplied(adjoint(vh), target) / scales.mT());
   }
-  return {right.shaped(as_dtype(solution, given)), as_dtype(residuals, real_part(given)),
-          count_nonzero(kept, {-1}), as_dtype(svdvals(r), real_part(given))};
+  return {right.shaped(as_dtype(times_real(solution, a_factors / b_factors), given)),
+          as_dtype(residuals / square(b_factors(ellipsis, 0)), real_part(given)),
+          count_nonzero(kept, {-1}),
+          as_dtype(svdvals(r) / a_factors(ellipsis, 0), real_part(given))};
 }
 
 }  // namespace ndfuse::linalg

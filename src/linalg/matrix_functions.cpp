@@ -5,6 +5,7 @@
 #include "linalg/checks.hpp"
 #include "linalg/multiply.hpp"
 #include "ndfuse/joining.hpp"
+#include "vocabulary/complex_parts.hpp"
 
 namespace ndfuse::linalg {
 namespace {
@@ -67,19 +68,68 @@ Array halvings(const Array& a, const EvenPowers& powers) {
   return clip(where(wanted < by_norm, wanted, by_norm), 0, 1023);
 }
 
+/// The sum of those terms of `a @ b` that have a factor which has overflowed, for real matrices.
+/// Such a factor stands for a finite number, so a term in which it meets 0 is 0.
+Array overflowed_terms(const Array& a, const Array& b) {
+  const auto signs = [](const Array& x) { return where(isnan(x), 0, sign(x)); };
+  const auto marks = [](const Array& x) { return as_dtype(x != 0, float64); };
+  const auto total = [&](const auto& of) {
+    return multiplied(where(isfinite(a), 0, of(a)), of(b)) +
+           multiplied(of(a), where(isfinite(b), 0, of(b)));
+  };
+  const Array count = total(marks);
+  const Array balance = total(signs);
+  return where(count == 0, 0, where(abs(balance) == count, balance * infinity, not_a_number));
+}
+
+/// The same for `x @ x`, of any dtype.
+Array overflowed_terms(const Array& x) {
+  if (!is_complex(x.dtype())) return overflowed_terms(x, x);
+  const Array re = real(x);
+  const Array im = imag(x);
+  return from_parts(overflowed_terms(re, re) - overflowed_terms(im, im),
+                    overflowed_terms(re, im) + overflowed_terms(im, re));
+}
+
+Array finite_parts(const Array& x) {
+  if (is_complex(x.dtype())) return from_parts(finite_parts(real(x)), finite_parts(imag(x)));
+  return where(isfinite(x), x, 0);
+}
+
 /// `I + rest`, squared so many `times` each. A one stays apart from its entry until that is far
-/// from 0, or the slow modes of a stiff matrix would round away.
-Array squared(Array rest, const Array& times, std::int64_t most) {
+/// from 0, or the slow modes of a stiff matrix would round away. With `overflows`, an entry that
+/// does so spoils only those that depend on it.
+Array squared(Array rest, const Array& times, std::int64_t most, bool overflows) {
   const Array identity = identity_like(rest, rest.shape(-1));
   Array apart = ones({1, rest.shape(-1)}, {bool_, rest.device()});
   for (std::int64_t done = 0; done < most; ++done) {
     const Array joins = apart & (abs(diagonal(rest)(ellipsis, newaxis, slice())) > 0.5);
     rest = rest + (identity * joins);
     apart = apart ^ joins;
-    const Array cross = where(apart, rest, 0) + where(apart.mT(), rest, 0);
-    rest = where(times > done, multiplied(rest, rest) + cross, rest);
+    const Array finite = overflows ? finite_parts(rest) : rest;
+    const Array cross = where(apart, finite, 0) + where(apart.mT(), finite, 0);
+    Array next = multiplied(finite, finite) + cross;
+    if (overflows) next = next + overflowed_terms(rest + (identity * apart));
+    rest = where(times > done, next, rest);
   }
   return rest + (identity * apart);
+}
+
+/// Gives their signs to entries of `result` in which overflows of both signs met. It squares `root`
+/// again in units that grow with it, in which the greatest entries stay in range.
+Array with_signs(const Array& result, Array root, const Array& times, std::int64_t most) {
+  Array log2_unit = zeros_like(times);
+  for (std::int64_t done = 0; done < most; ++done) {
+    const Array next = multiplied(root, root);
+    const Array size = max(abs(next), {{-2, -1}, true});
+    root = where(times > done, next / size, root);
+    log2_unit = where(times > done, (2 * log2_unit) + log2(size), log2_unit);
+  }
+  const auto signed_part = [&](const Array& part, const Array& scaled) {
+    return where(isnan(part) & (log2(abs(scaled)) + log2_unit >= 1024), scaled * infinity, part);
+  };
+  if (!is_complex(result.dtype())) return signed_part(result, root);
+  return from_parts(signed_part(real(result), real(root)), signed_part(imag(result), imag(root)));
 }
 
 }  // namespace
@@ -113,6 +163,7 @@ Array expm(const Array& x) {
     // diagonal.
     const Array is_lower = !any(triu(a, {1}), {{-2, -1}, true});
     a = copy(where(is_lower, a.mT(), a));
+    const Array given = a;
     EvenPowers powers(a);
     const Array squarings = halvings(a, powers);
     const auto most = max(squarings).item<std::int64_t>();
@@ -121,7 +172,15 @@ Array expm(const Array& x) {
       powers = EvenPowers(a);
     }
     const Array odd = multiplied(a, powers.polynomial(1));
-    const Array result = squared(solve(powers.polynomial(0) - odd, 2 * odd), squarings, most);
+    const Array rest = solve(powers.polynomial(0) - odd, 2 * odd);
+    Array result = squared(rest, squarings, most, false);
+    if (!all(isfinite(result))) {
+      const Array identity = identity_like(a, a.shape(-1));
+      result = with_signs(squared(rest, squarings, most, true), rest + identity, squarings, most);
+      // A complex number that overflows loses its angle, but a triangle's diagonal is known.
+      const Array is_triangle = all(tril(given, {-1}) == 0, {{-2, -1}, true});
+      result = where(is_triangle & (identity == 1), exp(given), result);
+    }
     return as_dtype(where(is_lower, result.mT(), result), dtype);
   });
 }

@@ -3,6 +3,7 @@
 #include "linalg/systems.hpp"
 #include "ndfuse/joining.hpp"
 #include "ndfuse/type_info.hpp"
+#include "vocabulary/complex_parts.hpp"
 
 namespace ndfuse::linalg {
 namespace {
@@ -37,8 +38,6 @@ EigResult generalised(std::string_view op, const Array& x, const Array& b, bool 
   if (vectors) substitute(Stack(lower).with(Transpose::ConjTrans), Uplo::Upper, basis);
   return {as_dtype(values, real_part(given)), vectors ? as_dtype(basis, given) : basis};
 }
-
-Array from_parts(const Array& re, const Array& im) { return re + (im * std::complex(0.0, 1.0)); }
 
 EigResult general(std::string_view op, const Array& x, bool vectors) {
   require_square(op, x);

@@ -4,6 +4,7 @@
 #include "ops/table.hpp"
 #include "sparse/assembly.hpp"
 #include "sparse/parts.hpp"
+#include "vocabulary/complex_parts.hpp"
 
 namespace ndfuse {
 namespace sparse {
@@ -132,8 +133,14 @@ Array sum(const SparseArray& x, const OptionalAxis& options) {
 Array mean(const SparseArray& x, const OptionalAxis& options) {
   return composed("mean", {x.data()}, [&] {
     const Groups groups("mean", x, options);
-    return as_dtype(groups.sums(as_dtype(x.data(), working_dtype(x.dtype()))) / groups.size,
-                    inexact_dtype(x.dtype()));
+    const Array values = as_dtype(x.data(), working_dtype(x.dtype()));
+    Array means = groups.sums(values) / groups.size;
+    // Dividing first rounds more, but cannot overflow.
+    if (!all(isfinite(means)) && groups.size > 0) {
+      const Array share = full({}, 1 / groups.size, {real_part(values.dtype()), x.device()});
+      means = where(isfinite(means), means, groups.sums(times_real(values, share)));
+    }
+    return as_dtype(means, inexact_dtype(x.dtype()));
   });
 }
 

@@ -4,6 +4,7 @@
 #include "ndfuse/sorting.hpp"
 #include "ops/kernel.hpp"
 #include "vocabulary/common.hpp"
+#include "vocabulary/complex_parts.hpp"
 
 namespace ndfuse {
 namespace {
@@ -87,14 +88,19 @@ Array interp(const Array& x, const Array& xp, const Array& fp, const InterpOptio
     const Array low = maximum(after - 1, 0);
     const Array high = minimum(after, xp.size() - 1);
     const Array x0 = take(knots, low);
-    const Array y0 = take(values, low);
-    const Array y1 = take(values, high);
     const Array x1 = take(knots, high);
-    const Array slope = (y1 - y0) / (x1 - x0);
-    const Array from_left = (slope * (at - x0)) + y0;
-    // An infinite knot or value on the left spoils that, but not the same from the right.
-    Array result = where((at == x0) | (y0 == y1) | (low == high), y0,
-                         where(isnan(from_left), (slope * (at - x1)) + y1, from_left));
+    const auto between = [&](const Array& y) {
+      const Array y0 = take(y, low);
+      const Array y1 = take(y, high);
+      const Array slope = (y1 - y0) / (x1 - x0);
+      const Array from_left = (slope * (at - x0)) + y0;
+      // An infinite knot or value on the left spoils that, but not the same from the right.
+      return where((at == x0) | (y0 == y1) | (low == high), y0,
+                   where(isnan(from_left), (slope * (at - x1)) + y1, from_left));
+    };
+    Array result = is_complex(values.dtype())
+                       ? from_parts(between(real(values)), between(imag(values)))
+                       : between(values);
     if (options.left) result = where(at < knots(0), *options.left, result);
     if (options.right) result = where(at > knots(-1), *options.right, result);
     return where(isnan(at), not_a_number, result);

@@ -86,3 +86,8 @@ def test_lists_and_pickles():
     assert x.tolist() == host(pickle.loads(pickle.dumps(x))).tolist() == [[1, 3], [2, 4]]
     with pytest.raises(nd.DeviceError, match="to_device"):
         x[nd.asarray([0], device="cpu")]
+
+
+def test_a_transform_whose_sums_overflow_before_they_are_divided():
+    found = nd.fft.ifft(nd.full(4, 2.0**127, dtype=nd.complex64))
+    assert found.to_device("cpu").tolist() == pytest.approx([2.0**127, 0, 0, 0], abs=2.0**107)

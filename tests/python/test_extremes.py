@@ -1,7 +1,10 @@
 """The vocabulary at the ends of each dtype's range."""
 
+import mpmath
 import numpy as np
 import pytest
+import scipy.linalg
+import scipy.sparse
 import scipy.spatial.distance
 import scipy.stats
 
@@ -114,3 +117,95 @@ def test_draws_with_extreme_parameters():
     assert odd.mean() == pytest.approx(0.5, abs=0.03)
     with pytest.raises(nd.ArgumentError, match="2\\^52"):
         rng.binomial(2**52 + 1, 0.5)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64", "float64", "complex128"])
+def test_covariances_whose_sums_of_products_overflow(dtype):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3, 5000)) + (1j * rng.normal(size=(3, 5000)) if "complex" in dtype else 0)
+    root = 2.0 ** (np.finfo(dtype).maxexp // 2 - 2)
+    units = np.array([[root], [1 / root], [1]])
+    expected = (np.cov(x) * (units * units.T)).astype(dtype)
+    assert_close(nd.cov((x * units).astype(dtype)), expected, 1e-3)
+    # Here even the sum behind the mean overflows.
+    huge = ((x + 9) * (root**2 / 4)).astype(dtype)
+    assert_close(nd.corrcoef(huge), np.corrcoef(x).astype(dtype), 1e-3)
+    assert np.array_equal(np.diag(nd.cov(huge)).real, [np.inf] * 3)
+
+
+def assert_parts_close(actual, expected, rtol):
+    """NumPy's own comparison takes any two complex numbers with a NaN part for equal."""
+    for part in (np.real, np.imag):
+        np.testing.assert_allclose(part(np.asarray(actual)), part(expected), rtol, equal_nan=False)
+
+
+@pytest.mark.parametrize(
+    "a",
+    [
+        np.diag([2000.0, 0]),
+        np.diag([2000 + 1j, 1j, 900]),
+        [[2000, 1j], [0, 1]],
+        [[2000, -1], [-1, 2000]],
+        [[2000, 1], [-3, 1]],
+        [[2000 + 1j, 1], [1j, 1]],
+        [[-1e-3, 1, 0], [0, 2000, 1], [0, 0, -1e-3]],
+        [[1, 0, 0], [-1, 2000, 0], [1, 0, 1]],
+        scipy.linalg.block_diag([[3000, 1], [1, 3]], [[1, 2], [3, 4]], [[800, -1], [0, 0]]),
+    ],
+)
+def test_an_overflow_in_expm_spoils_nothing_else(a):
+    exact = np.array(mpmath.expm(mpmath.matrix(np.asarray(a).tolist())).tolist(), complex)
+    batch = nd.linalg.expm(np.stack([a, np.zeros_like(a)]))
+    assert_parts_close(batch, np.stack([exact, np.eye(len(a))]), 1e-11)
+
+
+@pytest.mark.parametrize("norm", ["backward", "ortho", "forward"])
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "ihfft", "fftn", "ifftn", "rfftn"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_scaling_a_transform_makes_no_nan_of_an_infinity(dtype, name, norm):
+    x = np.array([[np.inf, 1, 0, 0], [0, 0, 0, 2]], dtype)
+    assert_parts_close(
+        getattr(nd.fft, name)(x, norm=norm), getattr(np.fft, name)(x, norm=norm), 1e-6
+    )
+
+
+def test_a_long_transform_of_an_infinity():
+    x = np.zeros(1 << 18)
+    x[0] = np.inf
+    assert_parts_close(nd.fft.ifft(x), np.fft.ifft(x), 0)
+
+
+@pytest.mark.parametrize("name", ["ifft", "irfft", "ifftn", "irfftn"])
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_transforms_whose_sums_overflow_before_they_are_divided(dtype, name):
+    x = np.random.default_rng(0).uniform(1, 2, (6, 37, 2)) @ [1, 1j]
+    unit = 2.0 ** (np.finfo(dtype).maxexp - 3)
+    found = np.asarray(getattr(nd.fft, name)((x * unit).astype(dtype))) / unit
+    np.testing.assert_allclose(found, getattr(np.fft, name)(x), 0, 20 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("end", [complex(np.inf, 2), complex(2, -np.inf)])
+def test_interpolating_beside_a_complex_infinity(end):
+    given = ([0, 0.25, 1, 1.5], [0, 1, 2], [1 + 1j, end, 3j])
+    assert_parts_close(nd.interp(*given), np.interp(*given), 1e-15)
+
+
+@pytest.mark.parametrize("shape", [(30, 3), (3, 30)])
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_least_squares_at_the_ends_of_the_range(dtype, shape):
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(-8, 9, shape), rng.integers(-8, 9, shape[0])
+    limits = np.finfo(dtype)
+    for unit in (2.0 ** (limits.maxexp - 4), 2.0 ** (limits.minexp - 12)):
+        fit = nd.linalg.lstsq((a * unit).astype(dtype), (b * unit).astype(dtype))
+        assert_close(fit.solution, np.linalg.lstsq(a, b)[0].astype(dtype), 0, 20 * limits.eps)
+
+
+def test_a_sparse_mean_whose_sum_overflows():
+    a = scipy.sparse.csr_array(np.array([[3e38, 1], [3e38, 0], [0, 2]], "float32"))
+    assert_close(nd.sparse.mean(a, 0), a.mean(0), 1e-6)
+
+
+def test_real_sparse_factors_keep_the_parts_of_a_right_side_apart():
+    x = nd.sparse.solve(nd.sparse.eye_array(1) * -2, [complex(4, np.inf)])
+    assert_parts_close(x, [complex(-2, -np.inf)], 0)
