@@ -39,8 +39,8 @@ class NDFUSE_API Factorization {
   /// How often LU has had to choose its pivots anew, as the old ones had gone bad.
   std::int64_t repivot_count() const;
 
-  /// `inv(op(a)) @ b`. An LU solution's residual is checked: it is refined, or the pivots are
-  /// chosen anew, or else it is a `LinAlgError`.
+  /// `inv(op(a)) @ b`. From LU, or QR of a square matrix, each equation holds to 1e-10 of the sum
+  /// of its terms' moduli, and mostly to 1e-13, or else it is a `LinAlgError`.
   Array solve(const Array& b, const SolveOptions& options = {}) const;
   linalg::SlogdetResult slogdet() const;
   /// The condition number in the 1-norm, from below.

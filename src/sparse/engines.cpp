@@ -13,13 +13,7 @@ namespace {
 
 class HostEngine final : public Engine {
  public:
-  HostEngine(Library library, const SparseArray& a) {
-    const SparseArray columns = a.tocsc().to_device({});
-    shape_ = a.shape();
-    matrix_ = std::make_unique<StoredCsr>(pattern_of(columns), columns.data(), int64);
-    factors_ = backend::cpu::make_factors(library, matrix_->view(), *payer_);
-    matrix_->values = empty_on(columns.data(), {0}, a.dtype());
-  }
+  HostEngine(Library library, const SparseArray& a) { analyse_on_host(library, a); }
 
   std::optional<std::int64_t> factor(const SparseArray& a, Pivots pivots) override {
     return run_factor(on_device(a.tocsc().data(), {}), pivots);
@@ -144,6 +138,18 @@ class RefactoringEngine final : public Engine {
 };
 
 }  // namespace
+
+void Engine::analyse_on_host(Library library, const SparseArray& a) {
+  const SparseArray columns = a.tocsc().to_device({});
+  shape_ = a.shape();
+  matrix_ = std::make_unique<StoredCsr>(pattern_of(columns), columns.data(), int64);
+  factors_ = backend::cpu::make_factors(library, matrix_->view(), *payer_);
+  matrix_->values = empty_on(columns.data(), {0}, a.dtype());
+}
+
+std::optional<SparseFactors::Determinant> Engine::determinant() {
+  return backend::cpu::determinant_of(*factors_);
+}
 
 std::optional<std::int64_t> Engine::run_factor(const Array& values, Pivots pivots) {
   const Array stored = dense(values);

@@ -21,12 +21,16 @@ class Engine {
   virtual std::optional<std::int64_t> factor(const SparseArray& a, Pivots pivots) = 0;
   /// `b` is a matrix of the values' dtype, on `device()`. A GPU's does not take `adjoint`.
   virtual Array solve(const Array& b, bool adjoint);
+  /// Only KLU, UMFPACK and CHOLMOD have one.
+  virtual std::optional<SparseFactors::Determinant> determinant();
 
   /// Once `factor` has found no fault.
   SparseFactors& factors() const noexcept { return *factors_; }
   Device device() const noexcept { return matrix_->values.device(); }
 
  protected:
+  /// Makes SuiteSparse's factors, which then take values in the order of `a.tocsc()`.
+  void analyse_on_host(Library library, const SparseArray& a);
   std::optional<std::int64_t> run_factor(const Array& values, Pivots pivots);
 
   /// The factors charge this, and point into `matrix_`, so they are freed first.

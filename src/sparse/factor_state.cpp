@@ -1,24 +1,30 @@
 #include "sparse/factor_state.hpp"
 
-#include "backend/cpu/sparse/sparse.hpp"
 #include "linalg/systems.hpp"
-#include "ndfuse/evaluation.hpp"
+#include "ndfuse/access.hpp"
 #include "ndfuse/joining.hpp"
+#include "sparse/magnitudes.hpp"
 #include "sparse/systems.hpp"
+#include "vocabulary/complex_parts.hpp"
 
 namespace ndfuse::sparse::detail {
 namespace {
-
-// Backward errors, with each row in its own scale.
-constexpr double worth_refining = 2e-15;
-constexpr double worth_repivoting = 5e-14;
-constexpr double unacceptable = 1e-10;
 
 SparseArray adjoint_of(const SparseArray& a) {
   return a.T().with_data(linalg::conjugate(a.data()));
 }
 
-Array column_scales(const SparseArray& a) { return linalg::scales_for(sum(abs(a), {0})); }
+/// Whether some entries are so much greater than others that they could swamp them.
+bool is_badly_scaled(const SparseArray& a) {
+  const Array sizes = ndfuse::abs(a.data());
+  return static_cast<bool>(ndfuse::max(sizes) >
+                           0x1p20 * ndfuse::min(where(sizes > 0, sizes, infinity)));
+}
+
+/// The sizes of the unknowns, as exponents, for no right side in particular.
+std::optional<Array> typical_exponents(const SparseArray& a) {
+  return likely_exponents(a, ones({a.shape(0)}, {.device = a.device()}));
+}
 
 bool suits_cholesky(const SparseArray& a) {
   return all(ndfuse::real(a.diagonal()) > 0) && is_hermitian(a);
@@ -27,10 +33,7 @@ bool suits_cholesky(const SparseArray& a) {
 }  // namespace
 
 FactorState::FactorState(std::string_view op, const Request& request, const SparseArray& a)
-    : request_(request),
-      dtype_(inexact_dtype(a.dtype())),
-      matrix_(a),
-      scales_columns_(request.library == Library::spqr) {
+    : request_(request), dtype_(inexact_dtype(a.dtype())), matrix_(a) {
   if (request.library != Library::spqr) require_square(op, a);
 }
 
@@ -45,18 +48,20 @@ SparseArray FactorState::whole() const {
 
 void FactorState::prepare() {
   equations_ = {};
-  stand_by_is_current_ = pivots_are_proven_ = false;
+  rescalings_ = {};
+  lu_determinant_ = {};
+  stand_by_is_current_ = false;
   prepared_ = matrix_;
   // Only one of CHOLMOD's two methods would ignore the diagonal's imaginary parts, as LAPACK does.
   if (request_.library == Library::cholmod && is_complex(dtype_)) {
     prepared_ = matrix_.with_data(
         where(matrix_.row() == matrix_.col(), ndfuse::real(matrix_.data()), matrix_.data()));
   }
-  if (!scales_columns_ || matrix_.nnz() == 0) return;
+  if (request_.library != Library::spqr || matrix_.nnz() == 0) return;
   if (matrix_.shape(0) < matrix_.shape(1) && !request_.allows_deficiency)
     prepared_ = adjoint_of(matrix_);
-  // This keeps the columns' units from deciding the rank, or the libraries' scales of the rows.
-  scales_ = column_scales(prepared_);
+  // This keeps the columns' units from deciding the rank.
+  scales_ = linalg::scales_for(sum(abs(prepared_), {0}));
   prepared_ = prepared_ / scales_;
   scales_ = scales_(slice(), newaxis);
 }
@@ -110,7 +115,7 @@ void FactorState::factor(std::string_view op, const SparseArray& a) {
       fail_at(op, *fault, "is not positive definite");
   } else {
     const bool tries_cholesky =
-        !request_.library && !scales_columns_ && (!engine_ || !is_lu()) && suits_cholesky(matrix_);
+        !request_.library && (!engine_ || !is_lu()) && suits_cholesky(matrix_);
     if (!tries_cholesky || factor_with(Library::cholmod, Pivots::fresh)) factor_lu(op);
   }
   is_usable_ = true;
@@ -118,6 +123,7 @@ void FactorState::factor(std::string_view op, const SparseArray& a) {
 
 void FactorState::factor_lu(std::string_view op) {
   const Library library = request_.library.value_or(Library::any_lu);
+  if (std::exchange(is_scaled_, false)) engine_.reset();
   const bool keeps = engine_ && is_lu() && method_ != Method::umfpack && pivots_ != Pivots::strict;
   pivots_ = keeps ? Pivots::kept : Pivots::fresh;
   const auto fault = factor_with(library, pivots_);
@@ -126,28 +132,16 @@ void FactorState::factor_lu(std::string_view op) {
 }
 
 void FactorState::rescale_or_fail(std::string_view op, std::int64_t fault) {
-  // Scaling columns that are alike would only round an exact zero pivot away.
-  constexpr double swamping = 0x1p26;
-  const Array scales = column_scales(matrix_);
-  if (scales_columns_ || ndfuse::max(scales) > swamping * ndfuse::min(scales)) {
-    scales_columns_ = !scales_columns_;
-    prepare();
-    if (!factor_with(library_, pivots_)) return;
-    scales_columns_ = false;
-  }
-  fail_at(op, fault, "is singular");
-}
-
-bool FactorState::has_good_pivots() {
-  if (pivots_are_proven_) return true;
-  const Array plain = 1 + ((positions(matrix_.device(), {matrix_.shape(0), 1}, {1, 0}) & 7) / 7.3);
-  const Array known = concat({plain, plain / column_scales(matrix_)(slice(), newaxis)}, {1});
-  const SparseArray& rows = equations(false).rows;
-  const Array b = matmul(rows, known);
-  const Array x = solve_once(b, false);
-  const auto [overall, local] = backward_errors(b, x, b - matmul(rows, x), false);
-  return pivots_are_proven_ =
-             local <= unacceptable && (pivots_ != Pivots::kept || overall <= worth_repivoting);
+  // Scaling entries that are alike would only round an exact zero pivot away.
+  const auto exponents = is_badly_scaled(matrix_) ? typical_exponents(matrix_) : none;
+  if (!exponents) fail_at(op, fault, "is singular");
+  auto scaled = std::make_unique<ScaledEngine>(library_, matrix_, *exponents);
+  if (scaled->factor(matrix_, Pivots::strict) || scaled->seems_singular())
+    fail_at(op, fault, "is singular");
+  engine_ = std::move(scaled);
+  is_scaled_ = true;
+  pivots_ = Pivots::strict;
+  method_ = static_cast<Method>(engine_->factors().kind());
 }
 
 bool FactorState::repivot(std::string_view op) {
@@ -155,21 +149,8 @@ bool FactorState::repivot(std::string_view op) {
   pivots_ = pivots_ == Pivots::kept ? Pivots::fresh : Pivots::strict;
   ++repivot_count_;
   is_usable_ = stand_by_is_current_ = false;
-  pivots_are_proven_ = false;
   if (const auto fault = factor_with(library_, pivots_)) rescale_or_fail(op, *fault);
   return is_usable_ = true;
-}
-
-bool FactorState::factor_better(std::string_view op) {
-  if (pivots_ == Pivots::kept || scales_columns_) return repivot(op);
-  ++repivot_count_;
-  is_usable_ = false;
-  scales_columns_ = true;
-  prepare();
-  const auto fault = factor_with(library_, pivots_);
-  if (fault) rescale_or_fail(op, *fault);
-  is_usable_ = true;
-  return !fault || repivot(op);
 }
 
 Engine& FactorState::engine_for(bool adjoint) {
@@ -186,76 +167,54 @@ Engine& FactorState::engine_for(bool adjoint) {
 
 Array FactorState::solve_once(const Array& b, bool adjoint) {
   Engine& engine = engine_for(adjoint);
-  const Array right = scales_columns_ && adjoint ? b / scales_ : b;
+  const bool has_scales = library_ == Library::spqr;
+  const Array right = has_scales && adjoint ? b / scales_ : b;
   const Array x = on_device(engine.solve(on_device(right, engine.device()), adjoint), b.device());
-  return scales_columns_ && !adjoint ? x / scales_ : x;
+  return has_scales && !adjoint ? x / scales_ : x;
 }
 
-const FactorState::Equations& FactorState::equations(bool adjoint) {
+const Equations& FactorState::equations(bool adjoint) {
   std::optional<Equations>& kept = equations_[adjoint ? 1 : 0];
-  if (kept) return *kept;
-  const SparseArray rows = (adjoint ? adjoint_of(matrix_) : matrix_).tocsr();
-  const Array unit = ones({rows.shape(1), 1}, {.device = rows.device()});
-  const SparseArray moduli = abs(rows);
-  return kept.emplace(rows, moduli, matmul(moduli, unit));
-}
-
-FactorState::Errors FactorState::backward_errors(const Array& b, const Array& x,
-                                                 const Array& residual, bool adjoint) {
-  const Equations& system = equations(adjoint);
-  const Array sizes = ndfuse::abs(b);
-  // Nothing is promised for a right side that is not finite.
-  const Array counts = all(isfinite(sizes), {0, true});
-  const auto worst = [&](const Array& terms) {
-    return compound([&] {
-      const Array errors = where(residual == 0, 0, ndfuse::abs(residual) / (terms + sizes));
-      return ndfuse::max(where(counts, where(isnan(errors), infinity, errors), 0));
-    });
-  };
-  const Array overall = worst(system.row_norms * ndfuse::max(ndfuse::abs(x), {0, true}));
-  const Array local = worst(matmul(system.moduli, ndfuse::abs(x)));
-  eval(overall, local);
-  return {overall.item<double>(), local.item<double>()};
-}
-
-FactorState::Errors FactorState::refine(const Array& b, Array& x, bool adjoint) {
-  constexpr int most_steps = 4;
-  const SparseArray& rows = equations(adjoint).rows;
-  Array residual = b - matmul(rows, x);
-  Errors errors = backward_errors(b, x, residual, adjoint);
-  for (int step = 0;
-       step < most_steps && (errors.overall > worth_refining || errors.local > unacceptable);
-       ++step) {
-    const Array trial = x + solve_once(residual, adjoint);
-    residual = b - matmul(rows, trial);
-    const Errors next = backward_errors(b, trial, residual, adjoint);
-    const bool is_better = errors.overall > worth_refining
-                               ? next.overall < errors.overall
-                               : next.overall <= worth_refining && next.local < errors.local;
-    if (!is_better) break;
-    x = trial;
-    errors = next;
-  }
-  return errors;
+  return kept ? *kept : kept.emplace(adjoint ? adjoint_of(matrix_) : whole());
 }
 
 Array FactorState::solve_checked(const Array& b, bool adjoint) {
   if (library_ == Library::cholmod) return solve_once(b, false);
-  if (library_ == Library::spqr) {
+  // Least squares leave a residual, and so does a matrix that is short of full rank.
+  if (rank_ < std::max(matrix_.shape(0), matrix_.shape(1))) {
     const bool is_turned = prepared_.shape() != matrix_.shape();
     return solve_once(b, adjoint != is_turned);
   }
   for (;;) {
-    Array x = solve_once(b, adjoint);
-    const auto [error, local] = refine(b, x, adjoint);
-    if (error <= worth_repivoting && (local <= unacceptable || has_good_pivots())) return x;
-    if (error <= worth_repivoting ? factor_better("solve") : repivot("solve")) continue;
-    if (error <= unacceptable) return x;
-    raise(
-        LinAlgError("solve: the matrix is too near to singular, or its factors grow too much, for "
-                    "any solution to satisfy the equations",
-                    0, none));
+    const Solutions found = equations(adjoint).refined(
+        b, [&](const Array& right) { return solve_once(right, adjoint); });
+    const bool has_grown = static_cast<bool>(any(found.rowwise > worth_repivoting));
+    const Array fails = found.componentwise > worth_rescaling;
+    if (!has_grown && !any(fails)) return found.x;
+    if (is_lu() && (has_grown || pivots_ == Pivots::kept) && repivot("solve")) continue;
+    return mended(b, found, nonzero(fails)[0], adjoint);
   }
+}
+
+Array FactorState::mended(const Array& b, const Solutions& found, const Array& failed,
+                          bool adjoint) {
+  std::optional<Rescaling>& rescaling = rescalings_[adjoint ? 1 : 0];
+  if (!rescaling)
+    rescaling.emplace(is_lu() ? library_ : Library::any_lu, equations(adjoint).rows());
+  Array x = copy(found.x);
+  for (const std::int64_t column : to_vector<std::int64_t>(failed)) {
+    const Slice one = slice(column, column + 1);
+    const Solutions better = rescaling->solve(
+        b(slice(), one), {found.x(slice(), one), found.componentwise(one), found.rowwise(one)});
+    if (better.componentwise > unacceptable) {
+      raise(LinAlgError(
+          "solve: no solution satisfies the equations: the matrix is too near to singular, its "
+          "factors grow too much, or the unknowns overflow",
+          0, none));
+    }
+    x(slice(), one).assign(better.x);
+  }
+  return x;
 }
 
 Array FactorState::solve(const Array& given, blas::Transpose trans) {
@@ -266,22 +225,45 @@ Array FactorState::solve(const Array& given, blas::Transpose trans) {
   const Array b = as_dtype(given, dtype);
   if (dtype != matrix_.dtype()) {
     const Array parts = solve_checked(concat({ndfuse::real(b), ndfuse::imag(b)}, {1}), adjoint);
-    return parts(slice(), slice(0, b.shape(1))) +
-           (parts(slice(), slice(b.shape(1), none)) * std::complex(0.0, 1.0));
+    return from_parts(parts(slice(), slice(0, b.shape(1))),
+                      parts(slice(), slice(b.shape(1), none)));
   }
   if (trans != blas::Transpose::Trans) return solve_checked(b, adjoint);
   return linalg::conjugate(solve_checked(linalg::conjugate(b), true));
 }
 
+bool FactorState::has_good_pivots(const Array& exponents) {
+  const Array plain = 2 + cos(positions(matrix_.device(), {matrix_.shape(0), 1}, {1, 0}));
+  const Array known = times_power_of_two(plain, exponents(slice(), newaxis));
+  const Equations& system = equations(false);
+  const Array b = matmul(system.rows(), known);
+  // Numbers at the ends of the range would prove nothing.
+  if (!all(isfinite(b) & (ndfuse::abs(exponents(slice(), newaxis)) < 900))) return false;
+  const Solutions found = system.judged(b, solve_once(b, false));
+  return all(found.componentwise <= unacceptable) &&
+         (pivots_ != Pivots::kept || all(found.rowwise <= worth_repivoting));
+}
+
+SparseFactors::Determinant FactorState::lu_determinant() {
+  // Refinement can mend a solution that poor pivots gave, but not a determinant.
+  const Array alike = zeros({matrix_.shape(0)}, {.device = matrix_.device()});
+  const Array exponents =
+      is_badly_scaled(matrix_) ? typical_exponents(matrix_).value_or(alike) : alike;
+  while (!is_scaled_ && !has_good_pivots(exponents)) {
+    if (pivots_ == Pivots::kept && repivot("slogdet")) continue;
+    ScaledEngine scaled(library_, matrix_, exponents);
+    if (const auto fault = scaled.factor(matrix_, Pivots::strict))
+      fail_at("slogdet", *fault, "is singular");
+    return scaled.determinant().value_or(SparseFactors::Determinant{});
+  }
+  return engine_for(true).determinant().value_or(SparseFactors::Determinant{});
+}
+
 SparseFactors::Determinant FactorState::determinant() {
   if (rank_ == 0) return {};
-  // Refinement can mend a solution that poor pivots gave, but not a determinant.
-  while (is_lu() && !has_good_pivots() && factor_better("slogdet")) {
-  }
-  if (auto own = backend::cpu::determinant_of(engine_for(true).factors())) {
-    if (scales_columns_) own->log_modulus += ndfuse::sum(ndfuse::log(scales_)).item<double>();
-    return *own;
-  }
+  if (is_lu())
+    return lu_determinant_ ? *lu_determinant_ : lu_determinant_.emplace(lu_determinant());
+  if (const auto own = engine_for(true).determinant()) return *own;
   // SPQR does not give the sign of Q's.
   FactorState lu("slogdet", {Library::any_lu}, matrix_);
   lu.factor("slogdet", matrix_);

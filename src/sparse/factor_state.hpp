@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "ndfuse/sparse_direct.hpp"
-#include "sparse/engines.hpp"
+#include "sparse/rescaling.hpp"
 
 namespace ndfuse::sparse::detail {
 
@@ -42,33 +42,15 @@ class FactorState {
   std::mutex mutex;
 
  private:
-  /// The matrix of an LU solve, for its residuals.
-  struct Equations {
-    SparseArray rows;
-    SparseArray moduli;
-    Array row_norms;
-  };
-
-  /// Backward errors, with each row in its own scale.
-  struct Errors {
-    /// Against the greatest unknown.
-    double overall;
-    /// Against the row's own terms. Nothing large can hide it, but good factors may fail it where
-    /// all those terms should be 0.
-    double local;
-  };
-
   bool is_lu() const noexcept { return library_ != Library::cholmod && library_ != Library::spqr; }
-  /// For QR, the tall one of the matrix and its adjoint. It scales the columns, if they are to be.
+  /// For QR, the tall one of the matrix and its adjoint, with its columns scaled.
   void prepare();
   std::optional<std::int64_t> factor_with(Library library, Pivots pivots);
   void factor_lu(std::string_view op);
-  /// After new pivots have met a `fault`, turns the scaling of the columns on or off.
+  /// After new pivots have met a `fault`, which entries of unlike sizes may have caused.
   void rescale_or_fail(std::string_view op, std::int64_t fault);
   /// Chooses the pivots anew, and more strictly if they are new already. False if it has before.
   bool repivot(std::string_view op);
-  /// The same, but once the pivots are new, it first tries scaling the columns.
-  bool factor_better(std::string_view op);
 
   /// The engine that can solve with the prepared matrix, or with its adjoint.
   Engine& engine_for(bool adjoint);
@@ -76,21 +58,22 @@ class FactorState {
   Array solve_once(const Array& b, bool adjoint);
   Array solve_checked(const Array& b, bool adjoint);
   const Equations& equations(bool adjoint);
-  Errors backward_errors(const Array& b, const Array& x, const Array& residual, bool adjoint);
-  /// Tries solves whose unknowns are not 0, with no refinement.
-  bool has_good_pivots();
-  /// Improves `x`, and gives its errors.
-  Errors refine(const Array& b, Array& x, bool adjoint);
+  /// `found.x`, with better solutions for the columns that are `failed`. Throws if there are none.
+  Array mended(const Array& b, const Solutions& found, const Array& failed, bool adjoint);
+  /// Tries a solve for known unknowns of these sizes, with no refinement.
+  bool has_good_pivots(const Array& exponents);
+  SparseFactors::Determinant lu_determinant();
 
   Request request_;
   DType dtype_;
   SparseArray matrix_;
   SparseArray prepared_;
-  /// An LU's columns are scaled only once it has done badly without.
-  bool scales_columns_ = false;
-  /// As a column.
+  /// Of QR's columns, as a column.
   Array scales_;
+  // For the matrix and for its adjoint.
   std::array<std::optional<Equations>, 2> equations_;
+  std::array<std::optional<Rescaling>, 2> rescalings_;
+  std::optional<SparseFactors::Determinant> lu_determinant_;
 
   Library library_ = Library::any_lu;
   std::unique_ptr<Engine> engine_;
@@ -100,7 +83,8 @@ class FactorState {
 
   Method method_ = Method::klu;
   Pivots pivots_ = Pivots::fresh;
-  bool pivots_are_proven_ = false;
+  /// Whether `engine_` is scaled for the present values.
+  bool is_scaled_ = false;
   bool is_usable_ = false;
   std::int64_t repivot_count_ = 0;
   std::int64_t rank_ = 0;

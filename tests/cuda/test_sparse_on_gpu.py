@@ -73,6 +73,12 @@ def test_pivots_that_go_bad():
     checks.check_pivots_that_go_bad()
 
 
+def test_entries_of_very_unlike_sizes():
+    for seed in [1953, *range(20 * bool(THOROUGH))]:
+        a, b = checks.with_huge_entries(seed, 1e30)
+        checks.assert_equations_hold(a, sparse.solve(checks.made(a), nd.asarray(b)), b)
+
+
 @pytest.mark.parametrize("method", [sparse.cg, sparse.bicgstab, sparse.gmres])
 def test_iterative_solvers(method):
     for dtype in FIELDS if THOROUGH else FIELDS[:1]:

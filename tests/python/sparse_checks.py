@@ -2,6 +2,7 @@
 
 import itertools
 
+import mpmath
 import numpy as np
 import pytest
 from ndfuse.blas import Diag, Transpose, Uplo
@@ -300,3 +301,23 @@ def check_eigenvalues():
         )
         assert np.linalg.norm(a @ vector - value * vector) < 1e-9
         assert np.linalg.norm(vector) == pytest.approx(1)
+
+
+def with_huge_entries(seed, scale):
+    """A small system in which three entries in ten are multiplied by `scale`."""
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(3, 14))
+    a = np.where(rng.random((n, n)) < 0.35, rng.normal(size=(n, n)), 0)
+    a = (a + np.diag(rng.normal(size=n))) * np.where(rng.random((n, n)) < 0.3, scale, 1)
+    return a, rng.normal(size=n) if rng.random() < 0.5 else a @ rng.normal(size=n)
+
+
+def assert_equations_hold(a, x, b):
+    """The componentwise backward error is small. mpmath's numbers have no bound on their range."""
+    x = [mpmath.mpmathify(each) for each in host(x).tolist()]
+    with mpmath.workdps(40):
+        for row, side in zip(a, b.tolist(), strict=True):
+            terms = [-side, *(row[j].item() * x[j] for j in np.flatnonzero(row))]
+            # An unknown may have underflowed.
+            size = mpmath.fsum(terms, absolute=True) + 1e-307 * abs(row).sum()
+            assert abs(mpmath.fsum(terms)) <= 1e-12 * size
