@@ -7,6 +7,7 @@ dependencies:
   - sleef>=3.6,<4
   - tbb-devel>=2021,<2024
   - zlib=1
+  - libiconv=1
   - libzip>=1.10,<2
   - c-blosc2>=3.3,<4
   - fast_float=8

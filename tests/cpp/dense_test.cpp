@@ -72,7 +72,8 @@ TEST(Dense, ValuesThatPeersHaveGotWrong) {
 
 TEST(Dense, AnOptionThatIsNoEnumeratorIsRefused) {
   EXPECT_EQ(to_string(blas::Diag::NonUnit), "NonUnit");
-  EXPECT_ERROR(ArgumentError, blas::trsm(eye(2), ones({2, 2}), {.diag = blas::Diag{2}}), "Diag");
+  const Array right = ones({2, 2});
+  EXPECT_ERROR(ArgumentError, blas::trsm(eye(2), right, {.diag = blas::Diag{2}}), "Diag");
 }
 
 int blas_threads() {

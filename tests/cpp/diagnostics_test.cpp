@@ -92,7 +92,8 @@ TEST(Debug, StopsAtTheOpThatMakesANonFiniteValue) {
     EXPECT_ERROR(NonFiniteError, astype(x * 1e9, float16), "astype made an infinity");
     EXPECT_ERROR(NonFiniteError, sum(full({size}, 1e308)), "sum made an infinity");
     EXPECT_ERROR(NonFiniteError, x /= 0, "divide made a NaN");
-    EXPECT_ERROR(NonFiniteError, zeros({size}, {.dtype = float32}).assign(x * 1e99), "assign");
+    const Array narrow = zeros({size}, {.dtype = float32});
+    EXPECT_ERROR(NonFiniteError, narrow.assign(x * 1e99), "assign");
     EXPECT_EQ(x(2).item<int>(), 2);
 
     // What is only passed on does not stop it, nor hide what is made beside it.
