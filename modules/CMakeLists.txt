@@ -1,6 +1,7 @@
 # The library opens these on first use, and all else works without them.
 add_library(ndfuse_openblas MODULE openblas.cpp)
-target_link_libraries(ndfuse_openblas PRIVATE ${OpenBLAS_LIBRARIES})
+target_link_libraries(ndfuse_openblas PRIVATE ${OpenBLAS_LIBRARIES} ${CMAKE_DL_LIBS})
+target_include_directories(ndfuse_openblas PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(ndfuse_openblas SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
 set_target_properties(ndfuse_openblas PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/src)
 add_dependencies(ndfuse ndfuse_openblas)

@@ -1,6 +1,10 @@
-// This module only links OpenBLAS, whose functions the library then finds through it. Loading
-// OpenBLAS starts its threads, which a program with no linear algebra should not pay for.
+// This module links OpenBLAS, whose functions the library then finds through it. Loading OpenBLAS
+// starts its threads, which a program with no linear algebra should not pay for. It also keeps
+// OpenBLAS from shutting down, at a fork or at exit, in the middle of another thread's call.
 #include <cblas.h>
+#include <dlfcn.h>
+
+#include "backend/cpu/dense/openblas_module.hpp"
 
 extern "C" {
 
@@ -8,16 +12,27 @@ extern "C" {
   return openblas_get_config();
 }
 
-/// The library sets this, to stop the threads that are still calling OpenBLAS when the process
-/// ends.
-[[gnu::visibility("default")]] void (*ndfuse_openblas_before_unloading)() = nullptr;
+[[gnu::visibility(
+    "default")]] constinit ndfuse::backend::cpu::openblas_module::Hooks ndfuse_openblas_hooks;
 }
 
 namespace {
 
+auto* const own_shutdown = reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "blas_thread_shutdown_"));
+
 /// This module depends on OpenBLAS, so this runs just before OpenBLAS frees its buffers.
 [[gnu::destructor]] void before_unloading() {
-  if (ndfuse_openblas_before_unloading != nullptr) ndfuse_openblas_before_unloading();
+  if (auto* const stop = ndfuse_openblas_hooks.stop_other_threads.load()) stop();
 }
 
 }  // namespace
+
+/// OpenBLAS's fork handler, which stops its threads. An OpenBLAS that this module loads finds this
+/// one in place of its own. A fork that began during that load gets here before it has waited for
+/// any call, so then the threads are left running, and the child does without them.
+// NOLINTNEXTLINE(readability-identifier-naming): the name is OpenBLAS's
+extern "C" [[gnu::visibility("default")]] int blas_thread_shutdown_() {
+  auto* const are_others_stopped = ndfuse_openblas_hooks.are_others_stopped.load();
+  const bool may_stop = are_others_stopped != nullptr && are_others_stopped();
+  return may_stop && own_shutdown != nullptr ? own_shutdown() : 0;
+}

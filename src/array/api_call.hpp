@@ -5,19 +5,17 @@
 #include <string_view>
 
 #include "core/context.hpp"
-#include "core/interruption.hpp"
 #include "core/text.hpp"
 #include "ndfuse/array.hpp"
 
 namespace ndfuse {
 
-/// Every public array function starts with one. That is where it is traced, interrupted and
-/// checked, unless it is called by another.
+/// Every public array function starts with one. That is where it is traced, cancelled and checked,
+/// unless it is called by another.
 class ApiCall {
  public:
   template <class... Arguments>
   explicit ApiCall(std::string_view name, const Arguments&... arguments) {
-    count_call();
     if (is_watched()) [[unlikely]]
       enter_with(name, arguments...);
   }

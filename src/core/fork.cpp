@@ -101,6 +101,8 @@ ForkBarrier::~ForkBarrier() {
 
 void stop_other_threads_at_barriers() noexcept { close_barriers(); }
 
+bool are_other_threads_stopped() noexcept { return closing_depth > 0; }
+
 LibraryLoad::LibraryLoad() noexcept { ++loading_threads; }
 
 LibraryLoad::~LibraryLoad() {

@@ -27,6 +27,8 @@ class ForkBarrier {
 /// Waits as `fork` does, and lets no other thread make a barrier again. It is for the end of the
 /// process, before a library frees what its calls use.
 void stop_other_threads_at_barriers() noexcept;
+/// Whether this thread has done that, or is in a `fork` that has.
+bool are_other_threads_stopped() noexcept;
 
 /// Lives, within a barrier, while a library is being loaded.
 ///
@@ -41,8 +43,8 @@ class LibraryLoad {
 
   /// Whether this process comes from a `fork` that gave up. It cannot load a library then.
   static bool was_cut_short() noexcept;
-  /// Whether it comes from a `fork` that began during a load, and so did not run the handlers of
-  /// that library. The library then counts on threads that are gone.
+  /// Whether it comes from a `fork` that began during a load, and so may not have run the handlers
+  /// of that library. The library then counts on threads that are gone.
   static bool missed_its_handlers() noexcept;
 };
 

@@ -33,8 +33,8 @@ Uninterrupted::~Uninterrupted() { --uninterrupted_depth; }
 OwnCancelsOnly::OwnCancelsOnly() noexcept { ++own_cancels_depth; }
 OwnCancelsOnly::~OwnCancelsOnly() { --own_cancels_depth; }
 
-void check_between_calls() {
-  calls_until_check = 256;
+void check_between_ops() {
+  arrays_until_check = 256;
   if (uninterrupted_depth == 0) check_now_and_then();
 }
 

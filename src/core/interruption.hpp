@@ -57,17 +57,18 @@ class OwnCancelsOnly {
 
 inline constinit std::atomic<void (*)()> interrupt_check = nullptr;
 
-/// The array calls that this thread may make before it next looks at the clock. A pass or job may
-/// have been long, so it sets this to 0.
-inline constinit thread_local int calls_until_check = 0;
+/// The arrays that this thread may make before it next looks at the clock. A pass or job may have
+/// been long, so it sets this to 0.
+inline constinit thread_local int arrays_until_check = 0;
 
 /// Runs the interrupt check if it is due.
-void check_between_calls();
+void check_between_ops();
 
-/// Every array call does this, so that a loop of short ones can be interrupted as a long pass can.
-inline void count_call() {
-  if (--calls_until_check < 0) [[unlikely]]
-    check_between_calls();
+/// Call it before making an array, so that a loop of short ops can be interrupted as a long pass
+/// can.
+inline void count_new_array() {
+  if (--arrays_until_check < 0) [[unlikely]]
+    check_between_ops();
 }
 
 }  // namespace ndfuse

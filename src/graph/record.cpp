@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/blocks.hpp"
+#include "core/interruption.hpp"
 #include "core/tuning.hpp"
 #include "graph/bounds.hpp"
 #include "graph/deferral.hpp"
@@ -55,6 +56,7 @@ bool skips_graph(const Node& node) noexcept {
 }  // namespace
 
 Handle allocate(Device device, DType dtype, std::int64_t size) {
+  count_new_array();
   ContextState& context = this_context();
   bound_orphans(context, device, size * itemsize(dtype));
   Handle storage(context, device, dtype, size);
@@ -99,6 +101,7 @@ void run_at_once(const Node& node, const Destination& destination) {
 }
 
 Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
+  count_new_array();
   ContextState& context = this_context();
   bound_orphans(context, node->device);
   // Fusing an operand that is read only in part would compute it again for every other part.

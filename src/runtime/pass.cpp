@@ -87,7 +87,7 @@ ProfilePass describe(const SparseJob& job, ProfileSpan span) {
 
 template <class Work>
 void run(const Work& work, ContextState& owner, const PassOptions& options) {
-  calls_until_check = 0;
+  arrays_until_check = 0;
   ContextState& governor = governor_for(owner);
   Interruption interruption(governor);
   Execution execution = {.payer = owner,

@@ -178,20 +178,21 @@ def test_ctrl_c_stops_a_long_loop_of_short_steps(work):
     assert done.returncode == -signal.SIGINT, done.stderr
 
 
-def test_a_signal_handler_that_uses_the_running_factors_gets_an_error():
+def test_a_log_sink_that_uses_the_running_factors_gets_an_error():
     output = succeeds("""
-        a = grid(20, 2)
-        factors = nd.sparse.lu(a)
-        signal.signal(signal.SIGALRM, lambda *_: factors.is_usable)
-        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
-        try:
-            while True:
-                factors.condition_estimate()
-        except nd.ArgumentError as error:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            print(error)
+        factors, b = nd.sparse.lu(grid(5, 2)), nd.ones(25)
+
+        def sink(level, message):
+            try:
+                factors.is_usable
+            except nd.ArgumentError as error:
+                print(error)
+
+        nd.env.log_sink = sink
+        with nd.Context(verbose=True):
+            factors.solve(b)
     """)
-    assert "signal handler" in output
+    assert "log sink cannot" in output
 
 
 @pytest.mark.parametrize(

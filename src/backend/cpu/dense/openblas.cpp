@@ -1,16 +1,13 @@
 #include "backend/cpu/dense/openblas.hpp"
 
 #include <cblas.h>
-#include <dlfcn.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <mutex>
 #include <sstream>
 #include <utility>
 
-#include "backend/cpu/modules.hpp"
-#include "core/context.hpp"
+#include "backend/cpu/dense/openblas_loading.hpp"
 
 namespace ndfuse::backend::cpu {
 namespace {
@@ -20,36 +17,8 @@ constinit std::mutex mutex;
 constinit BlasThreads* callers = nullptr;
 constinit int count_before = 0;
 
-/// OpenBLAS starts a thread for each processor that the loading thread may run on, and more later
-/// if it is told to use them. So under a lower cap, it is shown one processor.
-void* load_within_thread_cap(const Module& module) {
-  struct OnOneProcessor {
-    OnOneProcessor() {
-      const int here = sched_getcpu();
-      if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
-          this_context().thread_cap() >= CPU_COUNT(&allowed)) {
-        return;
-      }
-      cpu_set_t one = {};
-      CPU_SET(here, &one);
-      is_confined = sched_setaffinity(0, sizeof one, &one) == 0;
-    }
-    ~OnOneProcessor() {
-      if (is_confined) sched_setaffinity(0, sizeof allowed, &allowed);
-    }
-
-    cpu_set_t allowed = {};
-    bool is_confined = false;
-  } const confined;
-  void* const handle = Module::load(module);
-  if (void* const hook = dlsym(handle, "ndfuse_openblas_before_unloading"))
-    *static_cast<void (**)()>(hook) = stop_other_threads_at_barriers;
-  return handle;
-}
-
 constinit Module library("libndfuse_openblas.so",
-                         "linear algebra on the CPU needs ndfuse's OpenBLAS module",
-                         load_within_thread_cap);
+                         "linear algebra on the CPU needs ndfuse's OpenBLAS module", load_openblas);
 
 int current_count() { return NDFUSE_OPENBLAS(openblas_get_num_threads)(); }
 
