@@ -160,6 +160,8 @@ def test_a_fork_may_come_while_a_module_loads(work):
         "nd.sparse.gmres(a, b, rtol=0, maxiter=10**9)",
         "nd.sparse.eig_nearest(a, 1e9, tol=1e-300, maxiter=10**9)",
         "nd.sparse.lu(a).solve_batch(nd.broadcast_to(a.data, (10**6, a.nnz)), b)",
+        "nd.sparse.solve_triangular(full, nd.ones((3000, 4000)))",
+        "nd.sparse.ilu0(full)",
         "nd.zeros((10**5, 10**5, 0)).tolist()",
     ],
 )
@@ -168,10 +170,11 @@ def test_ctrl_c_stops_a_long_loop_of_short_steps(work):
         PRELUDE
         + textwrap.dedent(f"""
             a, b = grid(6, 2), nd.random.default_rng(0).random(size=36)
+            full = nd.sparse.csr_array(nd.eye(3000) + 1e-9) if "full" in {work!r} else None
             signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+            signal.setitimer(signal.ITIMER_VIRTUAL, 1)
             # The default action of this one ends the process.
-            signal.setitimer(signal.ITIMER_PROF, 5)
+            signal.setitimer(signal.ITIMER_PROF, 6)
             {work}
         """)
     )

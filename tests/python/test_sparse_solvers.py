@@ -400,3 +400,14 @@ def test_factors_outlive_a_scaling_that_fails():
     for _ in range(2):
         assert float(factors.slogdet().logabsdet) == pytest.approx(exact, abs=1e-6)
         factors.refactor(made(a))
+
+
+@pytest.mark.parametrize("method", ["cholesky", "klu", "umfpack", "qr"])
+def test_right_sides_of_several_turns(method):
+    a = laplacian(5).toarray()[:, : 20 if method == "qr" else None]
+    b = np.random.default_rng(0).normal(size=(len(a), 300))
+    matrix = sparse.csr_array(a)
+    factors = (
+        getattr(sparse, method)(matrix) if hasattr(sparse, method) else sparse.lu(matrix, method)
+    )
+    np.testing.assert_allclose(factors.solve(b), np.linalg.lstsq(a, b)[0], atol=1e-10)

@@ -93,7 +93,7 @@ class Spectrum {
   void reflect(const Matrices& stored, std::int64_t scales, const Matrices& c) const {
     const Buffer own = scratch(group * (c.rows + group + (2 * c.cols)));
     for (std::int64_t first = (stored.cols - 1) / group * group; first >= 0; first -= group) {
-      if (crew_.should_stop()) crew_.execution.interruption->throw_if_stopped();
+      crew_.throw_if_interrupted();
       const BlasThreads threads(crew_.threads);
       const std::int64_t count = std::min(group, stored.cols - first);
       const Matrices part = c.block(first, 0, c.rows - first, c.cols);

@@ -20,6 +20,11 @@ struct Crew {
     return execution.interruption != nullptr && execution.interruption->poll();
   }
 
+  /// For a job that runs on the calling thread alone.
+  void throw_if_interrupted() const {
+    if (should_stop()) execution.interruption->throw_if_stopped();
+  }
+
   /// Calls `work(begin, end)` for each `turn` of `count` items, in parallel.
   template <class Work>
   void share(std::int64_t count, std::int64_t turn, const Work& work) const {

@@ -54,8 +54,8 @@ void share_rows(const Crew& crew, const Index* starts, std::int64_t rows, std::i
 
 void run_dense_product(const SparseJob& job, const Crew& crew);
 void run_sparse_product(const SparseJob& job, const Crew& crew);
-void run_triangular(const SparseJob& job);
-void run_incomplete_lu(const SparseJob& job);
+void run_triangular(const SparseJob& job, const Crew& crew);
+void run_incomplete_lu(const SparseJob& job, const Crew& crew);
 void run_rcm(const SparseJob& job, ContextState& payer);
 /// The kinds that SuiteSparse does.
 void run_in_module(const SparseJob& job, const Crew& crew);

@@ -76,8 +76,17 @@ void run_in_module(const SparseJob& job, const Crew& crew) {
   }
   // A solve's calls of BLAS are many and small, so threads would only wait for each other.
   const bool is_large = job.kind == SparseJob::Kind::factor || job.columns >= 16;
-  const BlasThreads threads(is_large ? crew.threads : 1);
-  with_typed_errors([&] { job.run_on_factors(); });
+  // A call cannot be interrupted, so many right sides are solved for in turns.
+  constexpr std::int64_t columns_in_a_turn = 128;
+  for (std::int64_t first = 0; first < job.columns; first += columns_in_a_turn) {
+    if (first > 0) crew.throw_if_interrupted();
+    SparseJob turn = job;
+    turn.columns = std::min(columns_in_a_turn, job.columns - first);
+    turn.x.data += job.x.bytes / job.columns * first;
+    turn.out.data += job.out.bytes / job.columns * first;
+    const BlasThreads threads(is_large ? crew.threads : 1);
+    with_typed_errors([&] { turn.run_on_factors(); });
+  }
 }
 
 }  // namespace ndfuse::backend::cpu

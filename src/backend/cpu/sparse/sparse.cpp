@@ -19,8 +19,8 @@ void run_sparse(const SparseJob& job, const Execution& execution) {
     case Kind::product: return run_dense_product(job, crew);
     case Kind::count_product:
     case Kind::fill_product: return run_sparse_product(job, crew);
-    case Kind::triangular_solve: return run_triangular(job);
-    case Kind::incomplete_lu: return run_incomplete_lu(job);
+    case Kind::triangular_solve: return run_triangular(job, crew);
+    case Kind::incomplete_lu: return run_incomplete_lu(job, crew);
     case Kind::order_rcm: return run_rcm(job, execution.payer);
     default: return run_in_module(job, crew);
   }
