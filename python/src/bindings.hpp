@@ -186,15 +186,15 @@ namespace nanobind::detail {
 /// Gives `Entry` to each function that names no guard. Every function and property that is bound
 /// has a `scope` or `is_method` among its annotations, so none can be forgotten.
 template <class Info>
-struct with_entry : Info {
+struct WithEntry : Info {
   using call_guard =
       std::conditional_t<std::is_void_v<typename Info::call_guard>,
                          nanobind::call_guard<ndfuse::python::Entry>, typename Info::call_guard>;
 };
 template <class... Rest>
-struct func_extra_info<scope, Rest...> : with_entry<func_extra_info<Rest...>> {};
+struct func_extra_info<scope, Rest...> : WithEntry<func_extra_info<Rest...>> {};
 template <class... Rest>
-struct func_extra_info<is_method, Rest...> : with_entry<func_extra_info<Rest...>> {};
+struct func_extra_info<is_method, Rest...> : WithEntry<func_extra_info<Rest...>> {};
 
 template <>
 struct type_caster<ndfuse::python::ArrayLike> {

@@ -137,7 +137,10 @@ void bind_context(nb::module_& module) {
              return nb::borrow<nb::typed<nb::object, Context>>(self.h);
            })
       .def(
-          "__exit__", [](nb::handle self, const nb::args& /*exception*/) { exit_block(self); },
+          "__exit__",
+          [](nb::handle self, const nb::args& /*exception*/) {
+            exit_block(self, ScopeKind::context);
+          },
           exit_signature)
       .def(
           "__eq__", [](const Context& self, const Context& other) { return self == other; },

@@ -52,7 +52,10 @@ void bind_diagnostics(nb::module_& module) {
              enter_block(self.h, ScopeKind::profile, detail::begin_profile_scope(self.p->name));
            })
       .def(
-          "__exit__", [](nb::handle self, const nb::args& /*exception*/) { exit_block(self); },
+          "__exit__",
+          [](nb::handle self, const nb::args& /*exception*/) {
+            exit_block(self, ScopeKind::profile);
+          },
           exit_signature);
 
   nb::class_<LiveStorage>(module, "LiveStorage", "The elements of an array and its views.")

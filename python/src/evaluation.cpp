@@ -52,7 +52,10 @@ void bind_evaluation(nb::module_& module) {
              enter_block(self, ScopeKind::deferred, detail::begin_deferred_scope());
            })
       .def(
-          "__exit__", [](nb::handle self, const nb::args& /*exception*/) { exit_block(self); },
+          "__exit__",
+          [](nb::handle self, const nb::args& /*exception*/) {
+            exit_block(self, ScopeKind::deferred);
+          },
           exit_signature);
 }
 

@@ -15,18 +15,30 @@ constexpr int version = 1;
 using State = std::tuple<int, DType, Shape, std::string, std::string, nb::object>;
 
 /// A view of the elements' bytes, or of a copy's if they are scattered or on a GPU.
-Array bytes_of(const Array& x, Order order) {
+Array bytes_of(const Array& x, Order order, Access access) {
   const GilRelease unlocked;
-  const std::shared_ptr<void> memory = borrow(
-      (x.is_contiguous(order) ? x : copy(x, {order})).to_device(Device{}), Access::exposed_read);
+  const std::shared_ptr<void> memory =
+      borrow((x.is_contiguous(order) ? x : copy(x, {order})).to_device(Device{}), access);
   return wrap(memory.get(), uint8, {x.nbytes()}, {.read_only = true, .owner = memory});
+}
+
+nb::object data_of(const Array& x, Order order, int protocol) {
+  const auto view = [&](Access access) {
+    return memory_view(nb::cast(bytes_of(x, order, access)));
+  };
+  const auto copied = [&] { return view(Access::read).attr("tobytes")(); };
+  if (protocol < 5) return copied();
+  try {
+    return nb::module_::import_("pickle").attr("PickleBuffer")(view(Access::exposed_read));
+  } catch (const MemoryLimitError&) {
+    // Lending the memory first computes what is pending on it, and copying does not.
+    return copied();
+  }
 }
 
 nb::tuple reduce(const Array& self, int protocol) {
   const bool by_columns = self.is_contiguous(Order::f) && !self.is_contiguous(Order::c);
-  const nb::object view = memory_view(nb::cast(bytes_of(self, by_columns ? Order::f : Order::c)));
-  const nb::object data = protocol >= 5 ? nb::module_::import_("pickle").attr("PickleBuffer")(view)
-                                        : view.attr("tobytes")();
+  const nb::object data = data_of(self, by_columns ? Order::f : Order::c, protocol);
   return nb::make_tuple(nb::module_::import_("copyreg").attr("__newobj__"),
                         nb::make_tuple(nb::type<Array>()),
                         nb::make_tuple(version, to_string(self.dtype()), self.shape(),

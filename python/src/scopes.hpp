@@ -10,7 +10,7 @@
 
 // The `with` blocks of `Context`, `profile_scope` and `deferred`. They are kept in a context
 // variable, so each belongs to a task and not to a thread, and a task that is started inside one is
-// in it too.
+// in it too, unless it is a deferred one.
 namespace ndfuse::python {
 
 enum class ScopeKind : std::uint8_t { context, profile, deferred };
@@ -19,7 +19,7 @@ inline const nanobind::sig exit_signature("def __exit__(self, *exception: object
 
 /// `opener` is the object of the `with` statement. With a null `scope`, the block changes nothing.
 void enter_block(nanobind::handle opener, ScopeKind kind, std::unique_ptr<detail::TaskScope> scope);
-void exit_block(nanobind::handle opener);
+void exit_block(nanobind::handle opener, ScopeKind kind);
 
 /// The blocks that any task or thread still refers to. While there are none, calls skip all this.
 inline constinit std::atomic<std::int64_t> live_blocks = 0;

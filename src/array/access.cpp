@@ -21,7 +21,7 @@ namespace {
 class Loan {
  public:
   Loan(const Array& x, Access access) : array_(x), exposes_(access != Access::read) {
-    if (exposes_) graph::expose(storage_of(x), layout_of(x));
+    if (exposes_) graph::expose(storage_of(x), layout_of(x), access == Access::write);
   }
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;

@@ -38,8 +38,18 @@ void evaluate_if_possible(std::vector<Ref> holders) {
   }
 }
 
-/// The bytes that the limits of `context` and its ancestors leave on `device`.
-std::int64_t room_in(ContextState& context, Device device) {
+/// After a look at a large graph has freed nothing, this thread skips the next few, so that their
+/// cost for each call stays constant. The rest ends early once half of the room is gone.
+struct Rest {
+  std::int64_t looks = 0;
+  std::int64_t room = 0;
+
+  bool goes_on(std::int64_t room_now) noexcept { return room_now >= room / 2 && looks-- > 0; }
+};
+constinit thread_local Rest rest;
+
+/// The bytes that the limits of `context` and its ancestors leave on `device` beyond `request`.
+std::int64_t room_after(ContextState& context, Device device, std::int64_t request) {
   std::int64_t room = no_limit;
   const auto within = [&](const Account& account) {
     room = std::min(room, account.limit - account.used);
@@ -48,7 +58,12 @@ std::int64_t room_in(ContextState& context, Device device) {
     within(at->account(device));
     if (device != Device{}) within(at->all_gpus);
   }
-  return room;
+  return std::max(room, request) - request;
+}
+
+std::int64_t slack_in(std::int64_t room) {
+  constexpr std::int64_t scratch_of_a_pass = std::int64_t{256} << 10U;
+  return std::clamp<std::int64_t>((room - scratch_of_a_pass) / 8, 0, tuning.orphan_slack_bytes);
 }
 
 }  // namespace
@@ -77,29 +92,31 @@ std::vector<Ref> weigh(Registry& registry, Node& node, bool insist) {
 bool is_freeing() noexcept { return freeing; }
 
 std::int64_t slack_bytes(ContextState& context, Device device, std::int64_t request) {
-  constexpr std::int64_t scratch_of_a_pass = std::int64_t{256} << 10U;
-  const std::int64_t left = std::max<std::int64_t>(room_in(context, device), 0) - request;
-  return std::min((std::max(left, scratch_of_a_pass) - scratch_of_a_pass) / 8,
-                  tuning.orphan_slack_bytes);
+  return slack_in(room_after(context, device, request));
 }
 
 void release_orphans(ContextState& context, Device device, std::int64_t request) {
   const std::int64_t orphaned = context.orphan_bytes;
-  const std::int64_t slack = slack_bytes(context, device, request);
+  const std::int64_t room = room_after(context, device, request);
+  const std::int64_t slack = slack_in(room);
   if (freeing || orphaned <= slack) return;
   // Looking only after the bytes have grown by a quarter keeps the total time linear. Near a limit
-  // the next look might come too late, so then it is enough that they or the request pass the
-  // slack.
+  // that look might come too late, so then it is enough that they or the request pass the slack.
   const bool is_near_limit = slack < tuning.orphan_slack_bytes;
   const std::int64_t watermark = context.orphan_watermark;
   const std::int64_t grown = orphaned - watermark;
-  if (grown <= watermark / 4 && (!is_near_limit || std::max(grown, request) <= slack)) return;
+  if (grown <= watermark / 4 &&
+      (!is_near_limit || std::max(grown, request) <= slack || rest.goes_on(room))) {
+    return;
+  }
   context.orphan_watermark = orphaned;
   std::vector<Ref> holders;
+  std::int64_t inputs = 0;
   {
     Registry registry;
     // Each holder's tally is its share of the orphans that it reads.
     holders = registry.named_readers([&](const Input& input) -> std::int64_t {
+      ++inputs;
       const Storage& source = *input.storage;
       return reads_orphan_to_free(input, context) ? 1 + (source.held_bytes() / source.readers) : 0;
     });
@@ -113,6 +130,7 @@ void release_orphans(ContextState& context, Device device, std::int64_t request)
     }
   }
   evaluate_if_possible(std::move(holders));
+  rest = {.looks = context.orphan_bytes < orphaned ? 0 : inputs / 16, .room = room};
 }
 
 void leave_room_beside(const Storage& storage) {

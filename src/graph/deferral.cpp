@@ -65,7 +65,7 @@ bool anyone_defers() noexcept { return open_scopes > 0; }
 void stop_reading_exposed(Storage& result) {
   const std::vector<Ref> sources = sources_of(result, &Storage::is_exposed);
   if (sources.empty() || !snapshots_are_cheaper(sources, result.bytes())) return evaluate(result);
-  for (const Ref& source : sources) take_snapshot(*source, *result.context);
+  take_snapshots(result, sources, *result.context);
 }
 
 }  // namespace ndfuse::graph

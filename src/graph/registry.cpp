@@ -43,6 +43,15 @@ void unlink_reader(Input& input) noexcept {
   --input.storage->readers;
 }
 
+void move_readers(Storage& from, Storage& to, std::int64_t shift) noexcept {
+  while (Input* input = from.first_reader) {
+    unlink_reader(*input);
+    input->storage = Ref(to);
+    input->map.offset += shift;
+    link_reader(*input, *input->reader);
+  }
+}
+
 /// Puts `storage` into the list of pending storage, after `older`.
 void enlist(Storage& storage, std::unique_ptr<Node> node, Storage* older) noexcept {
   for (Input& input : node->inputs()) {
@@ -80,15 +89,17 @@ void Registry::remove(Storage& storage) noexcept {
 void Registry::interpose(Storage& original, std::int64_t first, Storage& copy,
                          std::unique_ptr<Node> node) {
   std::uint64_t first_serial = counter;
-  while (Input* input = original.first_reader) {
+  for (const Input* input = original.first_reader; input != nullptr; input = input->next)
     first_serial = std::min(first_serial, input->reader->node->serial);
-    unlink_reader(*input);
-    input->storage = Ref(copy);
-    input->map.offset -= first;
-    link_reader(*input, *input->reader);
-  }
+  move_readers(original, copy, -first);
   node->serial = first_serial - 1;
   enlist(copy, std::move(node), nullptr);
+}
+
+void Registry::bypass(Storage& copy) noexcept {
+  if (!copy.pending || copy.node->failure) return;
+  const Input& original = copy.node->slots[0];
+  move_readers(copy, *original.storage, original.map.offset);
 }
 
 void Registry::abandon(Storage& storage, const std::exception_ptr& failure) {

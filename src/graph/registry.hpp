@@ -35,6 +35,8 @@ class Registry {
   /// Has all that reads `original` read `copy` instead, which is then made pending on `node`. The
   /// copy starts at element `first` of the original.
   void interpose(Storage& original, std::int64_t first, Storage& copy, std::unique_ptr<Node> node);
+  /// Undoes that, if `copy` is still pending.
+  void bypass(Storage& copy) noexcept;
   /// If `storage` is pending, it and all that depends on it let go of their inputs, and from then
   /// on throw `failure` when their values are needed.
   void abandon(Storage& storage, const std::exception_ptr& failure);

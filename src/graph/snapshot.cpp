@@ -77,13 +77,31 @@ void take_snapshot(Storage& source, ContextState& payer) {
     copy.emplace(payer, source.device, source.dtype, length);
     registry.interpose(source, first, **copy, std::move(node));
   }
-  evaluate(**copy);
+  try {
+    evaluate(**copy);
+  } catch (...) {
+    Registry().bypass(**copy);
+    throw;
+  }
+}
+
+void take_snapshots(const Storage& reader, std::span<const Ref> sources, ContextState& payer) {
+  for (const Ref& source : sources) take_snapshot(*source, payer);
+  // Another thread may have given the reader a snapshot first, and still be copying.
+  std::vector<Ref> unfinished;
+  if (Registry registry; reader.pending) {
+    registry.walk_down(*reader.node, [&](const Ref& below) {
+      if (below->node->is_snapshot) unfinished.push_back(below);
+      return true;
+    });
+  }
+  evaluate(unfinished);
 }
 
 void detach(Storage& reader, const StorageTest& change, ContextState& payer) {
   const Uninterrupted whole_copy;
   try {
-    for (const Ref& source : sources_of(reader, change)) take_snapshot(*source, payer);
+    take_snapshots(reader, sources_of(reader, change), payer);
   } catch (const MemoryLimitError& error) {
     const MemoryLimitError lost(
         text("this array has to be made again: what it was pending on changed when there was no ",

@@ -21,8 +21,12 @@ std::vector<Ref> sources_of(const Storage& reader, const StorageTest& test);
 /// small array changes under a broadcast of it.
 bool snapshots_are_cheaper(std::span<const Ref> sources, std::int64_t bytes);
 
-/// Has every pending node that reads `source` read a copy instead, which `payer` pays for.
+/// Has every pending node that reads `source` read a copy instead, which `payer` pays for. If that
+/// throws, they read `source` as before.
 void take_snapshot(Storage& source, ContextState& payer);
+
+/// Takes snapshots of `sources`, and returns once `reader` no longer depends on them.
+void take_snapshots(const Storage& reader, std::span<const Ref> sources, ContextState& payer);
 
 /// Frees `reader`, which could not be computed, from the sources that are about to `change`. If
 /// their snapshots are refused too, its values are lost, and reading it throws from then on.

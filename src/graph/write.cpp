@@ -19,36 +19,54 @@ bool is_read_whole(const Storage& storage) {
   return false;
 }
 
-/// Whether the readers now have a snapshot of `storage`, as that is far cheaper than storing them.
-bool took_cheap_snapshot(Storage& storage, const std::vector<Ref>& readers) {
-  std::int64_t bytes = 0;
-  for (const Ref& reader : readers) bytes += std::min(reader->bytes(), no_limit - bytes);
-  if (storage.size == 0 || !snapshots_are_cheaper(std::array{Ref(storage)}, bytes) ||
-      !is_read_whole(storage)) {
-    return false;
-  }
-  try {
-    take_snapshot(storage, this_context());
-  } catch (const MemoryLimitError&) {
-    return false;
-  }
-  return true;
-}
-
 ContextState& common_ancestor(ContextState& a, const ContextState& b) {
   ContextState* at = &a;
   while (!b.is_within(*at) && at->parent) at = at->parent.get();
   return *at;
 }
 
-/// Computes the readers of what `writer` is about to `change`. Only the writer's own limits may
-/// fail its write. A reader that another context's limit refuses gets a snapshot instead, paid for
-/// by the nearest context that has both inside it.
-void compute_readers(const std::vector<Ref>& readers, ContextState& writer,
-                     const StorageTest& change) {
+/// A write that is about to happen, or that a loan makes possible.
+struct Change {
+  Storage& storage;
+  Footprint written;
+  const Storage* exempt;
+  /// If not, no reader may lose its values for it.
+  bool is_certain;
+
+  ContextState& writer() const { return runtime::governor_for(*storage.context); }
+};
+
+/// Whether the readers now have a snapshot of the storage, as that is far cheaper than storing
+/// them.
+bool took_cheap_snapshot(const Change& change, const std::vector<Ref>& readers) {
+  std::int64_t bytes = 0;
+  ContextState* payer = &change.writer();
+  for (const Ref& reader : readers) {
+    bytes += std::min(reader->bytes(), no_limit - bytes);
+    payer = &common_ancestor(*payer, *reader->context);
+  }
+  Storage& storage = change.storage;
+  if (storage.size == 0 || !snapshots_are_cheaper(std::array{Ref(storage)}, bytes) ||
+      !is_read_whole(storage)) {
+    return false;
+  }
+  try {
+    take_snapshot(storage, *payer);
+  } catch (const MemoryLimitError&) {
+    return false;
+  }
+  return true;
+}
+
+/// Only the writer's own limits may fail its write. A reader that another context's limit refuses
+/// gets snapshots of what `is_changed` instead, paid for by the nearest context that contains both.
+void compute_readers(const Change& change, const std::vector<Ref>& readers,
+                     const StorageTest& is_changed) {
   for (const auto& [reader, refusal] : evaluate_what_fits(readers)) {
-    if (!refusal.is_outside(writer)) std::rethrow_exception(refusal.error);
-    detach(*reader, change, common_ancestor(writer, *reader->context));
+    if (!refusal.is_outside(change.writer())) std::rethrow_exception(refusal.error);
+    ContextState& payer = common_ancestor(change.writer(), *reader->context);
+    if (change.is_certain) detach(*reader, is_changed, payer);
+    else take_snapshots(*reader, sources_of(*reader, is_changed), payer);
   }
 }
 
@@ -56,36 +74,42 @@ void drop(std::vector<Ref>& refs, const Storage* storage) {
   std::erase_if(refs, [&](const Ref& ref) { return ref.get() == storage; });
 }
 
-void settle_readers(Storage& storage, const Footprint& written, const Storage* exempt) {
-  std::vector<Ref> readers = Registry().named_readers(storage, written);
-  drop(readers, exempt);
-  if (readers.empty() || took_cheap_snapshot(storage, readers)) return;
-  compute_readers(readers, runtime::governor_for(*storage.context),
-                  [&](const Storage& source) { return &source == &storage; });
+void settle_readers(const Change& change) {
+  std::vector<Ref> readers = Registry().named_readers(change.storage, change.written);
+  drop(readers, change.exempt);
+  if (readers.empty() || took_cheap_snapshot(change, readers)) return;
+  compute_readers(change, readers,
+                  [&](const Storage& source) { return &source == &change.storage; });
 }
 
 /// Exposed storage can be a second name for any memory, so its readers are found by address.
-void settle_aliases(const Storage& storage, const Footprint& written, const Storage* exempt) {
+void settle_aliases(const Change& change) {
   std::vector<Ref> readers = Registry().named_readers([&](const Input& input) {
     const bool aliases = input.storage->is_exposed() &&
-                         written.may_overlap(input.footprint(input.reader->node->loop()));
+                         change.written.may_overlap(input.footprint(input.reader->node->loop()));
     return aliases ? 1 : 0;
   });
-  drop(readers, exempt);
-  compute_readers(readers, runtime::governor_for(*storage.context), &Storage::is_exposed);
+  drop(readers, change.exempt);
+  compute_readers(change, readers, &Storage::is_exposed);
+}
+
+void prepare_change(Storage& storage, const Layout& layout, const Storage* exempt,
+                    bool is_certain) {
+  evaluate(storage);
+  if (storage.readers == 0 && !anyone_defers()) return;
+  const Footprint written(storage.address(layout.offset), layout.shape, layout.strides,
+                          storage.dtype);
+  const Change change = {storage, written, exempt, is_certain};
+  const OwnCancelsOnly readers_may_be_others;
+  settle_readers(change);
+  if (anyone_defers()) settle_aliases(change);
+  Registry().wait_for_readers(written);
 }
 
 }  // namespace
 
 void prepare_write(Storage& storage, const Layout& layout, const Storage* exempt) {
-  evaluate(storage);
-  if (storage.readers == 0 && !anyone_defers()) return;
-  const Footprint written(storage.address(layout.offset), layout.shape, layout.strides,
-                          storage.dtype);
-  const OwnCancelsOnly readers_may_be_others;
-  settle_readers(storage, written, exempt);
-  if (anyone_defers()) settle_aliases(storage, written, exempt);
-  Registry().wait_for_readers(written);
+  prepare_change(storage, layout, exempt, true);
 }
 
 void write(Storage& storage, const Layout& layout, Input value, std::optional<Handle> name) {
@@ -114,11 +138,11 @@ void write(Storage& storage, const Layout& layout, Input value, std::optional<Ha
   run_at_once(*copy_node(storage.device, extents, computed), destination);
 }
 
-void expose(Storage& storage, const Layout& layout) {
+void expose(Storage& storage, const Layout& layout, bool is_for_writing) {
   evaluate(storage);
   ++storage.exposures;
   try {
-    prepare_write(storage, layout);
+    prepare_change(storage, layout, nullptr, is_for_writing);
   } catch (...) {
     conceal(storage);
     throw;

@@ -14,8 +14,9 @@ void prepare_write(Storage& storage, const Layout& layout, const Storage* exempt
 /// the caller's handle to it: if that is the only one, the value is never stored.
 void write(Storage& storage, const Layout& layout, Input value, std::optional<Handle> name = {});
 
-/// Lets an outsider write the elements at `layout` until the matching `conceal`.
-void expose(Storage& storage, const Layout& layout);
+/// Lets an outsider write the elements at `layout` until the matching `conceal`. Unless that
+/// `is_for_writing`, it throws rather than have a pending array lose its values.
+void expose(Storage& storage, const Layout& layout, bool is_for_writing);
 void conceal(Storage& storage) noexcept;
 
 }  // namespace ndfuse::graph

@@ -1,5 +1,7 @@
 """Pending work never wedges a budget, and one context's troubles stay its own."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -140,3 +142,26 @@ def test_freeing_what_a_cancelled_context_left_does_not_take_its_cancel():
     assert not total.is_pending
     with tenant, pytest.raises(nd.CancelledError):
         nd.ones(1)
+
+
+def test_a_small_writer_does_not_pay_for_the_copy_that_another_context_needs():
+    with nd.Context(max_primary_memory="1M") as owner:
+        w = nd.ones(100_000)
+    with nd.Context():
+        y = w * nd.ones((8, 1))
+    with owner:
+        w[0] = 5
+    assert_same(y, np.ones((8, 100_000)))
+
+
+def test_a_read_that_has_no_room_to_lend_loses_nothing():
+    with nd.Context(max_primary_memory="12M"):
+        w = nd.ones(1_000_000)
+        with nd.Context(max_primary_memory="1M"):
+            doubled = w * 2
+        with pytest.raises(nd.MemoryLimitError):
+            np.asarray(w)
+        pickles = [pickle.dumps(w, protocol) for protocol in (4, 5)]
+        assert float(nd.sum(doubled)) == 2_000_000
+    for data in pickles:
+        assert_same(pickle.loads(data), np.ones(1_000_000))

@@ -1,6 +1,7 @@
 """`with` blocks follow tasks, and not the threads that run them."""
 
 import asyncio
+import contextlib
 import contextvars
 import threading
 
@@ -109,17 +110,33 @@ def test_one_task_defers_for_itself_alone():
     assert interleave(defers(), writes(other)) == [2, 2]
 
 
-def test_the_end_of_deferred_computes_what_its_threads_left_pending():
-    outside = np.ones(5000)
-
-    async def main():
-        with nd.deferred():
-            y = await asyncio.to_thread(lambda: nd.from_dlpack(outside) * 2)
-            assert y.is_pending
+@pytest.mark.parametrize("defers_too", [False, True])
+def test_a_task_is_not_bound_by_the_promise_of_the_one_that_started_it(defers_too):
+    def work():
+        outside = np.ones(5000)
+        with nd.deferred() if defers_too else contextlib.nullcontext():
+            y = nd.from_dlpack(outside) * 2
+            assert y.is_pending == defers_too
         outside[:] = 9
         return float(y[0])
 
-    assert asyncio.run(main()) == 2
+    async def task():
+        return work()
+
+    async def main():
+        with nd.deferred():
+            return [await asyncio.to_thread(work), await asyncio.create_task(task())]
+
+    assert asyncio.run(main()) == [2, 2]
+
+
+def test_only_the_outermost_deferred_block_of_a_task_computes():
+    with nd.deferred():
+        with nd.deferred():
+            y = nd.from_dlpack(np.ones(5000)) * 2
+            assert y.is_pending
+        assert y.is_pending
+    assert not y.is_pending
 
 
 def test_profile_scopes_name_the_passes_of_their_own_task():
@@ -160,3 +177,31 @@ def test_a_block_may_be_ended_by_another_task():
     next(generator)
     contextvars.Context().run(generator.close)
     assert nd.current_context() == nd.env
+
+
+def test_a_block_ends_while_a_generator_holds_one_of_another_kind():
+    generator = holding(nd.profile_scope("load"))
+    with nd.Context():
+        next(generator)
+    assert nd.current_context() == nd.env
+    generator.close()
+
+
+@pytest.mark.parametrize("block", [nd.Context(), nd.profile_scope("load"), nd.deferred()])
+def test_leaving_an_asynchronous_generator_ends_its_block(block):
+    async def items():
+        with block:
+            yield 1
+            yield 2
+
+    async def main():
+        with nd.Context() as outer:
+            async for _ in items():
+                break
+            for _ in range(5):
+                await asyncio.sleep(0)
+            assert nd.current_context() == outer
+            assert not (nd.from_dlpack(np.ones(5000)) * 2).is_pending
+        assert nd.current_context() == nd.env
+
+    asyncio.run(main())
