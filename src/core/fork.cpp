@@ -4,6 +4,7 @@
 
 #include <array>
 #include <chrono>
+#include <exception>
 #include <span>
 #include <thread>
 
@@ -28,6 +29,7 @@ constinit bool load_cut_short = false;
 constinit bool handlers_missed = false;
 
 constinit thread_local int barrier_depth = 0;
+constinit thread_local int exceptions_before_load = 0;
 /// How often `close_barriers` has run for this thread's `fork`: once for each registration.
 constinit thread_local int closing_depth = 0;
 
@@ -103,10 +105,14 @@ void stop_other_threads_at_barriers() noexcept { close_barriers(); }
 
 bool are_other_threads_stopped() noexcept { return closing_depth > 0; }
 
-LibraryLoad::LibraryLoad() noexcept { ++loading_threads; }
+LibraryLoad::LibraryLoad() noexcept {
+  exceptions_before_load = std::uncaught_exceptions();
+  ++loading_threads;
+}
 
 LibraryLoad::~LibraryLoad() {
-  register_barriers();
+  // A load that fails may be tried again and again, and handlers are never removed.
+  if (std::uncaught_exceptions() == exceptions_before_load) register_barriers();
   --loading_threads;
 }
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "core/headroom.hpp"
 #include "core/text.hpp"
 #include "ndfuse/error.hpp"
 
@@ -16,8 +17,11 @@ void* Module::load(const Module& module) {
   void* handle =
       dlopen(std::filesystem::path(own.dli_fname).replace_filename(module.file_).c_str(), RTLD_NOW);
   if (handle == nullptr) handle = dlopen(module.file_, RTLD_NOW);
-  if (handle == nullptr) fail<DeviceError>(module.need_, " (", dlerror(), ')');
-  return handle;
+  if (handle != nullptr) return handle;
+  const std::string reason = dlerror();
+  // The loader gives no code for a want of memory. This throws if that may have been the cause.
+  const Headroom for_the_largest_module(std::int64_t{64} << 20U);
+  fail<DeviceError>(module.need_, " (", reason, ')');
 }
 
 void* Module::open() {
