@@ -32,11 +32,15 @@ NDFUSE_API View sliding_window_view(const Array& x, const Shape& window_shape,
 /// them tensors along dimension.
 class NDFUSE_API SubArrays {
  public:
-  SubArrays(const Array& x, const Axes& axes);
+  SubArrays(Array x, const Axes& axes);
 
   std::int64_t size() const noexcept { return size_; }
   /// A negative `index` counts from the end.
-  View operator[](std::int64_t index) const;
+  View operator[](std::int64_t index) const&;
+  View operator[](std::int64_t index) && {
+    const SubArrays all = std::move(*this);
+    return all[index];
+  }
 
   struct Iterator {
     const SubArrays* all;
@@ -59,6 +63,6 @@ class NDFUSE_API SubArrays {
   std::int64_t size_ = 1;
 };
 
-inline SubArrays subarrays(const Array& x, const Axes& axes) { return {x, axes}; }
+inline SubArrays subarrays(Array x, const Axes& axes) { return {std::move(x), axes}; }
 
 }  // namespace ndfuse

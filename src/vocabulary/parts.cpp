@@ -69,7 +69,8 @@ View sliding_window_view(const Array& x, const Shape& window_shape, const Window
   return view_of(x, std::move(layout), true);
 }
 
-SubArrays::SubArrays(const Array& x, const Axes& axes) {
+SubArrays::SubArrays(Array given, const Axes& axes) {
+  const Array x = taken(given);
   const ApiCall call("subarrays", x, axes);
   const std::size_t rank = x.shape().size();
   const Dims own = normalize_axes("subarrays", axes, rank);
@@ -78,7 +79,7 @@ SubArrays::SubArrays(const Array& x, const Axes& axes) {
   size_ = product(select(arranged_.shape(), axis_range(0, other_rank_)));
 }
 
-View SubArrays::operator[](std::int64_t index) const {
+View SubArrays::operator[](std::int64_t index) const& {
   if (index < -size_ || index >= size_)
     fail<IndexingError>("index ", index, " is out of range for ", size_, " sub-arrays");
   std::int64_t rest = index < 0 ? index + size_ : index;

@@ -34,6 +34,7 @@ TEST(LostWrites, ATemporaryCopyIsNoDestination) {
         [&] { reshape(x.T(), {-1}).assign(0); },
         [&] { linalg::diagonal(flip(squeeze(expand_dims(x(rows), 0), 0))) += 1; },
         [&] { unstack(x(rows))[0].assign(2); },
+        [&] { subarrays(x(rows), 1)[0] += 1; },
         [&] { imag(z).write<double, 1>()(0) = 1; },
         [&] { set_at(real(z), {rows}, 2); },
         [&] { add_at(x(rows), {rows}, 2); },
