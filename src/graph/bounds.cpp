@@ -38,8 +38,9 @@ void evaluate_if_possible(std::vector<Ref> holders) {
   }
 }
 
-/// After a look at a large graph has freed nothing, this thread skips the next few, so that their
-/// cost for each call stays constant. The rest ends early once half of the room is gone.
+/// After a search for orphans in a large graph has freed nothing, this thread skips the next few
+/// searches, so that their cost for each call stays constant. It resumes early once half of the
+/// room under the limit is gone.
 struct Rest {
   std::int64_t looks = 0;
   std::int64_t room = 0;

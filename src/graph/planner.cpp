@@ -123,7 +123,8 @@ class Planner {
   }
 
   /// All of a pass's needs are in memory at once, where unfused ops would have had them one at a
-  /// time. So if they are large, the oldest node that makes less of some of them is stored first.
+  /// time. So if they are large, the oldest node that combines some of them into a smaller result
+  /// is stored first, which frees those.
   void split_if_needs_are_large() {
     const Storage& root = *request_.roots[0];
     const std::int64_t slack = slack_bytes(*root.context, root.device);

@@ -6,30 +6,12 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "backend/cpu/pace.hpp"
 #include "backend/cpu/threads.hpp"
 #include "backend/cpu/worker.hpp"
 #include "core/memory.hpp"
 
 namespace ndfuse::backend::cpu {
-
-/// Counts one thread's work, and asks after each millisecond or so whether to go on.
-class Pace {
- public:
-  Pace(Interruption* interruption, int cost) noexcept : interruption_(interruption), cost_(cost) {}
-
-  bool should_stop_after(const Tile& tile) noexcept {
-    constexpr std::int64_t work_between_polls = std::int64_t{1} << 22U;
-    work_ += tile.rows.count * tile.cols.count * cost_;
-    if (work_ < work_between_polls) return false;
-    work_ = 0;
-    return interruption_ != nullptr && interruption_->poll();
-  }
-
- private:
-  Interruption* interruption_;
-  std::int64_t cost_;
-  std::int64_t work_ = 0;
-};
 
 /// What the two kinds of pass share: a compiled program and the means to run it.
 struct Pass {

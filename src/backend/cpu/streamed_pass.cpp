@@ -83,7 +83,7 @@ class JobRunner {
       const std::int64_t ahead = std::min(row + rows.count, shape_.length - rows.count);
       worker_.run(tile_at(batch, rows, band), tile_at(batch, {ahead, rows.count}, band));
       for (std::size_t s = 0; s < streams_.size(); ++s) accumulate(s, rows, band.count);
-      if (pace.should_stop_after({rows, band})) return false;
+      if (pace.should_stop_after(rows.count * band.count)) return false;
     }
     const std::int64_t result = (batch * shape_.width) + band.begin;
     for (std::size_t s = 0; s < streams_.size(); ++s) {

@@ -17,7 +17,7 @@ class TileRunner {
       Tile next = {.rows = tile.rows, .cols = tiling_.cols.after(tile.cols)};
       if (next.cols.begin == 0) next.rows = tiling_.rows.after(tile.rows);
       worker_.run(tile, next);
-      if (pace.should_stop_after(tile)) return false;
+      if (pace.should_stop_after(tile.rows.count * tile.cols.count)) return false;
       tile = next;
     }
     return true;

@@ -1,29 +1,16 @@
 // Substitution and incomplete LU, in which each row needs those before it.
+#include "backend/cpu/pace.hpp"
 #include "backend/cpu/sparse/kernels.hpp"
 
 namespace ndfuse::backend::cpu {
 namespace {
 
-/// Looks for an interruption after about a millisecond of work.
-class SerialPace {
- public:
-  explicit SerialPace(const Crew& crew) noexcept : crew_(crew) {}
-
-  void add(std::int64_t products) {
-    done_ += products;
-    if (done_ < std::int64_t{1} << 20U) return;
-    done_ = 0;
-    crew_.throw_if_interrupted();
-  }
-
- private:
-  const Crew& crew_;
-  std::int64_t done_ = 0;
-};
+/// The work of one term, which is gathered, multiplied and subtracted, in additions.
+constexpr int term_cost = 4;
 
 /// Each row is walked from its far end, so that the walk stops at the diagonal.
 template <class T, class Index>
-void substitute(const SparseJob& job, SerialPace pace) {
+void substitute(const SparseJob& job, Pace pace) {
   const Compressed<T, Index> a(job.a);
   const std::int64_t n = job.a.rows;
   const std::int64_t columns = job.columns;
@@ -33,7 +20,7 @@ void substitute(const SparseJob& job, SerialPace pace) {
   for (std::int64_t row = is_lower ? 0 : n - 1; row >= 0 && row < n; row += step) {
     const std::int64_t first = is_lower ? a.starts[row] : a.starts[row + 1] - 1;
     const std::int64_t end = is_lower ? a.starts[row + 1] : a.starts[row] - 1;
-    pace.add((1 + std::abs(end - first)) * columns);
+    pace.throw_if_stopped_after((1 + std::abs(end - first)) * columns);
     for (std::int64_t j = 0; j < columns; ++j) {
       T rest = job.x.as<T>()[(row * columns) + j];
       std::int64_t at = first;
@@ -45,8 +32,7 @@ void substitute(const SparseJob& job, SerialPace pace) {
 }
 
 template <class T, class Index>
-std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* values,
-                                   SerialPace pace) {
+std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* values, Pace pace) {
   // The first entry from `from` on whose column is not before `column`.
   const auto find = [&](std::int64_t from, std::int64_t row, std::int64_t column) {
     return std::lower_bound(a.indices + from, a.indices + a.starts[row + 1], column) - a.indices;
@@ -58,7 +44,7 @@ std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* va
       const std::int64_t earlier = a.indices[at];
       const std::int64_t pivot = find(a.starts[earlier], earlier, earlier);
       values[at] /= values[pivot];
-      pace.add(a.starts[earlier + 1] - pivot);
+      pace.throw_if_stopped_after(a.starts[earlier + 1] - pivot);
       // Each side skips ahead to the other, so a dense row costs no more than a sparse one.
       for (std::int64_t own = at + 1, other = pivot + 1;
            own < end && other < a.starts[earlier + 1];) {
@@ -75,13 +61,15 @@ std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* va
 }  // namespace
 
 void run_triangular(const SparseJob& job, const Crew& crew) {
-  with_types<float32, float64, complex64, complex128>(
-      job.a, [&]<class T, class Index>(T, Index) { substitute<T, Index>(job, SerialPace(crew)); });
+  with_types<float32, float64, complex64, complex128>(job.a, [&]<class T, class Index>(T, Index) {
+    substitute<T, Index>(job, Pace(crew.execution.interruption, term_cost));
+  });
 }
 
 void run_incomplete_lu(const SparseJob& job, const Crew& crew) {
   with_types<float32, float64, complex64, complex128>(job.a, [&]<class T, class Index>(T, Index) {
-    *job.fault = factor(Compressed<T, Index>(job.a), job.a.rows, job.out.as<T>(), SerialPace(crew));
+    *job.fault = factor(Compressed<T, Index>(job.a), job.a.rows, job.out.as<T>(),
+                        Pace(crew.execution.interruption, term_cost));
   });
 }
 

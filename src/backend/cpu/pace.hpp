@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/interruption.hpp"
+
+namespace ndfuse::backend::cpu {
+
+/// Counts one thread's work, and asks after each millisecond or so whether to go on.
+class Pace {
+ public:
+  /// `cost` is the work of one element, in additions.
+  Pace(Interruption* interruption, int cost) noexcept : interruption_(interruption), cost_(cost) {}
+
+  bool should_stop_after(std::int64_t elements) noexcept {
+    constexpr std::int64_t work_between_polls = std::int64_t{1} << 22U;
+    work_ += elements * cost_;
+    if (work_ < work_between_polls) return false;
+    work_ = 0;
+    return interruption_ != nullptr && interruption_->poll();
+  }
+
+  /// For work that runs on the calling thread alone.
+  void throw_if_stopped_after(std::int64_t elements) {
+    if (should_stop_after(elements)) interruption_->throw_if_stopped();
+  }
+
+ private:
+  Interruption* interruption_;
+  std::int64_t cost_;
+  std::int64_t work_ = 0;
+};
+
+}  // namespace ndfuse::backend::cpu
