@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "backend/cpu/jobs/fft_module.hpp"
+#include "devices/cpu/jobs/fft_module.hpp"
 
 namespace {
 

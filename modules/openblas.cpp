@@ -4,7 +4,7 @@
 #include <cblas.h>
 #include <dlfcn.h>
 
-#include "backend/cpu/dense/openblas_module.hpp"
+#include "devices/cpu/dense/openblas_module.hpp"
 
 extern "C" {
 

@@ -15,11 +15,12 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # Only CUDA's headers are needed. Its libraries are opened at run time.
 find_path(NDFUSE_CUDA_INCLUDE_DIR nvJitLink.h REQUIRED HINTS ENV CUDA_HOME /usr/local/cuda
           PATH_SUFFIXES include targets/x86_64-linux/include)
-include(backend/cuda/embed_headers.cmake)
+include(devices/cuda/codegen/embed_headers.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 
-file(GLOB cuda_sources backend/cuda/*.cpp backend/cuda/*/*.cpp runtime/*.cpp cuda/*.cpp)
+file(GLOB_RECURSE cuda_sources devices/cuda/*.cpp functions/cuda_api/*.cpp functions/control/*.cpp)
+list(APPEND cuda_sources devices/launch.cpp devices/memory.cpp)
 
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(ndfuse_objects OBJECT ${sources})
@@ -28,14 +29,14 @@ target_include_directories(ndfuse_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(ndfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${OpenBLAS_INCLUDE_DIRS})
 set_property(SOURCE ${cuda_sources} PROPERTY COMPILE_OPTIONS -isystem ${NDFUSE_CUDA_INCLUDE_DIR})
 # These have no loops over elements, so -O3 would only slow their build.
-file(GLOB composed_sources vocabulary/*.cpp fft/*.cpp linalg/*.cpp random/*.cpp cuda/*.cpp capi/*.cpp
-                           sparse/*.cpp io/*.cpp io/nd4j/*.cpp backend/cuda/*.cpp backend/cuda/*/*.cpp)
-list(FILTER composed_sources EXCLUDE REGEX "io/(elements|line_reader|text_source|matrix_market_entries)")
+file(GLOB_RECURSE composed_sources functions/*.cpp capi/*.cpp devices/cuda/*.cpp)
+list(FILTER composed_sources EXCLUDE REGEX
+     "functions/(compression/|io/(elements|line_reader|text_source|matrix_market_entries|table/))")
 set_property(SOURCE ${composed_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS NDFUSE_MAJOR=${PROJECT_VERSION_MAJOR}
              NDFUSE_MINOR=${PROJECT_VERSION_MINOR} NDFUSE_PATCH=${PROJECT_VERSION_PATCH})
 # Its loops are vectors already, and only need unrolling.
-set_property(SOURCE backend/cpu/simd/small.cpp PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-fpeel-loops;-fno-tree-vectorize>")
+set_property(SOURCE devices/cpu/kernels/small.cpp PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-fpeel-loops;-fno-tree-vectorize>")
 target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_contrib sleef::sleef TBB::tbb ZLIB::ZLIB
                                              Iconv::Iconv ${ZIP_LIBRARY} ${BLOSC2_LIBRARY}
                                              FastFloat::fast_float cpptrace::cpptrace dlpack::dlpack
@@ -44,7 +45,7 @@ target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_
 target_compile_options(ndfuse_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
                                               -fno-semantic-interposition -fno-plt)
 if(NDFUSE_SANITIZE MATCHES thread)
-  set_source_files_properties(backend/cpu/threads.cpp PROPERTIES
+  set_source_files_properties(core/threads.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread
     COMPILE_DEFINITIONS NDFUSE_THREAD_SANITIZER)
 endif()

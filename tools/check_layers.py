@@ -10,21 +10,22 @@ ROOT = Path(__file__).resolve().parent.parent
 LAYERS = [
     ["include/ndfuse"],
     ["src/core"],
-    ["src/ops"],
-    ["src/backend"],
-    ["src/backend/reference", "src/backend/cpu", "src/backend/cuda"],
-    ["src/runtime"],
+    ["src/elementwise"],
+    ["src/ir"],
+    ["src/devices/cpu", "src/devices/cuda"],
+    ["src/devices/reference"],
+    ["src/devices"],
     ["src/graph"],
-    ["src/array"],
-    ["src/vocabulary"],
-    ["src/compression", "src/cuda", "src/fft", "src/linalg", "src/random"],
-    ["src/sparse"],
-    ["src/io"],
+    ["src/primitives"],
+    ["src/functions/array", "src/functions/control"],
+    [f"src/functions/{topic}" for topic in ["compression", "cuda_api", "fft", "linalg", "random"]],
+    ["src/functions/sparse"],
+    ["src/functions/io"],
     ["src/capi"],
 ]
 DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
 FRONTS = ["python", "cli", "examples", "bench"]
-# Those that lead to `Array`, which layers before src/array do not see.
+# Those that lead to `Array`, which layers before src/primitives do not see.
 ARRAY_FREE_HEADERS = re.compile(
     r"ndfuse/(blas_options|context|device|dims|dtype|error|export|half|limit|log|op|op_table|profile"
     r"|scalar|type_info)\.(hpp|inc)"
@@ -50,7 +51,7 @@ def fault(source: str, bracket: str, header: str) -> str | None:
         return None if public or standard else "a public header includes only the standard library"
     if other and other != own and DEPTH[other] >= DEPTH[own]:
         return f"{own} may not include {other}"
-    if public and DEPTH[own] < DEPTH["src/array"] and not ARRAY_FREE_HEADERS.fullmatch(header):
+    if public and DEPTH[own] < DEPTH["src/primitives"] and not ARRAY_FREE_HEADERS.fullmatch(header):
         return f"{own} may not see Array"
     return None
 

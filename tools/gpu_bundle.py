@@ -20,10 +20,10 @@ SOURCES = [
     "tests/cuda/test_dense_on_gpu.py",
     "tests/cuda/test_on_gpu.py",
     "tests/cuda/test_sparse_on_gpu.py",
-    "tests/cuda/test_vocabulary_on_gpu.py",
+    "tests/cuda/test_functions_on_gpu.py",
     "tests/python/dense.py",
     "tests/python/sparse_checks.py",
-    "tests/python/vocabulary.py",
+    "tests/python/function_cases.py",
 ]
 PURE_PACKAGES = ["pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"]
 STAND_INS = [

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "backend/cpu/sparse/module.hpp"
+#include "devices/cpu/sparse/module.hpp"
 
 namespace ndfuse::backend::cpu::suitesparse_module {
 

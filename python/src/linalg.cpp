@@ -50,7 +50,7 @@ void bind_ranked(nb::module_& module, const char* name, decltype(&pinv) function
       nb::arg(), nb::kw_only(), "rtol"_a = nb::none(), doc);
 }
 
-void bind_parts_and_norms(nb::module_& module) {
+void bind_splitting_and_norms(nb::module_& module) {
   define(
       module, "diagonal", [](const Array& x, Diagonal offset) { return diagonal(x, {offset.k}); },
       nb::arg(), nb::kw_only(), "offset"_a = 0, "A view of a diagonal of each matrix.");
@@ -195,7 +195,7 @@ void bind_factors(nb::module_& module) {
 }  // namespace
 
 void bind_linalg(nb::module_& module) {
-  bind_parts_and_norms(module);
+  bind_splitting_and_norms(module);
   bind_systems(module);
   bind_decompositions(module);
   bind_factors(module);

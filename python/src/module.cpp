@@ -46,9 +46,9 @@ NB_MODULE(_core, module) {
   bind_manipulation(module);
   bind_reductions(module);
   bind_joining(module);
-  bind_parts(module);
+  bind_splitting(module);
   bind_sorting(module);
-  bind_sequences(module);
+  bind_cumulative(module);
   bind_statistics(module);
   bind_comparison(module);
   bind_products(module, array);

@@ -1,6 +1,6 @@
 // Making arrays, and getting at their elements.
-#include "array/outside_owner.hpp"
 #include "capi/call.hpp"
+#include "functions/array/outside_owner.hpp"
 #include "ndfuse/access.hpp"
 #include "ndfuse/creation.hpp"
 #include "ndfuse/dlpack.hpp"

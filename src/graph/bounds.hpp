@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/tuning.hpp"
-#include "graph/registry.hpp"
+#include "graph/locked_graph.hpp"
 #include "ndfuse/error.hpp"
 
 // What keeps pending work bounded, so that nobody has to call `eval`.

@@ -6,10 +6,10 @@
 #include "core/refusal.hpp"
 #include "core/text.hpp"
 #include "core/tuning.hpp"
-#include "graph/agenda.hpp"
+#include "devices/launch.hpp"
 #include "graph/bounds.hpp"
+#include "graph/worklist.hpp"
 #include "ndfuse/error.hpp"
-#include "runtime/pass.hpp"
 
 namespace ndfuse::graph {
 namespace {

@@ -6,9 +6,9 @@
 #include <memory>
 #include <span>
 
-#include "backend/program.hpp"
 #include "core/profiler.hpp"
 #include "graph/storage.hpp"
+#include "ir/program.hpp"
 
 namespace ndfuse::graph {
 

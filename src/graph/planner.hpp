@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/registry.hpp"
+#include "graph/locked_graph.hpp"
 
 namespace ndfuse::graph {
 

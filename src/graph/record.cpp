@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "backend/blocks.hpp"
 #include "core/interruption.hpp"
 #include "core/tuning.hpp"
+#include "devices/launch.hpp"
 #include "graph/bounds.hpp"
 #include "graph/deferral.hpp"
 #include "graph/evaluate.hpp"
-#include "runtime/pass.hpp"
+#include "ir/compressed_blocks.hpp"
 
 namespace ndfuse::graph {
 namespace {

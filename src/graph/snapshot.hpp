@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/registry.hpp"
+#include "graph/locked_graph.hpp"
 #include "ndfuse/error.hpp"
 
 // A pending array must keep the values of the moment at which it was recorded. Before what it reads

@@ -1,8 +1,8 @@
 #include "graph/storage.hpp"
 
 #include "graph/leaks.hpp"
+#include "graph/locked_graph.hpp"
 #include "graph/node.hpp"
-#include "graph/registry.hpp"
 
 namespace ndfuse::graph {
 namespace {

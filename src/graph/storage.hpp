@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/dtype.hpp"
-#include "runtime/devices.hpp"
+#include "devices/memory.hpp"
 
 namespace ndfuse::backend {
 class Blocks;

@@ -1,11 +1,11 @@
 #include "graph/write.hpp"
 
 #include "core/interruption.hpp"
+#include "devices/launch.hpp"
 #include "graph/deferral.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/record.hpp"
 #include "graph/snapshot.hpp"
-#include "runtime/pass.hpp"
 
 namespace ndfuse::graph {
 namespace {

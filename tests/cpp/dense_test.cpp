@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "backend/cpu/dense/openblas.hpp"
+#include "devices/cpu/dense/openblas.hpp"
 #include "gpu_support.hpp"
 
 namespace ndfuse::test {

@@ -6,7 +6,7 @@
 #include <limits>
 #include <set>
 
-#include "backend/cuda/gpu.hpp"
+#include "devices/cuda/driver/gpu.hpp"
 #include "gpu_support.hpp"
 #include "random_program.hpp"
 

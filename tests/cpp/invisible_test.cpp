@@ -1,5 +1,5 @@
 // Fusion, threads and the engine's limits never change a result's bits.
-#include "ops/table.hpp"
+#include "elementwise/table.hpp"
 #include "random_program.hpp"
 
 namespace ndfuse::test {

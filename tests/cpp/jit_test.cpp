@@ -7,8 +7,8 @@
 
 #include <fstream>
 
-#include "backend/cuda/disk_cache.hpp"
-#include "cuda/parameters.hpp"
+#include "devices/cuda/codegen/disk_cache.hpp"
+#include "functions/cuda_api/parameters.hpp"
 #include "gpu_support.hpp"
 
 namespace ndfuse::test {

@@ -1,11 +1,11 @@
 // The real NVRTC compiles the generated text. No GPU is needed.
 #include <set>
 
-#include "backend/cuda/kernel_cache.hpp"
-#include "backend/cuda/schedule.hpp"
-#include "backend/cuda/source.hpp"
+#include "devices/backends.hpp"
+#include "devices/cuda/codegen/kernel_cache.hpp"
+#include "devices/cuda/codegen/schedule.hpp"
+#include "devices/cuda/codegen/source.hpp"
 #include "random_program.hpp"
-#include "runtime/runtime.hpp"
 
 namespace ndfuse::test {
 namespace {

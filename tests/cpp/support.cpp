@@ -8,9 +8,9 @@
 #include <limits>
 #include <thread>
 
-#include "array/state.hpp"
-#include "backend/reference/reference.hpp"
-#include "runtime/runtime.hpp"
+#include "devices/backends.hpp"
+#include "devices/reference/backend.hpp"
+#include "primitives/array_state.hpp"
 
 namespace ndfuse::test {
 namespace {

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/backend.hpp"
 #include "core/tuning.hpp"
+#include "ir/backend.hpp"
 
 namespace nd = ndfuse;
 

@@ -5,9 +5,9 @@
 #include <fstream>
 #include <thread>
 
-#include "backend/cpu/thread_lease.hpp"
-#include "backend/cpu/threads.hpp"
 #include "core/machine.hpp"
+#include "core/thread_lease.hpp"
+#include "core/threads.hpp"
 #include "support.hpp"
 
 namespace ndfuse::test {

@@ -30,5 +30,5 @@ configure_file(kernel_interface.hpp . COPYONLY)
 # The device headers as the host compiler sees them, so that warnings and the linter reach them.
 add_library(device_headers_check OBJECT device_headers_check.cpp)
 target_include_directories(device_headers_check PRIVATE ${PROJECT_SOURCE_DIR}/include
-  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/backend/cuda/device/std)
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/devices/cuda/kernels/std)
 target_compile_options(device_headers_check PRIVATE -nostdinc++ -Wno-unknown-pragmas)

@@ -1,7 +1,7 @@
 #include "kernel_shim.hpp"
 // The shim stands for what NVRTC has built in, so it comes first.
-#include "backend/cuda/device/jobs.hpp"
-#include "backend/cuda/device/prelude.hpp"
+#include "devices/cuda/kernels/jobs.hpp"
+#include "devices/cuda/kernels/prelude.hpp"
 
 namespace ndfuse::device {
 

@@ -1,4 +1,4 @@
-"""The vocabulary at the ends of each dtype's range."""
+"""The array functions at the ends of each dtype's range."""
 
 import mpmath
 import numpy as np

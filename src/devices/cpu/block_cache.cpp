@@ -1,0 +1,67 @@
+#include "devices/cpu/block_cache.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <new>
+
+#include "core/tuning.hpp"
+
+namespace ndfuse::backend {
+
+BlockCache::BlockCache(const Program& program, ContextState& payer) : payer_(&payer) {
+  constexpr std::int64_t most_slots = 256;
+  for (const Step& step : program.steps) {
+    if (step.blocks == nullptr || std::ranges::count(sources_, step.blocks, &Source::blocks) != 0)
+      continue;
+    Source& source = sources_.emplace_back(Source{step.blocks, step.blocks->decoder()});
+    source.most_slots =
+        std::clamp<std::int64_t>(tuning.decoded_bytes / step.blocks->block_bytes(), 1, most_slots);
+    source.slots.reserve(source.most_slots);
+    source.given_up.resize(source.most_slots, -1);
+    source.slots.push_back({Buffer(payer, step.blocks->block_bytes())});
+  }
+}
+
+BlockCache::Decoded BlockCache::holding(const Blocks& blocks, const std::byte* address) noexcept {
+  Source& source = *std::ranges::find(sources_, &blocks, &Source::blocks);
+  source.current = find_or_decode(source, address - Blocks::origin());
+  Slot& slot = source.slots[source.current];
+  slot.last_use = ++clock_;
+  return {slot.memory.data(), Blocks::origin() + slot.extent.begin,
+          Blocks::origin() + slot.extent.end};
+}
+
+std::size_t BlockCache::find_or_decode(Source& source, std::int64_t offset) noexcept {
+  // Blocks tend to be read again in the order in which they came.
+  for (std::size_t tried = 0, at = source.current; tried < source.slots.size(); ++tried) {
+    const Blocks::Extent& extent = source.slots[at].extent;
+    if (extent.begin <= offset && offset < extent.end) return at;
+    if (++at == source.slots.size()) at = 0;
+  }
+  const Blocks::Extent extent = source.blocks->holding(offset);
+  const std::size_t at = vacate(source, extent.index);
+  source.slots[at].extent = extent;
+  if (!source.decoder->decode(extent.index, source.slots[at].memory.data())) has_failed_ = true;
+  return at;
+}
+
+std::size_t BlockCache::vacate(Source& source, std::int64_t index) noexcept {
+  std::vector<Slot>& slots = source.slots;
+  if (slots.size() < source.most_slots && std::ranges::count(source.given_up, index) != 0) {
+    try {
+      slots.push_back({Buffer(*payer_, source.blocks->block_bytes())});
+      return slots.size() - 1;
+    } catch (const std::exception&) {
+      source.most_slots = slots.size();
+    }
+  }
+  const auto oldest = std::ranges::min_element(slots, {}, &Slot::last_use);
+  source.given_up[source.evictions++ % source.given_up.size()] = oldest->extent.index;
+  return oldest - slots.begin();
+}
+
+void BlockCache::throw_if_failed() const {
+  if (has_failed_) throw std::bad_alloc();
+}
+
+}  // namespace ndfuse::backend

@@ -1,0 +1,59 @@
+// Shares a batch of transforms among the threads, in turns between which it can be stopped.
+#include <numeric>
+
+#include "core/layout.hpp"
+#include "devices/cpu/jobs/fft_plan.hpp"
+#include "devices/cpu/jobs/long_fft.hpp"
+
+namespace ndfuse::backend::cpu {
+namespace {
+
+void run_rows(const Job& job, const Crew& crew) {
+  fft_module::Problem problem = {.single = job.dtype == complex64,
+                                 .real = job.kind == Job::Kind::real_fft,
+                                 .inverse = job.reversed,
+                                 .rows = job.outer,
+                                 .length = job.length,
+                                 .threads = crew.threads};
+  const std::int64_t in_pitch = problem.reals_in() * itemsize(real_part(job.dtype));
+  const std::int64_t out_pitch = problem.reals_out() * itemsize(real_part(job.dtype));
+  // Groups of so many rows are all aligned alike, so one plan serves them.
+  const std::int64_t group =
+      fft_module::alignment / std::gcd(fft_module::alignment, std::gcd(in_pitch, out_pitch));
+  // With too few rows to go round, FFTW shares out each row's work.
+  if (job.outer >= group * crew.threads) {
+    const std::int64_t even_share = ceil_div(job.outer, crew.threads);
+    problem.rows =
+        std::min(round_up(std::min(Crew::turn_for(job.length), even_share), group), job.outer);
+    problem.threads = 1;
+  }
+  const std::int64_t turn = problem.rows;
+
+  // Both are made first: a run may destroy its input, so the job cannot be tried again after one.
+  ContextState& payer = crew.execution.payer;
+  const FftPlan whole(problem, job.first.data, job.out.data, payer, crew.threads / problem.threads);
+  std::optional<FftPlan> last;
+  problem.rows = job.outer % turn;
+  if (problem.rows > 0) last.emplace(problem, job.first.data, job.out.data, payer, 1);
+
+  crew.share(job.outer, turn, [&](std::int64_t begin, std::int64_t end) {
+    (end - begin == turn ? whole : *last)
+        .run(job.first.data + (begin * in_pitch), job.out.data + (begin * out_pitch));
+  });
+}
+
+}  // namespace
+
+void run_fft(const Job& job, const Crew& crew) {
+  // Any thread of the pool may start now, and its stack and its arena for malloc would take address
+  // space that FFTW is counting on. FFTW's own needs are under 32 times the output.
+  constexpr std::int64_t thread_bytes = std::int64_t{144} << 20U;
+  const bool shares =
+      crew.threads > 1 &&
+      Headroom::has_room_for((root_context().thread_cap() * thread_bytes) + (32 * job.out.bytes));
+  const Crew able = {crew.execution, shares ? crew.threads : 1};
+  if (suits_long_fft(job)) run_long_fft(job, able);
+  else run_rows(job, able);
+}
+
+}  // namespace ndfuse::backend::cpu

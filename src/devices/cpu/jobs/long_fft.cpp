@@ -1,0 +1,226 @@
+// Bailey's four steps. A long row is seen as a matrix, whose columns are transformed in strips that
+// fit the cache, so memory is swept twice. FFTW's estimated plans sweep it many times.
+#include "devices/cpu/jobs/long_fft.hpp"
+
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "core/tuning.hpp"
+#include "devices/cpu/jobs/fft_plan.hpp"
+
+namespace ndfuse::backend::cpu {
+namespace {
+
+constexpr std::int64_t least_bytes = std::int64_t{4} << 20U;
+constexpr std::int64_t shortest_side = 64;
+constexpr std::int64_t strip_bytes = 2 * cache_line;
+
+/// A real transform is made from a complex one of half the length.
+std::int64_t complex_length(const Job& job) {
+  return job.kind == Job::Kind::real_fft ? job.length / 2 : job.length;
+}
+
+std::int64_t shorter_side(std::int64_t length) {
+  auto side = static_cast<std::int64_t>(std::sqrt(length));
+  while (length % side != 0) --side;
+  return side;
+}
+
+/// The standard's product tests for NaN, which keeps loops from being vectorised.
+template <class T>
+std::complex<T> times(std::complex<T> a, std::complex<T> b) {
+  return {(a.real() * b.real()) - (a.imag() * b.imag()),
+          (a.real() * b.imag()) + (a.imag() * b.real())};
+}
+
+/// The powers of a root of unity. Each is the product of two that are kept to more digits.
+template <class T>
+class Roots {
+ public:
+  Roots(std::int64_t order, bool inverse, const Crew& crew)
+      : bits_(std::bit_width(static_cast<std::uint64_t>(order)) / 2),
+        memory_(crew.execution.payer, (fine_count() + (order >> bits_) + 1) * sizeof(Wide)),
+        fine_(reinterpret_cast<Wide*>(memory_.data())),
+        coarse_(fine_ + fine_count()) {
+    const Real step = (inverse ? 2 : -2) * std::numbers::pi_v<Real> / order;
+    for (std::int64_t i = 0; i < fine_count(); ++i) fine_[i] = std::polar<Real>(1, step * i);
+    for (std::int64_t i = 0; i <= order >> bits_; ++i)
+      coarse_[i] = std::polar<Real>(1, step * (i << bits_));
+  }
+
+  /// Calls `visit(k, root to the power k * step)` for each `k` from `begin` up to `end`.
+  template <class Visit>
+  void each(std::int64_t begin, std::int64_t end, std::int64_t step, const Visit& visit) const {
+    constexpr std::int64_t run = shortest_side;
+    std::array<std::complex<T>, run> near;
+    for (std::int64_t i = 0; i < run; ++i) near[i] = power(i * step);
+    for (; begin < end; begin += run) {
+      const std::complex<T> far = power(begin * step);
+      const std::int64_t count = std::min(run, end - begin);
+      for (std::int64_t i = 0; i < count; ++i) visit(begin + i, times(far, near[i]));
+    }
+  }
+
+ private:
+  using Real = std::conditional_t<sizeof(T) == 4, double, long double>;
+  using Wide = std::complex<Real>;
+
+  std::int64_t fine_count() const { return std::int64_t{1} << bits_; }
+  std::complex<T> power(std::int64_t exponent) const {
+    return std::complex<T>(times(coarse_[exponent >> bits_], fine_[exponent & (fine_count() - 1)]));
+  }
+
+  int bits_;
+  Buffer memory_;
+  Wide* fine_;
+  Wide* coarse_;
+};
+
+/// Calls `move(element, its place in rows of `pitch`)` for `width` columns of a matrix.
+template <class C, class Move>
+void transpose_strip(C* strip, std::int64_t rows, std::int64_t stride, std::int64_t width,
+                     std::int64_t pitch, const Move& move) {
+  // No hardware prefetcher follows a stride of many pages.
+  constexpr std::int64_t ahead = 12;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const C* const next = strip + (std::min(row + ahead, rows - 1) * stride);
+    __builtin_prefetch(next, 0, 2);
+    __builtin_prefetch(next + (width / 2), 0, 2);
+    __builtin_prefetch(next + width - 1, 0, 2);
+    for (std::int64_t col = 0; col < width; ++col)
+      move(strip[(row * stride) + col], (col * pitch) + row);
+  }
+}
+
+template <class T>
+class LongTransform {
+  using C = std::complex<T>;
+  static constexpr std::int64_t strip_width = strip_bytes / sizeof(C);
+
+ public:
+  LongTransform(const Job& job, const Crew& crew)
+      : job_(job),
+        crew_(crew),
+        length_(complex_length(job)),
+        height_(shorter_side(length_)),
+        width_(length_ / height_),
+        // An odd count of lines keeps the rows from competing for a few sets of the cache.
+        pitch_(round_up(width_, strip_width) + (strip_width / 2)),
+        roots_(job.length, job.reversed, crew),
+        scratch_(crew.execution.payer, crew.threads * (strip_width + 1) * pitch_ * sizeof(C)),
+        first_plan_(plan_for(height_)),
+        second_plan_(plan_for(width_)) {}
+
+  void run() {
+    const bool from_real = job_.kind == Job::Kind::real_fft && !job_.reversed;
+    const bool to_real = job_.kind == Job::Kind::real_fft && job_.reversed;
+    for (std::int64_t row = 0; row < job_.outer; ++row) {
+      C* const in = job_.first.as<C>() + (row * (length_ + (to_real ? 1 : 0)));
+      C* const out = job_.out.as<C>() + (row * (length_ + (from_real ? 1 : 0)));
+      if (to_real) untangle(in, 1);
+      first_sweep(in, out);
+      second_sweep(out);
+      if (!from_real) continue;
+      out[length_] = out[0];
+      untangle(out, 0.5);
+    }
+  }
+
+ private:
+  C* scratch_of(int worker) const {
+    return reinterpret_cast<C*>(scratch_.data()) + (worker * (strip_width + 1) * pitch_);
+  }
+
+  /// For one row of the scratch at a time. All of those are aligned alike.
+  FftPlan plan_for(std::int64_t length) const {
+    return {{.single = sizeof(T) == 4,
+             .real = false,
+             .inverse = job_.reversed,
+             .rows = 1,
+             .length = length,
+             .threads = 1},
+            scratch_of(0),
+            scratch_of(0) + pitch_,
+            crew_.execution.payer,
+            crew_.threads};
+  }
+
+  /// Each column of `in` is transformed and twiddled into a row of `out`.
+  void first_sweep(C* in, C* out) {
+    crew_.share_out(width_, strip_width, [&](int worker, std::int64_t begin, std::int64_t end) {
+      C* const rows = scratch_of(worker);
+      transpose_strip(in + begin, height_, width_, end - begin, pitch_,
+                      [=](const C& element, std::int64_t at) { rows[at] = element; });
+      for (std::int64_t col = begin; col < end; ++col) {
+        C* const spare = rows + (strip_width * pitch_);
+        C* const row = out + (col * height_);
+        first_plan_.run(rows + ((col - begin) * pitch_), spare);
+        if (col == 0) {
+          // Its twiddles are 1 + 0i, and a product with that would make NaN of an infinity.
+          std::copy_n(spare, height_, row);
+          continue;
+        }
+        roots_.each(0, height_, col * (job_.length / length_),
+                    [=](std::int64_t k, C root) { row[k] = times(spare[k], root); });
+      }
+    });
+  }
+
+  /// The columns of that are transformed in place. In the scratch, each moves up by a row.
+  void second_sweep(C* out) {
+    crew_.share_out(height_, strip_width, [&](int worker, std::int64_t begin, std::int64_t end) {
+      C* const rows = scratch_of(worker);
+      C* const given = rows + pitch_;
+      transpose_strip(out + begin, width_, height_, end - begin, pitch_,
+                      [=](const C& element, std::int64_t at) { given[at] = element; });
+      for (std::int64_t i = 0; i < end - begin; ++i)
+        second_plan_.run(given + (i * pitch_), rows + (i * pitch_));
+      transpose_strip(out + begin, width_, height_, end - begin, pitch_,
+                      [=](C& element, std::int64_t at) { element = rows[at]; });
+    });
+  }
+
+  /// Between the spectrum of a real signal and that of its pairs as complex numbers, either way.
+  void untangle(C* terms, T scale) const {
+    const C quarter_turn(0, job_.reversed ? 1 : -1);
+    const std::int64_t last = length_;
+    crew_.share((last / 2) + 1, Crew::turn_for(2), [&](std::int64_t begin, std::int64_t end) {
+      roots_.each(begin, end, 1, [=](std::int64_t k, C root) {
+        const C low = terms[k] * scale;
+        const C high = std::conj(terms[last - k]) * scale;
+        const C odd = times(low - high, times(root, quarter_turn));
+        terms[k] = low + high + odd;
+        terms[last - k] = std::conj(low + high - odd);
+      });
+    });
+  }
+
+  const Job& job_;
+  const Crew& crew_;
+  std::int64_t length_;
+  std::int64_t height_;
+  std::int64_t width_;
+  std::int64_t pitch_;
+  Roots<T> roots_;
+  Buffer scratch_;
+  FftPlan first_plan_;
+  FftPlan second_plan_;
+};
+
+}  // namespace
+
+bool suits_long_fft(const Job& job) {
+  if (job.kind == Job::Kind::real_fft && job.length % 2 != 0) return false;
+  const std::int64_t length = complex_length(job);
+  if (length * itemsize(job.dtype) < least_bytes) return false;
+  const std::int64_t side = shorter_side(length);
+  return side >= shortest_side && length / side <= 16 * side;
+}
+
+void run_long_fft(const Job& job, const Crew& crew) {
+  if (job.dtype == complex64) LongTransform<float>(job, crew).run();
+  else LongTransform<double>(job, crew).run();
+}
+
+}  // namespace ndfuse::backend::cpu

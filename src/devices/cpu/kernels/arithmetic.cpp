@@ -1,0 +1,44 @@
+// The cheap ops on real dtypes: their scalar bodies, vectorised by the compiler.
+#include "devices/cpu/kernels/dispatch.hpp"
+#include "elementwise/bodies.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "devices/cpu/kernels/arithmetic.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ndfuse::backend::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr int dearest_vectorised = 6;
+
+template <Op op, DType dtype>
+HWY_FLATTEN void op_loop(void* out, const void* a, const void* b, const void* c,
+                         std::int64_t count) {
+  auto* results = static_cast<Native<ops::result_dtype(op, dtype)>*>(out);
+  NDFUSE_INDEPENDENT
+  for (std::int64_t i = 0; i < count; ++i) results[i] = ops::apply_at<op, dtype>(a, b, c, i);
+}
+
+}  // namespace
+
+void install_arithmetic(Kernels& kernels) {
+  for_each_dtype([&](auto dtype_tag) {
+    constexpr DType dtype = decltype(dtype_tag)::value;
+    ops::for_each_op([&](auto op_tag) {
+      constexpr Op op = decltype(op_tag)::value;
+      if constexpr (ops::has_kernel(op, dtype) && !is_complex(dtype) && !is_half(dtype) &&
+                    ops::row(op).cost <= dearest_vectorised) {
+        kernels.elementwise.op(op, dtype) = op_loop<op, dtype>;
+      }
+    });
+  });
+}
+
+}  // namespace ndfuse::backend::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+NDFUSE_DISPATCH(install_arithmetic)
+#endif

@@ -1,0 +1,42 @@
+#pragma once
+
+// Each file of this folder is compiled once for each instruction set by Highway's
+// foreach_target.h. Include this before that.
+
+#define HWY_DISABLED_TARGETS \
+  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE2 | HWY_NEON_WITHOUT_AES | HWY_EMU128 | HWY_SCALAR))
+
+#include "core/tuning.hpp"
+#include "devices/cpu/kernels/kernels.hpp"
+
+namespace ndfuse::backend::cpu {
+
+/// Stops the compiler from reordering memory accesses. Hardware prefetchers need them ascending:
+/// on Zen 4, eight loads out of order cut the bandwidth to a third.
+[[gnu::always_inline]] inline void keep_order() { asm volatile("" ::: "memory"); }
+
+using Installer = void (*)(Kernels& kernels);
+
+/// A version is null if the build leaves it out, as one for another processor family does.
+inline void install_for(Target target, Kernels& kernels, Installer baseline, Installer avx2,
+                        Installer avx512) {
+  const std::array versions = {baseline, avx2, avx512};
+  const Installer wanted = versions.at(static_cast<std::size_t>(target));
+  (wanted != nullptr ? wanted : baseline)(kernels);
+}
+
+}  // namespace ndfuse::backend::cpu
+
+/// Defines `name(target, kernels)`, which calls that target's `name(kernels)`.
+#define NDFUSE_DISPATCH(name)                                                       \
+  void ndfuse::backend::cpu::name(Target target, Kernels& kernels) {                \
+    install_for(target, kernels, &HWY_STATIC_DISPATCH(name), HWY_CHOOSE_AVX2(name), \
+                HWY_CHOOSE_AVX3(name));                                             \
+  }
+
+/// Tells the compiler that no iteration of the next loop reads what another writes.
+#ifdef __clang__
+#define NDFUSE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define NDFUSE_INDEPENDENT _Pragma("GCC ivdep")
+#endif

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "elementwise/kernel.hpp"
+
+namespace ndfuse::backend::cpu {
+
+/// An instruction set that kernels are built for.
+enum class Target : std::uint8_t { baseline, avx2, avx512 };
+
+/// Consecutive positions along a group of axes, counted in C order.
+struct Range {
+  std::int64_t begin = 0;
+  std::int64_t count = 1;
+
+  friend bool operator==(const Range&, const Range&) = default;
+};
+
+/// Where a value's rows are, for the tile at hand. Elements of a row are adjacent, unless the value
+/// is uniform: then each row is one element.
+struct Rows {
+  std::byte* data = nullptr;
+  /// In bytes.
+  std::int64_t stride = 0;
+};
+
+/// A strided matrix, with strides in bytes.
+struct Patch {
+  std::byte* data = nullptr;
+  std::int64_t row_stride = 0;
+  std::int64_t col_stride = 0;
+};
+
+using CopyKernel = void (*)(Patch to, Patch from, std::int64_t rows, std::int64_t cols);
+
+/// What the register machine does to its accumulator. The `_uniform` form, for a uniform operand,
+/// directly follows the plain one. `_reversed` takes the accumulator as the second argument.
+enum class Opcode : std::uint8_t {
+  // clang-format off
+  load, load_uniform,
+  add, add_uniform,
+  multiply, multiply_uniform,
+  subtract, subtract_uniform, subtract_reversed, subtract_reversed_uniform,
+  divide, divide_uniform, divide_reversed, divide_reversed_uniform,
+  maximum, maximum_uniform, maximum_reversed, maximum_reversed_uniform,
+  minimum, minimum_uniform, minimum_reversed, minimum_reversed_uniform,
+  // These leave a mask, for the `select` that follows.
+  less, less_uniform, less_equal, less_equal_uniform,
+  // Its operand where the mask is set, and elsewhere that of the `otherwise` that follows.
+  select, select_uniform, otherwise, otherwise_uniform,
+  square, negative, abs, sqrt,
+  store,
+  // clang-format on
+  /// A chain starts with a load and ends with one of these two.
+  end_store,
+  /// Writes the sum of each row, which must be short.
+  end_sum,
+};
+
+constexpr bool reads_operand(Opcode opcode) noexcept { return opcode < Opcode::square; }
+constexpr bool writes_operand(Opcode opcode) noexcept { return opcode >= Opcode::store; }
+
+/// A row up to this long is summed in one run, and a longer one pairwise from such runs.
+inline constexpr std::int64_t short_row_bytes = 2048;
+
+struct Instruction {
+  Opcode opcode = Opcode::load;
+  /// Masks a block's position. It is 0 for a value that lives only within the chain: every block
+  /// then uses the first one's place, which stays in the cache.
+  std::int32_t position_mask = -1;
+  Rows rows = {};
+};
+
+/// Runs a chain of cheap float steps with the intermediate values in vector registers. With
+/// `streams`, its `end_store` bypasses the cache.
+using Machine = void (*)(std::span<const Instruction> code, Range rows, Range cols, bool streams);
+
+/// Reductions in progress, side by side.
+struct Lanes {
+  std::byte* value = nullptr;
+  /// A sum's rounding error, or an extreme's position as int64.
+  std::byte* extra = nullptr;
+};
+
+struct ReduceKernels {
+  /// `accumulate` combines rows in groups of this many, so only the last call may have fewer.
+  static constexpr std::int64_t row_group = 4;
+
+  std::int64_t value_size = 0;
+  std::int64_t extra_size = 0;
+
+  /// Lane `i` takes column `i`. Rows are numbered from `first_row`.
+  void (*start)(Lanes lanes, std::int64_t count, std::int64_t first_row) = nullptr;
+  void (*accumulate)(Lanes lanes, Rows in, std::int64_t rows, std::int64_t count,
+                     std::int64_t first_row) = nullptr;
+  void (*merge)(Lanes into, Lanes from, std::int64_t count) = nullptr;
+  void (*finish)(std::byte* out, Lanes lanes, std::int64_t count) = nullptr;
+
+  /// If it is not null, it does for a single column what `accumulate` does, with one lane.
+  void (*take_run)(Lanes lane, const std::byte* in, std::int64_t count,
+                   std::int64_t first) = nullptr;
+
+  /// One result for each row.
+  void (*each_row)(std::byte* out, Rows in, std::int64_t rows, std::int64_t cols) = nullptr;
+  /// One result for each column, of a few rows. `scratch` has room for `cols` elements.
+  void (*each_column)(std::byte* out, std::byte* scratch, Rows in, std::int64_t rows,
+                      std::int64_t cols) = nullptr;
+
+  Lanes advanced(Lanes lanes, std::int64_t count) const noexcept {
+    return {.value = lanes.value + (count * value_size),
+            .extra = lanes.extra + (count * extra_size)};
+  }
+};
+
+struct ProductKernels;
+struct SmallKernels;
+
+/// Everything that is compiled once for each instruction set.
+struct Kernels {
+  ops::KernelTable elementwise;
+  std::array<std::array<ReduceKernels, dtype_count>, ops::reduction_count> reductions;
+  /// Sums of 64 bits, by the narrower dtype that they read. They have no `accumulate` or
+  /// `each_column`.
+  std::array<ReduceKernels, dtype_count> widening_sums;
+  /// By the logarithm of the item size.
+  std::array<CopyKernel, 5> copies;
+  void (*count_from)(std::int64_t* out, std::int64_t first, std::int64_t step, std::int64_t count);
+  Machine float32_machine;
+  Machine float64_machine;
+  /// Copies past the cache.
+  void (*stream)(std::byte* to, const std::byte* from, std::int64_t bytes);
+  /// Orders the stores that bypassed the cache before later ones.
+  void (*flush_streams)();
+  /// See dense/kernels.hpp.
+  const ProductKernels* products;
+  const SmallKernels* small;
+
+  const ReduceKernels& reducer(ops::Reduction reduction, DType dtype) const {
+    return reductions[static_cast<std::size_t>(reduction)][index_of(dtype)];
+  }
+  CopyKernel copy(std::int64_t item) const {
+    return copies[std::countr_zero(static_cast<std::uint64_t>(item))];
+  }
+};
+
+// Each fills its part of `kernels`, over the plain kernels that it starts with.
+void install_arithmetic(Target target, Kernels& kernels);
+void install_casts(Target target, Kernels& kernels);
+void install_complex(Target target, Kernels& kernels);
+void install_copies(Target target, Kernels& kernels);
+void install_division(Target target, Kernels& kernels);
+void install_machine(Target target, Kernels& kernels);
+void install_math(Target target, Kernels& kernels);
+void install_products(Target target, Kernels& kernels);
+void install_random(Target target, Kernels& kernels);
+void install_reductions(Target target, Kernels& kernels);
+void install_small(Target target, Kernels& kernels);
+
+}  // namespace ndfuse::backend::cpu

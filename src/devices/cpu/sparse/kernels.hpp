@@ -1,0 +1,63 @@
+#pragma once
+
+#include "devices/cpu/jobs/crew.hpp"
+#include "ir/sparse_job.hpp"
+
+namespace ndfuse::backend::cpu {
+
+/// A `Csr` with its types.
+template <class T, class Index>
+struct Compressed {
+  explicit Compressed(const Csr& matrix) noexcept
+      : starts(matrix.starts.as<const Index>()),
+        indices(matrix.indices.as<Index>()),
+        values(matrix.values.as<T>()) {}
+
+  const Index* starts;
+  Index* indices;
+  T* values;
+};
+
+/// Calls `visit(T{}, Index{})`. int64 values are seen as unsigned, so that they wrap.
+template <DType... dtypes, class Visit>
+void with_types(const Csr& matrix, const Visit& visit) {
+  with_type<dtypes...>(matrix.dtype == int64 ? uint64 : matrix.dtype, [&](auto value) {
+    with_type<int32, int64>(matrix.index_dtype, [&](auto index) { visit(value, index); });
+  });
+}
+
+/// For complex numbers, with none of the slow recovery of infinities that C++'s has.
+template <class T>
+T times(T a, T b) noexcept {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return a * b;
+  } else {
+    return {(a.real() * b.real()) - (a.imag() * b.imag()),
+            (a.real() * b.imag()) + (a.imag() * b.real())};
+  }
+}
+
+/// Calls `work(worker, first_row, end_row)` on runs of about `turn` rows and entries together.
+template <class Index, class Work>
+void share_rows(const Crew& crew, const Index* starts, std::int64_t rows, std::int64_t turn,
+                const Work& work) {
+  const auto row_at = [&](std::int64_t weight) {
+    return std::partition_point(
+               starts, starts + rows,
+               [&](const Index& start) { return start + (&start - starts) < weight; }) -
+           starts;
+  };
+  crew.share_out(rows + starts[rows], turn, [&](int worker, std::int64_t begin, std::int64_t end) {
+    work(worker, row_at(begin), row_at(end));
+  });
+}
+
+void run_dense_product(const SparseJob& job, const Crew& crew);
+void run_sparse_product(const SparseJob& job, const Crew& crew);
+void run_triangular(const SparseJob& job, const Crew& crew);
+void run_incomplete_lu(const SparseJob& job, const Crew& crew);
+void run_rcm(const SparseJob& job, ContextState& payer);
+/// The kinds that SuiteSparse does.
+void run_in_module(const SparseJob& job, const Crew& crew);
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,56 @@
+#include "devices/cpu/tiles/prefetcher.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/tuning.hpp"
+
+namespace ndfuse::backend::cpu {
+
+bool comes_from_memory(const Program& program, const Step& load) {
+  constexpr std::int64_t cached_bytes = std::int64_t{512} << 10U;
+  const std::int64_t size = distinct_size(program.extents, load.strides);
+  const std::int64_t bytes = size * itemsize(load.dtype);
+  if (load.blocks != nullptr || bytes < tuning.prefetch_bytes ||
+      size < product(program.extents) / 16)
+    return false;
+  // In a stencil, one load goes ahead and leaves the rest in the cache.
+  const Footprint reach(load.data, program.extents, load.strides, load.dtype);
+  const bool is_dense = std::cmp_less(reach.end - reach.begin, bytes + (bytes / 4));
+  return std::ranges::none_of(program.steps, [&](const Step& other) {
+    return other.kind == Step::Kind::load && other.strides == load.strides &&
+           other.data > load.data && other.data - load.data < (is_dense ? cached_bytes : 64);
+  });
+}
+
+Prefetcher::Prefetcher(const Routine& routine) noexcept : routine_(routine) {
+  constexpr std::int64_t burst_bytes = 1024;
+  if (routine.prefetched.empty()) return;
+  for (const Routine::Call& call : routine.calls) {
+    if (call.space == Space::tile) cost_ += call.cost;
+  }
+  cost_ += std::ranges::count(routine.streams, false, &Routine::Stream::by_runs);
+  for (const int window : routine.prefetched) bytes_ += routine.windows[window].reach_per_element();
+  burst_work_ = std::max<std::int64_t>(burst_bytes * cost_ / bytes_, 1);
+}
+
+void Prefetcher::aim(const Tile& next) noexcept {
+  count_ = 0;
+  credit_ = 0;
+  done_ = 0;
+  if (cost_ == 0 || !trial_.wants(next.rows.count * next.cols.count * bytes_)) return;
+  for (const int index : routine_.prefetched) {
+    const Window& window = routine_.windows[index];
+    Tile rest = next;
+    while (rest.cols.count > 0 && count_ < extents_.size()) {
+      extents_[count_] = window.reach(rest);
+      if (extents_[count_].count == 0) break;
+      ++count_;
+      const std::int64_t run = window.cols().run_length(rest.cols.begin);
+      rest.cols = {rest.cols.begin + run, rest.cols.count - run};
+    }
+  }
+  std::reverse(extents_.begin(), extents_.begin() + count_);
+}
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,77 @@
+#include "devices/cpu/tiles/slots.hpp"
+
+#include <algorithm>
+
+namespace ndfuse::backend::cpu {
+namespace {
+
+using Call = Routine::Call;
+
+/// Calls `read` and `write` with values in the order in which the routine touches them.
+template <class Read, class Write>
+void for_each_access(const Routine& routine, Read read, Write write) {
+  for (const Call& call : routine.calls) {
+    for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
+      const auto [opcode, operand] = routine.code[at];
+      if (writes_operand(opcode)) write(operand);
+      if (reads_operand(opcode)) read(operand);
+    }
+    if (call.kind == Call::Kind::machine || call.kind == Call::Kind::aim) continue;
+    // Only a kernel may write over an input.
+    if (call.kind != Call::Kind::kernel && call.out >= 0) write(call.out);
+    for (const int arg : call.args) {
+      if (arg >= 0) read(arg);
+    }
+    if (call.kind == Call::Kind::kernel) write(call.out);
+  }
+  for (const Routine::Stream& stream : routine.streams) read(stream.arg);
+}
+
+void find_locals(Routine& routine, const std::vector<int>& reads) {
+  for (const Call& call : routine.calls) {
+    const auto chain =
+        std::span(routine.code).subspan(call.code_begin, call.code_end - call.code_begin);
+    for (const Routine::Operation& spill : chain) {
+      const auto reads_it = [&](const Routine::Operation& operation) {
+        return reads_operand(operation.opcode) && operation.value == spill.value;
+      };
+      if (spill.opcode != Opcode::store ||
+          std::ranges::count_if(chain, reads_it) != reads[spill.value])
+        continue;
+      Routine::Value& value = routine.values[spill.value];
+      value.local = value.in_place = true;
+    }
+  }
+}
+
+}  // namespace
+
+void assign_slots(Routine& routine) {
+  std::vector<int> reads(routine.values.size());
+  for_each_access(routine, [&](int index) { ++reads[index]; }, [](int /*index*/) {});
+  find_locals(routine, reads);
+  std::vector<int> vacant;
+  const auto vacate = [&](int index) {
+    const Routine::Value& value = routine.values[index];
+    if (--reads[index] == 0 && value.slot >= 0 && !value.keeps_slot) vacant.push_back(value.slot);
+  };
+  const auto occupy = [&](int index) {
+    Routine::Value& value = routine.values[index];
+    const auto found = std::find_if(vacant.rbegin(), vacant.rend(), [&](int slot) {
+      return routine.slots[slot].item == value.item && routine.slots[slot].space == value.space &&
+             routine.slots[slot].local == value.local;
+    });
+    if (value.keeps_slot || found == vacant.rend()) {
+      value.slot = static_cast<int>(routine.slots.size());
+      routine.slots.push_back(
+          {.item = value.item, .space = value.space, .touched = false, .local = value.local});
+    } else {
+      value.slot = *found;
+      vacant.erase(std::next(found).base());
+    }
+    if (!value.in_place) routine.slots[value.slot].touched = true;
+  };
+  for_each_access(routine, vacate, occupy);
+}
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,187 @@
+#include <cstring>
+#include <vector>
+
+#include "devices/cpu/tiles/pass.hpp"
+
+namespace ndfuse::backend::cpu {
+namespace {
+
+using Stream = Routine::Stream;
+
+Lanes take_lanes(const Stream& stream, std::int64_t count, Carver& carver) noexcept {
+  return {.value = carver.take(count * stream.reducer->value_size),
+          .extra = carver.take(count * stream.reducer->extra_size)};
+}
+
+/// A job is one chunk of rows, in one band of columns, of one batch.
+struct Jobs {
+  Streaming shape;
+  Partition bands;
+  /// The rows of a matrix that one tile takes.
+  std::int64_t tile_length;
+  /// With several chunks, each stream's results for each of them.
+  std::vector<Lanes> partial;
+
+  explicit Jobs(const Pass& pass) : shape(pass.program) {
+    const std::int64_t group = shape.granule();
+    const std::int64_t widest = std::max<std::int64_t>(pass.tile_elements / group, 64);
+    bands = {.total = shape.width, .span = shape.width, .piece = std::min(shape.width, widest)};
+    tile_length =
+        std::clamp(pass.tile_elements / bands.piece / group * group, group, shape.chunk_length);
+  }
+
+  std::int64_t count() const noexcept { return shape.batches * bands.count() * shape.chunks(); }
+  std::int64_t results() const noexcept { return shape.batches * shape.width; }
+};
+
+class JobRunner {
+ public:
+  JobRunner(const Routine& routine, const Jobs& jobs, Carver& scratch, BlockCache* cache) noexcept
+      : streams_(routine.streams),
+        jobs_(jobs),
+        shape_(jobs.shape),
+        worker_(routine, shape_.is_narrow() ? 1 : jobs.tile_length,
+                jobs.bands.piece * (shape_.is_narrow() ? jobs.tile_length : 1), scratch, cache),
+        lanes_(scratch.take<Lanes>(std::ssize(streams_))) {
+    for (std::size_t s = 0; s < streams_.size(); ++s) {
+      const Lanes lanes = take_lanes(streams_[s], shape_.abreast * jobs.bands.piece, scratch);
+      if (!scratch.only_measures()) lanes_[s] = lanes;
+    }
+  }
+
+  bool run(Range range, Pace& pace) noexcept {
+    const std::int64_t bands = jobs_.bands.count();
+    for (std::int64_t job = range.begin; job < range.begin + range.count; ++job) {
+      const std::int64_t chunk = job / bands;
+      if (!run_job(chunk / shape_.chunks(), chunk % shape_.chunks(), jobs_.bands[job % bands],
+                   pace)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  bool has_one_lane(std::size_t s) const noexcept {
+    return shape_.width == 1 && (streams_[s].by_runs || streams_[s].reducer->take_run != nullptr);
+  }
+
+  Tile tile_at(std::int64_t batch, Range rows, Range band) const noexcept {
+    if (!shape_.is_narrow()) return {{(batch * shape_.length) + rows.begin, rows.count}, band};
+    return {{batch, 1}, {rows.begin * shape_.width, rows.count * shape_.width}};
+  }
+
+  bool run_job(std::int64_t batch, std::int64_t chunk, Range band, Pace& pace) noexcept {
+    const std::int64_t first = chunk * shape_.chunk_length;
+    const std::int64_t end = std::min(first + shape_.chunk_length, shape_.length);
+    for (std::size_t s = 0; s < streams_.size(); ++s) {
+      const std::int64_t abreast = has_one_lane(s) ? 1 : shape_.abreast;
+      streams_[s].reducer->start(lanes_[s], abreast * band.count, first / abreast);
+    }
+    for (std::int64_t row = first; row < end; row += jobs_.tile_length) {
+      const Range rows = {.begin = row, .count = std::min(jobs_.tile_length, end - row)};
+      const std::int64_t ahead = std::min(row + rows.count, shape_.length - rows.count);
+      worker_.run(tile_at(batch, rows, band), tile_at(batch, {ahead, rows.count}, band));
+      for (std::size_t s = 0; s < streams_.size(); ++s) accumulate(s, rows, band.count);
+      if (pace.should_stop_after(rows.count * band.count)) return false;
+    }
+    const std::int64_t result = (batch * shape_.width) + band.begin;
+    for (std::size_t s = 0; s < streams_.size(); ++s) {
+      const Stream& stream = streams_[s];
+      const ReduceKernels& reducer = *stream.reducer;
+      if (!has_one_lane(s)) merge_abreast(stream, lanes_[s]);
+      if (jobs_.partial.empty()) {
+        reducer.finish(stream.out + (result * stream.out_item), lanes_[s], band.count);
+      } else {
+        const Lanes kept = reducer.advanced(jobs_.partial[s], (chunk * jobs_.results()) + result);
+        std::memcpy(kept.value, lanes_[s].value, band.count * reducer.value_size);
+        std::memcpy(kept.extra, lanes_[s].extra, band.count * reducer.extra_size);
+      }
+    }
+    return true;
+  }
+
+  void accumulate(std::size_t s, Range rows, std::int64_t width) noexcept {
+    const ReduceKernels& reducer = *streams_[s].reducer;
+    Rows in = worker_.rows_of(streams_[s].arg);
+    if (streams_[s].by_runs) {
+      // One at a time, as a group of them would depend on where the tile ends.
+      for (std::int64_t done = 0; done < rows.count * streams_[s].item; done += short_row_bytes) {
+        reducer.accumulate(lanes_[s], in, 1, 1, 0);
+        in.data += streams_[s].item;
+      }
+      return;
+    }
+    const std::int64_t item = streams_[s].item;
+    if (has_one_lane(s)) {
+      const auto part = [&](Range /*down*/, Range run) {
+        reducer.take_run(lanes_[s], in.data + (run.begin * item), run.count,
+                         rows.begin + run.begin);
+      };
+      return worker_.prefetcher().in_pieces(1, rows.count, 1, part, shape_.granule());
+    }
+    const std::int64_t abreast = shape_.abreast;
+    const std::int64_t lanes = abreast * width;
+    if (shape_.is_narrow()) in.stride = lanes * item;
+    const std::int64_t whole = rows.count / abreast;
+    const auto part = [&](Range down, Range /*across*/) {
+      reducer.accumulate(lanes_[s], {in.data + (down.begin * in.stride), in.stride}, down.count,
+                         lanes, (rows.begin / abreast) + down.begin);
+    };
+    worker_.prefetcher().in_pieces(whole, lanes, 1, part, lanes, ReduceKernels::row_group);
+    if (const std::int64_t rest = rows.count % abreast; rest != 0) {
+      in.data += whole * in.stride;
+      reducer.accumulate(lanes_[s], in, 1, rest * width, (rows.begin / abreast) + whole);
+    }
+  }
+
+  void merge_abreast(const Stream& stream, Lanes lanes) const noexcept {
+    if (shape_.abreast == 1) return;
+    if (stream.gives_position) {
+      auto* position = reinterpret_cast<std::int64_t*>(lanes.extra);
+      for (std::int64_t row = 0; row < shape_.abreast; ++row) {
+        for (std::int64_t col = 0; col < shape_.width; ++col, ++position) {
+          *position = (*position * shape_.abreast) + row;
+        }
+      }
+    }
+    for (std::int64_t half = shape_.abreast / 2; half > 0; half /= 2) {
+      const std::int64_t count = half * shape_.width;
+      stream.reducer->merge(lanes, stream.reducer->advanced(lanes, count), count);
+    }
+  }
+
+  const std::vector<Stream>& streams_;
+  const Jobs& jobs_;
+  const Streaming& shape_;
+  Worker worker_;
+  Lanes* lanes_;
+};
+
+}  // namespace
+
+void run_streamed(const Pass& pass) {
+  const std::vector<Stream>& streams = pass.routine.streams;
+  Jobs jobs(pass);
+  const std::int64_t chunks = jobs.shape.chunks();
+  if (chunks == 1) return pass.share_out<JobRunner>(jobs.count(), pass.routine, jobs);
+
+  Carver measure;
+  for (const Stream& stream : streams) take_lanes(stream, chunks * jobs.results(), measure);
+  const Buffer memory(pass.execution.payer, measure.used());
+  Carver carver(memory.data());
+  for (const Stream& stream : streams) {
+    jobs.partial.push_back(take_lanes(stream, chunks * jobs.results(), carver));
+  }
+  pass.share_out<JobRunner>(jobs.count(), pass.routine, jobs);
+  for (std::size_t s = 0; s < streams.size(); ++s) {
+    const ReduceKernels& reducer = *streams[s].reducer;
+    const Lanes total = jobs.partial[s];
+    for (std::int64_t chunk = 1; chunk < chunks; ++chunk) {
+      reducer.merge(total, reducer.advanced(total, chunk * jobs.results()), jobs.results());
+    }
+    reducer.finish(streams[s].out, total, jobs.results());
+  }
+}
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,439 @@
+#include "devices/cpu/tiles/tile_loop.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/tuning.hpp"
+#include "devices/cpu/tiles/prefetcher.hpp"
+#include "devices/cpu/tiles/slots.hpp"
+
+namespace ndfuse::backend::cpu {
+namespace {
+
+using Call = Routine::Call;
+
+struct Opcodes {
+  Opcode plain;
+  Opcode reversed;
+};
+
+std::optional<Opcodes> opcodes_for(const Step& step) {
+  if (step.kind != Step::Kind::apply || (step.dtype != float32 && step.dtype != float64)) return {};
+  switch (step.op) {
+    case Op::add: return Opcodes{Opcode::add, Opcode::add};
+    case Op::multiply: return Opcodes{Opcode::multiply, Opcode::multiply};
+    case Op::subtract: return Opcodes{Opcode::subtract, Opcode::subtract_reversed};
+    case Op::divide: return Opcodes{Opcode::divide, Opcode::divide_reversed};
+    case Op::maximum: return Opcodes{Opcode::maximum, Opcode::maximum_reversed};
+    case Op::minimum: return Opcodes{Opcode::minimum, Opcode::minimum_reversed};
+    case Op::square: return Opcodes{Opcode::square, Opcode::square};
+    case Op::negative: return Opcodes{Opcode::negative, Opcode::negative};
+    case Op::abs: return Opcodes{Opcode::abs, Opcode::abs};
+    case Op::sqrt: return Opcodes{Opcode::sqrt, Opcode::sqrt};
+    default: return {};
+  }
+}
+
+class Compiler {
+ public:
+  Compiler(const Program& program, const Grid& grid, Routine& routine)
+      : program_(program), grid_(grid), routine_(routine), states_(program.steps.size()) {}
+
+  void compile() {
+    routine_.values.reserve(2 * program_.steps.size());
+    routine_.calls.reserve(program_.steps.size() + (2 * program_.stores.size()));
+    routine_.windows.reserve(program_.steps.size() + program_.stores.size());
+    for (const Step& step : program_.steps) declare(step);
+    for (const Store& store : program_.stores) declare(store);
+    for (int index = 0; index < std::ssize(program_.steps); ++index) emit(index);
+    close_run();
+    routine_.calls.insert(routine_.calls.end(), stores_.begin(), stores_.end());
+  }
+
+ private:
+  struct State {
+    int uses = 0;
+    int window = -1;
+    /// The window of the store that it is computed straight into.
+    int destination = -1;
+    bool streams = false;
+    bool ready = false;
+    bool is_skipped = false;
+    std::array<int, 2> expanded = {-1, -1};
+  };
+
+  Routine::Value& value(int index) { return routine_.values[index]; }
+
+  Space space_of(const Strides& strides) const {
+    return program_.fold.is_resident() && program_.ignores_fold(strides) ? Space::line
+                                                                         : Space::tile;
+  }
+
+  int add_window(const std::byte* data, std::int64_t item, const Strides& strides,
+                 const Blocks* blocks = nullptr) {
+    const bool line = space_of(strides) == Space::line;
+    const Dims& kept = program_.fold.style == Fold::Style::rows ? grid_.row_axes : grid_.col_axes;
+    routine_.windows.emplace_back(
+        const_cast<std::byte*>(data), item,
+        Walk(program_.extents, strides, line ? Dims() : grid_.row_axes, item),
+        Walk(program_.extents, strides, line ? kept : grid_.col_axes, item), blocks);
+    return static_cast<int>(routine_.windows.size() - 1);
+  }
+
+  void declare(const Step& step) {
+    State& state = states_[routine_.values.size()];
+    Routine::Value declared = {.item = itemsize(step.dtype),
+                               .space = program_.fold.is_resident() ? Space::line : Space::tile};
+    for (const int arg : step.args) {
+      if (arg < 0) continue;
+      ++states_[arg].uses;
+      if (step.kind != Step::Kind::reduce)
+        declared.space = std::min(declared.space, value(arg).space);
+    }
+    if (step.kind == Step::Kind::constant) {
+      declared.fixed = step.constant.bytes;
+    } else if (step.kind == Step::Kind::position) {
+      declared.space = space_of(step.strides);
+      state.window = add_window(nullptr, 1, step.strides);
+    } else if (step.kind == Step::Kind::load) {
+      declared.space = space_of(step.strides);
+      state.window = add_window(step.data, declared.item, step.strides, step.blocks);
+      const Window& window = routine_.windows.back();
+      declared.uniform = window.cols().stands_still();
+      const bool is_plain = step.blocks == nullptr;
+      if (is_plain && declared.uniform && window.rows().stands_still()) declared.fixed = step.data;
+      declared.keeps_slot = declared.uniform || window.cols().period() != 0 ||
+                            (window.rows().period() != 0 && !grid_.row_axes.empty());
+      declared.in_block =
+          !is_plain && std::ranges::count(program_.steps, step.blocks, &Step::blocks) == 1;
+      declared.in_place =
+          (is_plain || declared.in_block) && (declared.uniform || is_contiguous(window));
+      if (!declared.keeps_slot && declared.space == Space::tile &&
+          comes_from_memory(program_, step))
+        routine_.prefetched.push_back(state.window);
+    }
+    declared.uniform = declared.uniform || declared.fixed != nullptr;
+    routine_.values.push_back(declared);
+  }
+
+  bool is_contiguous(const Window& window) const {
+    return window.cols().inner_stride() == window.item() && window.cols().run_length(0) >= 32;
+  }
+
+  void declare(const Store& store) {
+    const Step& step = program_.steps[store.step];
+    if (step.kind == Step::Kind::reduce && !program_.fold.is_resident()) return;
+    State& state = states_[store.step];
+    const int window = add_window(store.data, itemsize(step.dtype), store.strides);
+    const Space space = space_of(store.strides);
+    const bool computed = step.kind != Step::Kind::load && step.kind != Step::Kind::constant &&
+                          step.kind != Step::Kind::position;
+    const bool bypasses = space == Space::tile && bypasses_cache(store);
+    const bool copies_out = bypasses && (state.uses > 0 || !machine_can_stream(step));
+    if (computed && state.destination < 0 && space == value(store.step).space && !copies_out) {
+      state.destination = window;
+      value(store.step).in_place = is_contiguous(routine_.windows.back());
+      state.streams = bypasses;
+    } else {
+      state.streams = false;
+    }
+    ++state.uses;
+    stores_.push_back({.kind = Call::Kind::store,
+                       .space = space,
+                       .args = {store.step, -1, -1},
+                       .window = window,
+                       .streams = copies_out,
+                       .cost = copies_out ? 1 : 0});
+  }
+
+  /// It writes row by row, and a part of a cache line cannot bypass the cache.
+  bool machine_can_stream(const Step& step) const {
+    const std::int64_t row_bytes =
+        product(select(program_.extents, grid_.col_axes)) * itemsize(step.dtype);
+    return opcodes_for(step) && row_bytes >= (row_bytes % cache_line == 0 ? 1024 : 8192);
+  }
+
+  bool bypasses_cache(const Store& store) const {
+    const std::int64_t bytes =
+        distinct_size(program_.extents, store.strides) * itemsize(program_.steps[store.step].dtype);
+    const auto is_read = [&](const Step& step) { return step.data == store.data; };
+    return bytes >= tuning.streaming_bytes && std::ranges::none_of(program_.steps, is_read);
+  }
+
+  /// Loads are made as late as they can be, so that fewer slots are live at once.
+  void prepare(int index) {
+    const Step& step = program_.steps[index];
+    if (std::exchange(states_[index].ready, true) || value(index).fixed != nullptr) return;
+    routine_.calls.push_back(
+        {.kind = step.kind == Step::Kind::load ? Call::Kind::load : Call::Kind::position,
+         .space = value(index).space,
+         .out = index,
+         .window = states_[index].window,
+         .offset = step.offset,
+         .cost = skips_elements(index) ? 1 : 0});
+  }
+
+  /// Whether a load gathers long runs of elements that are near each other, but not adjacent.
+  bool skips_elements(int index) const {
+    const Step& step = program_.steps[index];
+    if (step.kind != Step::Kind::load || step.blocks != nullptr ||
+        routine_.values[index].keeps_slot)
+      return false;
+    const Window& window = routine_.windows[states_[index].window];
+    return window.reach_per_element() > window.item() && window.cols().run_length(0) >= 512;
+  }
+
+  /// `index`, or a copy of it that has an element at every position of `space`.
+  int dense(int index, Space space) {
+    prepare(index);
+    --states_[index].uses;
+    if (!routine_.is_uniform(index, space)) return index;
+    int& expanded = states_[index].expanded.at(static_cast<std::size_t>(space));
+    if (expanded < 0) {
+      expanded = static_cast<int>(routine_.values.size());
+      routine_.values.push_back(
+          {.item = value(index).item, .space = space, .keeps_slot = value(index).fixed != nullptr});
+      routine_.calls.push_back(
+          {.kind = Call::Kind::expand, .space = space, .out = expanded, .args = {index, -1, -1}});
+    }
+    return expanded;
+  }
+
+  void emit(int index) {
+    const Step& step = program_.steps[index];
+    states_[index].is_skipped = only_widens(index);
+    if (only_selects(index) || states_[index].is_skipped) return;
+    if (step.args[0] < 0) {
+      const auto is_stored = [&](const Call& store) { return store.args[0] == index; };
+      if (std::ranges::any_of(stores_, is_stored)) prepare(index);
+      return;
+    }
+    states_[index].ready = true;
+    const Space space = value(index).space;
+    if (const int window = states_[index].destination; window >= 0) {
+      routine_.calls.push_back(
+          {.kind = Call::Kind::aim, .space = space, .out = index, .window = window});
+    }
+    const DType dtype = program_.operand_dtype(step);
+    if (const auto opcodes = opcodes_for(step); opcodes && dtype == step.dtype) {
+      return emit_instructions(index, *opcodes);
+    }
+    if (step.kind == Step::Kind::apply && step.op == Op::where && only_selects(step.args[0])) {
+      return emit_select(index);
+    }
+    if (sums_accumulator(step)) {
+      close_run(index);
+      return add_stream(index, index);
+    }
+    close_run();
+    if (step.kind == Step::Kind::reduce) return emit_reduce(index);
+    Call call = {.kind = Call::Kind::kernel, .space = space, .out = index};
+    call.kernel = step.kind == Step::Kind::cast
+                      ? routine_.kernels->elementwise.cast(step.dtype, dtype)
+                      : routine_.kernels->elementwise.op(step.op, dtype);
+    call.cost = step.kind == Step::Kind::apply ? ops::row(step.op).cost : 1;
+    for (std::size_t i = 0; i < 3 && step.args[i] >= 0; ++i)
+      call.args[i] = dense(step.args[i], space);
+    routine_.calls.push_back(call);
+  }
+
+  static bool sums_floats(const Step& step) {
+    return step.kind == Step::Kind::reduce && step.reduction == ops::Reduction::sum &&
+           is_real_float(step.dtype);
+  }
+
+  /// A long innermost sum is that of its short runs, which the machine can sum in its registers.
+  bool sums_by_runs(const Step& step) const {
+    return sums_floats(step) && program_.fold.style == Fold::Style::streamed &&
+           program_.fold.inner_rank == 0;
+  }
+
+  bool sums_accumulator(const Step& step) const {
+    if (!sums_floats(step) || step.args[0] != held_ || run_.space != Space::tile) return false;
+    return sums_by_runs(step) ||
+           (program_.fold.style == Fold::Style::rows &&
+            product(program_.fold.extents) * itemsize(step.dtype) <= short_row_bytes);
+  }
+
+  /// Whether a step is a cast that only a sum reads, which can read the narrow integers instead.
+  bool only_widens(int index) const {
+    const Step& step = program_.steps[index];
+    const Fold& fold = program_.fold;
+    if (step.kind != Step::Kind::cast || !is_integer(step.dtype) || states_[index].uses != 1 ||
+        fold.style == Fold::Style::columns || fold.inner_rank != 0)
+      return false;
+    const DType narrow = program_.operand_dtype(step);
+    return !is_inexact(narrow) && itemsize(narrow) < 8 &&
+           std::ranges::any_of(
+               program_.steps,
+               [&](const Step& reader) {
+                 return reader.kind == Step::Kind::reduce && reader.args[0] == index &&
+                        reader.reduction == ops::Reduction::sum;
+               });
+  }
+
+  const ReduceKernels* reducer_of(const Step& step) const {
+    const Step& operand = program_.steps[step.args[0]];
+    if (states_[step.args[0]].is_skipped)
+      return &routine_.kernels->widening_sums[index_of(program_.operand_dtype(operand))];
+    return &routine_.kernels->reducer(step.reduction, operand.dtype);
+  }
+
+  void emit_reduce(int index) {
+    const Step& step = program_.steps[index];
+    const int given = step.args[0];
+    const int arg =
+        dense(states_[given].is_skipped ? program_.steps[given].args[0] : given, Space::tile);
+    if (!program_.fold.is_resident() && !sums_by_runs(step)) return add_stream(index, arg);
+    routine_.calls.push_back({.kind = Call::Kind::reduce,
+                              .out = index,
+                              .args = {arg, -1, -1},
+                              .reducer = reducer_of(step),
+                              .cost = program_.fold.style == Fold::Style::columns ? 0 : 1});
+    add_stream(index, index);
+  }
+
+  /// Has the reduction `index`, if it is streamed, take the value `arg` from each tile.
+  void add_stream(int index, int arg) {
+    const Step& step = program_.steps[index];
+    for (const Store& store : program_.stores) {
+      if (store.step != index || program_.fold.is_resident()) continue;
+      value(index).in_place = true;
+      routine_.streams.push_back({.reducer = reducer_of(step),
+                                  .gives_position = ops::gives_position(step.reduction),
+                                  .by_runs = arg == index,
+                                  .arg = arg,
+                                  .item = value(arg).item,
+                                  .out = store.data,
+                                  .out_item = itemsize(step.dtype)});
+    }
+  }
+
+  /// Whether a step is a comparison of floats that only one `where` of such floats reads. The
+  /// machine then does both, and makes no bools.
+  bool only_selects(int index) const {
+    const Step& step = program_.steps[index];
+    const bool orders = step.op == Op::less || step.op == Op::less_equal ||
+                        step.op == Op::greater || step.op == Op::greater_equal;
+    if (step.kind != Step::Kind::apply || !orders || states_[index].uses != 1) return false;
+    const DType dtype = program_.operand_dtype(step);
+    return (dtype == float32 || dtype == float64) &&
+           std::ranges::any_of(program_.steps, [&](const Step& reader) {
+             return reader.kind == Step::Kind::apply && reader.op == Op::where &&
+                    reader.args[0] == index && reader.dtype == dtype;
+           });
+  }
+
+  void emit_select(int index) {
+    const auto [condition, chosen, other] = program_.steps[index].args;
+    const Step& test = program_.steps[condition];
+    const bool swapped = test.op == Op::greater || test.op == Op::greater_equal;
+    const bool strict = test.op == Op::less || test.op == Op::greater;
+    const std::array<Routine::Operation, 4> operations = {{
+        {Opcode::load, test.args[swapped ? 1 : 0]},
+        {strict ? Opcode::less : Opcode::less_equal, test.args[swapped ? 0 : 1]},
+        {Opcode::select, chosen},
+        {Opcode::otherwise, other},
+    }};
+    continue_run(index);
+    spill();
+    for (const auto& [opcode, operand] : operations) {
+      prepare(operand);
+      instruct(opcode, operand);
+      --states_[operand].uses;
+    }
+    held_ = index;
+  }
+
+  /// Starts a machine call for the step `index`, unless the one being built suits it.
+  void continue_run(int index) {
+    const Step& step = program_.steps[index];
+    const Machine machine = step.dtype == float32 ? routine_.kernels->float32_machine
+                                                  : routine_.kernels->float64_machine;
+    if (run_.machine != machine || run_.space != value(index).space) {
+      close_run();
+      run_.machine = machine;
+      run_.space = value(index).space;
+      run_.code_begin = routine_.code.size();
+    }
+  }
+
+  void emit_instructions(int index, Opcodes opcodes) {
+    const Step& step = program_.steps[index];
+    continue_run(index);
+    const int a = step.args[0];
+    int b = step.args[1];
+    prepare(a);
+    if (b >= 0) prepare(b);
+    if (a == b && step.op == Op::multiply) {
+      --states_[std::exchange(b, -1)].uses;
+      opcodes.plain = Opcode::square;
+    }
+    const int held = b >= 0 && held_ == b && a != b ? b : a;
+    const bool in_accumulator = held == held_;
+    --states_[held].uses;
+    spill();
+    if (!in_accumulator) instruct(Opcode::load, held);
+    if (b < 0) {
+      routine_.code.push_back({.opcode = opcodes.plain, .value = held});
+    } else {
+      instruct(held == a ? opcodes.plain : opcodes.reversed, held == a ? b : a);
+      --states_[held == a ? b : a].uses;
+    }
+    held_ = index;
+  }
+
+  void instruct(Opcode opcode, int operand) {
+    const int variant = routine_.is_uniform(operand, run_.space) ? 1 : 0;
+    routine_.code.push_back({static_cast<Opcode>(static_cast<int>(opcode) + variant), operand});
+  }
+
+  /// Stores the accumulator if anything else needs its value.
+  void spill() {
+    if (held_ >= 0 && states_[held_].uses > 0) routine_.code.push_back({Opcode::store, held_});
+    held_ = -1;
+  }
+
+  /// Ends the run by storing the accumulator, or with the step `sum` of it.
+  void close_run(int sum = -1) {
+    if (run_.machine == nullptr) return;
+    if (sum >= 0) {
+      --states_[held_].uses;
+      spill();
+    }
+    run_.out = sum >= 0 ? sum : std::exchange(held_, -1);
+    run_.streams = sum < 0 && states_[run_.out].streams;
+    routine_.code.push_back({sum >= 0 ? Opcode::end_sum : Opcode::end_store, run_.out});
+    run_.cost = static_cast<int>(routine_.code.size() - run_.code_begin + 1) / 2;
+    run_.code_end = routine_.code.size();
+    routine_.calls.push_back(std::exchange(run_, {.kind = Call::Kind::machine}));
+  }
+
+  const Program& program_;
+  const Grid& grid_;
+  Routine& routine_;
+  std::vector<State> states_;
+  std::vector<Call> stores_;
+  /// The machine call being built. Loads that it needs go before it.
+  Call run_ = {.kind = Call::Kind::machine};
+  /// The value in the accumulator.
+  int held_ = -1;
+};
+
+}  // namespace
+
+Routine::Routine(const Program& program, const Grid& grid, const Kernels& kernels)
+    : kernels(&kernels), style(program.fold.style) {
+  Compiler(program, grid, *this).compile();
+  assign_slots(*this);
+}
+
+std::int64_t Routine::bytes_per_element() const noexcept {
+  std::int64_t total = 0;
+  for (const Slot& slot : slots) {
+    if (slot.touched && slot.space == Space::tile) total += slot.item;
+  }
+  return total;
+}
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "devices/cpu/tiles/window.hpp"
+#include "ir/program.hpp"
+
+namespace ndfuse::backend::cpu {
+
+/// A program's loop, seen as a matrix.
+struct Grid {
+  Dims row_axes;
+  Dims col_axes;
+  /// Whether some operand runs across the columns, so that tiles should be square.
+  bool crosswise = false;
+
+  explicit Grid(const Program& program);
+};
+
+/// Cuts `total` positions into pieces of at most `piece`, none crossing a multiple of `span`.
+struct Partition {
+  std::int64_t total = 1;
+  std::int64_t span = 1;
+  std::int64_t piece = 1;
+
+  std::int64_t count() const noexcept { return total / span * ceil_div(span, piece); }
+  Range operator[](std::int64_t index) const noexcept {
+    const std::int64_t per_span = ceil_div(span, piece);
+    const std::int64_t within = index % per_span * piece;
+    return {.begin = (index / per_span * span) + within, .count = std::min(piece, span - within)};
+  }
+  /// The piece after `range`, wrapping to the first. Unlike `[]` it rarely divides.
+  Range after(Range range) const noexcept {
+    const std::int64_t begin = range.begin + range.count == total ? 0 : range.begin + range.count;
+    const std::int64_t within = span == total ? begin : begin % span;
+    return {.begin = begin, .count = std::min(piece, span - within)};
+  }
+};
+
+/// The tiles of a program with no streamed reduction.
+struct Tiling {
+  Partition rows;
+  Partition cols;
+
+  /// Tiles of about `elements`.
+  Tiling(const Program& program, const Grid& grid, std::int64_t elements);
+};
+
+/// The shape of a streamed reduction: `batches` matrices of `length` rows and `width` columns, each
+/// reduced down its columns. All of it follows from the fold, and so does the order of summation.
+struct Streaming {
+  std::int64_t batches = 1;
+  std::int64_t length = 1;
+  std::int64_t width = 1;
+  /// A narrow matrix is read this many rows abreast, to fill the vectors.
+  std::int64_t abreast = 1;
+  /// The rows are cut into chunks, whose results are merged in order.
+  std::int64_t chunk_length = 1;
+
+  explicit Streaming(const Program& program);
+
+  /// Tiles and chunks have whole multiples of this many rows: whole groups, and whole short runs.
+  std::int64_t granule() const noexcept {
+    return width == 1 ? short_row_bytes / itemsize(float32) : abreast * ReduceKernels::row_group;
+  }
+  bool is_narrow() const noexcept { return width < 64; }
+  std::int64_t chunks() const noexcept { return ceil_div(length, chunk_length); }
+};
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/layout.hpp"
+#include "devices/cpu/block_cache.hpp"
+#include "devices/cpu/kernels/kernels.hpp"
+
+namespace ndfuse::backend::cpu {
+
+/// A rectangle of the loop, seen as a matrix whose rows and columns are each a group of axes.
+struct Tile {
+  Range rows;
+  Range cols;
+
+  friend bool operator==(const Tile&, const Tile&) = default;
+};
+
+/// Evenly spaced runs of bytes.
+struct Extent {
+  Rows rows;
+  std::int64_t count = 0;
+  std::int64_t row_bytes = 0;
+};
+
+/// How one operand steps along a group of axes.
+class Walk {
+ public:
+  Walk(const Dims& extents, const Strides& strides, const Dims& axes, std::int64_t item);
+
+  /// In bytes, as are all its offsets.
+  std::int64_t inner_stride() const noexcept { return strides_.back(); }
+  bool stands_still() const noexcept { return extents_.size() == 1 && strides_[0] == 0; }
+  /// After how many positions the offsets repeat, or 0 if they never do.
+  std::int64_t period() const noexcept { return period_; }
+  /// How many positions from `position` on are evenly spaced.
+  std::int64_t run_length(std::int64_t position) const noexcept {
+    return extents_.back() - (extents_.size() == 1 ? position : position % extents_.back());
+  }
+  std::int64_t offset(std::int64_t position) const noexcept {
+    std::int64_t total = 0;
+    for (std::size_t axis = extents_.size() - 1; axis > 0; --axis) {
+      total += position % extents_[axis] * strides_[axis];
+      position /= extents_[axis];
+    }
+    return total + (position * strides_[0]);
+  }
+
+ private:
+  friend class Window;
+
+  Dims extents_;
+  Strides strides_;
+  std::int64_t period_ = 0;
+};
+
+/// One operand's memory, addressed by tiles.
+class Window {
+ public:
+  Window(std::byte* data, std::int64_t item, Walk rows, Walk cols, const Blocks* blocks)
+      : data_(data), blocks_(blocks), item_(item), rows_(std::move(rows)), cols_(std::move(cols)) {}
+
+  const Walk& rows() const noexcept { return rows_; }
+  const Walk& cols() const noexcept { return cols_; }
+  std::int64_t item() const noexcept { return item_; }
+
+  /// The tile in place if its rows are contiguous and evenly spaced, and otherwise null.
+  Rows locate(const Tile& tile) const noexcept {
+    return blocks_ == nullptr ? even_rows(tile) : Rows{};
+  }
+  /// The same in one decoded block, which lasts until the operand is next read.
+  Rows locate(const Tile& tile, BlockCache& cache) const noexcept;
+
+  std::byte* origin(const Tile& tile) const noexcept {
+    return data_ + rows_.offset(tile.rows.begin) + cols_.offset(tile.cols.begin);
+  }
+
+  /// The memory of as much of the tile as is evenly spaced, unless its elements lie far apart.
+  Extent reach(const Tile& tile) const noexcept;
+  /// The bytes that come from memory with each element.
+  std::int64_t reach_per_element() const noexcept;
+
+  /// The first tile that holds the same elements as `tile`.
+  Tile first_like(Tile tile) const noexcept;
+
+  /// `cache` may be null unless the operand is compressed.
+  void gather(const Tile& tile, Patch to, CopyKernel copy, BlockCache* cache) const;
+  void scatter(const Tile& tile, Patch from, CopyKernel copy) const;
+
+  /// Writes `base` plus each element's offset, row after row.
+  void write_offsets(const Tile& tile, std::int64_t base, std::int64_t* out,
+                     const Kernels& kernels) const noexcept;
+
+ private:
+  struct Box;
+
+  Rows even_rows(const Tile& tile) const noexcept {
+    const bool contiguous =
+        tile.cols.count == 1 ||
+        (cols_.inner_stride() == item_ && cols_.run_length(tile.cols.begin) >= tile.cols.count);
+    if (!contiguous || rows_.run_length(tile.rows.begin) < tile.rows.count) return {};
+    return {.data = origin(tile), .stride = rows_.inner_stride()};
+  }
+
+  /// Adds to `box` the axes of the largest block that starts `range`, and gives its size.
+  static std::int64_t take_block(const Walk& walk, Range range, std::int64_t tile_stride, Box& box);
+  /// Calls `move(in_memory, in_tile, rows, cols)` for patches that make up the tile.
+  template <class Move>
+  void transfer(const Tile& tile, Patch buffer, const Move& move) const;
+
+  std::byte* data_;
+  const Blocks* blocks_;
+  std::int64_t item_;
+  Walk rows_;
+  Walk cols_;
+};
+
+}  // namespace ndfuse::backend::cpu

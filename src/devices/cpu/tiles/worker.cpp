@@ -1,0 +1,264 @@
+#include "devices/cpu/tiles/worker.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/tuning.hpp"
+
+namespace ndfuse::backend::cpu {
+namespace {
+
+constexpr Tile no_tile = {.rows = {0, 0}, .cols = {0, 0}};
+
+}  // namespace
+
+Worker::Worker(const Routine& routine, std::int64_t rows, std::int64_t cols, Carver& scratch,
+               BlockCache* cache) noexcept
+    : routine_(routine),
+      cache_(cache),
+      prefetcher_(routine),
+      most_rows_(rows),
+      most_cols_(cols),
+      slots_(scratch.take<std::byte*>(std::ssize(routine.slots))),
+      located_(scratch.take<Rows>(std::ssize(routine.values))),
+      held_(scratch.take<Tile>(std::ssize(routine.values))),
+      code_(scratch.take<Instruction>(std::ssize(routine.code))),
+      aimed_(scratch.take<bool>(std::ssize(routine.windows))),
+      column_scratch_(scratch.take(routine.style == Fold::Style::columns ? cols * 16 : 0)) {
+  for (std::size_t slot = 0; slot < routine.slots.size(); ++slot) {
+    std::byte* memory =
+        scratch.take(capacity(routine.slots[slot].space) * routine.slots[slot].item);
+    if (!scratch.only_measures()) slots_[slot] = memory;
+  }
+  if (scratch.only_measures()) return;
+  for (std::size_t at = 0; at < routine.code.size(); ++at) {
+    code_[at] = {routine.code[at].opcode, routine.values[routine.code[at].value].local ? 0 : -1};
+  }
+  std::fill_n(held_, routine.values.size(), no_tile);
+  std::fill_n(aimed_, routine.windows.size(), false);
+  for (std::size_t value = 0; value < routine.values.size(); ++value) {
+    located_[value] = {.data = const_cast<std::byte*>(routine.values[value].fixed)};
+  }
+}
+
+std::int64_t Worker::capacity(Space space) const noexcept {
+  if (space == Space::tile) return most_rows_ * most_cols_;
+  return routine_.style == Fold::Style::rows ? most_rows_ : most_cols_;
+}
+
+Rows Worker::slot_of(int value, std::int64_t cols) const noexcept {
+  return {.data = slots_[routine_.values[value].slot],
+          .stride = cols * routine_.values[value].item};
+}
+
+/// A value of the line has a single row, so its stride says how the tile's rows step along it.
+void Worker::place(int value, Rows rows) noexcept {
+  if (routine_.values[value].space == Space::line) {
+    rows.stride = routine_.style == Fold::Style::rows ? routine_.values[value].item : 0;
+  }
+  located_[value] = rows;
+}
+
+void Worker::resize(const Tile& tile) noexcept {
+  cols_ = tile.cols.count;
+  for (int value = 0; value < std::ssize(routine_.values); ++value) {
+    if (routine_.values[value].slot >= 0) place(value, slot_of(value, cols_));
+  }
+}
+
+void Worker::run(const Tile& tile, const Tile& next) noexcept {
+  prefetcher_.aim(next);
+  if (tile.cols.count != cols_) resize(tile);
+  const Tile line = {.rows = {},
+                     .cols = routine_.style == Fold::Style::rows ? tile.rows : tile.cols};
+  for (const Call& call : routine_.calls) {
+    const Tile& part = call.space == Space::line ? line : tile;
+    switch (call.kind) {
+      case Call::Kind::load: load(call, part); break;
+      case Call::Kind::position:
+        routine_.windows[call.window].write_offsets(
+            part, call.offset, reinterpret_cast<std::int64_t*>(located_[call.out].data),
+            *routine_.kernels);
+        break;
+      case Call::Kind::aim: {
+        const Rows destination = routine_.windows[call.window].locate(part);
+        aimed_[call.window] = destination.data != nullptr;
+        place(call.out, aimed_[call.window] ? destination : slot_of(call.out, cols_));
+        break;
+      }
+      case Call::Kind::expand: expand(call, part); break;
+      case Call::Kind::kernel: run_kernel(call, part); break;
+      case Call::Kind::machine: run_machine(call, part); break;
+      case Call::Kind::reduce: reduce(call, part); break;
+      case Call::Kind::store: store(call, part); break;
+    }
+  }
+}
+
+void Worker::load(const Call& call, const Tile& tile) noexcept {
+  const Routine::Value& value = routine_.values[call.out];
+  const Window& window = routine_.windows[call.window];
+  const Tile wanted = {.rows = tile.rows, .cols = value.uniform ? Range{} : tile.cols};
+  Rows rows = value.in_block ? window.locate(wanted, *cache_) : window.locate(wanted);
+  if (rows.data == nullptr) {
+    rows = slot_of(call.out, wanted.cols.count);
+    const Tile contents = window.first_like(wanted);
+    if (!value.keeps_slot || std::exchange(held_[call.out], contents) != contents) {
+      const auto part = [&](Range down, Range across) {
+        std::byte* const to = rows.data + (down.begin * rows.stride) + (across.begin * value.item);
+        down.begin += wanted.rows.begin;
+        across.begin += wanted.cols.begin;
+        window.gather({down, across}, {to, rows.stride, value.item},
+                      routine_.kernels->copy(value.item), cache_);
+      };
+      prefetcher_.in_pieces(wanted.rows.count, wanted.cols.count, call.cost, part, 512);
+    }
+  }
+  place(call.out, rows);
+}
+
+void Worker::expand(const Call& call, const Tile& tile) noexcept {
+  const Routine::Value& value = routine_.values[call.out];
+  const CopyKernel copy = routine_.kernels->copy(value.item);
+  const Patch to = {located_[call.out].data, located_[call.out].stride, value.item};
+  const Patch from = {located_[call.args[0]].data, located_[call.args[0]].stride, 0};
+  if (!value.keeps_slot) {
+    copy(to, from, tile.rows.count, tile.cols.count);
+  } else if (std::exchange(held_[call.out], tile) == no_tile) {
+    copy(to, from, 1, capacity(call.space));
+  }
+}
+
+/// Whether each row of `value` follows the last, so that the tile can be run as one long row.
+bool Worker::is_flat(int value, Space space, std::int64_t cols) const noexcept {
+  const std::int64_t row_bytes =
+      routine_.is_uniform(value, space) ? 0 : cols * routine_.values[value].item;
+  return located_[value].stride == row_bytes;
+}
+
+void Worker::run_kernel(const Call& call, const Tile& tile) noexcept {
+  std::int64_t rows = tile.rows.count;
+  std::int64_t cols = tile.cols.count;
+  const auto flat = [&](int value) { return value < 0 || is_flat(value, call.space, cols); };
+  if (rows > 1 && flat(call.out) && std::ranges::all_of(call.args, flat)) {
+    cols *= std::exchange(rows, 1);
+  }
+  prefetcher_.in_pieces(
+      rows, cols, call.cost,
+      [&](Range down, Range across) {
+        for (std::int64_t row = down.begin; row < down.begin + down.count; ++row) {
+          const auto at = [&](int value) {
+            if (value < 0) return static_cast<std::byte*>(nullptr);
+            return located_[value].data + (row * located_[value].stride) +
+                   (across.begin * routine_.values[value].item);
+          };
+          call.kernel(at(call.out), at(call.args[0]), at(call.args[1]), at(call.args[2]),
+                      across.count);
+        }
+      },
+      64);
+}
+
+void Worker::run_machine(const Call& call, const Tile& tile) noexcept {
+  std::int64_t rows = tile.rows.count;
+  std::int64_t cols = tile.cols.count;
+  const std::span code(code_ + call.code_begin, code_ + call.code_end);
+  bool flat = rows > 1 && code.back().opcode != Opcode::end_sum;
+  for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
+    const auto [opcode, value] = routine_.code[at];
+    if (!reads_operand(opcode) && !writes_operand(opcode)) continue;
+    code_[at].rows = located_[value];
+    flat = flat && is_flat(value, call.space, cols);
+  }
+  if (routine_.style == Fold::Style::streamed && code.back().opcode == Opcode::end_sum) {
+    return sum_runs(call, cols);
+  }
+  if (flat) cols *= std::exchange(rows, 1);
+  const Rows out = located_[call.out];
+  const bool streams = call.streams && out.data != slot_of(call.out, 0).data;
+  // A sum takes whole rows, and a cut would leave more parts of cache lines to stream.
+  const bool is_whole =
+      code.back().opcode == Opcode::end_sum ||
+      (streams &&
+       (reinterpret_cast<std::uintptr_t>(out.data) | (rows > 1 ? out.stride : 0)) % cache_line !=
+           0);
+  prefetcher_.in_pieces(
+      rows, cols, call.cost,
+      [&](Range down, Range across) { call.machine(code, down, across, streams); },
+      is_whole ? cols : 128, cols < 128 ? 16 : 1);
+}
+
+/// Runs a machine on a tile of one row, as rows of `short_row_bytes` and then what is left.
+void Worker::sum_runs(const Call& call, std::int64_t count) noexcept {
+  const std::span code(code_ + call.code_begin, code_ + call.code_end);
+  const std::int64_t item = routine_.values[call.out].item;
+  const std::int64_t run = short_row_bytes / item;
+  for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
+    code_[at].rows.stride = routine_.values[routine_.code[at].value].uniform ? 0 : short_row_bytes;
+  }
+  code.back().rows.stride = item;
+  prefetcher_.in_pieces(
+      count / run, run, call.cost,
+      [&](Range down, Range across) { call.machine(code, down, across, false); }, run);
+  if (count % run == 0) return;
+  for (Instruction& instruction : code) {
+    if (instruction.rows.data == nullptr || instruction.position_mask == 0) continue;
+    instruction.rows.data += count / run * instruction.rows.stride;
+  }
+  call.machine(code, {}, {0, count % run}, false);
+}
+
+void Worker::reduce_rows(const Call& call, Rows in, std::int64_t rows, std::int64_t cols) noexcept {
+  const auto part = [&](Range down, Range /*across*/) {
+    call.reducer->each_row(located_[call.out].data + (down.begin * routine_.values[call.out].item),
+                           {in.data + (down.begin * in.stride), in.stride}, down.count, cols);
+  };
+  prefetcher_.in_pieces(rows, cols, call.cost, part, cols, cols < 128 ? 16 : 1);
+}
+
+void Worker::reduce(const Call& call, const Tile& tile) noexcept {
+  std::byte* out = located_[call.out].data;
+  const Rows in = located_[call.args[0]];
+  if (routine_.style == Fold::Style::streamed) {
+    const std::int64_t item = routine_.values[call.out].item;
+    const std::int64_t runs = tile.cols.count * item / short_row_bytes;
+    const std::int64_t rest = tile.cols.count % (short_row_bytes / item);
+    reduce_rows(call, {in.data, short_row_bytes}, runs, short_row_bytes / item);
+    if (rest != 0)
+      call.reducer->each_row(out + (runs * item), {in.data + (runs * short_row_bytes)}, 1, rest);
+  } else if (routine_.style == Fold::Style::rows) {
+    reduce_rows(call, in, tile.rows.count, tile.cols.count);
+  } else {
+    call.reducer->each_column(out, column_scratch_, in, tile.rows.count, tile.cols.count);
+  }
+}
+
+void Worker::store(const Call& call, const Tile& tile) noexcept {
+  if (aimed_[call.window]) return;
+  const int value = call.args[0];
+  const std::int64_t item = routine_.values[value].item;
+  const Patch from = {located_[value].data, located_[value].stride,
+                      routine_.is_uniform(value, call.space) ? 0 : item};
+  const Window& window = routine_.windows[call.window];
+  const Rows to = call.streams && from.col_stride != 0 ? window.locate(tile) : Rows{};
+  if (to.data == nullptr) return window.scatter(tile, from, routine_.kernels->copy(item));
+  std::int64_t rows = tile.rows.count;
+  std::int64_t cols = tile.cols.count;
+  if (to.stride == cols * item && from.row_stride == to.stride) cols *= std::exchange(rows, 1);
+  // Pieces end on cache lines, after a first one that is short.
+  const std::int64_t lead =
+      rows > 1 ? 0
+               : std::min<std::int64_t>(
+                     -reinterpret_cast<std::uintptr_t>(to.data) % cache_line / item, cols);
+  std::memcpy(to.data, from.data, lead * item);
+  const auto part = [&](Range down, Range across) {
+    const std::int64_t first = (lead + across.begin) * item;
+    for (std::int64_t row = down.begin; row < down.begin + down.count; ++row) {
+      routine_.kernels->stream(to.data + (row * to.stride) + first,
+                               from.data + (row * from.row_stride) + first, across.count * item);
+    }
+  };
+  if (cols > lead) prefetcher_.in_pieces(rows, cols - lead, call.cost, part, rows > 1 ? cols : 128);
+}
+
+}  // namespace ndfuse::backend::cpu

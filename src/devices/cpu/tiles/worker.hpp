@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "devices/cpu/tiles/prefetcher.hpp"
+#include "devices/cpu/tiles/tile_loop.hpp"
+
+namespace ndfuse::backend::cpu {
+
+/// Hands out consecutive pieces of a buffer, each on its own cache lines. With no buffer, it only
+/// measures.
+class Carver {
+ public:
+  explicit Carver(std::byte* buffer = nullptr) noexcept : buffer_(buffer) {}
+
+  template <class T = std::byte>
+  T* take(std::int64_t count) noexcept {
+    std::byte* piece = buffer_ != nullptr ? buffer_ + used_ : nullptr;
+    // The odd number of lines keeps equal pieces from falling on the same cache sets.
+    used_ += round_up(count * static_cast<std::int64_t>(sizeof(T)), 128) + 64;
+    return reinterpret_cast<T*>(piece);
+  }
+
+  bool only_measures() const noexcept { return buffer_ == nullptr; }
+  std::int64_t used() const noexcept { return used_; }
+
+ private:
+  std::byte* buffer_;
+  std::int64_t used_ = 0;
+};
+
+/// Runs a routine on one tile after another, on one thread. It allocates nothing.
+class Worker {
+ public:
+  /// No tile may have more than `rows` or `cols`.
+  Worker(const Routine& routine, std::int64_t rows, std::int64_t cols, Carver& scratch,
+         BlockCache* cache) noexcept;
+
+  /// `next` is the tile that is likely to follow.
+  void run(const Tile& tile, const Tile& next) noexcept;
+  /// Where the last tile's elements of a value are.
+  Rows rows_of(int value) const noexcept { return located_[value]; }
+  Prefetcher& prefetcher() noexcept { return prefetcher_; }
+
+ private:
+  using Call = Routine::Call;
+
+  std::int64_t capacity(Space space) const noexcept;
+  Rows slot_of(int value, std::int64_t cols) const noexcept;
+  void resize(const Tile& tile) noexcept;
+  void place(int value, Rows rows) noexcept;
+  bool is_flat(int value, Space space, std::int64_t cols) const noexcept;
+
+  void load(const Call& call, const Tile& tile) noexcept;
+  void expand(const Call& call, const Tile& tile) noexcept;
+  void run_kernel(const Call& call, const Tile& tile) noexcept;
+  void run_machine(const Call& call, const Tile& tile) noexcept;
+  void sum_runs(const Call& call, std::int64_t count) noexcept;
+  void reduce_rows(const Call& call, Rows in, std::int64_t rows, std::int64_t cols) noexcept;
+  void reduce(const Call& call, const Tile& tile) noexcept;
+  void store(const Call& call, const Tile& tile) noexcept;
+
+  const Routine& routine_;
+  BlockCache* cache_;
+  Prefetcher prefetcher_;
+  std::int64_t most_rows_;
+  std::int64_t most_cols_;
+  std::byte** slots_;
+  Rows* located_;
+  /// For each value that keeps its slot, the tile that the slot holds.
+  Tile* held_;
+  Instruction* code_;
+  /// For each window, whether the current tile is computed straight into it.
+  bool* aimed_;
+  std::byte* column_scratch_;
+  std::int64_t cols_ = 0;
+};
+
+}  // namespace ndfuse::backend::cpu

@@ -1,0 +1,86 @@
+#include "devices/cuda/codegen/kernel_cache.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/fork.hpp"
+#include "core/tuning.hpp"
+#include "devices/cuda/codegen/disk_cache.hpp"
+#include "devices/cuda/codegen/source.hpp"
+
+namespace ndfuse::backend::cuda {
+namespace {
+
+constexpr auto headers = std::to_array<Header>({
+#include "device_headers.inc"
+});
+
+// Contraction into FMA would make a result depend on what is fused with it.
+constexpr std::array flags = {"--std=c++20", "--fmad=false", "--device-as-default-execution-space"};
+
+struct Entry {
+  std::shared_ptr<const Kernels> kernels;
+  std::uint64_t last_use = 0;
+};
+
+constinit std::mutex mutex;
+[[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
+auto* const loaded = new std::array<std::map<KernelKey, Entry>, most_gpus>;
+constinit std::uint64_t uses = 0;
+
+std::string cache_key(const std::string& source, std::string_view architecture) {
+  std::string key = text(compiler_version(), '\n', architecture, '\n');
+  for (const char* flag : flags) key += text(flag, '\n');
+  for (const Header& header : headers) key += text(header.name, '\n', header.text);
+  return key + source;
+}
+
+std::shared_ptr<const Kernels> build(Gpu& gpu, const KernelKey& wanted, std::string_view& origin) {
+  const Form* const form = std::get_if<Form>(&wanted);
+  const std::string source = form != nullptr ? kernel_source(*form) : std::get<std::string>(wanted);
+  const std::string key = cache_key(source, gpu.architecture());
+  const DiskCache disk = DiskCache::configured();
+  std::optional<std::string> cubin = disk.find(key);
+  origin = cubin ? "from disk" : "compiled";
+  if (!cubin) {
+    cubin = compile_generated(source, gpu.architecture()).cubin;
+    disk.store(key, *cubin);
+  }
+  auto kernels = std::make_shared<Kernels>(gpu);
+  kernels->module.load(*cubin).check();
+  kernels->pass = kernels->module.function("pass");
+  if (form != nullptr && form->style == Form::Style::streamed)
+    kernels->finish = kernels->module.function("finish");
+  return kernels;
+}
+
+}  // namespace
+
+Compiled compile_generated(const std::string& source, std::string_view architecture) {
+  return compile(source, architecture, {flags.begin(), flags.end()}, headers);
+}
+
+std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const KernelKey& wanted,
+                                           std::string_view& origin) {
+  std::map<KernelKey, Entry>& entries = (*loaded)[gpu.device().index];
+  origin = "in memory";
+  {
+    const std::scoped_lock lock(mutex);
+    if (const auto found = entries.find(wanted); found != entries.end()) {
+      found->second.last_use = ++uses;
+      return found->second.kernels;
+    }
+  }
+  // Compiling and unloading take long, so neither holds the lock.
+  std::shared_ptr<const Kernels> kernels = build(gpu, wanted, origin);
+  std::vector<std::map<KernelKey, Entry>::node_type> evicted;
+  const std::scoped_lock lock(mutex);
+  entries.try_emplace(wanted, kernels, ++uses);
+  while (std::ssize(entries) > tuning.loaded_kernels) {
+    evicted.push_back(entries.extract(std::ranges::min_element(
+        entries, {}, [](const auto& entry) { return entry.second.last_use; })));
+  }
+  return kernels;
+}
+
+}  // namespace ndfuse::backend::cuda

@@ -1,0 +1,200 @@
+#include "devices/cuda/codegen/schedule.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "core/text.hpp"
+#include "core/tuning.hpp"
+#include "devices/cuda/kernels/sizes.hpp"
+
+namespace ndfuse::backend::cuda {
+namespace {
+
+using device::block_threads;
+
+template <class T>
+Cell cell_of(T value) {
+  Cell cell;
+  std::memcpy(cell.bytes, static_cast<const void*>(&value), sizeof(T));
+  return cell;
+}
+
+/// The logarithm of the team that gives each thread about `each` of `count` items.
+int lane_bits_for(std::int64_t count, std::int64_t each) {
+  const std::int64_t lanes = std::min<std::int64_t>(ceil_div(count, each), block_threads);
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lanes - 1)));
+}
+
+Pace pace_of(const Strides& strides) {
+  if (strides.back() == 0) return Pace::still;
+  return strides.back() == 1 ? Pace::adjacent : Pace::strided;
+}
+
+std::int64_t reach(const Dims& extents, const Strides& strides) {
+  std::int64_t total = 0;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis)
+    total += (extents[axis] - 1) * std::abs(strides[axis]);
+  return total;
+}
+
+}  // namespace
+
+Schedule::Schedule(Program given) : program_(std::move(given)) {
+  program_.collapse_kept_axes();
+  if (program_.fold.style == Fold::Style::none) arrange_elementwise();
+  else arrange_fold();
+  fill_form();
+}
+
+void Schedule::arrange_elementwise() {
+  if (program_.extents.empty()) {
+    program_.extents = {1};
+    for (Strides* strides : program_.all_strides()) *strides = {1};
+  }
+  // With a transposed operand, a block takes a square, so that it uses whole cache lines of both.
+  const std::size_t rank = program_.extents.size();
+  if (const auto axis = program_.crosswise_axis();
+      axis && program_.extents[*axis] >= 16 && program_.extents.back() >= 16) {
+    std::swap(program_.extents[*axis], program_.extents[rank - 2]);
+    for (Strides* strides : program_.all_strides())
+      std::swap((*strides)[*axis], (*strides)[rank - 2]);
+    row_bits_ = 5;
+    pack_bits_ = 3;
+  }
+  // A pack is 16 bytes of the widest operand. Dear work is not worth repeating in the text.
+  constexpr int dearest_packed = 256;
+  std::int64_t widest = 2;
+  for (const Step& step : program_.steps) {
+    if (step.kind == Step::Kind::load) widest = std::max(widest, itemsize(step.dtype));
+  }
+  for (const Store& store : program_.stores)
+    widest = std::max(widest, itemsize(program_.steps[store.step].dtype));
+  form_.pack = program_.cost() > dearest_packed ? 1 : static_cast<int>(16 / widest);
+}
+
+// This fixes the order of the arithmetic, so it looks at the fold and the number of results alone.
+void Schedule::arrange_fold() {
+  constexpr std::int64_t elements_per_thread = 16;
+  constexpr std::int64_t threads_that_fill_a_gpu = std::int64_t{1} << 18U;
+  const Fold& fold = program_.fold;
+  length_ = product(fold.extents);
+  results_ = product(program_.extents) / length_;
+  form_.pack = device::fold_pack;
+  form_.style = fold.is_resident() ? Form::Style::resident : Form::Style::streamed;
+
+  // Neighbouring threads should read neighbouring elements, be those along the fold or across it.
+  const bool across = fold.style == Fold::Style::columns ||
+                      (fold.inner_rank > 0 && results_ >= device::warp_threads);
+  if (!across) lane_bits_ = lane_bits_for(length_, elements_per_thread);
+  if (fold.is_resident()) return;
+  const std::int64_t most_chunks =
+      std::max<std::int64_t>((length_ / elements_per_thread / 2) >> lane_bits_, 1);
+  chunks_ =
+      std::clamp<std::int64_t>((threads_that_fill_a_gpu >> lane_bits_) / results_, 1, most_chunks);
+}
+
+void Schedule::fill_form() {
+  const bool folds = form_.style != Form::Style::elementwise;
+  if (folds) program_.collapse_reduced_axes();
+  form_.kept_rank = static_cast<int>(program_.kept_rank());
+  form_.rank = static_cast<int>(program_.extents.size());
+  form_.wide = product(program_.extents) > tuning.narrow_index_limit;
+  for (const Strides* strides : program_.all_strides()) {
+    form_.wide = form_.wide || reach(program_.extents, *strides) > tuning.narrow_index_limit;
+  }
+
+  form_.values.reserve(program_.steps.size());
+  for (const Step& step : program_.steps) {
+    Form::Value value = {step.kind,   step.dtype, step.op,  step.reduction,
+                         Pace::still, true,       step.args};
+    if (step.has_strides()) {
+      value.pace = pace_of(step.strides);
+      value.per_result = folds && program_.ignores_fold(step.strides);
+    }
+    for (const int arg : step.args) {
+      if (arg >= 0 && step.kind != Step::Kind::reduce && !form_.values[arg].per_result)
+        value.per_result = false;
+    }
+    form_.values.push_back(value);
+  }
+  for (const Store& store : program_.stores) {
+    form_.outputs.push_back(
+        {store.step, pace_of(store.strides), folds && program_.ignores_fold(store.strides)});
+  }
+}
+
+std::int64_t Schedule::partial_bytes(const Step& reduce) const noexcept {
+  return chunks_ * results_ *
+         device::reducer_bytes(static_cast<int>(itemsize(program_.operand_dtype(reduce))));
+}
+
+std::int64_t Schedule::scratch_bytes() const noexcept {
+  std::int64_t total = 0;
+  for (const Step& step : program_.steps) {
+    if (step.kind == Step::Kind::reduce && chunks_ > 1) total += partial_bytes(step);
+  }
+  return total;
+}
+
+// An index is passed as 64 bits, of which a narrow kernel takes the low ones.
+Schedule::Launch Schedule::launch(std::int64_t threads,
+                                  std::initializer_list<std::int64_t> geometry,
+                                  std::byte* scratch) const {
+  static_assert(std::endian::native == std::endian::little);
+  Launch made = {
+      static_cast<unsigned>(std::min(ceil_div(threads, block_threads), tuning.most_blocks)), {}};
+  std::vector<Cell>& arguments = made.arguments;
+  arguments.reserve(8 + ((program_.steps.size() + program_.stores.size() + 1) * (form_.rank + 1)));
+  const auto add_all = [&](const auto& indices) {
+    for (const std::int64_t index : indices) arguments.push_back(cell_of(index));
+  };
+  arguments.push_back(cell_of(threads));
+  add_all(geometry);
+  add_all(program_.extents);
+  for (const Step& step : program_.steps) {
+    if (step.kind == Step::Kind::constant) arguments.push_back(step.constant);
+    if (step.kind == Step::Kind::load) arguments.push_back(cell_of(step.data));
+    if (step.kind == Step::Kind::position) arguments.push_back(cell_of(step.offset));
+    if (step.has_strides()) add_all(step.strides);
+    if (step.kind == Step::Kind::reduce && form_.style == Form::Style::streamed) {
+      arguments.push_back(cell_of(scratch));
+      if (scratch != nullptr) scratch += partial_bytes(step);
+    }
+  }
+  for (const Store& store : program_.stores) {
+    arguments.push_back(cell_of(store.data));
+    add_all(store.strides);
+  }
+  return made;
+}
+
+Schedule::Launch Schedule::first(std::byte* scratch) const {
+  if (form_.style != Form::Style::elementwise) {
+    return launch((results_ * chunks_) << lane_bits_, {results_, length_, chunks_, lane_bits_},
+                  scratch);
+  }
+  const Dims& extents = program_.extents;
+  const std::int64_t rows = form_.rank > 1 ? extents[form_.rank - 2] : 1;
+  const std::int64_t tiles_down = ceil_div(rows, std::int64_t{1} << row_bits_);
+  const std::int64_t tiles_across = ceil_div(extents.back(), form_.pack << pack_bits_);
+  const std::int64_t tiles = product(extents) / rows / extents.back() * tiles_down * tiles_across;
+  return launch(tiles << (row_bits_ + pack_bits_),
+                {tiles_down, tiles_across, row_bits_, pack_bits_}, scratch);
+}
+
+Schedule::Launch Schedule::second(std::byte* scratch) const {
+  const int lane_bits = lane_bits_for(chunks_, 4);
+  return launch(results_ << lane_bits, {results_, length_, chunks_, lane_bits}, scratch);
+}
+
+std::string Schedule::describe() const {
+  const std::string common =
+      text("packs of ", form_.pack, ", ", form_.wide ? 64 : 32, "-bit indices");
+  if (form_.style == Form::Style::elementwise) {
+    return text("elementwise", row_bits_ > 0 ? " in square tiles, " : ", ", common);
+  }
+  return text("teams of ", 1 << lane_bits_, ", chunks ", chunks_, ", ", common);
+}
+
+}  // namespace ndfuse::backend::cuda

@@ -1,0 +1,364 @@
+// In the text, step 3 has the parameters p3 and p3_0, p3_1, ..., the value v3, the loaded pack in3
+// and the reducer r3. Store 0 has the parameters q0, q0_0, ... The loop's axes are i0, i1, ... of
+// lengths n0, n1, ...
+#include "devices/cuda/codegen/source.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace ndfuse::backend::cuda {
+namespace {
+
+using Kind = Step::Kind;
+using ops::Reduction;
+
+std::string type_of(DType dtype) {
+  if (dtype == bool_) return "std::uint8_t";
+  if (is_integer(dtype)) return text("std::", dtype, "_t");
+  if (is_half(dtype)) return dtype == float16 ? "Float16" : "BFloat16";
+  const char* part = real_part(dtype) == float32 ? "float" : "double";
+  return is_complex(dtype) ? text("std::complex<", part, '>') : part;
+}
+
+std::string reducer_of(Reduction reduction, DType dtype) {
+  const std::string type = type_of(dtype);
+  if (reduction == Reduction::sum) {
+    return text(is_complex(dtype) ? "ComplexSum<" : "Sum<", type_of(real_part(dtype)), '>');
+  }
+  constexpr std::array bodies = {"add", "multiply", "minimum", "maximum", "less", "greater"};
+  return text(ops::gives_position(reduction) ? "Position<" : "Running<", type,
+              ", scalar::", bodies.at(static_cast<std::size_t>(reduction)), '<', type, ">>");
+}
+
+class Writer {
+ public:
+  explicit Writer(const Form& form)
+      : form_(form), last_(form.rank - 1), packed_(form.rank - form.kept_rank <= 1) {
+    for (const Form::Value& value : form.values) {
+      int stage = 0;
+      for (const int arg : value.args) stage = std::max(stage, arg >= 0 ? stages_[arg] : 0);
+      stages_.push_back(stage + (value.kind == Kind::reduce ? 1 : 0));
+    }
+  }
+
+  std::string write() {
+    line(R"(#include "devices/cuda/kernels/prelude.hpp")");
+    line("using namespace ndfuse;");
+    line("using namespace ndfuse::device;");
+    line("using Index = ", form_.wide ? "std::int64_t;" : "int;");
+    line("constexpr int pack = ", form_.pack, ';');
+    if (form_.style == Form::Style::elementwise) write_elementwise();
+    else write_fold();
+    if (form_.style == Form::Style::streamed) write_finish();
+    return std::move(out_);
+  }
+
+ private:
+  template <class... Parts>
+  void line(const Parts&... parts) {
+    out_ += text(std::string(2 * depth_, ' '), parts..., '\n');
+  }
+  template <class... Parts>
+  void open(const Parts&... parts) {
+    line(parts..., " {");
+    ++depth_;
+  }
+  void close() {
+    --depth_;
+    line('}');
+  }
+
+  int value_count() const { return static_cast<int>(form_.values.size()); }
+  std::string type(int index) const { return type_of(form_.values[index].dtype); }
+  std::string reducer(int index) const {
+    const Form::Value& value = form_.values[index];
+    return reducer_of(value.reduction, form_.values[value.args[0]].dtype);
+  }
+
+  /// The reductions whose results are ready after `stage` sweeps along the fold.
+  std::vector<int> reductions(int stage) const {
+    std::vector<int> found;
+    for (int index = 0; index < value_count(); ++index) {
+      if (form_.values[index].kind == Kind::reduce && stages_[index] == stage)
+        found.push_back(index);
+    }
+    return found;
+  }
+
+  void open_kernel(const char* name, const char* geometry) {
+    std::string list = text("Index threads, ", geometry);
+    const auto add_indices = [&](const std::string& prefix) {
+      for (int axis = 0; axis < form_.rank; ++axis) list += text(", Index ", prefix, axis);
+    };
+    add_indices("n");
+    for (int index = 0; index < value_count(); ++index) {
+      const Kind kind = form_.values[index].kind;
+      if (kind == Kind::constant || kind == Kind::position)
+        list += text(",\n    ", type(index), " p", index);
+      if (kind == Kind::load) list += text(",\n    const ", type(index), "* p", index);
+      if (kind == Kind::load || kind == Kind::position) add_indices(text('p', index, '_'));
+      if (kind == Kind::reduce && form_.style == Form::Style::streamed) {
+        list += text(",\n    ", reducer(index), "* p", index);
+      }
+    }
+    for (std::size_t o = 0; o < form_.outputs.size(); ++o) {
+      list += text(",\n    ", type(form_.outputs[o].value), "* q", o);
+      add_indices(text('q', o, '_'));
+    }
+    open(R"(extern "C" __global__ void __launch_bounds__(block_threads) )", name, "(\n    ", list,
+         ')');
+    open(
+        "for (Index start = block_start<Index>(); start < threads; start += "
+        "grid_threads<Index>())");
+  }
+
+  void close_kernel() {
+    close();
+    close();
+  }
+
+  /// Defines the axes from `first` up to `end` by their position in C order, which is in `rest`.
+  void unravel(int first, int end) {
+    for (int axis = end - 1; axis > first; --axis)
+      line("const Index i", axis, " = split(rest, n", axis, ");");
+    if (first < end) line("const Index i", first, " = rest;");
+  }
+
+  /// An operand's place, in elements, by the axes before `end`.
+  static std::string offset(char letter, std::size_t number, int end) {
+    std::string sum;
+    for (int axis = 0; axis < end; ++axis)
+      sum += text(axis == 0 ? "i" : " + i", axis, " * ", letter, number, '_', axis);
+    return sum.empty() ? "0" : sum;
+  }
+
+  void define(int index) {
+    const Form::Value& value = form_.values[index];
+    const bool from_pack = packed_ && !value.per_result;
+    const std::string place = offset('p', index, value.per_result ? form_.kept_rank : form_.rank);
+    std::string args;
+    for (const int arg : value.args) args += arg >= 0 ? text(args.empty() ? "v" : ", v", arg) : "";
+    std::string formula;
+    switch (value.kind) {
+      case Kind::constant: formula = text('p', index); break;
+      case Kind::load:
+        formula = from_pack ? text("in", index, value.pace == Pace::still ? "" : ".at[e]")
+                            : text('p', index, '[', place, ']');
+        break;
+      case Kind::position:
+        formula = text('p', index, " + (", place, ')',
+                       from_pack ? text(" + std::int64_t{e} * p", index, '_', last_) : "");
+        break;
+      case Kind::apply:
+        formula = text("scalar::", ops::row(value.op).info.name, '(', args, ')');
+        break;
+      case Kind::cast:
+        formula = value.dtype == bool_ ? text("scalar::is_nonzero(", args, ')')
+                                       : text("scalar::cast<", type(index), ">(", args, ')');
+        break;
+      case Kind::reduce: formula = text('r', index, ".result()"); break;
+    }
+    // A constant that was cast when the program was made is left with no reader.
+    line(value.kind == Kind::constant ? "[[maybe_unused]] const " : "const ", type(index), " v",
+         index, " = ", formula, ';');
+  }
+
+  void define_per_result(int stage) {
+    for (int index = 0; index < value_count(); ++index) {
+      if (form_.values[index].per_result && stages_[index] == stage) define(index);
+    }
+  }
+
+  /// The values that differ along the fold, and that these reductions or the stores need.
+  std::vector<int> needed_by(const std::vector<int>& reduced, bool stores) const {
+    std::vector<bool> needed(value_count());
+    for (const int index : reduced) needed[form_.values[index].args[0]] = true;
+    for (const Form::Output& output : form_.outputs) {
+      if (stores && !output.per_result) needed[output.value] = true;
+    }
+    std::vector<int> found;
+    for (int index = value_count(); index-- > 0;) {
+      if (!needed[index] || form_.values[index].per_result) continue;
+      found.insert(found.begin(), index);
+      for (const int arg : form_.values[index].args) {
+        if (arg >= 0) needed[arg] = true;
+      }
+    }
+    return found;
+  }
+
+  /// The arguments that say where a pack is.
+  std::string pack_place(char letter, std::size_t number, Pace pace) const {
+    if (pace == Pace::adjacent)
+      return text(letter, number, " + (", offset(letter, number, last_), " + i", last_, "), count");
+    return text(letter, number, " + (", offset(letter, number, form_.rank), "), ", letter, number,
+                '_', last_, ", count");
+  }
+
+  void load_pack(int index) {
+    const Pace pace = form_.values[index].pace;
+    if (pace == Pace::still)
+      return line("const auto in", index, " = p", index, '[', offset('p', index, last_), "];");
+    line("const auto in", index, pace == Pace::adjacent ? " = load_adjacent" : " = load_strided",
+         "<pack>(", pack_place('p', index, pace), ");");
+  }
+
+  /// The work on `count` elements. Over several reduced axes they need not be evenly spaced, so
+  /// each is addressed by itself. All loads come before any store, since a store may be in place.
+  void write_pack(const std::vector<int>& reduced, bool stores) {
+    const std::vector<int> needed = needed_by(reduced, stores);
+    std::vector<std::size_t> stored;
+    for (std::size_t o = 0; stores && o < form_.outputs.size(); ++o) {
+      if (!form_.outputs[o].per_result) stored.push_back(o);
+    }
+    for (const int index : needed) {
+      if (packed_ && form_.values[index].kind == Kind::load) load_pack(index);
+    }
+    for (const int index : reduced)
+      line("Terms<", type(form_.values[index].args[0]), "> terms", index, " = {};");
+    for (const std::size_t o : stored) {
+      if (packed_) line("Pack<", type(form_.outputs[o].value), ", pack> out", o, ';');
+    }
+
+    line("#pragma unroll");
+    open("for (int e = 0; e < pack; ++e)");
+    if (!packed_) {
+      line("if (e >= count) continue;");
+      line("Index rest = k + e;");
+      unravel(form_.kept_rank, form_.rank);
+    }
+    for (const int index : needed) define(index);
+    for (const int index : reduced)
+      line("terms", index, ".at[e] = v", form_.values[index].args[0], ';');
+    for (const std::size_t o : stored) {
+      line(packed_ ? text("out", o, ".at[e]") : text('q', o, '[', offset('q', o, form_.rank), ']'),
+           " = v", form_.outputs[o].value, ';');
+    }
+    close();
+
+    for (const int index : reduced) line('r', index, ".take(terms", index, ", count, k);");
+    for (const std::size_t o : stored) {
+      const Pace pace = form_.outputs[o].pace;
+      if (!packed_) continue;
+      line(pace == Pace::adjacent ? "store_adjacent(" : "store_strided(", pack_place('q', o, pace),
+           ", out", o, ");");
+    }
+  }
+
+  void write_elementwise() {
+    open_kernel("pass", "Index tiles_down, Index tiles_across, int row_bits, int pack_bits");
+    line("Index rest = start + thread_in_block();");
+    line("if (rest >= threads) return;");
+    if (form_.rank == 1) {
+      line("const Index i0 = rest * pack;");
+    } else {
+      line("const Index across = split_bits(rest, pack_bits);");
+      line("const Index down = split_bits(rest, row_bits);");
+      line("const Index i", last_,
+           " = ((split(rest, tiles_across) << pack_bits) + across) * pack;");
+      line("const Index i", last_ - 1, " = (", form_.rank == 2 ? "rest" : "split(rest, tiles_down)",
+           " << row_bits) + down;");
+      line("if (i", last_, " >= n", last_, " || i", last_ - 1, " >= n", last_ - 1, ") continue;");
+      unravel(0, last_ - 1);
+    }
+    line("const int count = at_most(n", last_, " - i", last_, ", pack);");
+    define_per_result(0);
+    write_pack({}, true);
+    close_kernel();
+  }
+
+  void open_teams(const char* name, const char* chunks) {
+    open_kernel(name, "Index results, Index length, Index chunks, int lane_bits");
+    line("const Team<Index> team(start + thread_in_block(), results, ", chunks, ", lane_bits);");
+    if (form_.kept_rank > 0) line("Index rest = team.result;");
+    unravel(0, form_.kept_rank);
+  }
+
+  void store_results(const char* condition) {
+    for (std::size_t o = 0; o < form_.outputs.size(); ++o) {
+      if (!form_.outputs[o].per_result) continue;
+      line("if (", condition, ") q", o, '[', offset('q', o, form_.kept_rank), "] = v",
+           form_.outputs[o].value, ';');
+    }
+  }
+
+  /// A reduction that needs another's result takes another sweep, which finds its row in the cache.
+  /// Elements are stored in the last one.
+  void write_fold() {
+    open_teams("pass", "chunks");
+    define_per_result(0);
+    int sweeps = std::max(std::ranges::max(stages_), 1);
+    for (const Form::Output& output : form_.outputs) {
+      if (!output.per_result) sweeps = std::max(sweeps, stages_[output.value] + 1);
+    }
+    for (int stage = 1; stage <= sweeps; ++stage) {
+      const std::vector<int> reduced = reductions(stage);
+      for (const int index : reduced) line(reducer(index), " r", index, ';');
+      open("for (Index k = team.turn * pack; k < team.share_of(length); k += team.turns * pack)");
+      line("const int count = at_most(length - k, pack);");
+      if (packed_) line("const Index i", last_, " = k;");
+      write_pack(reduced, stage == sweeps);
+      close();
+      for (const int index : reduced) line("merge_team(r", index, ", team.size);");
+      define_per_result(stage);
+    }
+    if (form_.style == Form::Style::resident) {
+      // A result may be stored over an operand that the team's other threads read.
+      if (std::ranges::any_of(form_.outputs, &Form::Output::per_result))
+        line("if (team.size > 1) __syncthreads();");
+      store_results("team.leads()");
+    } else {
+      store_results("team.leads() && chunks == 1");
+      for (const int index : reductions(1)) {
+        line("static_assert(sizeof r", index, " <= reducer_bytes(sizeof(",
+             type(form_.values[index].args[0]), ")));");
+        line("if (team.leads() && chunks > 1) p", index, "[team.chunk * results + team.result] = r",
+             index, ';');
+      }
+    }
+    close_kernel();
+  }
+
+  void write_finish() {
+    open_teams("finish", "1");
+    for (const int index : reductions(1)) {
+      line(reducer(index), " r", index, ';');
+      open("for (Index chunk = team.turn; chunk < team.share_of(chunks); chunk += team.turns)");
+      line('r', index, ".merge(p", index, "[chunk * results + team.result]);");
+      close();
+      line("merge_team(r", index, ", team.size);");
+    }
+    define_per_result(1);
+    store_results("team.leads()");
+    close_kernel();
+  }
+
+  const Form& form_;
+  int last_;
+  bool packed_;
+  /// For each value, the sweeps along the fold that come before it.
+  std::vector<int> stages_;
+  std::string out_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::string kernel_source(const Form& form) { return Writer(form).write(); }
+
+std::string job_source(std::string_view function, DType dtype) {
+  return text(R"(#include "devices/cuda/kernels/grid.hpp"
+#include "devices/cuda/kernels/jobs.hpp"
+using namespace ndfuse;
+using namespace ndfuse::device;
+extern "C" __global__ void __launch_bounds__(block_threads) pass(
+    std::int64_t threads, void* out, const void* first, const void* second, std::int64_t length,
+    std::int64_t inner, std::int64_t option) {
+  const Arguments arguments = {out, first, second, length, inner, option};
+  std::int64_t i = block_start<std::int64_t>() + thread_in_block();
+  for (; i < threads; i += grid_threads<std::int64_t>()) )",
+              function, '<', type_of(dtype), ">(i, arguments);\n}\n");
+}
+
+}  // namespace ndfuse::backend::cuda

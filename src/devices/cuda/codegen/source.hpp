@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "devices/cuda/codegen/kernel_key.hpp"
+
+namespace ndfuse::backend::cuda {
+
+/// The CUDA C++ of a form: a kernel named "pass", and if it is streamed, another named "finish".
+std::string kernel_source(const Form& form);
+
+/// A kernel named "pass" that runs a function of device/jobs.hpp on each thread.
+std::string job_source(std::string_view function, DType dtype);
+
+}  // namespace ndfuse::backend::cuda

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "devices/cuda/driver/session.hpp"
+
+namespace ndfuse::backend::cuda {
+
+using Routine = DenseJob::Routine;
+
+/// ndfuse's options have cuBLAS's values.
+inline cublasSideMode_t option(Side side) { return static_cast<cublasSideMode_t>(side); }
+inline cublasFillMode_t option(Uplo uplo) { return static_cast<cublasFillMode_t>(uplo); }
+inline cublasOperation_t option(Transpose trans) { return static_cast<cublasOperation_t>(trans); }
+inline cublasDiagType_t option(Diag diag) { return static_cast<cublasDiagType_t>(diag); }
+
+// A job's batch is short enough for the batched forms' 32-bit counts.
+void queue_blas(Session& session, const DenseJob& job);
+void queue_solver(Session& session, const DenseJob& job);
+
+}  // namespace ndfuse::backend::cuda
+
+/// Calls the first function for single precision, and the second for double.
+#define NDFUSE_CALL_BY_PRECISION(library, dtype, single, twice, ...)       \
+  (real_part(dtype) == float32 ? NDFUSE_CALL(library, single, __VA_ARGS__) \
+                               : NDFUSE_CALL(library, twice, __VA_ARGS__))
+
+/// Calls the function for float32, float64, complex64 or complex128.
+#define NDFUSE_CALL_BY_DTYPE(library, dtype, s, d, c, z, ...)                      \
+  (is_complex(dtype) ? NDFUSE_CALL_BY_PRECISION(library, dtype, c, z, __VA_ARGS__) \
+                     : NDFUSE_CALL_BY_PRECISION(library, dtype, s, d, __VA_ARGS__))

@@ -1,0 +1,93 @@
+// Finding and opening devices.
+#include "devices/cuda/driver/gpu.hpp"
+
+#include <algorithm>
+
+#include "core/fork.hpp"
+#include "ndfuse/error.hpp"
+
+namespace ndfuse::backend::cuda {
+namespace {
+
+constinit std::mutex opening;
+[[maybe_unused]] const bool fork_safe = hold_across_fork(opening);
+constinit std::array<std::atomic<Gpu*>, most_gpus> opened = {};
+
+int count_or_throw() {
+  if (is_lost_to_fork()) const Current refused(nullptr);
+  NDFUSE_CALL(driver, cuInit, 0);
+  note_use_of_driver();
+  int version = 0;
+  NDFUSE_CALL(driver, cuDriverGetVersion, &version);
+  if (version < CUDA_VERSION / 1000 * 1000) {
+    fail<DeviceError>("NVIDIA's driver is for CUDA ", version / 1000, ", and ", CUDA_VERSION / 1000,
+                      " is needed");
+  }
+  int count = 0;
+  NDFUSE_CALL(driver, cuDeviceGetCount, &count);
+  return std::min(count, most_gpus);
+}
+
+}  // namespace
+
+int Gpu::count() {
+  try {
+    return count_or_throw();
+  } catch (const DeviceError&) {
+    return 0;
+  }
+}
+
+Gpu* Gpu::if_open(int index) noexcept {
+  return index >= 0 && index < most_gpus ? opened[index].load() : nullptr;
+}
+
+Gpu& Gpu::get(int index) {
+  if (Gpu* const gpu = if_open(index)) return *gpu;
+  const LogLater log_later;
+  const std::scoped_lock lock(opening);
+  const int available = count_or_throw();
+  if (index < 0 || index >= available) fail<DeviceError>("the number of GPUs is ", available);
+  if (opened[index] == nullptr) opened[index] = new Gpu(index);
+  return *opened[index];
+}
+
+Gpu::Gpu(int index) : MemorySource({DeviceKind::cuda, index}) {
+  CUdevice handle = 0;
+  NDFUSE_CALL(driver, cuDeviceGet, &handle, index);
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    NDFUSE_CALL(driver, cuDeviceGetAttribute, &value, which, handle);
+    return value;
+  };
+  architecture_ = text("sm_", attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                       attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+  std::array<char, 256> name = {};
+  NDFUSE_CALL(driver, cuDeviceGetName, name.data(), name.size() - 1, handle);
+  name_ = name.data();
+
+  NDFUSE_CALL(driver, cuDevicePrimaryCtxRetain, &context_, handle);
+  const Current current(context_);
+  // The default pool is shared with other libraries, and gives all back at each wait.
+  CUmemPoolProps properties = {};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = index;
+  NDFUSE_CALL(driver, cuMemPoolCreate, &pool_, &properties);
+  cuuint64_t keep_all = ~cuuint64_t{0};
+  NDFUSE_CALL(driver, cuMemPoolSetAttribute, pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_all);
+  NDFUSE_CALL(driver, cuEventCreate, &event_, CU_EVENT_DISABLE_TIMING);
+}
+
+void Gpu::require_own(const void* address) {
+  const Current current(context_);
+  int ordinal = -1;
+  const Status status =
+      NDFUSE_TRY(driver, cuPointerGetAttribute, &ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                 reinterpret_cast<CUdeviceptr>(address));
+  if (status.code != CUDA_ERROR_INVALID_VALUE) status.check();
+  if (ordinal != device().index)
+    fail<DeviceError>("wrap: the pointer is not to memory of ", device());
+}
+
+}  // namespace ndfuse::backend::cuda

@@ -1,0 +1,142 @@
+#include "devices/cuda/driver/transfer.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/fork.hpp"
+
+namespace ndfuse::backend::cuda {
+namespace {
+
+constexpr std::int64_t piece_bytes = std::int64_t{2} << 20U;
+
+/// Two pinned buffers, so that the host fills or empties one while the GPU copies the other.
+struct Staging {
+  explicit Staging(Gpu& owner) noexcept : gpu(owner) {}
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  ~Staging() {
+    for (CUevent event : copied) {
+      if (event == nullptr) continue;
+      clean_up([&] {
+        const Current current(gpu.context());
+        NDFUSE_CALL(driver, cuEventDestroy, event);
+      });
+    }
+    clean_up([&] {
+      // After a failure, a copy may still be queued.
+      gpu.wait_for_all();
+      const Current current(gpu.context());
+      if (memory != nullptr) NDFUSE_CALL(driver, cuMemFreeHost, memory);
+    });
+  }
+
+  std::byte* buffer(std::int64_t piece) const {
+    return static_cast<std::byte*>(memory) + (piece % 2 * piece_bytes);
+  }
+  void note_copy(std::int64_t piece, const Gpu::Turn& turn) const {
+    NDFUSE_CALL(driver, cuEventRecord, copied[piece % 2], turn.stream());
+  }
+  void wait_for_copy(std::int64_t piece) const {
+    const Current current(gpu.context());
+    NDFUSE_CALL(driver, cuEventSynchronize, copied[piece % 2]);
+  }
+
+  Gpu& gpu;
+  void* memory = nullptr;
+  std::array<CUevent, 2> copied = {};
+};
+
+constinit std::mutex mutex;
+[[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
+/// Each transfer has a staging to itself, so that none waits behind another stream's work.
+auto* const idle = new std::vector<std::unique_ptr<Staging>>;
+
+std::unique_ptr<Staging> take_staging(Gpu& gpu) {
+  {
+    const std::scoped_lock lock(mutex);
+    const auto found = std::ranges::find(*idle, &gpu, [](const auto& kept) { return &kept->gpu; });
+    if (found != idle->end()) {
+      std::unique_ptr<Staging> staging = std::move(*found);
+      idle->erase(found);
+      return staging;
+    }
+  }
+  auto staging = std::make_unique<Staging>(gpu);
+  const Current current(gpu.context());
+  NDFUSE_CALL(driver, cuMemHostAlloc, &staging->memory, 2 * piece_bytes, 0);
+  for (CUevent& event : staging->copied)
+    NDFUSE_CALL(driver, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
+  return staging;
+}
+
+void give_back(std::unique_ptr<Staging> staging) {
+  const std::scoped_lock lock(mutex);
+  idle->push_back(std::move(staging));
+}
+
+std::int64_t size_of(std::int64_t piece, std::int64_t bytes) {
+  return std::min(piece_bytes, bytes - (piece * piece_bytes));
+}
+
+}  // namespace
+
+void upload(Gpu& gpu, Place to, const std::byte* from, std::int64_t bytes) {
+  std::unique_ptr<Staging> staging = take_staging(gpu);
+  std::int64_t piece = 0;
+  for (; piece * piece_bytes < bytes; ++piece) {
+    if (piece >= 2) staging->wait_for_copy(piece - 2);
+    std::memcpy(staging->buffer(piece), from + (piece * piece_bytes), size_of(piece, bytes));
+    Gpu::Turn turn(gpu);
+    turn.will_write(to.memory);
+    NDFUSE_CALL(driver, cuMemcpyHtoDAsync, device_pointer(to.address + (piece * piece_bytes)),
+                staging->buffer(piece), size_of(piece, bytes), turn.stream());
+    staging->note_copy(piece, turn);
+  }
+  staging->wait_for_copy(piece - 1);
+  give_back(std::move(staging));
+}
+
+void download(Gpu& gpu, std::byte* to, Place from, std::int64_t bytes) {
+  std::unique_ptr<Staging> staging = take_staging(gpu);
+  for (std::int64_t piece = 0; (piece - 1) * piece_bytes < bytes; ++piece) {
+    if (piece * piece_bytes < bytes) {
+      Gpu::Turn turn(gpu);
+      turn.will_read(from.memory);
+      NDFUSE_CALL(driver, cuMemcpyDtoHAsync, staging->buffer(piece),
+                  device_pointer(from.address + (piece * piece_bytes)), size_of(piece, bytes),
+                  turn.stream());
+      staging->note_copy(piece, turn);
+    }
+    if (piece == 0) continue;
+    staging->wait_for_copy(piece - 1);
+    std::memcpy(to + ((piece - 1) * piece_bytes), staging->buffer(piece - 1),
+                size_of(piece - 1, bytes));
+  }
+  give_back(std::move(staging));
+}
+
+void copy_between(Gpu& target, Place to, Gpu& source, Place from, std::int64_t bytes) {
+  source.wait(from.memory);
+  {
+    Gpu::Turn turn(target);
+    turn.will_write(to.memory);
+    NDFUSE_CALL(driver, cuMemcpyPeerAsync, device_pointer(to.address), target.context(),
+                device_pointer(from.address), source.context(), bytes, turn.stream());
+  }
+  try {
+    target.wait(to.memory);
+  } catch (const std::exception&) {
+    // The source does not know of this reader, so it must not be freed under it.
+    clean_up([&] { target.wait_for_all(); });
+    throw;
+  }
+}
+
+void trim_staging() {
+  std::vector<std::unique_ptr<Staging>> freed_after_the_lock;
+  const std::scoped_lock lock(mutex);
+  freed_after_the_lock.swap(*idle);
+}
+
+}  // namespace ndfuse::backend::cuda

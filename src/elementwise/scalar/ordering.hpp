@@ -1,0 +1,62 @@
+#pragma once
+
+#include "elementwise/scalar/arithmetic.hpp"
+
+// What sorting, searching and scattering mean, for every back end.
+namespace ndfuse::ops::scalar {
+
+/// As wide as an element, except that half floats have the keys of `float`.
+template <class T>
+using SortKey = std::make_unsigned_t<std::conditional_t<
+    Integer<T>, T, std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>>>;
+
+template <class T>
+inline constexpr SortKey<T> top_bit = SortKey<T>{1} << ((8 * sizeof(SortKey<T>)) - 1);
+
+/// Keys ascend as their elements are to be ordered. Both zeros have one key, and NaN has the last.
+template <class T>
+SortKey<T> sort_key(T x, bool descending) {
+  using Key = SortKey<T>;
+  if constexpr (Half<T>) {
+    return sort_key(static_cast<float>(x), descending);
+  } else {
+    auto key = std::bit_cast<Key>(static_cast<T>(x + T{0}));
+    if constexpr (Float<T>) key = (key & top_bit<T>) != 0 ? ~key : key | top_bit<T>;
+    else if constexpr (static_cast<T>(-1) < T{1}) key ^= top_bit<T>;
+    if (descending) key = static_cast<Key>(~key);
+    return isnan(x) ? std::numeric_limits<Key>::max() : key;
+  }
+}
+
+template <class T>
+T from_sort_key(SortKey<T> key, bool descending) {
+  const bool is_nan = Float<T> && key == std::numeric_limits<SortKey<T>>::max();
+  if (descending && !is_nan) key = static_cast<SortKey<T>>(~key);
+  if constexpr (Float<T>) key = (key & top_bit<T>) != 0 ? key ^ top_bit<T> : ~key;
+  else if constexpr (static_cast<T>(-1) < T{1}) key ^= top_bit<T>;
+  return std::bit_cast<T>(key);
+}
+
+/// How many of the ascending elements come before `x`, or with `after_equals`, not after it.
+template <class T>
+std::int64_t insertion_point(const T* sorted, std::int64_t count, T x, bool after_equals) {
+  const SortKey<T> wanted = sort_key(x, false);
+  std::int64_t first = 0;
+  while (count > 0) {
+    const std::int64_t half = count / 2;
+    const SortKey<T> key = sort_key(sorted[first + half], false);
+    const bool before = after_equals ? key <= wanted : key < wanted;
+    first += before ? count - half : 0;
+    count = half;
+  }
+  return first;
+}
+
+/// `add`, for the half floats as well.
+template <class T>
+T add_rounded(T a, T b) {
+  if constexpr (Half<T>) return T(static_cast<float>(a) + static_cast<float>(b));
+  else return add(a, b);
+}
+
+}  // namespace ndfuse::ops::scalar

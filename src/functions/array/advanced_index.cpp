@@ -1,0 +1,228 @@
+#include "functions/array/advanced_index.hpp"
+
+#include <algorithm>
+
+#include "core/interruption.hpp"
+#include "graph/write.hpp"
+#include "ir/compressed_blocks.hpp"
+#include "ndfuse/access.hpp"
+#include "ndfuse/evaluation.hpp"
+#include "ndfuse/sorting.hpp"
+
+namespace ndfuse {
+namespace {
+
+/// `indices` from 0, as int64.
+Array checked_indices(std::string_view op, const Array& indices, std::size_t axis,
+                      std::int64_t extent) {
+  if (indices.size() == 0) return as_dtype(indices, int64);
+  const Array least = min(indices);
+  const Array greatest = max(indices);
+  eval(least, greatest);
+  const Scalar low = least.item();
+  for (const Scalar& index : {low, greatest.item()}) {
+    const auto position = static_cast<std::int64_t>(index.bits());
+    if (!fits(index, int64) || position < -extent || position >= extent) {
+      fail<IndexingError>(op, ": index ", index, " is out of range for axis ", axis, " of length ",
+                          extent);
+    }
+  }
+  Array wide = as_dtype(indices, int64);
+  return low.real() >= 0 ? wide : where(wide < 0, wide + extent, wide);
+}
+
+std::size_t axes_taken(const Key& key) {
+  if (const Array* x = std::get_if<Array>(&key.entry()))
+    return x->dtype() == bool_ ? x->shape().size() : 1;
+  const Index::Entry& entry = std::get<Index>(key.entry()).entry();
+  return std::holds_alternative<NewAxis>(entry) || std::holds_alternative<Ellipsis>(entry) ? 0 : 1;
+}
+
+/// An index as a basic one that keeps each array's axes whole, and those arrays.
+struct Parsed {
+  std::vector<Index> basic;
+  /// Axes of the basic index's view, each with the positions along it.
+  std::vector<std::pair<std::size_t, Array>> picks;
+  /// The view's axes that come before the picked ones in the result: none unless those are
+  /// adjacent.
+  std::size_t leading = 0;
+
+  Parsed(std::string_view op, const Array& x, const std::vector<Key>& keys) {
+    std::size_t taken = 0;
+    for (const Key& key : keys) taken += axes_taken(key);
+    if (taken > x.shape().size())
+      fail<IndexingError>(op, ": ", taken, " indices are too many for shape ", x.shape());
+
+    std::size_t axis = 0;
+    std::size_t view_axis = 0;
+    int groups = 0;
+    bool in_group = false;
+    for (const Key& key : keys) {
+      const Index* index = std::get_if<Index>(&key.entry());
+      // Beside arrays, an integer counts as one in deciding where their axes go.
+      const bool is_pick = index == nullptr || std::holds_alternative<std::int64_t>(index->entry());
+      if (is_pick && !in_group) leading = ++groups == 1 ? view_axis : 0;
+      in_group = is_pick;
+      std::size_t width = axes_taken(key);
+      if (index == nullptr) {
+        add_array(op, x, std::get<Array>(key.entry()), axis, view_axis);
+        view_axis += std::max<std::size_t>(width, 1);
+      } else {
+        basic.push_back(*index);
+        if (std::holds_alternative<Ellipsis>(index->entry()))
+          width = x.shape().size() - std::exchange(taken, x.shape().size());
+        if (!is_pick) view_axis += std::holds_alternative<NewAxis>(index->entry()) ? 1 : width;
+      }
+      axis += width;
+    }
+  }
+
+  void add_array(std::string_view op, const Array& x, const Array& key, std::size_t axis,
+                 std::size_t view_axis) {
+    require_on(op, key, x.device());
+    if (key.dtype() != bool_) {
+      if (!is_integer(key.dtype()))
+        fail<IndexingError>(op, ": an index array has integers or bools, not ", key.dtype());
+      basic.emplace_back(slice());
+      picks.emplace_back(view_axis, checked_indices(op, key, axis, x.shape()[axis]));
+      return;
+    }
+    require_mask_fits(op, key, x.shape(), axis);
+    for (const Array& positions : nonzero(key.ndim() == 0 ? flattened(key) : key)) {
+      basic.push_back(key.ndim() == 0 ? Index(newaxis) : Index(slice()));
+      picks.emplace_back(view_axis++, positions);
+    }
+  }
+};
+
+/// Copies runs of a compressed array in the order of their offsets, so as to decode no block twice.
+void gather_decoding(const Array& out, const Array& x, const Array& offsets, std::int64_t run) {
+  const backend::Blocks& blocks = *storage_of(x).blocks;
+  const Array order = dense(argsort(flattened(offsets)));
+  const auto* const turns = reinterpret_cast<const std::int64_t*>(evaluated_data(order));
+  const auto* const starts = reinterpret_cast<const std::int64_t*>(evaluated_data(offsets));
+  const std::int64_t item = itemsize(x.dtype());
+  const auto decoder = blocks.decoder();
+  const Buffer block(this_context(), blocks.block_bytes());
+  Interruption interruption(this_context());
+  backend::Blocks::Extent held;
+  for (const std::int64_t turn : std::span(turns, order.size())) {
+    std::byte* to = evaluated_data(out) + (turn * run * item);
+    const std::int64_t begin = (layout_of(x).offset + starts[turn]) * item;
+    for (std::int64_t at = begin, end = begin + (run * item); at < end; at = held.end) {
+      if (at < held.begin || at >= held.end) {
+        if (interruption.poll()) interruption.throw_if_stopped();
+        held = blocks.holding(at);
+        if (!decoder->decode(held.index, block.data())) throw std::bad_alloc();
+      }
+      to = std::copy_n(block.data() + (at - held.begin), std::min(end, held.end) - at, to);
+    }
+  }
+}
+
+}  // namespace
+
+void require_mask_fits(std::string_view op, const Array& mask, const Shape& shape,
+                       std::size_t axis) {
+  bool fits_shape = axis + mask.shape().size() <= shape.size();
+  for (std::size_t i = 0; fits_shape && i < mask.shape().size(); ++i)
+    fits_shape = mask.shape()[i] == shape[axis + i] || mask.shape()[i] == 0;
+  if (!fits_shape) {
+    fail<IndexingError>(op, ": a mask of shape ", mask.shape(), " does not fit shape ", shape,
+                        " from axis ", axis);
+  }
+}
+
+Array compressed(const Array& mask, const Array* values) {
+  if (values != nullptr && is_compressed(*values) && values->is_contiguous())
+    return take(flattened(*values), compressed(mask));
+  // The count must be of the very bytes that the job reads.
+  const Array chosen = dense(mask);
+  evaluated_data(chosen);
+  const Array source = values != nullptr ? dense(*values) : Array();
+  Array out = empty_on(mask, {count_nonzero(chosen).item<std::int64_t>()},
+                       values != nullptr ? values->dtype() : int64);
+  run({.kind = Job::Kind::compress, .dtype = out.dtype(), .length = chosen.size()}, out,
+      values != nullptr ? &source : nullptr, &chosen);
+  return out;
+}
+
+Picking::Picking(std::string_view op, const Array& x, const std::vector<Key>& keys) {
+  const Parsed parsed(op, x, keys);
+  view_ = x.index(parsed.basic);
+  const Layout& layout = layout_of(view_);
+
+  Shape picked;
+  Array offsets = zeros({}, {.dtype = int64, .device = x.device()});
+  Dims others = axis_range(0, layout.rank());
+  for (const auto& [axis, indices] : parsed.picks) {
+    try {
+      picked = broadcast(op, picked, indices.shape());
+    } catch (const ShapeError& error) {
+      fail<IndexingError>(error.what());
+    }
+    const Array term = layout.strides[axis] == 1 ? indices : indices * layout.strides[axis];
+    offsets = axis == parsed.picks[0].first ? term : offsets + term;
+    std::ignore = std::ranges::remove(others, static_cast<std::int64_t>(axis));
+    others.pop_back();
+  }
+
+  Strides strides;
+  Shape spread;
+  for (std::size_t i = 0; i <= others.size(); ++i) {
+    for (std::size_t j = 0; i == parsed.leading && j < picked.size(); ++j) {
+      shape_.push_back(picked[j]);
+      spread.push_back(picked[j]);
+      strides.push_back(0);
+    }
+    if (i == others.size()) break;
+    shape_.push_back(layout.shape[others[i]]);
+    spread.push_back(1);
+    strides.push_back(layout.strides[others[i]]);
+  }
+  if (checked_size(op, shape_, x.dtype()) == 0) return;
+
+  Shape starts = shape_;
+  while (starts.size() > parsed.leading + picked.size() &&
+         (starts.back() == 1 || strides.back() == run_)) {
+    run_ *= starts.back();
+    for (Dims* dims : {&starts, &strides, &spread}) dims->pop_back();
+  }
+  offsets_ = reshape(offsets, spread);
+  if (starts != spread) offsets_ = offsets_ + positions(x.device(), starts, strides);
+  offsets_ = dense(offsets_);
+}
+
+Array Picking::read() const {
+  Array out = empty_on(view_, shape_, view_.dtype());
+  if (is_compressed(view_)) {
+    if (out.size() > 0) gather_decoding(out, view_, offsets_, run_);
+    return out;
+  }
+  run({.kind = Job::Kind::gather, .dtype = out.dtype(), .outer = offsets_.size(), .inner = run_},
+      out, &view_, &offsets_);
+  if (!storage_of(view_).may_have_odd_bools()) return out;
+  // The bytes may be any, and only those of exposed storage are read as such.
+  const auto loan = borrow(out, Access::write);
+  Array cleaned = cast_copy(out, bool_);
+  evaluated_data(cleaned);
+  return cleaned;
+}
+
+void Picking::write(Job::Kind kind, const Array& values) const {
+  if (offsets_.size() == 0) return;
+  const auto apart = [&](const Array& operand) {
+    const bool may_overlap = &storage_of(operand) == &storage_of(view_) ||
+                             (storage_of(operand).is_exposed() && storage_of(view_).is_exposed());
+    Array own = may_overlap ? cast_copy(operand, operand.dtype(), Order::c) : dense(operand);
+    evaluated_data(own);
+    return own;
+  };
+  const Array source = apart(broadcast_to(values, shape_));
+  const Array offsets = apart(offsets_);
+  graph::prepare_write(storage_of(view_), layout_of(view_));
+  run({.kind = kind, .dtype = view_.dtype(), .outer = offsets.size(), .inner = run_}, view_,
+      &source, &offsets);
+}
+
+}  // namespace ndfuse

@@ -1,0 +1,62 @@
+#include "functions/array/common.hpp"
+
+#include "devices/launch.hpp"
+#include "graph/bounds.hpp"
+
+namespace ndfuse {
+
+Array dense(const Array& x) {
+  const bool suits = x.is_contiguous() && !is_compressed(x) && !storage_of(x).may_have_odd_bools();
+  return suits ? x : cast_copy(x, x.dtype(), Order::c);
+}
+
+Array as_array(const Operand& operand, Device device, std::optional<DType> dtype) {
+  if (const Array* x = operand.array()) return as_dtype(*x, dtype.value_or(x->dtype()));
+  return full({}, operand.scalar(), {.dtype = dtype, .device = device});
+}
+
+View along(const Array& x, std::size_t axis, const Index& entry) {
+  std::vector<Index> indices(axis, slice());
+  indices.push_back(entry);
+  return x.index(indices);
+}
+
+Array positions_along(Device device, std::int64_t length, std::size_t axis, std::size_t rank) {
+  Shape shape = Shape::filled(rank, 1);
+  shape[axis] = length;
+  return reshape(positions(device, {length}, {1}), shape);
+}
+
+DType working_dtype(DType dtype) noexcept {
+  return is_half(dtype) ? float32 : inexact_dtype(dtype);
+}
+
+void require_real(std::string_view op, DType dtype) {
+  if (is_complex(dtype)) fail<DTypeError>(op, ": it takes real numbers, not ", dtype);
+}
+
+void require_integers(std::string_view op, std::string_view what, DType dtype) {
+  if (!is_integer(dtype)) fail<DTypeError>(op, ": ", what, " must be integers, not ", dtype);
+}
+
+void require_vector(std::string_view op, std::string_view what, const Array& x) {
+  if (x.ndim() != 1) fail<ShapeError>(op, ": ", what, " must have one axis, not shape ", x.shape());
+}
+
+void run(Job job, const Array& out, const Array* first, const Array* second) {
+  if (out.size() == 0 || job.outer * job.inner == 0) return;
+  const auto operand = [&](const Array* x) -> Job::Operand {
+    if (x == nullptr) return {};
+    job.touches_exposed = job.touches_exposed || storage_of(*x).is_exposed();
+    return {evaluated_data(*x), storage_of(*x).buffer.device_memory(), x->nbytes()};
+  };
+  job.device = out.device();
+  job.out = operand(&out);
+  job.first = operand(first);
+  job.second = operand(second);
+  if (job.kind == Job::Kind::gather) job.first.bytes = job.out.bytes;
+  if (job.writes_in_place()) job.out.bytes = job.first.bytes;
+  graph::retry_at_limit([&](bool /*frugal*/) { runtime::run_job(job); });
+}
+
+}  // namespace ndfuse

@@ -1,0 +1,110 @@
+#include "ndfuse/sequences.hpp"
+
+#include "elementwise/kernel.hpp"
+#include "functions/array/common.hpp"
+#include "functions/array/complex_parts.hpp"
+#include "ndfuse/joining.hpp"
+#include "ndfuse/sorting.hpp"
+
+namespace ndfuse {
+namespace {
+
+Array cumulative(std::string_view op, Job::Kind kind, const Array& given,
+                 const CumulativeOptions& options) {
+  return composed(op, {given}, [&] {
+    const Array x = given.ndim() == 0 ? flattened(given) : given;
+    if (!options.axis && x.ndim() > 1)
+      fail<ArgumentError>(op, ": an axis is needed for shape ", x.shape());
+    const std::size_t axis = normalize_axis(op, options.axis.value_or(0), x.shape().size());
+    const DType dtype = options.dtype.value_or(widened_for_sum(x.dtype()));
+    ops::require_castable(op, x.dtype(), dtype);
+    Array terms = as_dtype(x, dtype);
+    if (is_half(dtype) || dtype == bool_) terms = as_dtype(terms, is_half(dtype) ? float32 : int64);
+    terms = dense(terms);
+    const Array out = empty_on(x, x.shape(), terms.dtype());
+    run({.kind = kind,
+         .dtype = terms.dtype(),
+         .outer = product(select(x.shape(), axis_range(0, axis))),
+         .length = x.shape()[axis],
+         .inner = product(select(x.shape(), axis_range(axis + 1, x.shape().size())))},
+        out, &terms);
+    if (!options.include_initial) return as_dtype(out, dtype);
+    Shape shape = x.shape();
+    shape[axis] = 1;
+    const Array initial = full(shape, kind == Job::Kind::cumulative_prod ? 1 : 0,
+                               {.dtype = dtype, .device = x.device()});
+    return concat({initial, as_dtype(out, dtype)}, {axis});
+  });
+}
+
+}  // namespace
+
+Array cumulative_sum(const Array& x, const CumulativeOptions& options) {
+  return cumulative("cumulative_sum", Job::Kind::cumulative_sum, x, options);
+}
+
+Array cumulative_prod(const Array& x, const CumulativeOptions& options) {
+  return cumulative("cumulative_prod", Job::Kind::cumulative_prod, x, options);
+}
+
+Array diff(const Array& x, const DiffOptions& options) {
+  return composed(
+      "diff", {x, options.prepend ? *options.prepend : x, options.append ? *options.append : x},
+      [&] {
+        const std::size_t axis = normalize_axis("diff", options.axis, x.shape().size());
+        if (options.n < 0) fail<ArgumentError>("diff: n cannot be negative: ", options.n);
+        Shape face = x.shape();
+        face[axis] = 1;
+        std::vector<Array> parts;
+        for (const std::optional<Array>& part :
+             {options.prepend, std::optional(x), options.append}) {
+          if (part) parts.push_back(part->ndim() == 0 ? broadcast_to(*part, face) : *part);
+        }
+        Array result = parts.size() == 1 ? x : concat(parts, {axis});
+        for (std::int64_t round = 0; round < options.n && result.shape()[axis] > 0; ++round) {
+          const Array later = along(result, axis, slice(1, none));
+          const Array earlier = along(result, axis, slice(0, -1));
+          result = result.dtype() == bool_ ? later != earlier : later - earlier;
+        }
+        return result.is(x) ? copy(x) : result;
+      });
+}
+
+Array interp(const Array& x, const Array& xp, const Array& fp, const InterpOptions& options) {
+  return composed("interp", {x, xp, fp, options.left.value_or(0), options.right.value_or(0)}, [&] {
+    require_vector("interp", "xp", xp);
+    require_real("interp", result_type(x.dtype(), xp.dtype()));
+    if (xp.size() == 0 || fp.shape() != xp.shape()) {
+      fail<ShapeError>("interp: xp and fp must have one length above 0, not shapes ", xp.shape(),
+                       " and ", fp.shape());
+    }
+    const Array at = as_dtype(x, float64);
+    const Array knots = as_dtype(xp, float64);
+    const Array values = as_dtype(fp, result_type(fp.dtype(), float64));
+    if (!all(knots(slice(1, none)) >= knots(slice(0, -1))))
+      fail<ArgumentError>("interp: xp must be ascending");
+
+    const Array after = searchsorted(knots, at, {SearchSide::right});
+    const Array low = maximum(after - 1, 0);
+    const Array high = minimum(after, xp.size() - 1);
+    const Array x0 = take(knots, low);
+    const Array x1 = take(knots, high);
+    const auto between = [&](const Array& y) {
+      const Array y0 = take(y, low);
+      const Array y1 = take(y, high);
+      const Array slope = (y1 - y0) / (x1 - x0);
+      const Array from_left = (slope * (at - x0)) + y0;
+      // An infinite knot or value on the left spoils that, but not the same from the right.
+      return where((at == x0) | (y0 == y1) | (low == high), y0,
+                   where(isnan(from_left), (slope * (at - x1)) + y1, from_left));
+    };
+    Array result = is_complex(values.dtype())
+                       ? from_parts(between(real(values)), between(imag(values)))
+                       : between(values);
+    if (options.left) result = where(at < knots(0), *options.left, result);
+    if (options.right) result = where(at > knots(-1), *options.right, result);
+    return where(isnan(at), not_a_number, result);
+  });
+}
+
+}  // namespace ndfuse

@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "elementwise/kernel.hpp"
+#include "functions/array/advanced_index.hpp"
+
+namespace ndfuse {
+namespace {
+
+/// The index, if it is one mask and nothing else.
+const Array* lone_mask(std::string_view op, const Array& x, const std::vector<Key>& keys) {
+  const Array* mask = keys.size() == 1 ? std::get_if<Array>(&keys[0].entry()) : nullptr;
+  if (mask == nullptr || mask->dtype() != bool_) return nullptr;
+  require_on(op, *mask, x.device());
+  require_mask_fits(op, *mask, x.shape(), 0);
+  return mask;
+}
+
+Array values_for(std::string_view op, const Array& x, const Operand& value) {
+  require_writable(op, x);
+  if (const Array* given = value.array()) {
+    require_on(op, *given, x.device());
+    ops::require_castable(op, given->dtype(), x.dtype());
+  }
+  return as_array(value, x.device(), x.dtype());
+}
+
+void scatter(std::string_view op, Job::Kind kind, const Array& x, const std::vector<Key>& keys,
+             Array values) {
+  const Picking picking(op, x, keys);
+  while (values.shape().size() > picking.shape().size() && values.shape()[0] == 1)
+    values = values(0);
+  if (broadcast(op, values.shape(), picking.shape()) != picking.shape()) {
+    fail<ShapeError>(op, ": shape ", values.shape(), " does not broadcast to the selection's ",
+                     picking.shape());
+  }
+  picking.write(kind, values);
+}
+
+}  // namespace
+
+Selection get_at(const Array& x, const std::vector<Key>& keys) {
+  return Selection(composed("get_at", {x}, [&] {
+    const Array* mask = lone_mask("index", x, keys);
+    return mask != nullptr && mask->ndim() == x.ndim() ? compressed(*mask, &x)
+                                                       : Picking("index", x, keys).read();
+  }));
+}
+
+void set_at(Writable destination, const std::vector<Key>& keys, const Operand& value) {
+  const Array& x = destination;
+  const ApiCall call("set_at", x, value);
+  const graph::CompoundOp unfinished;
+  const Array values = values_for("set_at", x, value);
+  const Array* mask = lone_mask("set_at", x, keys);
+  if (mask == nullptr || mask->size() == 0 || values.ndim() > 0)
+    return scatter("set_at", Job::Kind::scatter, x, keys, values);
+  Shape shape = mask->shape();
+  while (shape.size() < x.shape().size()) shape.push_back(1);
+  evaluated_data(x);
+  x.assign(where(reshape(*mask, shape), values, x));
+}
+
+void add_at(Writable destination, const std::vector<Key>& keys, const Operand& value) {
+  const Array& x = destination;
+  const ApiCall call("add_at", x, value);
+  const graph::CompoundOp unfinished;
+  const DType sum = value.array() != nullptr ? result_type(x.dtype(), value.array()->dtype())
+                                             : result_type(x.dtype(), value.scalar());
+  if (x.dtype() == bool_ || !casts_within_kind(sum, x.dtype())) {
+    fail<DTypeError>("add_at: sums of ", sum, " cannot be kept in ", x.dtype(), "; use astype");
+  }
+  scatter("add_at", Job::Kind::scatter_add, x, keys, values_for("add_at", x, value));
+}
+
+Array take(const Array& x, const Array& indices, const OptionalAxis& options) {
+  return composed("take", {x, indices}, [&] {
+    require_integers("take", "indices", indices.dtype());
+    const Array source = options.axis ? x : flattened(x);
+    std::vector<Key> keys(normalize_axis("take", options.axis.value_or(0), source.shape().size()),
+                          slice());
+    keys.emplace_back(indices);
+    return Picking("take", source, keys).read();
+  });
+}
+
+Array take_along_axis(const Array& x, const Array& indices, const LastAxis& options) {
+  return composed("take_along_axis", {x, indices}, [&] {
+    const std::size_t rank = x.shape().size();
+    const std::size_t chosen = normalize_axis("take_along_axis", options.axis, rank);
+    require_integers("take_along_axis", "indices", indices.dtype());
+    if (indices.ndim() != x.ndim()) {
+      fail<ShapeError>("take_along_axis: indices of shape ", indices.shape(),
+                       " differ in rank from ", x.shape());
+    }
+    std::vector<Key> keys;
+    keys.reserve(rank);
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      keys.emplace_back(axis == chosen ? indices
+                                       : positions_along(x.device(), x.shape()[axis], axis, rank));
+    }
+    return Picking("take_along_axis", x, keys).read();
+  });
+}
+
+std::vector<Array> nonzero(const Array& x) {
+  const ApiCall call("nonzero", x);
+  if (x.ndim() == 0) fail<ShapeError>("nonzero: an array of rank 0 has no positions");
+  Array rest = compressed(as_dtype(x, bool_));
+  std::vector<Array> found(x.shape().size());
+  for (std::size_t axis = found.size() - 1; axis > 0; --axis) {
+    const Array outer = floor_divide(rest, x.shape()[axis]);
+    evaluated_data(outer);
+    found[axis] = rest - (outer * x.shape()[axis]);
+    rest = outer;
+  }
+  found[0] = rest;
+  return found;
+}
+
+}  // namespace ndfuse

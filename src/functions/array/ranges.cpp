@@ -1,0 +1,136 @@
+#include <cmath>
+
+#include "core/text.hpp"
+#include "elementwise/kernel.hpp"
+#include "ndfuse/creation.hpp"
+#include "ndfuse/elementwise.hpp"
+#include "ndfuse/error.hpp"
+#include "primitives/elementwise.hpp"
+#include "primitives/invoke.hpp"
+#include "primitives/promotion.hpp"
+
+namespace ndfuse {
+namespace {
+
+__extension__ using Wide = __int128;
+
+/// The one stop that no dtype holds.
+bool is_two_to_the_64(const Scalar& value) {
+  return value.kind() == Scalar::Kind::integer && !value.is_exact_integer() &&
+         value.real() == 0x1p64;
+}
+
+Wide widened(const Scalar& value) {
+  if (is_two_to_the_64(value)) return Wide{1} << 64U;
+  return value.real() < 0 ? Wide{static_cast<std::int64_t>(value.bits())} : Wide{value.bits()};
+}
+
+/// A new array of `count` elements, computed from their positions.
+template <class Formula>
+Array tabulate(std::int64_t count, DType dtype, std::optional<Device> device, Formula formula) {
+  Array x = empty({count}, {.dtype = dtype, .device = device});
+  const graph::CompoundOp unfinished;
+  x.assign(formula(positions(x.device(), {count}, {1})));
+  return x;
+}
+
+std::int64_t checked_count(double count, const Scalar& start, const Scalar& stop,
+                           const Scalar& step) {
+  if (!(count < 0x1p63)) {
+    fail<ShapeError>("arange: from ", start, " to ", stop, " by ", step, " is too many elements");
+  }
+  return count > 0 ? static_cast<std::int64_t>(count) : 0;
+}
+
+Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step, DType dtype,
+                    std::optional<Device> device) {
+  const Wide stride = widened(step);
+  const Wide distance = (widened(stop) - widened(start)) * (stride > 0 ? 1 : -1);
+  const Wide exact = distance > 0 ? ((distance - 1) / (stride > 0 ? stride : -stride)) + 1 : 0;
+  checked_count(static_cast<double>(exact), start, stop, step);
+  const auto count = static_cast<std::int64_t>(exact);
+  const Wide last = widened(start) + ((exact - 1) * stride);
+  const Scalar end =
+      last < 0 ? Scalar(static_cast<std::int64_t>(last)) : static_cast<std::uint64_t>(last);
+  if (count > 0) {
+    ops::to_cell("arange", start, dtype);
+    ops::to_cell("arange", end, dtype);
+  }
+  return tabulate(count, dtype, device, [&](const Array& index) {
+    // Arithmetic modulo 2^64 serves int64 and uint64 alike.
+    Array wrapped =
+        (index * static_cast<std::int64_t>(step.bits())) + static_cast<std::int64_t>(start.bits());
+    if (fits(start, int64) && fits(end, int64)) return wrapped;
+    return is_integer(dtype) ? wrapped : (astype(index, float64) * step.real()) + start.real();
+  });
+}
+
+}  // namespace
+
+Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
+             const ArangeOptions& options) {
+  const ApiCall call("arange", start, stop, step);
+  const DType natural = common_dtype(std::array<Operand, 4>{start, stop, step, 0});
+  if (is_complex(natural)) fail<DTypeError>("arange: start, stop and step must be real");
+  if (step.real() == 0) fail<ArgumentError>("arange: step cannot be 0");
+  const DType dtype = options.dtype.value_or(natural);
+  if (start.is_exact_integer() && (stop.is_exact_integer() || is_two_to_the_64(stop)) &&
+      step.is_exact_integer()) {
+    return integer_range(start, stop, step, dtype, options.device);
+  }
+  const double distance = stop.real() - start.real();
+  const double steps = distance / step.real();
+  if (std::isnan(steps)) {
+    fail<ArgumentError>("arange: from ", start, " to ", stop, " by ", step, " has no length");
+  }
+  // A step so large that the ratio is 0 still leaves the start.
+  const bool starts = distance != 0 && !std::signbit(steps);
+  const std::int64_t count =
+      checked_count(starts ? std::max(std::ceil(steps), 1.0) : 0, start, stop, step);
+  if (count > 0) ops::to_cell("arange", start, dtype);
+  // As in NumPy, the step is the one that the first two elements really have.
+  const double delta = count > 1 ? (start.real() + step.real()) - start.real() : 0;
+  if (count > 1 && is_integer(natural) && is_integer(dtype))
+    fail<RangeError>("arange: from ", start, " to ", stop, " by ", step, " is out of range for ",
+                     dtype);
+  return tabulate(count, dtype, options.device, [&](const Array& index) {
+    return (astype(index, float64) * delta) + start.real();
+  });
+}
+
+Array arange(const Scalar& stop, const ArangeOptions& options) {
+  return arange(0, stop, 1, options);
+}
+
+Array linspace(const Scalar& start, const Scalar& stop, std::int64_t num,
+               const LinspaceOptions& options) {
+  const ApiCall call("linspace", start, stop, num);
+  if (num < 0) fail<ArgumentError>("linspace: num cannot be negative: ", num);
+  const DType natural = common_dtype(std::array<Operand, 3>{start, stop, 0.0});
+  const DType dtype = options.dtype.value_or(natural);
+  ops::require_castable("linspace", natural, dtype);
+  const std::complex first(start.real(), start.imag());
+  const std::complex last(stop.real(), stop.imag());
+  const auto intervals =
+      static_cast<double>(std::max<std::int64_t>(options.endpoint ? num - 1 : num, 1));
+  const auto weak = [&](std::complex<double> z) {
+    return is_complex(natural) ? Scalar(z) : z.real();
+  };
+  return tabulate(num, dtype, options.device, [&](const Array& index) {
+    const Array steps = astype(index, float64);
+    const std::complex step = (last - first) / intervals;
+    Array values;
+    if (step != 0.0 && std::isfinite(std::abs(step))) {
+      values = (steps * weak(step)) + weak(first);
+    } else {
+      // The step underflows or the distance overflows, so weigh the ends instead.
+      const Array part = steps / intervals;
+      values = first == last ? (steps * 0) + weak(first)
+                             : ((1 - part) * weak(first)) + (part * weak(last));
+    }
+    if (options.endpoint && num > 1) values = where(index == num - 1, weak(last), values);
+    return is_integer(dtype) ? floor(values) : values;
+  });
+}
+
+}  // namespace ndfuse

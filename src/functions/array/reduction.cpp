@@ -1,0 +1,229 @@
+#include "ndfuse/reduction.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/text.hpp"
+#include "elementwise/kernel.hpp"
+#include "ndfuse/creation.hpp"
+#include "ndfuse/elementwise.hpp"
+#include "ndfuse/error.hpp"
+#include "primitives/elementwise.hpp"
+#include "primitives/invoke.hpp"
+#include "primitives/small.hpp"
+
+namespace ndfuse {
+namespace {
+
+using ops::Reduction;
+
+/// The axes of one call, checked against its operand.
+class Over {
+ public:
+  Over(std::string_view op, const Array& x, const Axes& axis, bool keepdims)
+      : op_(op), axes_(normalize_axes(op, axis, x.shape().size())), keepdims_(keepdims) {
+    for (const std::int64_t reduced : axes_) count_ *= x.shape()[reduced];
+  }
+
+  /// The number of elements behind each result.
+  std::int64_t count() const noexcept { return count_; }
+
+  Over keeping_dims() const {
+    Over kept = *this;
+    kept.keepdims_ = true;
+    return kept;
+  }
+
+  /// `x` must have a dtype that the reduction has a kernel for.
+  Array reduce(Reduction reduction, const Array& x) const {
+    const DType dtype = ops::gives_position(reduction) ? int64 : x.dtype();
+    const Layout& layout = layout_of(x);
+    const Dims order = memory_order(layout);
+    Shape shape = layout.shape;
+    for (const std::int64_t axis : axes_) shape[axis] = 1;
+    Dims kept;
+    for (const std::int64_t axis : axis_range(0, shape.size())) {
+      if (keepdims_ || !contains(axes_, axis)) kept.push_back(axis);
+    }
+    if (count_ > 1 && x.size() > 0) {
+      std::optional<graph::Handle> small = are_rows(x) ? reduce_small(reduction, x, count_) : none;
+      return make_array(
+          small ? std::move(*small) : graph::record(dtype, make_node(reduction, x, order)),
+          {select(shape, kept), select(dense_strides(shape, order), kept)});
+    }
+    Array result;
+    if (count_ == 1 && !ops::gives_position(reduction)) {
+      result = copy(x);
+    } else if (count_ > 0 || reduction == Reduction::sum || reduction == Reduction::prod) {
+      result =
+          full(shape, reduction == Reduction::prod ? 1 : 0, {.dtype = dtype, .device = x.device()});
+    } else {
+      fail<ShapeError>(op_, ": axes ", axes_, " of shape ", x.shape(),
+                       " have no elements to choose from");
+    }
+    return view_of(result, {select(shape, kept), select(result.strides(), kept)});
+  }
+
+ private:
+  /// Whether they are the last axes, and as long as a fold in the style of rows.
+  bool are_rows(const Array& x) const {
+    return std::ranges::min(axes_) + std::ssize(axes_) == x.ndim() &&
+           graph::Fold::of({count_}, 0).style == graph::Fold::Style::rows;
+  }
+
+  std::unique_ptr<graph::Node> make_node(Reduction reduction, const Array& x,
+                                         const Dims& order) const {
+    const Layout& layout = layout_of(x);
+    Dims looped;
+    Dims reduced;
+    std::size_t inner_rank = 0;
+    for (const std::int64_t axis : long_axes(layout.shape, order)) {
+      const bool folds = contains(axes_, axis);
+      (folds ? reduced : looped).push_back(axis);
+      inner_rank = folds ? 0 : inner_rank + 1;
+    }
+    // Positions count in C order, however the elements lie.
+    if (ops::gives_position(reduction)) std::ranges::sort(reduced);
+    auto node = std::make_unique<graph::Node>();
+    node->kind = graph::Step::Kind::reduce;
+    node->device = x.device();
+    node->reduction = reduction;
+    node->extents = select(layout.shape, looped);
+    node->fold = graph::Fold::of(select(layout.shape, reduced), inner_rank);
+    for (const std::int64_t axis : reduced) looped.push_back(axis);
+    node->slots[node->arity++] = {.dtype = x.dtype(),
+                                  .storage = graph::Ref(storage_of(x)),
+                                  .map = {layout.offset, select(layout.strides, looped)}};
+    return node;
+  }
+
+  std::string_view op_;
+  Dims axes_;
+  bool keepdims_;
+  std::int64_t count_ = 1;
+};
+
+/// The public function `op`. `body` makes its result, as one op, from the checked axes.
+template <class Body>
+Array reduction_call(std::string_view op, const Array& x, const Axes& axis, bool keepdims,
+                     const Body& body) {
+  const ApiCall call(op, x, axis);
+  const Over over(op, x, axis, keepdims);
+  Array result = compound([&] { return body(over); });
+  call.check_all(op, result, std::array{Operand(x)});
+  return result;
+}
+
+Array without_halves(const Array& x) { return is_half(x.dtype()) ? cast_copy(x, float32) : x; }
+
+Array accumulate(Reduction reduction, const Array& x, const SumOptions& options) {
+  const std::string_view op = ops::name(reduction);
+  return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {
+    const DType dtype = options.dtype.value_or(widened_for_sum(x.dtype()));
+    ops::require_castable(op, x.dtype(), dtype);
+    const Array terms = without_halves(as_dtype(as_dtype(x, dtype), widened_for_sum(dtype)));
+    return as_dtype(over.reduce(reduction, terms), dtype);
+  });
+}
+
+Array extreme(Reduction reduction, const Array& x, const ReduceOptions& options) {
+  return reduction_call(
+      ops::name(reduction), x, options.axis, options.keepdims, [&](const Over& over) {
+        const Array found = as_dtype(over.reduce(reduction, without_halves(x)), x.dtype());
+        // Which of several complex NaNs is found depends on the back end, so none is passed on as
+        // it is.
+        constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+        return is_complex(x.dtype()) ? where(isnan(found), std::complex(nan, nan), found) : found;
+      });
+}
+
+Array position(Reduction reduction, const Array& x, const ArgOptions& options) {
+  return reduction_call(
+      ops::name(reduction), x, options.axis ? Axes(*options.axis) : Axes(), options.keepdims,
+      [&](const Over& over) { return over.reduce(reduction, without_halves(x)); });
+}
+
+Array truth(std::string_view op, bool every, const Array& x, const ReduceOptions& options) {
+  return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {
+    // With no elements, the identities of prod and sum are those of all and any.
+    if (over.count() == 0) {
+      return over.reduce(every ? Reduction::prod : Reduction::sum, as_dtype(x, bool_));
+    }
+    return over.reduce(every ? Reduction::min : Reduction::max, as_dtype(x, bool_));
+  });
+}
+
+DType averaged_dtype(const Array& x) { return is_inexact(x.dtype()) ? x.dtype() : float64; }
+
+Array average(const Over& over, const Array& x) {
+  const Array total = over.reduce(Reduction::sum, x);
+  return total / over.count();
+}
+
+/// The sum of squared deviations of a real `x`, in two passes. The second also sums the deviations,
+/// which cancels the rounding error of the mean.
+Array squared_deviations(const Over& over, const Array& x) {
+  const Array deviation = x - average(over.keeping_dims(), x);
+  const Array squares = over.reduce(Reduction::sum, square(deviation));
+  const Array drift = over.reduce(Reduction::sum, deviation);
+  // The bound keeps an overflow at infinity, where the difference would be NaN.
+  const double largest =
+      x.dtype() == float32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  return maximum(squares - minimum(drift * (drift / over.count()), largest), 0);
+}
+
+Array spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
+  const DType dtype = averaged_dtype(x);
+  return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {
+    const double freedom = static_cast<double>(over.count()) - options.correction;
+    const Array values = without_halves(as_dtype(x, dtype));
+    const Array total = is_complex(dtype) ? squared_deviations(over, real(values)) +
+                                                squared_deviations(over, imag(values))
+                                          : squared_deviations(over, values);
+    const Array variance =
+        total / (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
+    return as_dtype(root ? sqrt(variance) : variance, real_part(dtype));
+  });
+}
+
+}  // namespace
+
+Array sum(Array x, const SumOptions& options) {
+  return accumulate(Reduction::sum, taken(x), options);
+}
+Array prod(Array x, const SumOptions& options) {
+  return accumulate(Reduction::prod, taken(x), options);
+}
+Array min(Array x, const ReduceOptions& options) {
+  return extreme(Reduction::min, taken(x), options);
+}
+Array max(Array x, const ReduceOptions& options) {
+  return extreme(Reduction::max, taken(x), options);
+}
+Array argmin(Array x, const ArgOptions& options) {
+  return position(Reduction::argmin, taken(x), options);
+}
+Array argmax(Array x, const ArgOptions& options) {
+  return position(Reduction::argmax, taken(x), options);
+}
+Array any(Array x, const ReduceOptions& options) { return truth("any", false, taken(x), options); }
+Array all(Array x, const ReduceOptions& options) { return truth("all", true, taken(x), options); }
+Array var(Array x, const VarOptions& options) { return spread("var", false, taken(x), options); }
+Array stddev(Array x, const VarOptions& options) { return spread("std", true, taken(x), options); }
+
+Array mean(Array given, const ReduceOptions& options) {
+  const Array x = taken(given);
+  const DType dtype = averaged_dtype(x);
+  return reduction_call("mean", x, options.axis, options.keepdims, [&](const Over& over) {
+    return as_dtype(average(over, without_halves(as_dtype(x, dtype))), dtype);
+  });
+}
+
+Array count_nonzero(Array given, const ReduceOptions& options) {
+  const Array x = taken(given);
+  return reduction_call("count_nonzero", x, options.axis, options.keepdims, [&](const Over& over) {
+    return over.reduce(Reduction::sum, as_dtype(as_dtype(x, bool_), int64));
+  });
+}
+
+}  // namespace ndfuse

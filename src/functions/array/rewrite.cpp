@@ -1,0 +1,84 @@
+#include "functions/array/rewrite.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/text.hpp"
+#include "ndfuse/elementwise.hpp"
+#include "ndfuse/error.hpp"
+#include "primitives/elementwise.hpp"
+
+namespace ndfuse {
+namespace {
+
+/// The result of a comparison whose left side is known to be the lesser, or the greater.
+bool outcome(Op op, bool left_is_less) {
+  if (op == Op::equal || op == Op::not_equal) return op == Op::not_equal;
+  return (op == Op::less || op == Op::less_equal) == left_is_less;
+}
+
+std::optional<Array> compare_integers(Op op, DType dtype, const Operand& a, const Operand& b) {
+  const Array* left = a.array();
+  const Array* right = b.array();
+  if (left != nullptr && right != nullptr) {
+    if (dtype != float64 || !is_integer(left->dtype()) || !is_integer(right->dtype())) return {};
+    // One side is uint64 and the other signed, and no integer dtype holds both.
+    broadcast(ops::row(op).info.name, left->shape(), right->shape());
+    return compound([&] {
+      const bool left_signed = is_signed(left->dtype());
+      const Array x1 = as_dtype(*left, uint64);
+      const Array x2 = as_dtype(*right, uint64);
+      return where((left_signed ? *left : *right) < 0, outcome(op, left_signed),
+                   ndfuse::apply(op, std::array<Operand, 2>{x1, x2}));
+    });
+  }
+  const Array* array = left != nullptr ? left : right;
+  const Scalar& scalar = left != nullptr ? b.scalar() : a.scalar();
+  if (array == nullptr || !is_integer(dtype) || fits(scalar, dtype)) return {};
+  const bool left_is_less = (scalar.real() > 0) == (array == left);
+  // A self-comparison has the shape and order that the result should have.
+  return outcome(op, left_is_less) ? equal(*array, *array) : not_equal(*array, *array);
+}
+
+std::optional<Array> power(DType dtype, const Array& base, const Scalar& exponent) {
+  if (exponent.imag() != 0) return {};
+  const double n = exponent.real();
+  if (is_integer(dtype) && n < 0) {
+    fail<ArgumentError>("pow: ", dtype, " to the negative power ", exponent,
+                        " is not an integer; use a float base or exponent");
+  }
+  const bool full_float = dtype == float32 || dtype == float64;
+  if (n != 2 && n != 1 && (!full_float || (n != 3 && n != 0.5 && n != -1))) return {};
+  return compound([&] {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    const Array x = as_dtype(base, dtype);
+    if (n == 2) return square(x);
+    if (n == 3) return square(x) * x;
+    if (n == -1) return reciprocal(x);
+    // Unlike sqrt, pow gives +0 for -0 and infinity for minus infinity.
+    if (n == 0.5) return where(x == -infinity, infinity, sqrt(x) + 0.0);
+    return positive(x);
+  });
+}
+
+std::optional<Array> quotient(DType dtype, const Array& x, const Scalar& divisor) {
+  int exponent = 0;
+  const bool power_of_two = std::fabs(std::frexp(divisor.real(), &exponent)) == 0.5;
+  if (x.dtype() != dtype || (dtype != float32 && dtype != float64) || !power_of_two ||
+      std::abs(exponent) > 100) {
+    return {};
+  }
+  return x * (1 / divisor.real());
+}
+
+}  // namespace
+
+std::optional<Array> rewrite(Op op, DType dtype, const Operand& a, const Operand& b) {
+  if (ops::row(op).rule == ops::Rule::comparison) return compare_integers(op, dtype, a, b);
+  if (a.array() == nullptr || b.array() != nullptr) return {};
+  if (op == Op::pow) return power(dtype, *a.array(), b.scalar());
+  if (op == Op::divide) return quotient(dtype, *a.array(), b.scalar());
+  return {};
+}
+
+}  // namespace ndfuse

@@ -1,0 +1,72 @@
+#include "core/fork.hpp"
+#include "core/interruption.hpp"
+#include "core/log.hpp"
+#include "core/memory.hpp"
+#include "core/stack.hpp"
+#include "devices/backends.hpp"
+#include "devices/cpu/dense/openblas.hpp"
+#include "devices/cuda/driver/transfer.hpp"
+#include "devices/cuda/jobs/fft.hpp"
+
+namespace ndfuse {
+namespace {
+
+using backend::cuda::Gpu;
+
+void for_open_gpus(void (Gpu::*act)()) {
+  for (int index = 0; index < most_gpus && !backend::cuda::is_lost_to_fork(); ++index) {
+    if (Gpu* const gpu = Gpu::if_open(index)) (gpu->*act)();
+  }
+}
+
+}  // namespace
+
+Environment::Environment() : Context(root_context().share()) { runtime::cpu_backend(); }
+
+Environment& env() {
+  static constinit Lazy<Environment> environment;
+  return *environment.get([] { return new Environment; });
+}
+
+MemoryLimit Environment::max_pool_memory() const { return as_limit(pool_cap); }
+
+void Environment::set_max_pool_memory(LimitLike limit) {
+  pool_cap = checked_limit(limit);
+  fit_pool();
+  for_open_gpus(&Gpu::fit_pool);
+}
+
+std::int64_t Environment::pool_bytes(Device device) const {
+  root_context().account(device);
+  if (device == Device{}) return pool::kept_bytes();
+  Gpu* const gpu = Gpu::if_open(device.index);
+  return gpu != nullptr ? gpu->pool_bytes() : 0;
+}
+
+void Environment::trim() {
+  pool::shrink(0);
+  for_open_gpus(&Gpu::trim);
+  backend::cuda::trim_staging();
+  backend::cuda::trim_plans();
+}
+
+void Environment::set_log_sink(LogSink sink) { replace_log_sink(std::move(sink)); }
+
+std::string Environment::simd_target() const { return std::string(runtime::cpu_backend().name()); }
+
+Version Environment::blas_version() const { return backend::cpu::openblas_version(); }
+
+std::string Environment::blas_kernel() const { return backend::cpu::openblas_kernel(); }
+
+std::vector<Device> Environment::devices() const {
+  std::vector<Device> found(1 + Gpu::count());
+  for (int index = 1; index < std::ssize(found); ++index)
+    found[index] = {DeviceKind::cuda, index - 1};
+  return found;
+}
+
+void Environment::set_interrupt_check(void (*check)()) { interrupt_check = check; }
+
+void Environment::set_stack_describer(std::string (*describe)()) { stack_describer = describe; }
+
+}  // namespace ndfuse

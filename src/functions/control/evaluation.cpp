@@ -1,0 +1,40 @@
+#include "ndfuse/evaluation.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <vector>
+
+#include "graph/deferral.hpp"
+#include "graph/evaluate.hpp"
+#include "ndfuse/error.hpp"
+#include "primitives/array_state.hpp"
+#include "primitives/invoke.hpp"
+
+namespace ndfuse {
+
+void eval(std::span<const Array> arrays) {
+  const ApiCall call("eval", arrays);
+  std::vector<graph::Ref> pending;
+  for (const Array& x : arrays) {
+    if (x.is_pending()) pending.emplace_back(storage_of(x));
+  }
+  graph::evaluate(pending);
+  for (const Array& x : arrays) runtime::wait_for(storage_of(x).place(0));
+}
+
+std::string explain(const Array& x) {
+  const ApiCall call("explain", x);
+  return graph::explain(storage_of(x));
+}
+
+Deferred::Deferred() : exceptions_at_entry_(std::uncaught_exceptions()) { graph::begin_deferred(); }
+
+Deferred::~Deferred() noexcept(false) {
+  try {
+    graph::end_deferred();
+  } catch (const std::exception&) {
+    if (std::uncaught_exceptions() == exceptions_at_entry_) throw;
+  }
+}
+
+}  // namespace ndfuse

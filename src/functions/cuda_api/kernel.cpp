@@ -1,0 +1,151 @@
+// Launching the application's kernels, in order with pending and queued work.
+#include <algorithm>
+#include <cstring>
+
+#include "core/profiler.hpp"
+#include "elementwise/kernel.hpp"
+#include "functions/cuda_api/module.hpp"
+#include "graph/write.hpp"
+#include "ndfuse/error.hpp"
+#include "primitives/array_state.hpp"
+#include "primitives/invoke.hpp"
+
+namespace ndfuse::cuda {
+namespace {
+
+using backend::cuda::driver;
+using backend::cuda::Gpu;
+
+std::array<unsigned, 3> checked_lengths(std::string_view kernel, const char* what,
+                                        const Dims& lengths, const Dims& highest,
+                                        std::int64_t lowest) {
+  std::array<unsigned, 3> checked = {1, 1, 1};
+  for (std::size_t axis = 0; axis < lengths.size(); ++axis) {
+    if (axis >= 3 || lengths[axis] < lowest || lengths[axis] > highest[axis]) {
+      fail<ArgumentError>(kernel, ": the ", what, ' ', lengths, " must have lengths from ", lowest,
+                          " to ", highest);
+    }
+    checked[axis] = static_cast<unsigned>(lengths[axis]);
+  }
+  return checked;
+}
+
+backend::cuda::Geometry checked_geometry(std::string_view kernel, const LaunchOptions& options) {
+  constexpr std::int64_t most_shared_bytes = std::int64_t{1} << 20U;
+  const backend::cuda::Geometry geometry = {
+      checked_lengths(kernel, "grid", options.grid, {0x7fff'ffff, 65535, 65535}, 0),
+      checked_lengths(kernel, "block", options.block, {1024, 1024, 64}, 1),
+      static_cast<unsigned>(options.shared_bytes)};
+  if (product(options.block) > 1024)
+    fail<ArgumentError>(kernel, ": the block ", options.block, " has over 1024 threads");
+  if (options.shared_bytes < 0 || options.shared_bytes > most_shared_bytes) {
+    fail<ArgumentError>(kernel, ": no GPU has ", options.shared_bytes, " bytes of shared memory");
+  }
+  return geometry;
+}
+
+/// The dtype in which a plain number is passed for a parameter: one of the number's own kind and
+/// `size` bytes, or else its default one. An integer will do for a real parameter.
+DType dtype_for(const Scalar& value, std::int64_t size, ParameterKind kind) {
+  if (kind == ParameterKind::real && value.kind() != Scalar::Kind::complex)
+    return size == 4 ? float32 : float64;
+  const bool is_whole = value.kind() <= Scalar::Kind::integer;
+  for (std::size_t index = 1; index < dtype_count; ++index) {
+    const auto dtype = static_cast<DType>(index);
+    const bool suits =
+        is_whole ? is_integer(dtype) && fits(value, dtype) : kind_of(dtype) == value.kind();
+    if (suits && itemsize(dtype) == size) return dtype;
+  }
+  return default_dtype(value.kind());
+}
+
+void record_profile(const detail::KernelState& kernel, const Dims& grid,
+                    std::span<const Array> arrays, double start) {
+  ProfilePass pass = {profiler::span_since(start, profiler::this_scope()),
+                      kernel.name,
+                      grid,
+                      {},
+                      arrays.empty() ? float64 : arrays.back().dtype(),
+                      kernel.module->gpu().device()};
+  for (const Array& x : arrays)
+    (x.is_read_only() ? pass.bytes_read : pass.bytes_written) += x.nbytes();
+  profiler::record(this_context(), pass);
+}
+
+}  // namespace
+
+View input(const Array& x) { return view_of(x, layout_of(x), true); }
+
+void Kernel::launch(const LaunchOptions& options, std::span<const KernelArgument> arguments) const {
+  const detail::KernelState& kernel = *state_;
+  const std::string_view name = kernel.name;
+  const ApiCall call(name, options.grid, options.block);
+  Gpu& gpu = kernel.module->gpu();
+  const backend::cuda::Geometry geometry = checked_geometry(name, options);
+  if (arguments.size() != kernel.parameter_sizes.size()) {
+    fail<ArgumentError>(name, " takes ", kernel.parameter_sizes.size(), " arguments, not ",
+                        arguments.size());
+  }
+
+  std::vector<Cell> values(arguments.size());
+  std::vector<Array> arrays;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const KernelArgument& argument = arguments[i];
+    const std::int64_t size = kernel.parameter_sizes[i];
+    const ParameterKind kind = kernel.parameter_kinds[i];
+    const DType dtype = argument.array_
+                            ? uint64
+                            : argument.dtype_.value_or(dtype_for(argument.scalar_, size, kind));
+    const bool is_real = kind == ParameterKind::real;
+    const bool is_of_kind = is_real ? kind_of(dtype) == Scalar::Kind::real : !is_inexact(dtype);
+    if (itemsize(dtype) != size || (kind != ParameterKind::unknown && !is_of_kind)) {
+      fail<DTypeError>(
+          name, ": parameter ", i + 1, " has ", size, " bytes",
+          kind == ParameterKind::unknown ? "" : text(" for ", is_real ? "a real" : "an integer"),
+          ", which do not hold ",
+          argument.array_ ? "an array's address" : text("the ", dtype, ' ', argument.scalar_));
+    }
+    values[i] = ops::to_cell(name, argument.scalar_, dtype);
+    if (!argument.array_) continue;
+    const Array& x = arrays.emplace_back(*argument.array_);
+    require_on(name, x, gpu.device());
+    if (!x.is_contiguous(Order::c) && !x.is_contiguous(Order::f)) {
+      fail<ArgumentError>(name, ": argument ", i + 1, " has strides ", x.strides(),
+                          " and is not contiguous; pass a copy");
+    }
+  }
+  if (std::ranges::count(geometry.grid, 0U) != 0) return;
+
+  std::vector<void*> addresses(arguments.size());
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    addresses[i] = values[i].bytes;
+    const std::optional<Array>& x = arguments[i].array_;
+    if (!x) continue;
+    if (!x->is_read_only()) graph::prepare_write(storage_of(*x), layout_of(*x));
+    const CUdeviceptr address = backend::cuda::device_pointer(evaluated_data(*x));
+    std::memcpy(values[i].bytes, &address, sizeof address);
+  }
+
+  const double start = profiler::now();
+  CUstream stream = nullptr;
+  {
+    Gpu::Turn turn(gpu);
+    for (const Array& x : arrays) {
+      if (x.is_read_only()) turn.will_read(storage_of(x).buffer.device_memory());
+      else turn.will_write(storage_of(x).buffer.device_memory());
+    }
+    // Past 48 KB in all, a kernel has to ask for its shared memory.
+    if (geometry.shared_bytes > 0) {
+      NDFUSE_CALL(driver, cuFuncSetAttribute, kernel.function,
+                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                  static_cast<int>(geometry.shared_bytes));
+    }
+    backend::cuda::launch(turn, kernel.function, geometry, addresses);
+    stream = turn.stream();
+  }
+  const auto is_exposed = [](const Array& x) { return storage_of(x).is_exposed(); };
+  if (std::ranges::any_of(arrays, is_exposed) || this_context().waits_for_gpu()) gpu.wait(stream);
+  if (call.is_observed()) record_profile(kernel, options.grid, arrays, start);
+}
+
+}  // namespace ndfuse::cuda

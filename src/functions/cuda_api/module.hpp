@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "devices/cuda/driver/module.hpp"
+#include "functions/cuda_api/parameters.hpp"
+#include "ndfuse/cuda.hpp"
+
+namespace ndfuse::cuda::detail {
+
+struct ModuleState : backend::cuda::LoadedModule {
+  using LoadedModule::LoadedModule;
+
+  /// Empty for a module that came as a cubin.
+  std::string ptx;
+};
+
+struct KernelState {
+  std::shared_ptr<const ModuleState> module;
+  std::string name;
+  CUfunction function = nullptr;
+  std::vector<std::int64_t> parameter_sizes;
+  /// As many as the sizes.
+  std::vector<ParameterKind> parameter_kinds;
+};
+
+}  // namespace ndfuse::cuda::detail

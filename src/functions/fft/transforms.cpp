@@ -1,0 +1,165 @@
+// Every transform is a sequence of one-dimensional ones along the last axis.
+#include <cmath>
+
+#include "functions/array/common.hpp"
+#include "functions/array/complex_parts.hpp"
+#include "ndfuse/fft.hpp"
+
+namespace ndfuse::fft {
+namespace {
+
+enum class Kind : std::uint8_t { complex, real };
+
+/// `x` as `dtype`, cut or padded to rows of `length`. With `own`, it is a copy that may be
+/// destroyed.
+Array fitted(const Array& x, DType dtype, std::int64_t length, bool own) {
+  // cuFFT needs even real rows to be aligned as complex ones.
+  const bool aligned = layout_of(x).offset == 0 && !storage_of(x).is_exposed();
+  if (!own && aligned && x.dtype() == dtype && x.shape(-1) == length && x.is_contiguous())
+    return expanded(x);
+  Shape shape = x.shape();
+  shape.back() = length;
+  Array rows = empty_on(x, shape, dtype);
+  rows(ellipsis, slice(0, x.shape(-1))).assign(x(ellipsis, slice(0, length)));
+  rows(ellipsis, slice(x.shape(-1), none)).assign(0);
+  return rows;
+}
+
+Array along_axis(Kind kind, bool inverse, const Array& x, std::int64_t axis, std::int64_t length) {
+  const DType dtype = result_type(working_dtype(x.dtype()), complex64);
+  const bool to_real = kind == Kind::real && inverse;
+  const bool from_real = kind == Kind::real && !inverse;
+  const std::int64_t half = (length / 2) + 1;
+  const Array rows = fitted(moveaxis(x, axis, -1), from_real ? real_part(dtype) : dtype,
+                            to_real ? half : length, to_real);
+  if (to_real) {
+    // These terms of a real signal's spectrum are real, and cuFFT relies on that.
+    const Array ends = rows(ellipsis, slice(0, none, length % 2 == 0 ? half - 1 : half));
+    ends.assign(real(ends));
+  }
+  Shape shape = rows.shape();
+  shape.back() = from_real ? half : length;
+  const Array out = empty_on(x, shape, to_real ? real_part(dtype) : dtype);
+  run({.kind = kind == Kind::real ? Job::Kind::real_fft : Job::Kind::fft,
+       .dtype = dtype,
+       .outer = out.size() / shape.back(),
+       .length = length,
+       .reversed = inverse},
+      out, &rows);
+  return moveaxis(out, -1, axis);
+}
+
+/// `unscaled(x) / divisor`, though the sums over `axes` overflow before they are divided, and with
+/// no NaN made of an infinity.
+template <class Transform>
+Array divided(const Transform& unscaled, const Array& x, const Dims& axes, double divisor) {
+  // The plain way saves passes, but a GPU would have to be waited for to learn if it will do.
+  if (x.device() == Device{}) {
+    const Array sums = unscaled(x);
+    if (isfinite(sum(sums)))
+      return is_complex(sums.dtype()) ? sums * (1 / divisor) : sums / divisor;
+  }
+  const Array values = as_dtype(x, working_dtype(x.dtype()));
+  const auto is_huge = [](const Array& part) { return isfinite(part) & (abs(part) > 0x1p64); };
+  const Array has_huge =
+      any(is_complex(x.dtype()) ? is_huge(real(values)) | is_huge(imag(values)) : is_huge(values),
+          {axes, true});
+  const Array factor = as_dtype(where(has_huge, 0x1p-60, 1.0), real_part(values.dtype()));
+  const Array sums = unscaled(times_real(values, factor));
+  return is_complex(sums.dtype()) ? times_real(sums, (1 / divisor) / factor)
+                                  : sums / (divisor * factor);
+}
+
+Array transform(std::string_view op, Kind kind, bool inverse, const Array& x,
+                const NdOptions& options) {
+  return composed(op, {x}, [&] {
+    const auto rank = static_cast<std::int64_t>(x.shape().size());
+    Dims listed;
+    for (std::int64_t axis = options.s ? -std::ssize(*options.s) : -rank; axis < 0; ++axis)
+      listed.push_back(axis);
+    const Dims axes = normalize_axes(op, options.axes.listed().value_or(listed), rank);
+    if (options.s && options.s->size() != axes.size())
+      fail<ShapeError>(op, ": lengths ", *options.s, " do not match axes ", axes);
+    if (kind == Kind::real && axes.empty()) fail<AxisError>(op, ": at least one axis is needed");
+    if (kind == Kind::real && !inverse) require_real(op, x.dtype());
+
+    Shape lengths = select(x.shape(), axes);
+    if (kind == Kind::real && inverse && !options.s) lengths.back() = 2 * (lengths.back() - 1);
+    double count = 1;
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      if (options.s && (*options.s)[i] != -1) lengths[i] = (*options.s)[i];
+      if (lengths[i] < 1) fail<ShapeError>(op, ": a transform cannot have length ", lengths[i]);
+      count *= static_cast<double>(lengths[i]);
+    }
+
+    const auto unscaled = [&](Array result) {
+      if (axes.empty()) return cast_copy(result, result_type(working_dtype(x.dtype()), complex64));
+      // The last axis is the real one, so it comes first on the way out and last on the way back.
+      for (std::size_t step = 0; step < axes.size(); ++step) {
+        const std::size_t i = inverse ? step : axes.size() - 1 - step;
+        result = along_axis(i + 1 == axes.size() ? kind : Kind::complex, inverse, result, axes[i],
+                            lengths[i]);
+      }
+      return result;
+    };
+    if (options.norm == (inverse ? Norm::forward : Norm::backward) || count == 1 || x.size() == 0)
+      return unscaled(x);
+    return divided(unscaled, x, axes, options.norm == Norm::ortho ? std::sqrt(count) : count);
+  });
+}
+
+Array transform(std::string_view op, Kind kind, bool inverse, const Array& x,
+                const Options& options) {
+  if (options.n && *options.n < 1)
+    fail<ShapeError>(op, ": a transform cannot have length ", *options.n);
+  const NdOptions general = {options.n ? std::optional(Shape{*options.n}) : none, options.axis,
+                             options.norm};
+  return transform(op, kind, inverse, x, general);
+}
+
+/// For a transform that is made from one in the other direction.
+Options mirrored(Options options) {
+  if (options.norm != Norm::ortho)
+    options.norm = options.norm == Norm::forward ? Norm::backward : Norm::forward;
+  return options;
+}
+
+}  // namespace
+
+Array fft(const Array& x, const Options& options) {
+  return transform("fft", Kind::complex, false, x, options);
+}
+Array ifft(const Array& x, const Options& options) {
+  return transform("ifft", Kind::complex, true, x, options);
+}
+Array fftn(const Array& x, const NdOptions& options) {
+  return transform("fftn", Kind::complex, false, x, options);
+}
+Array ifftn(const Array& x, const NdOptions& options) {
+  return transform("ifftn", Kind::complex, true, x, options);
+}
+Array rfft(const Array& x, const Options& options) {
+  return transform("rfft", Kind::real, false, x, options);
+}
+Array irfft(const Array& x, const Options& options) {
+  return transform("irfft", Kind::real, true, x, options);
+}
+Array rfftn(const Array& x, const NdOptions& options) {
+  return transform("rfftn", Kind::real, false, x, options);
+}
+Array irfftn(const Array& x, const NdOptions& options) {
+  return transform("irfftn", Kind::real, true, x, options);
+}
+
+Array hfft(const Array& x, const Options& options) {
+  return composed("hfft", {x},
+                  [&] { return transform("hfft", Kind::real, true, conj(x), mirrored(options)); });
+}
+
+Array ihfft(const Array& x, const Options& options) {
+  return composed("ihfft", {x}, [&] {
+    return conj(transform("ihfft", Kind::real, false, x, mirrored(options)));
+  });
+}
+
+}  // namespace ndfuse::fft

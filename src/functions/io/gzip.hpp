@@ -1,0 +1,39 @@
+#pragma once
+
+#include <zlib.h>
+
+#include "functions/io/input.hpp"
+
+namespace ndfuse::io {
+
+/// Deflate packs no more bytes than this into one.
+inline constexpr std::int64_t most_inflation = 1032;
+/// Asks zlib for gzip's header and checksum.
+inline constexpr int gzip_window = MAX_WBITS + 16;
+
+inline bool starts_as_gzip(Input& input) { return input.peek(2) == "\x1f\x8b"; }
+
+/// What is in the next `bytes` of another input, which are gzipped. How much that is shows only at
+/// its end, so until then it is taken to be the most that it could be.
+class Gunzipped final : public Input {
+ public:
+  Gunzipped(Input& packed, std::int64_t bytes);
+  Gunzipped(const Gunzipped&) = delete;
+  Gunzipped& operator=(const Gunzipped&) = delete;
+  ~Gunzipped() override { inflateEnd(&stream_); }
+
+  /// Throws unless all has been read, and agrees with its checksum.
+  void finish();
+
+ private:
+  void fetch(std::byte* out, std::int64_t offset, std::int64_t bytes) override;
+  /// Gives how many bytes it wrote, which are fewer only at the end.
+  std::int64_t inflate_into(std::byte* out, std::int64_t bytes);
+
+  Input& packed_;
+  std::int64_t packed_left_;
+  std::string buffer_;
+  z_stream stream_ = {};
+};
+
+}  // namespace ndfuse::io

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "functions/io/input.hpp"
+#include "functions/io/reservation.hpp"
+
+namespace ndfuse::io {
+
+inline constexpr int deepest_json = 8;
+
+/// The result of `use` on the JSON in `source`. JSON that is damaged, nested too deeply or not as
+/// `use` expects is the input's fault. What the parser will allocate counts against the budget.
+template <class Use>
+auto with_json(const Input& input, std::string_view what, std::string_view source, const Use& use) {
+  // The parser has two growing buffers for the text of a token, and a value may be copied twice.
+  constexpr std::int64_t bytes_per_character = 6;
+  // Each mark outside strings brings a value or a key.
+  constexpr std::int64_t bytes_per_mark = 64;
+  int depth = 0;
+  std::int64_t marks = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < source.size(); ++at) {
+    const char c = source[at];
+    if (c == '"') in_string = !in_string;
+    if (in_string && c == '\\') ++at;
+    if (in_string) continue;
+    if (c == '"' || c == ',' || c == ':' || c == '[' || c == '{') ++marks;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > deepest_json)
+      input.fail(what, " is nested past the limit of ", deepest_json);
+  }
+  const Reservation parser((bytes_per_character * std::ssize(source)) + (bytes_per_mark * marks));
+  try {
+    return use(nlohmann::json::parse(source));
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view message = error.what();
+    input.fail(what, " is damaged: ", quote(message.substr(message.find(' ') + 1), 160));
+  }
+}
+
+/// The key under which a file's own text is kept.
+inline constexpr std::string_view metadata_key = "__metadata__";
+
+/// Values are meant to be strings. Any other is kept as its JSON.
+inline Archive::Metadata metadata_of(const nlohmann::json& object) {
+  Archive::Metadata metadata;
+  if (!object.is_object() && !object.is_null()) return {{text(metadata_key), object.dump()}};
+  for (const auto& [key, value] : object.items())
+    metadata[key] = value.is_string() ? value.get<std::string>() : value.dump();
+  return metadata;
+}
+
+inline std::string json_text(const nlohmann::json& value) {
+  try {
+    return value.dump();
+  } catch (const nlohmann::json::type_error&) {
+    fail<ArgumentError>("save: names and metadata must be UTF-8");
+  }
+}
+
+}  // namespace ndfuse::io

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <span>
+
+#include "functions/io/elements.hpp"
+#include "ndfuse/shape_info.hpp"
+
+// What ND4J's binary formats are made of.
+namespace ndfuse::io::nd4j {
+
+struct Type {
+  std::string_view name;
+  /// None for strings and for compressed data.
+  std::optional<DType> dtype;
+};
+
+/// By their ordinals from 1.0.0-beta4 on.
+inline constexpr std::array<Type, 15> types = {{
+    {"DOUBLE", float64},
+    {"FLOAT", float32},
+    {"HALF", float16},
+    {"LONG", int64},
+    {"INT", int32},
+    {"SHORT", int16},
+    {"UBYTE", uint8},
+    {"BYTE", int8},
+    {"BOOL", bool_},
+    {"UTF8", none},
+    {"COMPRESSED", none},
+    {"BFLOAT16", bfloat16},
+    {"UINT16", uint16},
+    {"UINT32", uint32},
+    {"UINT64", uint64},
+}};
+
+inline constexpr std::string_view current_mode = "MIXED_DATA_TYPES";
+
+/// Throws unless the type is one of numbers.
+DType dtype_named(const Input& input, std::string_view name);
+std::string_view type_name(const Input& input, std::int64_t ordinal);
+
+/// Java's `writeUTF`.
+std::string read_string(Input& input, std::string_view what);
+
+/// Whether a record starts at `bytes`.
+bool starts_record(std::string_view bytes);
+
+struct Record {
+  std::string mode;
+  std::int64_t count = 0;
+  std::string type;
+};
+
+/// Up to its elements.
+Record read_record(Input& input);
+/// A whole record's elements, expanded if they are compressed.
+Array read_buffer(Input& input);
+
+struct Compressed {
+  std::string codec;
+  std::int64_t packed_bytes = 0;
+  std::int64_t original_bytes = 0;
+  std::int64_t count = 0;
+  /// Older releases do not say.
+  std::optional<DType> dtype = none;
+};
+
+Array read_compressed(Input& input, const Compressed& form);
+
+ShapeInfo unpacked(const Input& input, std::span<const std::int64_t> words, OptionTable table);
+/// The array that `info` makes of `buffer`. Throws if its strides reach outside.
+Array arranged(const Input& input, const ShapeInfo& info, const Array& buffer);
+
+}  // namespace ndfuse::io::nd4j

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "functions/io/elements.hpp"
+
+// NumPy's codes for dtypes, which .npy and .b2nd files use.
+namespace ndfuse::io {
+
+/// Such as "<f4". bfloat16 has none.
+std::string type_code(DType dtype);
+
+struct TypeCode {
+  /// NumPy's letter for the kind, such as 'f', or '\0' if the code is unknown.
+  char kind = '\0';
+  std::int64_t itemsize = 0;
+  std::endian byte_order = std::endian::little;
+
+  /// Of any spelling that `numpy.dtype` takes for one element, such as "<f8", "d" or "float64".
+  static TypeCode parse(std::string_view code);
+
+  std::optional<DType> dtype() const;
+};
+
+/// Says what elements of this code are, and that they cannot be loaded.
+std::string refusal_of(std::string_view code);
+/// With no shape yet. A code that no dtype has is `Unsupported`.
+Elements parse_type_code(const Input& input, std::string_view code);
+
+}  // namespace ndfuse::io

@@ -1,0 +1,136 @@
+// Which kernel multiplies which matrices. The choice depends on no thread count.
+#include "functions/linalg/multiply.hpp"
+
+#include "ndfuse/evaluation.hpp"
+
+namespace ndfuse::linalg {
+namespace {
+
+/// The batch axes that `x` broadcasts, cut to length 1, so that no copy repeats them.
+Array without_repeats(const Array& x) {
+  if (x.ndim() == 2) return x;
+  Layout distinct = layout_of(x);
+  for (std::size_t axis = 0; axis + 2 < distinct.rank(); ++axis) {
+    if (distinct.strides[axis] == 0) distinct.shape[axis] = 1;
+  }
+  return view_of(x, std::move(distinct));
+}
+
+/// The narrowest dtype with a kernel that gives the right result for `dtype`.
+DType kernel_dtype(DType dtype, bool has_half_kernel) {
+  // A float sum of zeros and ones never wraps to 0.
+  if (dtype == bool_ || (is_half(dtype) && !has_half_kernel)) return float32;
+  return is_integer(dtype) && itemsize(dtype) < 4 ? int32 : dtype;
+}
+
+/// As one fused pass. Batch axes of length 1 are dropped, to leave room for the sum's.
+void multiply_fused(const Array& a, const Array& b, const Array& out) {
+  const Shape batch = batch_of(out);
+  Dims dropped;
+  for (const std::int64_t axis : axis_range(0, batch.size())) {
+    if (batch[axis] == 1) dropped.push_back(axis);
+  }
+  const auto spread = [&](const Array& x, std::int64_t new_axis) {
+    return expand_dims(squeeze(broadcast_to(x, joined(batch, {x.shape(-2), x.shape(-1)})), dropped),
+                       new_axis);
+  };
+  squeeze(out, dropped).assign(compound([&] {
+    return summed_products(spread(a, -1), spread(b, -3), -2);
+  }));
+}
+
+/// The greatest modulus of an integer array.
+double reach_of(const Array& x) {
+  const Array least = min(x);
+  const Array greatest = max(x);
+  eval(least, greatest);
+  return std::max(-least.item().real(), greatest.item().real());
+}
+
+/// Whether the CPU gets this product from int16 factors, at three times the speed or more. It is
+/// exact if the factors fit, and the sums fit int32 or are to wrap anyway.
+bool suits_pairs(const Array& a, const Array& b, DType dtype) {
+  constexpr std::int64_t shortest_side = 64;
+  if (!is_integer(dtype) || !is_on_cpu(a) ||
+      std::min({a.shape(-2), a.shape(-1), b.shape(-1)}) < shortest_side) {
+    return false;
+  }
+  if (itemsize(dtype) <= 2) return true;
+  const double left = reach_of(a);
+  const double right = reach_of(b);
+  return std::max(left, right) < 0x1p15 &&
+         (itemsize(dtype) == 4 || left * right * static_cast<double>(a.shape(-1)) < 0x1p31);
+}
+
+/// `x` as int16 in C order, with rows of an even length.
+Array paired(const Array& x) {
+  Shape shape = x.shape();
+  shape.back() = round_up(shape.back(), 2);
+  Array pairs = empty_on(x, shape, int16);
+  pairs(ellipsis, slice(0, x.shape(-1))).assign(x);
+  pairs(ellipsis, slice(x.shape(-1), none)).assign(0);
+  return pairs;
+}
+
+void multiply_into(const Array& a, const Array& b, const Array& out) {
+  constexpr std::int64_t most_small_work = 1024;
+  constexpr std::int64_t long_dot = 4096;
+  const std::int64_t m = a.shape(-2);
+  const std::int64_t k = a.shape(-1);
+  const std::int64_t n = b.shape(-1);
+  const bool is_small = std::max({m, k, n}) <= backend::small_side && m * k * n <= most_small_work;
+  const bool is_thin = m == 1 || n == 1;
+  // A fused pass need not expand its operands.
+  const bool suits_pass = is_thin && (is_compressed(a) || is_compressed(b));
+  if (is_small && is_on_cpu(out)) {
+    run({Routine::small_product}, {a, b, out});
+  } else if (!suits_pass && suits_gemm(a, b) && (m * n > 1 || k < long_dot)) {
+    run_gemm(scaled_job(Routine::gemm, out.dtype()), a, b, out);
+  } else if (is_thin || !is_on_cpu(out)) {
+    multiply_fused(a, b, out);
+  } else {
+    run({Routine::own_product}, {a, b, out});
+  }
+}
+
+}  // namespace
+
+Array multiplied(const Array& a, const Array& b) {
+  const DType dtype = result_type(a.dtype(), b.dtype());
+  const Shape shape =
+      joined(broadcast("matmul", batch_of(a), batch_of(b)), {a.shape(-2), b.shape(-1)});
+  if (a.size() == 0 || b.size() == 0) return zeros(shape, {.dtype = dtype, .device = a.device()});
+  const Array left = without_repeats(a);
+  const Array right = without_repeats(b);
+  const bool in_pairs = suits_pairs(left, right, dtype);
+  const Array out =
+      empty_on(a, shape, in_pairs ? int32 : kernel_dtype(dtype, !is_on_cpu(a) && uses_helpers()));
+  if (in_pairs) run({Routine::own_product}, {paired(left), paired(right.mT()).mT(), out});
+  else multiply_into(as_dtype(left, out.dtype()), as_dtype(right, out.dtype()), out);
+  Array result = as_dtype(out, dtype);
+  evaluated_data(result);
+  return result;
+}
+
+Array summed_products(const Array& a, const Array& b, const Axes& axes) {
+  const DType dtype = a.dtype();
+  const DType wide = is_half(dtype) ? float32 : dtype;
+  return as_dtype(sum(as_dtype(a, wide) * as_dtype(b, wide), {axes, wide}), dtype);
+}
+
+bool suits_gemm(const Stack& a, const Stack& b) {
+  if (!is_inexact(a.array.dtype()) || !uses_helpers()) return false;
+  // The CPU's own kernel packs from any strides, and so needs no copy.
+  if (is_on_cpu(a.array)) return a.form().suits_blas() && b.form().suits_blas();
+  return std::max({a.form().rows, a.form().cols, b.form().cols}) <= backend::largest_int;
+}
+
+void run_gemm(const DenseJob& job, const Stack& a, const Stack& b, const Array& out) {
+  // A vector is in both orders, and is then a column, as that of gemv is.
+  const backend::Matrices form = Stack(out).form();
+  if (form.is_column_major() && (form.rows > 1 || !form.transposed().is_column_major()))
+    run(job, {a.for_blas(), b.for_blas(), out});
+  else run(job, {b.transposed().for_blas(), a.transposed().for_blas(), out.mT()});
+}
+
+}  // namespace ndfuse::linalg

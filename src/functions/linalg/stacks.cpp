@@ -1,0 +1,160 @@
+#include "functions/linalg/stacks.hpp"
+
+#include "core/interruption.hpp"
+#include "devices/launch.hpp"
+#include "elementwise/kernel.hpp"
+#include "graph/bounds.hpp"
+#include "graph/write.hpp"
+
+namespace ndfuse::linalg {
+namespace {
+
+using backend::Matrices;
+
+/// Where all of a batch shares one `a`, and the other matrices lie side by side, those are one wide
+/// matrix.
+void widen(DenseJob& job) {
+  const bool by_columns = job.routine == Routine::gemm || job.routine == Routine::lu_solve ||
+                          job.routine == Routine::ldl_solve ||
+                          (job.routine == Routine::trsm && job.side == Side::Left);
+  if (!by_columns || job.batch == 1 || job.a.batch_stride != 0) return;
+  const auto widened = [&](Matrices x) -> std::optional<Matrices> {
+    if (x.cols == 1) x.col_stride = x.batch_stride;
+    if (x.batch_stride != x.cols * x.col_stride) return {};
+    x.cols *= job.batch;
+    return x.is_column_major() && x.suits_blas() ? std::optional(x) : none;
+  };
+  const std::optional<Matrices> out = widened(job.out);
+  const std::optional<Matrices> b = job.routine == Routine::gemm ? widened(job.b) : job.b;
+  if (!out || !b) return;
+  job.out = *out;
+  job.b = *b;
+  job.batch = 1;
+}
+
+std::optional<Fault> first_fault(const Array& info) {
+  const Array on_host = on_device(info, {});
+  const auto* const codes = reinterpret_cast<const std::int32_t*>(evaluated_data(on_host));
+  const auto* const found =
+      std::find_if(codes, codes + info.size(), [](std::int32_t code) { return code != 0; });
+  return found == codes + info.size() ? none : std::optional(Fault{found - codes, *found});
+}
+
+}  // namespace
+
+void require_matrices(std::string_view op, const Array& x) {
+  if (x.ndim() < 2) fail<ShapeError>(op, ": shape ", x.shape(), " has under two axes");
+}
+
+void require_square(std::string_view op, const Array& x) {
+  require_matrices(op, x);
+  if (x.shape(-1) != x.shape(-2))
+    fail<ShapeError>(op, ": the matrices of shape ", x.shape(), " are not square");
+}
+
+Shape batch_of(const Array& x) { return std::span(x.shape().data(), x.shape().size() - 2); }
+
+Shape joined(Shape batch, const Shape& last) {
+  for (const std::int64_t extent : last) batch.push_back(extent);
+  return batch;
+}
+
+Array empty_columns(const Array& beside, const Shape& batch, std::int64_t rows, std::int64_t cols,
+                    DType dtype) {
+  return empty_on(beside, joined(batch, {cols, rows}), dtype).mT();
+}
+
+Array column_copy(Array x, DType dtype, const std::optional<Shape>& batch) {
+  Array columns = empty_columns(x, batch.value_or(batch_of(x)), x.shape(-2), x.shape(-1), dtype);
+  columns.assign(std::move(x));
+  return columns;
+}
+
+Matrices Stack::form() const {
+  const Layout& layout = layout_of(array);
+  const std::size_t last = layout.rank() - 1;
+  return {.item = itemsize(array.dtype()),
+          .rows = layout.shape[last - 1],
+          .cols = layout.shape[last],
+          .row_stride = layout.strides[last - 1],
+          .col_stride = layout.strides[last],
+          .conjugated = conjugated};
+}
+
+Stack Stack::with(Transpose trans) const {
+  if (trans == Transpose::NoTrans) return *this;
+  return {array.mT(), conjugated != (trans == Transpose::ConjTrans)};
+}
+
+Stack Stack::for_blas() const { return form().suits_blas() ? *this : column_major(); }
+
+Stack Stack::column_major() const {
+  const bool suits = !conjugated && form().is_column_major() && form().suits_blas();
+  return suits ? *this : column_copy(values(), array.dtype());
+}
+
+DenseJob scaled_job(Routine routine, DType dtype, const Scalar& alpha, const Scalar& beta) {
+  const std::string_view name = DenseJob{routine}.name();
+  return {.routine = routine,
+          .alpha = ops::to_cell(name, alpha, working_dtype(dtype)),
+          .beta = ops::to_cell(name, beta, working_dtype(dtype))};
+}
+
+std::optional<Fault> run(DenseJob job, const Stacks& stacks) {
+  const Array& out = stacks.out;
+  if (out.size() == 0) return {};
+  job.dtype = out.dtype();
+  job.device = out.device();
+  Dims extents = batch_of(out);
+  const Array info = job.sets_info() ? empty_on(out, joined(extents, {1, 1}), int32) : Array();
+
+  const std::array<Stack, 7> given = {stacks.a,    stacks.b,     out, stacks.values,
+                                      stacks.left, stacks.right, info};
+  std::array<Strides, given.size()> strides;
+  std::array<Strides*, given.size()> all_strides = {};
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const Array& x = given[i].array;
+    all_strides[i] = &(strides[i] = Strides::filled(extents.size(), 0));
+    if (x.size() == 0) continue;
+    Matrices& operand = *job.operands()[i] = given[i].form();
+    if (job.routine < Routine::own_product && !operand.suits_blas())
+      fail<ShapeError>(job.name(), ": shape ", x.shape(), " is past BLAS's 32-bit integers");
+    operand.data = evaluated_data(x);
+    operand.memory = storage_of(x).buffer.device_memory();
+    job.touches_exposed = job.touches_exposed || storage_of(x).is_exposed();
+    if (extents.empty()) continue;
+    strides[i] = broadcast_strides(layout_of(x), joined(extents, {operand.rows, operand.cols}));
+    strides[i].pop_back();
+    strides[i].pop_back();
+  }
+  if (job.in_place) graph::prepare_write(storage_of(out), layout_of(out));
+
+  // A job has one batch axis. That is the longest, and there is a job for each place on the others.
+  collapse(extents, all_strides);
+  const std::size_t longest = std::ranges::max_element(extents) - extents.begin();
+  if (!extents.empty()) {
+    job.batch = std::exchange(extents[longest], 1);
+    for (std::size_t i = 0; i < given.size(); ++i)
+      job.operands()[i]->batch_stride = strides[i][longest];
+  }
+  widen(job);
+  // LAPACK may have overwritten its input when it meets a limit, so room is made beforehand.
+  const bool is_repeatable = job.is_blas() || job.routine >= Routine::own_product;
+  if (!is_repeatable) graph::make_room(job.device);
+  std::optional<Uninterrupted> whole_write;
+  for (std::int64_t place = 0; place < product(extents); ++place) {
+    DenseJob part = job;
+    std::int64_t rest = place;
+    for (std::size_t axis = extents.size(); axis-- > 0; rest /= extents[axis]) {
+      for (std::size_t i = 0; i < given.size(); ++i)
+        part.operands()[i]->data +=
+            rest % extents[axis] * strides[i][axis] * job.operands()[i]->item;
+    }
+    if (is_repeatable) graph::retry_at_limit([&](bool /*frugal*/) { runtime::run_job(part); });
+    else runtime::run_job(part);
+    if (job.in_place && !whole_write) whole_write.emplace();
+  }
+  return job.sets_info() ? first_fault(info) : none;
+}
+
+}  // namespace ndfuse::linalg

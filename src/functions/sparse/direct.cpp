@@ -1,0 +1,185 @@
+#include "functions/linalg/condition.hpp"
+#include "functions/linalg/stacks.hpp"
+#include "functions/sparse/shared_factors.hpp"
+#include "functions/sparse/systems.hpp"
+
+namespace ndfuse::sparse {
+namespace {
+
+using detail::FactorState;
+using Use = detail::SharedFactors::Use;
+
+static_assert(static_cast<int>(Method::cusolver_rf) == static_cast<int>(Library::cusolver_rf));
+
+std::unique_ptr<FactorState> factored(std::string_view op, const FactorState::Request& request,
+                                      const SparseArray& a) {
+  const ApiCall call(op, a.data());
+  auto state = std::make_unique<FactorState>(op, request, a);
+  state->factor(op, a);
+  return state;
+}
+
+Array solved(std::string_view op, FactorState& state, const Array& b, blas::Transpose trans) {
+  linalg::require_valid(trans);
+  state.require_usable(op);
+  require_right_side(op, b, state.matrix().shape(trans == blas::Transpose::NoTrans ? 0 : 1),
+                     state.matrix().device());
+  const Array x = as_dtype(state.solve(b.ndim() == 1 ? b(slice(), newaxis) : b, trans),
+                           result_type(state.dtype(), inexact_dtype(b.dtype())));
+  return b.ndim() == 1 ? x(slice(), 0) : x;
+}
+
+void require_same_kind(std::string_view op, const FactorState& state, const Array& data) {
+  require_on(op, data, state.matrix().device());
+  if (is_complex(data.dtype()) && !is_complex(state.dtype()))
+    fail<DTypeError>(op, ": the factors are real, and the new values ", data.dtype());
+}
+
+}  // namespace
+
+std::string to_string(Method method) {
+  constexpr std::array names = {"cholmod", "klu", "umfpack", "spqr", "cusolver_sp", "cusolver_rf"};
+  if (method > Method::cusolver_rf)
+    fail<ArgumentError>("there is no method ", static_cast<int>(method));
+  return names[static_cast<std::size_t>(method)];
+}
+
+Method Factorization::method() const {
+  const Use state(*shared_, "method");
+  return state->method();
+}
+
+bool Factorization::is_usable() const {
+  const Use state(*shared_, "is_usable");
+  return state->is_usable();
+}
+
+std::int64_t Factorization::repivot_count() const {
+  const Use state(*shared_, "repivot_count");
+  return state->repivot_count();
+}
+
+Array Factorization::solve(const Array& b, const SolveOptions& options) const {
+  const Use state(*shared_, "solve");
+  return composed("solve", {b}, [&] { return solved("solve", *state, b, options.trans); });
+}
+
+linalg::SlogdetResult Factorization::slogdet() const {
+  const ApiCall call("slogdet");
+  const Use state(*shared_, "slogdet");
+  state->require_usable("slogdet");
+  require_square("slogdet", state->matrix());
+  const auto [sign, logarithm] = state->determinant();
+  const DType dtype = state->dtype();
+  const Device device = state->matrix().device();
+  return {full({}, is_complex(dtype) ? Scalar(sign / std::abs(sign)) : Scalar(sign.real()),
+               {dtype, device}),
+          full({}, logarithm, {real_part(dtype), device})};
+}
+
+Array Factorization::condition_estimate() const {
+  const Use state(*shared_, "condition_estimate");
+  return composed("condition_estimate", {}, [&] {
+    state->require_usable("condition_estimate");
+    const SparseArray a = state->whole();
+    if (a.nnz() == 0) return ones({}, {real_part(state->dtype()), a.device()});
+    const Array inverse_norm = linalg::estimate_norm(
+        a.device(), a.shape(0),
+        [&](const Array& x, blas::Transpose trans) { return state->solve(x, trans); });
+    return as_dtype(inverse_norm * ndfuse::max(sum(abs(a), {0})), real_part(state->dtype()));
+  });
+}
+
+void Factorization::refactor(const SparseArray& a) {
+  const ApiCall call("refactor", a.data());
+  const Use state(*shared_, "refactor");
+  require_same_kind("refactor", *state, a.data());
+  const SparseArray old = state->matrix();
+  if (a.shape() == old.shape() && a.nnz() == old.nnz()) {
+    const SparseArray alike = sorted_by(a, by_columns(old));
+    if (pattern_of(alike).equals(pattern_of(old)))
+      return state->factor("refactor", old.with_data(alike.data()));
+  }
+  fail<ShapeError>("refactor: the pattern of ", a.nnz(), " entries in ", a.shape(),
+                   " is not the one of ", old.nnz(), " in ", old.shape(),
+                   " that was analysed; store zeros to keep it, or factor anew");
+}
+
+Array Factorization::solve_batch(const Array& data, const Array& b,
+                                 const SolveOptions& options) const {
+  constexpr std::string_view op = "solve_batch";
+  return composed(op, {data, b}, [&] {
+    const auto [model, request, dtype] = [&] {
+      const Use state(*shared_, op);
+      require_same_kind(op, *state, data);
+      return std::tuple(state->matrix(), state->request(),
+                        result_type(state->dtype(), inexact_dtype(data.dtype())));
+    }();
+    FactorState own(op, request, model.with_data(as_dtype(model.data(), dtype)));
+    if (data.ndim() != 2 || data.shape(1) != model.nnz())
+      fail<ShapeError>(op, ": shape ", data.shape(), " is not that of sets of ", model.nnz(),
+                       " values");
+    if (b.ndim() == 0 || b.ndim() > 3 || (b.ndim() > 1 && b.shape(0) != data.shape(0)))
+      fail<ShapeError>(op, ": shape ", b.shape(), " is no vector, and no batch of ", data.shape(0));
+    Shape shape = {data.shape(0), model.shape(options.trans == blas::Transpose::NoTrans ? 1 : 0)};
+    if (b.ndim() == 3) shape.push_back(b.shape(2));
+    Array x = empty_on(b, shape, result_type(dtype, inexact_dtype(b.dtype())));
+    for (std::int64_t i = 0; i < data.shape(0); ++i) {
+      try {
+        own.factor(op, model.with_data(data(i)));
+        x(i).assign(solved(op, own, b.ndim() == 1 ? b : b(i), options.trans));
+      } catch (const LinAlgError& error) {
+        raise(LinAlgError(text(error.what(), ", at batch index ", i), i, error.pivot()));
+      }
+    }
+    return x;
+  });
+}
+
+Factorization factorize(const SparseArray& a) {
+  return detail::FactorAccess::make(factored("factorize", {}, a));
+}
+
+Array solve(const SparseArray& a, const Array& b) {
+  return composed("solve", {a.data(), b}, [&] {
+    require_right_side("solve", b, a.shape(0), a.device());
+    return solved("solve", *factored("solve", {}, a), b, blas::Transpose::NoTrans);
+  });
+}
+
+Factorization cholesky(const SparseArray& a) {
+  return detail::FactorAccess::make(factored("cholesky", {Library::cholmod}, a));
+}
+
+Factorization lu(const SparseArray& a, const LUOptions& options) {
+  if (options.method && (a.device() != Device{} ||
+                         (options.method != Method::klu && options.method != Method::umfpack)))
+    fail<ArgumentError>("lu: ", to_string(*options.method), " cannot be chosen on ", a.device());
+  return detail::FactorAccess::make(factored(
+      "lu", {options.method ? static_cast<Library>(*options.method) : Library::any_lu}, a));
+}
+
+Factorization qr(const SparseArray& a) {
+  return detail::FactorAccess::make(factored("qr", {Library::spqr}, a));
+}
+
+LstsqResult lstsq(const SparseArray& a, const Array& b) {
+  const ApiCall call("lstsq", a.data(), b);
+  require_right_side("lstsq", b, a.shape(0), a.device());
+  require_finite("lstsq", a);
+  std::unique_ptr<FactorState> state;
+  try {
+    state = factored("lstsq", {Library::spqr, a.shape(0) >= a.shape(1)}, a);
+  } catch (const LinAlgError&) {
+    // The adjoint's factors, which give the least norm, give no best fit if the rank is not full.
+    state = factored("lstsq", {Library::spqr, true}, a);
+  }
+  const Array x = solved("lstsq", *state, b, blas::Transpose::NoTrans);
+  const Array squares = ndfuse::square(ndfuse::abs(b - matmul(state->matrix(), x)));
+  return {x,
+          as_dtype(ndfuse::sum(b.ndim() == 1 ? squares(slice(), newaxis) : squares, {0}),
+                   real_part(x.dtype())),
+          full({}, state->rank(), {int64, a.device()})};
+}
+
+}  // namespace ndfuse::sparse

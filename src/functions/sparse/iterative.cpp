@@ -1,0 +1,178 @@
+// Each method runs until its own recurrence says that it is done, or breaks down. The driver then
+// computes the true residual, and starts the method again if that is too large.
+#include <cmath>
+
+#include "functions/linalg/stacks.hpp"
+#include "functions/sparse/krylov.hpp"
+#include "ndfuse/evaluation.hpp"
+
+namespace ndfuse::sparse {
+namespace {
+
+/// The system is `a @ step = residual`, with the residual scaled to norm 1.
+struct Cycle {
+  const LinearOperator& a;
+  const IterativeOptions& options;
+  DType dtype;
+  double tolerance;
+  std::int64_t most_iterations;
+  std::int64_t iterations = 0;
+
+  Array checked(const Array& product) const {
+    if (is_complex(product.dtype()) && !is_complex(dtype))
+      fail<DTypeError>("an operator gave ", product.dtype(),
+                       " for a real vector; pass a complex b");
+    return as_dtype(product, dtype);
+  }
+  Array times_a(const Array& x) const { return checked(a(x)); }
+  /// The result is no view of `x`, which may then be written.
+  Array preconditioned(const Array& x) const {
+    if (!options.M) return x;
+    const Array z = checked((*options.M)(x));
+    return &storage_of(z) == &storage_of(x) ? copy(z) : z;
+  }
+  Scalar scalar(Number value) const {
+    return is_complex(dtype) ? Scalar(value) : Scalar(value.real());
+  }
+  bool may_go_on() const noexcept { return iterations < most_iterations; }
+};
+
+Number dot(const Array& x, const Array& y) { return vecdot(x, y).item<Number>(); }
+bool is_usable(Number factor) { return std::isnormal(std::abs(factor)); }
+
+Array conjugate_gradients(Cycle& cycle, const Array& r) {
+  Array x = zeros_like(r);
+  const Array p = copy(cycle.preconditioned(r));
+  double rho = dot(r, p).real();
+  while (cycle.may_go_on()) {
+    Array q = cycle.times_a(p);
+    const double alpha = rho / dot(p, q).real();
+    if (!is_usable(alpha)) break;
+    ++cycle.iterations;
+    r -= alpha * std::move(q);
+    x += alpha * p;
+    const double squares = dot(r, r).real();
+    if (std::sqrt(squares) <= cycle.tolerance) break;
+    Array z = cycle.preconditioned(r);
+    const double next = cycle.options.M ? dot(r, z).real() : squares;
+    p.assign(std::move(z) + ((next / std::exchange(rho, next)) * p));
+  }
+  return x;
+}
+
+Array stabilised_gradients(Cycle& cycle, const Array& r) {
+  Array x = zeros_like(r);
+  const Array shadow = copy(r);
+  const Array p = copy(r);
+  Number rho = 1;
+  while (cycle.may_go_on()) {
+    const Array direction = cycle.preconditioned(p);
+    const Array v = copy(cycle.times_a(direction));
+    const Number alpha = rho / dot(shadow, v);
+    if (!is_usable(alpha)) break;
+    ++cycle.iterations;
+    x += cycle.scalar(alpha) * direction;
+    r -= cycle.scalar(alpha) * v;
+    if (norm_of(r) <= cycle.tolerance) break;
+    const Array correction = cycle.preconditioned(r);
+    Array t = cycle.times_a(correction);
+    const Number omega = dot(t, r) / dot(t, t);
+    if (!is_usable(omega)) break;
+    x += cycle.scalar(omega) * correction;
+    r -= cycle.scalar(omega) * std::move(t);
+    const Number next = dot(shadow, r);
+    const Number beta = next / std::exchange(rho, next) * (alpha / omega);
+    if (norm_of(r) <= cycle.tolerance || !is_usable(beta)) break;
+    p.assign(r + (cycle.scalar(beta) * (p - (cycle.scalar(omega) * v))));
+  }
+  return x;
+}
+
+/// Preconditioned on the right, so that the residual which it minimises is the true one.
+Array minimal_residual(Cycle& cycle, const Array& r) {
+  struct Rotation {
+    Number cosine;
+    Number sine;
+
+    void turn(Number& a, Number& b) const {
+      b = (cosine * b) - (sine * std::exchange(a, (std::conj(cosine) * a) + (std::conj(sine) * b)));
+    }
+  };
+  const std::int64_t most = std::min({cycle.options.restart, r.size(), cycle.most_iterations});
+  KrylovBasis basis(r, most);
+  std::vector<std::vector<Number>> triangle;
+  std::vector<Rotation> rotations;
+  std::vector<Number> target = {1};
+  for (std::int64_t j = 0; j < most && cycle.may_go_on() && std::abs(target[j]) > cycle.tolerance;
+       ++j) {
+    std::vector<Number> column = basis.extend(cycle.times_a(cycle.preconditioned(basis.last())));
+    for (std::int64_t i = 0; i < j; ++i) rotations[i].turn(column[i], column[i + 1]);
+    const double length = std::hypot(std::abs(column[j]), std::abs(column[j + 1]));
+    if (!is_usable(length)) break;
+    ++cycle.iterations;
+    rotations.push_back({column[j] / length, column[j + 1] / length});
+    column[j] = length;
+    triangle.push_back(std::move(column));
+    target.emplace_back(0);
+    rotations[j].turn(target[j], target[j + 1]);
+  }
+  target.pop_back();
+  for (std::size_t j = target.size(); j-- > 0;) {
+    target[j] /= triangle[j][j];
+    for (std::size_t i = 0; i < j; ++i) target[i] -= target[j] * triangle[j][i];
+  }
+  return cycle.preconditioned(basis.combination(asarray(target, {.device = Device{}})));
+}
+
+IterativeResult iterate(std::string_view op, Array (*method)(Cycle&, const Array&),
+                        const LinearOperator& a, const Array& b, const IterativeOptions& options) {
+  const ApiCall call(op, b);
+  require_vector(op, "b", b);
+  const std::int64_t most = options.maxiter.value_or(10 * b.size());
+  if (std::isnan(options.rtol + options.atol) || options.rtol < 0 || options.atol < 0 || most < 0 ||
+      options.restart < 1)
+    fail<ArgumentError>(op, ": rtol, atol and maxiter must be 0 or more, and restart 1 or more");
+  if (options.x0) require_on(op, *options.x0, b.device());
+  if (options.x0 && options.x0->shape() != b.shape())
+    fail<ShapeError>(op, ": x0 has shape ", options.x0->shape(), ", and b ", b.shape());
+  const auto norm = [](const Array& x) { return linalg::vector_norm(x).item<double>(); };
+  const Array right = cast_copy(b, working_dtype(b.dtype()));
+  if (!std::isfinite(norm(right))) raise(LinAlgError(text(op, ": b is not finite"), 0, none));
+
+  const bool has_start = options.x0 && norm(right) > 0;
+  Array x = has_start ? cast_copy(*options.x0,
+                                  result_type(right.dtype(), working_dtype(options.x0->dtype())))
+                      : zeros_like(right);
+  Array r = right - a(x);
+  x = as_dtype(x, r.dtype());
+  const double tolerance = std::max(options.rtol * norm(right), options.atol);
+  IterativeResult result = {x, 0, norm(r)};
+  while (result.residual > tolerance && std::isfinite(result.residual) &&
+         result.iterations < most) {
+    Cycle cycle = {a, options, r.dtype(), tolerance / result.residual, most - result.iterations};
+    r /= result.residual;
+    x = x + (result.residual * method(cycle, r));
+    if (cycle.iterations == 0) break;
+    r = right - cycle.times_a(x);
+    result = {x, result.iterations + cycle.iterations, norm(r)};
+  }
+  result.converged = result.residual <= tolerance;
+  eval(result.solution);
+  return result;
+}
+
+}  // namespace
+
+IterativeResult cg(const LinearOperator& a, const Array& b, const IterativeOptions& options) {
+  return iterate("cg", conjugate_gradients, a, b, options);
+}
+
+IterativeResult bicgstab(const LinearOperator& a, const Array& b, const IterativeOptions& options) {
+  return iterate("bicgstab", stabilised_gradients, a, b, options);
+}
+
+IterativeResult gmres(const LinearOperator& a, const Array& b, const IterativeOptions& options) {
+  return iterate("gmres", minimal_residual, a, b, options);
+}
+
+}  // namespace ndfuse::sparse

@@ -1,0 +1,175 @@
+#include "functions/sparse/pattern.hpp"
+
+#include "core/fork.hpp"
+#include "devices/launch.hpp"
+#include "graph/bounds.hpp"
+#include "ir/dense_job.hpp"
+#include "ndfuse/sequences.hpp"
+#include "ndfuse/sorting.hpp"
+
+namespace ndfuse {
+namespace {
+
+/// Guards what all patterns keep. Nothing is computed under it.
+constinit std::mutex mutex;
+[[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
+
+template <class T, class Make>
+T kept(std::optional<T>& place, const Make& make) {
+  std::unique_lock lock(mutex);
+  if (place) return *place;
+  lock.unlock();
+  T made = make();
+  lock.lock();
+  if (!place) place = made;
+  return *place;
+}
+
+/// Where rows of `width` start, as a job takes that.
+Array offsets_of(const Array& rows, std::int64_t width) {
+  return dense(width == 1 ? as_dtype(rows, int64) : as_dtype(rows, int64) * width);
+}
+
+}  // namespace
+
+namespace detail {
+
+Pattern::Pattern(std::int64_t majors, std::int64_t minors, const Array& minor)
+    : majors_(majors),
+      minors_(minors),
+      dtype_(std::max({majors, minors, minor.size()}) <= backend::largest_int ? int32 : int64),
+      minor_(as_indices(minor)) {}
+
+Array Pattern::as_indices(const Array& x) const {
+  const Array stored = dense(as_dtype(x, dtype_));
+  if (stored.size() > 0) evaluated_data(stored);
+  return view_of(stored, layout_of(stored), true);
+}
+
+Pattern::Shared Pattern::of_coordinates(std::int64_t majors, std::int64_t minors,
+                                        const Array& major, const Array& minor) {
+  auto pattern = std::make_shared<Pattern>(majors, minors, minor);
+  pattern->major_ = pattern->as_indices(major);
+  return pattern;
+}
+
+Pattern::Shared Pattern::of_starts(std::int64_t minors, const Array& starts, const Array& minor) {
+  auto pattern = std::make_shared<Pattern>(starts.size() - 1, minors, minor);
+  pattern->starts_ = pattern->as_indices(starts);
+  return pattern;
+}
+
+Array Pattern::major() const {
+  return major_ ? *major_ : as_indices(sparse::runs_of(starts(), count()));
+}
+
+Array Pattern::starts() const {
+  return kept(starts_, [&] {
+    const Array one = ones({}, {int64, minor_.device()});
+    return as_indices(sparse::starts_of(sparse::summed_at(majors_, major(), one)));
+  });
+}
+
+Pattern::Flipped Pattern::flipped() const {
+  return kept(flipped_, [&]() -> Flipped {
+    const Array source = argsort(minor_);
+    const Array lengths = sparse::summed_at(minors_, minor_, ones({}, {int64, minor_.device()}));
+    return {of_starts(majors_, sparse::starts_of(lengths), sparse::gathered(major(), source)),
+            source};
+  });
+}
+
+Pattern::Shared Pattern::on(Device device) const {
+  if (major_)
+    return of_coordinates(majors_, minors_, on_device(*major_, device), on_device(minor_, device));
+  return of_starts(minors_, on_device(starts(), device), on_device(minor_, device));
+}
+
+bool Pattern::equals(const Pattern& other) const {
+  if (this == &other) return true;
+  return majors_ == other.majors_ && minors_ == other.minors_ && count() == other.count() &&
+         all(minor_ == other.minor_) &&
+         all(major_ || other.major_ ? major() == other.major() : starts() == other.starts());
+}
+
+}  // namespace detail
+
+namespace sparse {
+
+SparseArray made_like(const SparseArray& model, Pattern::Shared pattern, Array data) {
+  const bool is_coo = model.format() == SparseFormat::coo;
+  if (!is_coo && pattern->has_coordinates()) pattern = pattern->compressed();
+  return SparseAccess::make(std::move(pattern), std::move(data), by_columns(model), is_coo);
+}
+
+SparseArray sorted_by(const SparseArray& x, bool columns) {
+  if (by_columns(x) == columns) return x;
+  const auto [pattern, source] = pattern_of(x).flipped();
+  return SparseAccess::make(pattern, gathered(x.data(), source), columns, false);
+}
+
+Array gathered(const Array& x, const Array& positions) {
+  Shape shape = x.shape();
+  shape[0] = positions.size();
+  const std::int64_t width = x.ndim() == 1 ? 1 : x.shape(1);
+  const Array from = dense(x);
+  const Array offsets = offsets_of(positions, width);
+  Array out = empty_on(x, shape, x.dtype());
+  ndfuse::run({.kind = Job::Kind::gather, .dtype = x.dtype(), .outer = shape[0], .inner = width},
+              out, &from, &offsets);
+  return out;
+}
+
+Array summed_at(std::int64_t size, const Array& positions, const Array& values) {
+  if (values.dtype() == bool_) return summed_at(size, positions, as_dtype(values, int64)) != 0;
+  Shape shape = values.ndim() == 2 ? values.shape() : positions.shape();
+  const std::int64_t width = values.ndim() == 2 ? shape[1] : 1;
+  const Array terms = dense(broadcast_to(values, shape));
+  const Array offsets = offsets_of(positions, width);
+  shape[0] = size;
+  Array out = zeros(shape, {values.dtype(), values.device()});
+  ndfuse::run({.kind = Job::Kind::scatter_add,
+               .dtype = out.dtype(),
+               .outer = positions.size(),
+               .inner = width},
+              out, &terms, &offsets);
+  return out;
+}
+
+Array starts_of(const Array& lengths) {
+  return cumulative_sum(lengths, {.dtype = int64, .include_initial = true});
+}
+
+Array runs_of(const Array& starts, std::int64_t total) {
+  const Array steps =
+      summed_at(total + 1, starts(slice(1, none)), ones({}, {int64, starts.device()}));
+  return cumulative_sum(steps(slice(0, total)));
+}
+
+Job::Operand operand_of(const Array& x) {
+  if (x.size() == 0) return {};
+  return {evaluated_data(x), storage_of(x).buffer.device_memory(), x.nbytes()};
+}
+
+StoredCsr::StoredCsr(const Pattern& pattern, const Array& data, std::optional<DType> index_dtype)
+    : cols(pattern.minors()),
+      starts(as_dtype(pattern.starts(), index_dtype.value_or(pattern.minor().dtype()))),
+      indices(as_dtype(pattern.minor(), starts.dtype())),
+      values(dense(data)) {}
+
+backend::Csr StoredCsr::view() const {
+  return {starts.size() - 1,   cols,
+          indices.size(),      values.dtype(),
+          starts.dtype(),      operand_of(starts),
+          operand_of(indices), operand_of(values)};
+}
+
+void run(SparseJob job, Device device, std::initializer_list<const Array*> given) {
+  job.device = device;
+  job.touches_exposed =
+      std::ranges::any_of(given, [](const Array* x) { return storage_of(*x).is_exposed(); });
+  graph::retry_at_limit([&](bool /*frugal*/) { runtime::run_job(job); });
+}
+
+}  // namespace sparse
+}  // namespace ndfuse

@@ -1,0 +1,132 @@
+#include "functions/linalg/stacks.hpp"
+#include "functions/sparse/assembly.hpp"
+#include "functions/sparse/selection.hpp"
+
+namespace ndfuse::sparse {
+namespace {
+
+DType kernel_dtype(DType dtype) { return is_inexact(dtype) ? working_dtype(dtype) : int64; }
+
+void require_fit(const Shape& first, const Shape& second) {
+  if (first.empty() || second.empty() || first.size() > 2 || second.size() > 2 ||
+      first.back() != second[0])
+    fail<ShapeError>("matmul: shapes ", first, " and ", second,
+                     " do not fit as matrices or vectors");
+}
+
+/// Before CUDA 13.1, cuSPARSE's products read 16 bytes at a time.
+Array aligned(const Array& x) {
+  if (linalg::is_on_cpu(x) || reinterpret_cast<std::uintptr_t>(evaluated_data(x)) % 16 == 0)
+    return x;
+  return copy(x);
+}
+
+Array times_dense(const SparseArray& given, const Array& b) {
+  const DType dtype = result_type(given.dtype(), b.dtype());
+  Shape shape = b.shape();
+  shape[0] = given.shape(0);
+  if (given.nnz() == 0 || b.size() == 0) return zeros(shape, {dtype, b.device()});
+  const Array x = aligned(dense(as_dtype(b, kernel_dtype(dtype))));
+  if (!linalg::is_on_cpu(b) && (!is_inexact(dtype) || !linalg::uses_helpers())) {
+    const Array factors = x.ndim() == 1 ? given.data() : given.data()(slice(), newaxis);
+    return as_dtype(
+        summed_at(shape[0], given.row(), as_dtype(factors, x.dtype()) * gathered(x, given.col())),
+        dtype);
+  }
+  const SparseArray rows = sorted_by(given, false);
+  const StoredCsr a(pattern_of(rows), aligned(dense(as_dtype(rows.data(), x.dtype()))));
+  const Array out = empty_on(b, shape, x.dtype());
+  run({.kind = SparseJob::Kind::product,
+       .a = a.view(),
+       .x = operand_of(x),
+       .out = operand_of(out),
+       .columns = x.size() / x.shape(0)},
+      b.device(), {&a.values, &x});
+  return as_dtype(out, dtype);
+}
+
+/// Lists every term, and then adds up those at one place. It needs memory for them all.
+SparseArray by_terms(const SparseArray& a, const SparseArray& b) {
+  const Runs terms(pattern_of(b), a.col());
+  return assembled(
+      {a.shape(0), b.shape(1)}, {gathered(a.row(), terms.run), gathered(b.col(), terms.source)},
+      gathered(a.data(), terms.run) * gathered(b.data(), terms.source), SparseFormat::csr);
+}
+
+SparseArray by_rows(const SparseArray& a, const SparseArray& b) {
+  const auto job_of = [](SparseJob::Kind kind, const StoredCsr& left, const StoredCsr& right) {
+    return SparseJob{.kind = kind, .a = left.view(), .b = right.view()};
+  };
+  DType index = result_type(pattern_of(a).minor().dtype(), pattern_of(b).minor().dtype());
+  const Array lengths = empty_on(a.data(), {a.shape(0)}, int64);
+  {
+    const StoredCsr left(pattern_of(a), a.data(), index);
+    const StoredCsr right(pattern_of(b), b.data(), index);
+    SparseJob job = job_of(SparseJob::Kind::count_product, left, right);
+    job.out = operand_of(lengths);
+    run(job, {});
+  }
+  Array starts = starts_of(lengths);
+  const auto count = starts(-1).item<std::int64_t>();
+  if (count > backend::largest_int) index = int64;
+  starts = as_dtype(starts, index);
+  const Array indices = empty_on(starts, {count}, index);
+  const Array values = empty_on(starts, {count}, a.dtype());
+  const StoredCsr left(pattern_of(a), a.data(), index);
+  const StoredCsr right(pattern_of(b), b.data(), index);
+  SparseJob job = job_of(SparseJob::Kind::fill_product, left, right);
+  job.c = {
+      .starts = operand_of(starts), .indices = operand_of(indices), .values = operand_of(values)};
+  run(job, {});
+  return SparseAccess::make(Pattern::of_starts(b.shape(1), starts, indices), values, false, false);
+}
+
+}  // namespace
+
+Array matmul(const SparseArray& x1, const Array& x2) {
+  return composed("matmul", {x1.data(), x2}, [&] {
+    require_fit(x1.shape(), x2.shape());
+    return times_dense(x1, x2);
+  });
+}
+
+Array matmul(const Array& x1, const SparseArray& x2) {
+  return composed("matmul", {x1, x2.data()}, [&]() -> Array {
+    require_fit(x1.shape(), x2.shape());
+    return times_dense(x2.T(), x1.T()).T();
+  });
+}
+
+SparseArray matmul(const SparseArray& x1, const SparseArray& x2) {
+  const ApiCall call("matmul", x1.data(), x2.data());
+  require_on("matmul", x2.data(), x1.device());
+  require_fit(x1.shape(), x2.shape());
+  if (x1.format() == SparseFormat::csc) return matmul(x2.T().tocsr(), x1.T()).T();
+  const DType dtype = result_type(x1.dtype(), x2.dtype());
+  const auto prepared = [&](const SparseArray& x) {
+    const SparseArray rows = x.tocsr();
+    return rows.with_data(as_dtype(rows.data(), kernel_dtype(dtype)));
+  };
+  // The CPU's kernel has scratch for each column, which a matrix with far fewer entries is not
+  // worth.
+  const bool suits_kernel =
+      x1.device() == Device{} && x1.nnz() > 0 && x2.nnz() > 0 && x2.shape(1) <= 64 * x2.nnz();
+  const SparseArray product = (suits_kernel ? by_rows : by_terms)(prepared(x1), prepared(x2));
+  return product.with_data(as_dtype(product.data(), dtype));
+}
+
+SparseArray kron(const SparseArray& a, const SparseArray& b) {
+  const ApiCall call("kron", a.data(), b.data());
+  require_on("kron", b.data(), a.device());
+  const Shape shape = {checked_size("kron", {a.shape(0), b.shape(0)}, bool_),
+                       checked_size("kron", {a.shape(1), b.shape(1)}, bool_)};
+  const auto spread = [](const Array& outer, std::int64_t length, const Array& inner) {
+    return flattened(
+        compound([&] { return (as_dtype(outer, int64)(slice(), newaxis) * length) + inner; }));
+  };
+  return assembled(shape,
+                   {spread(a.row(), b.shape(0), b.row()), spread(a.col(), b.shape(1), b.col())},
+                   flattened(a.data()(slice(), newaxis) * b.data()), a.format());
+}
+
+}  // namespace ndfuse::sparse

@@ -1,0 +1,69 @@
+#include "graph/worklist.hpp"
+
+#include <algorithm>
+
+#include "core/tuning.hpp"
+
+namespace ndfuse::graph {
+namespace {
+
+/// Whether one loop could have both as roots.
+bool share_a_loop(const Node& a, const Node& b) {
+  const bool streamed =
+      a.fold.style == Fold::Style::streamed || b.fold.style == Fold::Style::streamed;
+  return a.device == b.device && a.extents == b.extents && (!streamed || a.fold == b.fold);
+}
+
+}  // namespace
+
+void Agenda::add(Storage& storage, std::string_view reason) {
+  const auto is_it = [&](const Item& item) { return item.storage.get() == &storage; };
+  if (std::ranges::none_of(items_, is_it)) items_.push_back({Ref(storage), reason, {}});
+}
+
+std::string_view Agenda::reason_for(const Storage& storage) const {
+  for (const Item& item : items_) {
+    if (item.storage.get() == &storage) return item.reason;
+  }
+  return {};
+}
+
+std::optional<Plan> Agenda::next(const Registry& registry, const Pretence& pretence, bool frugal) {
+  std::erase_if(items_, [&](const Item& item) { return !pretence.is_pending(*item.storage); });
+  std::ranges::sort(items_, std::greater(),
+                    [](const Item& item) { return item.storage->node->serial; });
+  std::vector<Storage*> wanted;
+  wanted.reserve(items_.size());
+  for (const Item& item : items_) wanted.push_back(item.storage.get());
+
+  // Find all that could run now, so that they can share a pass. Needs join the end of the list.
+  std::optional<Plan> chosen;
+  std::vector<Storage*> roots;
+  for (std::size_t i = 0; i < items_.size(); ++i) {
+    Storage* const storage = items_[i].storage.get();
+    std::erase_if(items_[i].needs,
+                  [&](const Need& need) { return !pretence.is_pending(*need.storage); });
+    if (!items_[i].needs.empty() || registry.is_running(*storage)) continue;
+    if (chosen && std::ranges::count(chosen->flight.outputs, storage, &Ref::get) != 0) continue;
+    Plan alone = plan_pass(registry, {std::span(&storage, 1), wanted, frugal, pretence});
+    if (!alone.needs.empty()) {
+      for (const Need& need : alone.needs) {
+        add(*need.storage, need.reason);
+        wanted.push_back(need.storage.get());
+      }
+      items_[i].needs = std::move(alone.needs);
+    } else if (!chosen) {
+      chosen = std::move(alone);
+      roots.push_back(storage);
+    } else if (!frugal && std::ssize(roots) < tuning.roots_per_pass &&
+               share_a_loop(*roots[0]->node, *storage->node)) {
+      roots.push_back(storage);
+      Plan together = plan_pass(registry, {roots, wanted, frugal, pretence});
+      if (together.needs.empty()) chosen = std::move(together);
+      else roots.pop_back();
+    }
+  }
+  return chosen;
+}
+
+}  // namespace ndfuse::graph

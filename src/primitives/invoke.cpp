@@ -1,0 +1,123 @@
+#include "primitives/invoke.hpp"
+
+#include <cmath>
+#include <exception>
+
+#include "core/interruption.hpp"
+#include "core/log.hpp"
+#include "ndfuse/elementwise.hpp"
+#include "ndfuse/error.hpp"
+#include "ndfuse/reduction.hpp"
+#include "primitives/elementwise.hpp"
+
+namespace ndfuse {
+namespace {
+
+struct OpenCalls {
+  int depth = 0;
+  int exceptions_at_entry = 0;
+};
+
+constinit thread_local OpenCalls open_calls;
+
+template <class Items, class Describe>
+std::string listed(const Items& items, Describe describe) {
+  std::string list;
+  for (const auto& item : items) list += text(list.empty() ? "" : ", ", describe(item));
+  return list;
+}
+
+/// Whether `result` has a NaN, or else an infinity, where no operand accounts for it.
+bool makes(bool nan, const Array& result, std::span<const Operand> operands, bool elementwise) {
+  return static_cast<bool>(compound([&] {
+    Array made = nan ? isnan(result) : isinf(result);
+    for (const Operand& operand : operands) {
+      if (const Array* x = operand.array()) {
+        const Array innocent = nan ? !isnan(*x) : isfinite(*x);
+        made = made & (elementwise ? innocent : all(innocent));
+      } else {
+        const double size = std::fabs(operand.scalar().real()) + std::fabs(operand.scalar().imag());
+        made = made & (nan ? !std::isnan(size) : std::isfinite(size));
+      }
+    }
+    return any(made);
+  }));
+}
+
+}  // namespace
+
+std::string ApiCall::describe(const Array& x) {
+  return text(x.dtype(), ' ', x.shape(), x.device() == Device{} ? "" : text(" on ", x.device()));
+}
+
+std::string ApiCall::describe(const Operand& operand) {
+  return operand.array() != nullptr ? describe(*operand.array()) : to_string(operand.scalar());
+}
+
+std::string ApiCall::describe(std::span<const Operand> operands) {
+  return listed(operands, [](const Operand& operand) { return describe(operand); });
+}
+
+std::string ApiCall::describe(std::span<const Array> arrays) {
+  return listed(arrays, [](const Array& x) { return describe(x); });
+}
+
+std::string ApiCall::describe(std::span<const Index> indices) {
+  const auto bound = [](std::optional<std::int64_t> given) {
+    return given && *given != no_limit && *given > -no_limit ? text(*given) : "";
+  };
+  return text('[',
+              listed(indices,
+                     [&](const Index& index) -> std::string {
+                       if (const auto* position = std::get_if<std::int64_t>(&index.entry()))
+                         return text(*position);
+                       if (const auto* range = std::get_if<Slice>(&index.entry())) {
+                         return text(bound(range->start), ':', bound(range->stop),
+                                     range->step == 1 ? "" : text(':', range->step));
+                       }
+                       return std::holds_alternative<NewAxis>(index.entry()) ? "newaxis" : "...";
+                     }),
+              ']');
+}
+
+std::string ApiCall::describe(const Axes& axes) {
+  const std::optional<Dims>& given = axes.listed();
+  return given ? text("axes ", *given) : "all axes";
+}
+
+std::string ApiCall::describe(const std::string& path) { return quote(path, 4096); }
+
+bool ApiCall::will_trace() { return open_calls.depth == 0 && logs(LogLevel::trace); }
+
+void ApiCall::enter(std::string_view name, const std::string& arguments) {
+  if (will_trace()) log(LogLevel::trace, text(name, '(', arguments, ')'));
+  if (open_calls.depth == 0) {
+    Interruption(this_context()).throw_if_cancelled();
+    open_calls.exceptions_at_entry = std::uncaught_exceptions();
+    note_error("");
+  }
+  ++open_calls.depth;
+  entered_ = true;
+}
+
+void ApiCall::leave() noexcept {
+  const bool failed = std::uncaught_exceptions() > open_calls.exceptions_at_entry;
+  if (--open_calls.depth == 0 && failed && !last_error().empty() && logs(LogLevel::error)) {
+    log(LogLevel::error, std::string(last_error()));
+  }
+}
+
+void ApiCall::check(std::string_view name, const Array& result, std::span<const Operand> operands,
+                    bool elementwise) {
+  if (open_calls.depth > 1 || !is_inexact(result.dtype()) ||
+      !this_context().is_on(Setting::stop_at_non_finite)) {
+    return;
+  }
+  for (const bool nan : {true, false}) {
+    if (!makes(nan, result, operands, elementwise)) continue;
+    fail<NonFiniteError>(name, " made ", nan ? "a NaN" : "an infinity", " from ",
+                         describe(operands));
+  }
+}
+
+}  // namespace ndfuse

@@ -1,0 +1,196 @@
+#include "primitives/small.hpp"
+
+#include <cstring>
+
+#include "core/tuning.hpp"
+#include "devices/backends.hpp"
+#include "graph/perishable.hpp"
+#include "graph/record.hpp"
+#include "graph/write.hpp"
+#include "primitives/array_state.hpp"
+
+namespace ndfuse {
+namespace {
+
+bool is_short(std::int64_t count, DType dtype) {
+  return count <= tuning.eager_elements || count <= tuning.eager_bytes / itemsize(dtype);
+}
+
+/// Whether its elements are stored on the host, evenly spaced in C order.
+bool is_run(const Array& x) {
+  const graph::Storage& storage = storage_of(x);
+  return !storage.pending && storage.blocks == nullptr && storage.device.kind == DeviceKind::cpu &&
+         !storage.may_have_odd_bools() && (layout_of(x).rank() <= 1 || is_contiguous(layout_of(x)));
+}
+
+bool is_adjacent(const Layout& run) { return run.rank() != 1 || run.strides[0] == 1; }
+
+const std::byte* stored_data(const Array& x) {
+  graph::require_intact(storage_of(x));
+  return storage_of(x).address(layout_of(x).offset);
+}
+
+Array dense_like(const Layout& layout, DType dtype) {
+  return make_array(graph::allocate({}, dtype, layout.size()),
+                    {layout.shape, dense_strides(layout.shape)});
+}
+
+/// Room for a piece of an operand or result of any dtype.
+struct Piece {
+  static constexpr std::int64_t length = 512;
+
+  void gather(const std::byte* from, std::int64_t step, std::int64_t item, std::int64_t count) {
+    for_each_value<int, 5>([&](auto tag) {
+      constexpr std::int64_t size = std::int64_t{1} << decltype(tag)::value;
+      if (size != item) return;
+      const auto copy = [&](auto stride) {
+        for (std::int64_t i = 0; i < count; ++i)
+          std::memcpy(bytes + (i * size), from + (i * stride * size), size);
+      };
+      if (step == 0) copy(std::integral_constant<int, 0>());
+      else copy(step);
+    });
+  }
+
+  alignas(64) std::byte bytes[length * sizeof(Cell)];
+};
+
+/// Gives an operand a piece at a time, cast to `common` and then to `computed`.
+class Feed {
+ public:
+  Feed() {}  // NOLINT(*-member-init, *-use-equals-default): the pieces are filled before use
+
+  void start(const std::byte* data, std::int64_t step, std::array<DType, 3> dtypes) {
+    data_ = data;
+    step_ = step;
+    dtypes_ = dtypes;
+  }
+
+  const std::byte* piece(std::int64_t first, std::int64_t count, const ops::KernelTable& kernels) {
+    if (data_ == nullptr || (step_ == 0 && first > 0)) return last_;
+    const std::int64_t item = itemsize(dtypes_[0]);
+    last_ = data_ + (first * step_ * item);
+    if (step_ != 1) pieces_[0].gather(std::exchange(last_, pieces_[0].bytes), step_, item, count);
+    for (std::size_t stage = 1; stage < 3; ++stage) {
+      if (dtypes_[stage] == dtypes_[stage - 1]) continue;
+      std::byte* const to = pieces_[last_ == pieces_[0].bytes ? 1 : 0].bytes;
+      kernels.cast(dtypes_[stage], dtypes_[stage - 1])(to, last_, nullptr, nullptr, count);
+      last_ = to;
+    }
+    return last_;
+  }
+
+ private:
+  const std::byte* data_ = nullptr;
+  const std::byte* last_ = nullptr;
+  std::int64_t step_ = 0;
+  std::array<DType, 3> dtypes_ = {};
+  std::array<Piece, 2> pieces_;
+};
+
+std::int64_t step_of(const Layout& run) {
+  return run.rank() == 1 ? run.strides[0] : run.rank() > 0;
+}
+
+DType operand_dtype(Op op, DType dtype, std::size_t i) {
+  return op == Op::where && i == 0 ? bool_ : dtype;
+}
+
+[[gnu::noinline]] Array apply_in_pieces(Op op, DType dtype, std::span<const Operand> operands,
+                                        const Layout& layout) {
+  const DType computed = ops::widens(op, dtype) ? float32 : dtype;
+  std::array<Feed, 3> feeds;
+  std::array<Cell, 3> cells;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const DType common = operand_dtype(op, dtype, i);
+    const DType last = operand_dtype(op, computed, i);
+    if (const Array* x = operands[i].array()) {
+      feeds[i].start(stored_data(*x), step_of(layout_of(*x)), {storage_of(*x).dtype, common, last});
+    } else {
+      cells[i] = ops::to_cell(ops::row(op).info.name, operands[i].scalar(), common);
+      feeds[i].start(cells[i].bytes, 0, {common, common, last});
+    }
+  }
+  const ops::KernelTable& kernels = runtime::cpu_backend().kernels();
+  const DType made = ops::result_dtype(op, computed);
+  const DType kept = ops::result_dtype(op, dtype);
+  Array result = dense_like(layout, kept);
+  Piece wide;  // NOLINT(*-member-init): filled before use
+  for (std::int64_t first = 0, size = layout.size(); first < size; first += Piece::length) {
+    const std::int64_t count = std::min(Piece::length, size - first);
+    std::byte* const out = storage_of(result).address(first);
+    kernels.op(op, computed)(made == kept ? out : wide.bytes, feeds[0].piece(first, count, kernels),
+                             feeds[1].piece(first, count, kernels),
+                             feeds[2].piece(first, count, kernels), count);
+    if (made != kept) kernels.cast(kept, made)(out, wide.bytes, nullptr, nullptr, count);
+  }
+  return result;
+}
+
+}  // namespace
+
+std::optional<Array> apply_small(Op op, DType dtype, std::span<const Operand> operands) {
+  const Layout* layout = nullptr;
+  std::array<const std::byte*, 3> data = {};
+  bool is_ready = !ops::widens(op, dtype);
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Array* x = operands[i].array();
+    is_ready = is_ready && x != nullptr;
+    if (x == nullptr) continue;
+    if (!is_run(*x)) return {};
+    const Layout& own = layout_of(*x);
+    is_ready = is_ready && is_adjacent(own) &&
+               (layout == nullptr || layout->rank() == own.rank()) &&
+               storage_of(*x).dtype == operand_dtype(op, dtype, i);
+    if (layout == nullptr || layout->rank() == 0) layout = &own;
+    else if (own.rank() != 0 && own.shape != layout->shape) return {};
+    data[i] = stored_data(*x);
+  }
+  if (layout == nullptr || !is_short(layout->size(), dtype)) return {};
+  if (!is_ready) return apply_in_pieces(op, dtype, operands, *layout);
+  Array result = dense_like(*layout, ops::result_dtype(op, dtype));
+  runtime::cpu_backend().kernels().op(op, dtype)(storage_of(result).data, data[0], data[1], data[2],
+                                                 layout->size());
+  return result;
+}
+
+std::optional<Array> cast_small(const Array& x, DType dtype) {
+  const Layout& layout = layout_of(x);
+  const std::int64_t count = layout.size();
+  if (!is_run(x) || !is_adjacent(layout) || count == 0 || !is_short(count, dtype) ||
+      !is_short(count, x.dtype()) || is_watched())
+    return {};
+  Array result = dense_like(layout, dtype);
+  std::byte* const out = storage_of(result).data;
+  if (dtype == x.dtype()) std::memcpy(out, stored_data(x), count * itemsize(dtype));
+  else
+    runtime::cpu_backend().kernels().cast(dtype, x.dtype())(out, stored_data(x), nullptr, nullptr,
+                                                            count);
+  return result;
+}
+
+std::optional<graph::Handle> reduce_small(ops::Reduction reduction, const Array& x,
+                                          std::int64_t length) {
+  if (!is_run(x) || !is_adjacent(layout_of(x)) || !is_short(x.size(), x.dtype()) || is_watched())
+    return {};
+  const std::int64_t rows = x.size() / length;
+  graph::Handle result =
+      graph::allocate({}, ops::gives_position(reduction) ? int64 : x.dtype(), rows);
+  if (!runtime::cpu_backend().reduce_rows(reduction, x.dtype(), result->data, stored_data(x), rows,
+                                          length))
+    return {};
+  return result;
+}
+
+bool assign_small(const Array& destination, const Array& value) {
+  const auto is_plain = [](const Array& x) { return is_run(x) && is_adjacent(layout_of(x)); };
+  if (destination.dtype() != value.dtype() || destination.size() != value.size() ||
+      !is_short(value.size(), value.dtype()) || !is_plain(destination) || !is_plain(value)) {
+    return false;
+  }
+  graph::prepare_write(storage_of(destination), layout_of(destination));
+  std::memmove(evaluated_data(destination), stored_data(value), value.nbytes());
+  return true;
+}
+
+}  // namespace ndfuse
