@@ -13,7 +13,7 @@ extern "C" {
 }
 
 [[gnu::visibility(
-    "default")]] constinit ndfuse::backend::cpu::openblas_module::Hooks ndfuse_openblas_hooks;
+    "default")]] constinit ndfuse::devices::cpu::openblas_module::Hooks ndfuse_openblas_hooks;
 }
 
 namespace {

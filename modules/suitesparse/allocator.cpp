@@ -7,7 +7,7 @@
 
 #include "common.hpp"
 
-namespace ndfuse::backend::cpu::suitesparse_module {
+namespace ndfuse::devices::cpu::suitesparse_module {
 namespace {
 
 constinit thread_local const Budget* current = nullptr;
@@ -63,4 +63,4 @@ Charged::Charged(const Budget* budget) noexcept : previous_(std::exchange(curren
 
 Charged::~Charged() { current = previous_; }
 
-}  // namespace ndfuse::backend::cpu::suitesparse_module
+}  // namespace ndfuse::devices::cpu::suitesparse_module

@@ -4,7 +4,7 @@
 
 #include "common.hpp"
 
-namespace ndfuse::backend::cpu::suitesparse_module {
+namespace ndfuse::devices::cpu::suitesparse_module {
 namespace {
 
 const std::int64_t* integers(void* array) { return static_cast<const std::int64_t*>(array); }
@@ -121,4 +121,4 @@ std::unique_ptr<SparseFactors> make_cholesky(const Csr& transposed, Budget budge
   return std::make_unique<Cholesky>(transposed, budget);
 }
 
-}  // namespace ndfuse::backend::cpu::suitesparse_module
+}  // namespace ndfuse::devices::cpu::suitesparse_module

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace ndfuse::backend::cpu::suitesparse_module {
+namespace ndfuse::devices::cpu::suitesparse_module {
 namespace {
 
 int xtype_of(DType dtype) { return is_complex(dtype) ? CHOLMOD_COMPLEX : CHOLMOD_REAL; }
@@ -138,4 +138,4 @@ void ndfuse_suitesparse_order(const SparseJob& job, Budget budget) {
   if (status < AMD_OK) fail_with("AMD", status, status == AMD_OUT_OF_MEMORY);
 }
 
-}  // namespace ndfuse::backend::cpu::suitesparse_module
+}  // namespace ndfuse::devices::cpu::suitesparse_module

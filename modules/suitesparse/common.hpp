@@ -6,7 +6,7 @@
 
 #include "devices/cpu/sparse/module.hpp"
 
-namespace ndfuse::backend::cpu::suitesparse_module {
+namespace ndfuse::devices::cpu::suitesparse_module {
 
 using Kind = SparseFactors::Kind;
 using Operand = Job::Operand;
@@ -75,4 +75,4 @@ std::unique_ptr<SparseFactors> make_klu(Kind kind, const Csr& transposed, Budget
 std::unique_ptr<SparseFactors> make_umfpack(const Csr& transposed, Budget budget);
 std::unique_ptr<SparseFactors> make_qr(const Csr& transposed, Budget budget);
 
-}  // namespace ndfuse::backend::cpu::suitesparse_module
+}  // namespace ndfuse::devices::cpu::suitesparse_module

@@ -5,7 +5,7 @@
 
 #include "common.hpp"
 
-namespace ndfuse::backend::cpu::suitesparse_module {
+namespace ndfuse::devices::cpu::suitesparse_module {
 namespace {
 
 class Klu final : public SparseFactors {
@@ -127,4 +127,4 @@ std::unique_ptr<SparseFactors> make_klu(Kind kind, const Csr& transposed, Budget
   return klu;
 }
 
-}  // namespace ndfuse::backend::cpu::suitesparse_module
+}  // namespace ndfuse::devices::cpu::suitesparse_module

@@ -4,7 +4,7 @@
 
 #include "common.hpp"
 
-namespace ndfuse::backend::cpu::suitesparse_module {
+namespace ndfuse::devices::cpu::suitesparse_module {
 namespace {
 
 template <class T>
@@ -67,4 +67,4 @@ std::unique_ptr<SparseFactors> make_qr(const Csr& transposed, Budget budget) {
   return std::make_unique<Qr<double>>(transposed, budget);
 }
 
-}  // namespace ndfuse::backend::cpu::suitesparse_module
+}  // namespace ndfuse::devices::cpu::suitesparse_module

@@ -4,7 +4,7 @@
 
 #include "common.hpp"
 
-namespace ndfuse::backend::cpu::suitesparse_module {
+namespace ndfuse::devices::cpu::suitesparse_module {
 namespace {
 
 void check(int status) {
@@ -137,4 +137,4 @@ std::unique_ptr<SparseFactors> make_umfpack(const Csr& transposed, Budget budget
   return std::make_unique<Umfpack>(transposed, budget);
 }
 
-}  // namespace ndfuse::backend::cpu::suitesparse_module
+}  // namespace ndfuse::devices::cpu::suitesparse_module

@@ -4,13 +4,14 @@
 
 #include "core/interruption.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse {
 
 /// Counts one thread's work, and asks after each millisecond or so whether to go on.
-class Pace {
+class PollCounter {
  public:
   /// `cost` is the work of one element, in additions.
-  Pace(Interruption* interruption, int cost) noexcept : interruption_(interruption), cost_(cost) {}
+  PollCounter(Interruption* interruption, int cost) noexcept
+      : interruption_(interruption), cost_(cost) {}
 
   bool should_stop_after(std::int64_t elements) noexcept {
     constexpr std::int64_t work_between_polls = std::int64_t{1} << 22U;
@@ -31,4 +32,4 @@ class Pace {
   std::int64_t work_ = 0;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse

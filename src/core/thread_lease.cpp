@@ -4,7 +4,7 @@
 
 #include "core/layout.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse {
 
 int threads_wanted(const Workload& work, const ContextState& context) noexcept {
   // The work of one element, in additions, from which `elementwise_threshold` holds as it stands.
@@ -36,4 +36,4 @@ ThreadLease::~ThreadLease() {
   for (ContextState* at = &context_; at->parent; at = at->parent.get()) at->busy_threads -= count_;
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse

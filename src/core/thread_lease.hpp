@@ -2,7 +2,7 @@
 
 #include "core/context.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse {
 
 struct Workload {
   std::int64_t elements;
@@ -31,4 +31,4 @@ class ThreadLease {
   int count_;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse

@@ -18,7 +18,7 @@
 #include <sanitizer/tsan_interface.h>
 #endif
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse {
 namespace {
 
 #ifdef NDFUSE_THREAD_SANITIZER
@@ -87,4 +87,4 @@ void detail::run_workers(int count, void (*call)(const void*, int), const void* 
   happens_after(&finished);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse {
 
 namespace detail {
 void run_workers(int count, void (*call)(const void* work, int worker), const void* work);
@@ -16,4 +16,4 @@ void run_workers(int count, const Work& work) {
       &work);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse

@@ -8,14 +8,14 @@
 #include "devices/reference/backend.hpp"
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::runtime {
+namespace ndfuse::devices {
 namespace {
 
-constinit std::atomic<const backend::Backend*> selected = nullptr;
+constinit std::atomic<const ir::Backend*> selected = nullptr;
 
-const backend::Backend* find_backend(std::string_view name) {
+const ir::Backend* find_backend(std::string_view name) {
   std::string choices;
-  for (const backend::Backend* candidate : cpu_backends()) {
+  for (const ir::Backend* candidate : cpu_backends()) {
     if (candidate->name() == name) return candidate;
     choices += text(choices.empty() ? "" : ", ", candidate->name());
   }
@@ -25,20 +25,20 @@ const backend::Backend* find_backend(std::string_view name) {
 
 }  // namespace
 
-std::vector<const backend::Backend*> cpu_backends() {
-  const auto simd = backend::cpu::available();
-  std::vector<const backend::Backend*> all(simd.begin(), simd.end());
-  all.push_back(&backend::reference::instance());
+std::vector<const ir::Backend*> cpu_backends() {
+  const auto simd = devices::cpu::available();
+  std::vector<const ir::Backend*> all(simd.begin(), simd.end());
+  all.push_back(&devices::reference::instance());
   return all;
 }
 
-const backend::Backend& cpu_backend() {
-  if (const backend::Backend* chosen = selected.load(std::memory_order_acquire)) return *chosen;
+const ir::Backend& cpu_backend() {
+  if (const ir::Backend* chosen = selected.load(std::memory_order_acquire)) return *chosen;
   const auto name = variable("NDFUSE_SIMD");
-  selected = name ? find_backend(lower_case(*name)) : backend::cpu::available().front();
+  selected = name ? find_backend(lower_case(*name)) : devices::cpu::available().front();
   return *selected;
 }
 
-void select_cpu_backend(const backend::Backend& backend) { selected = &backend; }
+void select_cpu_backend(const ir::Backend& backend) { selected = &backend; }
 
-}  // namespace ndfuse::runtime
+}  // namespace ndfuse::devices

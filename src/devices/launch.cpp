@@ -8,40 +8,40 @@
 #include "devices/cpu/sparse/sparse.hpp"
 #include "devices/cuda/backend.hpp"
 
-namespace ndfuse::runtime {
+namespace ndfuse::devices {
 namespace {
 
-using backend::DenseJob;
-using backend::Execution;
-using backend::Job;
-using backend::Program;
-using backend::SparseJob;
+using ir::DenseJob;
+using ir::Execution;
+using ir::Job;
+using ir::Program;
+using ir::SparseJob;
 
 void run_on_device(const Program& program, const Execution& execution) {
   if (program.device == Device{}) return cpu_backend().run(program, execution);
-  backend::cuda::run(program, execution);
+  devices::cuda::run(program, execution);
 }
 
 void run_on_device(const Job& job, const Execution& execution) {
-  if (job.device == Device{}) return backend::cpu::run_job(job, execution);
-  backend::cuda::run_job(job, execution);
+  if (job.device == Device{}) return devices::cpu::run_job(job, execution);
+  devices::cuda::run_job(job, execution);
 }
 
 void run_on_device(const DenseJob& job, const Execution& execution) {
-  if (job.device == Device{}) return backend::cpu::run_dense(job, cpu_backend(), execution);
-  backend::cuda::run_dense(job, execution);
+  if (job.device == Device{}) return devices::cpu::run_dense(job, cpu_backend(), execution);
+  devices::cuda::run_dense(job, execution);
 }
 
 void run_on_device(const SparseJob& job, const Execution& execution) {
-  if (job.device == Device{}) return backend::cpu::run_sparse(job, execution);
-  backend::cuda::run_sparse(job, execution);
+  if (job.device == Device{}) return devices::cpu::run_sparse(job, execution);
+  devices::cuda::run_sparse(job, execution);
 }
 
 ProfilePass describe(const Program& program, ProfileSpan span) {
   return {std::move(span),
-          backend::describe_ops(program),
+          ir::describe_ops(program),
           program.extents,
-          program.fold.extents,
+          program.reduced.extents,
           program.steps[program.stores.back().step].dtype,
           program.device,
           program.bytes_read(),
@@ -56,7 +56,7 @@ ProfilePass describe(const Job& job, ProfileSpan span) {
 }
 
 ProfilePass describe(const DenseJob& job, ProfileSpan span) {
-  const auto bytes = [&](const backend::Matrices& x) {
+  const auto bytes = [&](const ir::Matrices& x) {
     return x.rows * x.cols * x.item * (x.batch_stride == 0 ? 1 : job.batch);
   };
   const Shape shape = job.batch == 1 ? Shape{job.out.rows, job.out.cols}
@@ -72,7 +72,7 @@ ProfilePass describe(const DenseJob& job, ProfileSpan span) {
 }
 
 ProfilePass describe(const SparseJob& job, ProfileSpan span) {
-  const auto bytes = [](const backend::Csr& x) {
+  const auto bytes = [](const ir::Csr& x) {
     return x.starts.bytes + x.indices.bytes + x.values.bytes;
   };
   return {std::move(span),
@@ -130,4 +130,4 @@ void run_job(const DenseJob& job) { run(job, this_context(), {.in_place = job.in
 
 void run_job(const SparseJob& job) { run(job, this_context(), {}); }
 
-}  // namespace ndfuse::runtime
+}  // namespace ndfuse::devices

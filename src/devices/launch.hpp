@@ -7,7 +7,7 @@
 #include "ir/program.hpp"
 #include "ir/sparse_job.hpp"
 
-namespace ndfuse::runtime {
+namespace ndfuse::devices {
 
 struct PassOptions {
   /// Whether it writes to stored arrays, which it must not leave half changed.
@@ -21,10 +21,10 @@ struct PassOptions {
 ContextState& governor_for(ContextState& owner);
 
 /// Every program runs through here, which is where it is logged, profiled and cancelled.
-void run_pass(const backend::Program& program, ContextState& owner, const PassOptions& options);
+void run_pass(const ir::Program& program, ContextState& owner, const PassOptions& options);
 /// The same for a job of this thread's context.
-void run_job(const backend::Job& job);
-void run_job(const backend::DenseJob& job);
-void run_job(const backend::SparseJob& job);
+void run_job(const ir::Job& job);
+void run_job(const ir::DenseJob& job);
+void run_job(const ir::SparseJob& job);
 
-}  // namespace ndfuse::runtime
+}  // namespace ndfuse::devices

@@ -3,9 +3,9 @@
 #include "devices/cuda/driver/transfer.hpp"
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::runtime {
+namespace ndfuse::devices {
 
-namespace cuda = backend::cuda;
+namespace cuda = devices::cuda;
 using cuda::Gpu;
 
 void require_device(std::string_view op, Device device) {
@@ -46,4 +46,4 @@ void require_location(Place place) {
   if (place.device != Device{}) Gpu::get(place.device.index).require_own(place.address);
 }
 
-}  // namespace ndfuse::runtime
+}  // namespace ndfuse::devices

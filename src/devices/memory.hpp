@@ -5,7 +5,7 @@
 #include "core/memory.hpp"
 
 // Memory on any device.
-namespace ndfuse::runtime {
+namespace ndfuse::devices {
 
 /// Throws a `DeviceError` that says why, unless arrays can live on `device`.
 void require_device(std::string_view op, Device device);
@@ -30,4 +30,4 @@ void wait_for_device(Device device) noexcept;
 /// Throws unless someone else's memory is where they say.
 void require_location(Place place);
 
-}  // namespace ndfuse::runtime
+}  // namespace ndfuse::devices

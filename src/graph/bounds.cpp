@@ -69,7 +69,7 @@ std::int64_t slack_in(std::int64_t room) {
 
 }  // namespace
 
-std::vector<Ref> weigh(Registry& registry, Node& node, bool insist) {
+std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist) {
   node.weight = 1;
   for (const Input& input : node.inputs()) {
     if (!input.is_pending()) continue;
@@ -79,15 +79,15 @@ std::vector<Ref> weigh(Registry& registry, Node& node, bool insist) {
   if (node.weight <= tuning.expression_nodes) return {};
   // The sum counts shared nodes more than once, and some may have been stored since.
   node.weight = 1;
-  registry.walk_down(node, [&](const Ref& /*storage*/) { return ++node.weight > 0; });
+  graph.walk_down(node, [&](const Ref& /*storage*/) { return ++node.weight > 0; });
   std::vector<Ref> cut;
   if (node.weight <= tuning.expression_nodes) return cut;
-  registry.walk_down(node, [&](const Ref& storage) {
+  graph.walk_down(node, [&](const Ref& storage) {
     if (!insist && storage->node->is_inflated()) return true;
     cut.push_back(storage);
     return false;
   });
-  return cut.empty() ? weigh(registry, node, true) : cut;
+  return cut.empty() ? weigh(graph, node, true) : cut;
 }
 
 bool is_freeing() noexcept { return freeing; }
@@ -114,9 +114,9 @@ void release_orphans(ContextState& context, Device device, std::int64_t request)
   std::vector<Ref> holders;
   std::int64_t inputs = 0;
   {
-    Registry registry;
+    LockedGraph graph;
     // Each holder's tally is its share of the orphans that it reads.
-    holders = registry.named_readers([&](const Input& input) -> std::int64_t {
+    holders = graph.named_readers([&](const Input& input) -> std::int64_t {
       ++inputs;
       const Storage& source = *input.storage;
       return reads_orphan_to_free(input, context) ? 1 + (source.held_bytes() / source.readers) : 0;
@@ -154,8 +154,8 @@ void free_memory(const ContextState& context) {
   if (freeing) return;
   std::vector<Ref> holders;
   {
-    Registry registry;
-    holders = registry.named_readers([&](const Input& input) {
+    LockedGraph graph;
+    holders = graph.named_readers([&](const Input& input) {
       const Storage& storage = *input.storage;
       // At a limit, all that this thread's own context pays for is its to free.
       const bool is_paid_here = storage.orphan && storage.context->is_within(this_context());

@@ -12,7 +12,7 @@ namespace ndfuse::graph {
 /// Sets the weight of `node`, which is about to be added. If its expression would be too large,
 /// gives the pending storage to evaluate first. Until `insist`, that leaves out inflated nodes.
 /// Throws if an input has been abandoned.
-std::vector<Ref> weigh(Registry& registry, Node& node, bool insist);
+std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist);
 
 /// Whether this thread is evaluating only to free memory. It then waits for no other: any call can
 /// set that off, even one whose caller holds a lock that the other's interrupt check needs.

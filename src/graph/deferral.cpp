@@ -29,7 +29,7 @@ void Deferral::close() {
   struct Counted {
     ~Counted() { --open_scopes; }
   } const counted;
-  const std::vector<Ref> readers = Registry().named_readers([&](const Input& input) {
+  const std::vector<Ref> readers = LockedGraph().named_readers([&](const Input& input) {
     const Node& node = *input.reader->node;
     return input.storage->is_exposed() && (node.deferral == this || node.is_snapshot) ? 1 : 0;
   });

@@ -17,67 +17,67 @@ namespace {
 /// A planned pass, from its launch under the lock until it has landed.
 class RunningPass {
  public:
-  RunningPass(Registry& registry, Plan plan, std::shared_ptr<ContextState> context) noexcept
+  RunningPass(LockedGraph& graph, Plan plan, std::shared_ptr<ContextState> context) noexcept
       : plan_(std::move(plan)), context_(std::move(context)) {
     for (Storage* storage : plan_.passed_through) ++storage->node->times_computed;
-    registry.launch(plan_.flight);
+    graph.start(plan_.active);
   }
   RunningPass(const RunningPass&) = delete;
   RunningPass& operator=(const RunningPass&) = delete;
   ~RunningPass() {
-    if (!landed_) Registry().land(plan_.flight);
+    if (!finished_) LockedGraph().finish(plan_.active);
   }
 
   /// Call it without the lock. If it throws, the outputs stay pending.
   void run() {
-    const std::vector<Ref>& outputs = plan_.flight.outputs;
+    const std::vector<Ref>& outputs = plan_.active.outputs;
     std::vector<Buffer> buffers(outputs.size());
-    const runtime::PassOptions options = {.in_place = plan_.program.stores.back().data != nullptr,
+    const devices::PassOptions options = {.in_place = plan_.program.stores.back().data != nullptr,
                                           .scope = outputs.back()->node->scope};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (plan_.program.stores[i].data != nullptr) continue;
-      buffers[i] = runtime::allocate(*outputs[i]->context, outputs[i]->device, outputs[i]->bytes());
+      buffers[i] = devices::allocate(*outputs[i]->context, outputs[i]->device, outputs[i]->bytes());
       plan_.program.stores[i].memory = buffers[i].device_memory();
       plan_.program.stores[i].data =
           buffers[i].data() + (plan_.output_offsets[i] * itemsize(outputs[i]->dtype));
     }
-    runtime::run_pass(plan_.program, *context_, options);
-    Registry registry;
+    devices::run_pass(plan_.program, *context_, options);
+    LockedGraph graph;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       Storage& output = *outputs[i];
       output.data = buffers[i].data();
       output.buffer = std::move(buffers[i]);
-      registry.remove(output);
+      graph.remove(output);
       output.pending = false;
       output.note_if_orphan();
     }
-    registry.land(plan_.flight);
-    landed_ = true;
+    graph.finish(plan_.active);
+    finished_ = true;
   }
 
  private:
   // Freeing foreign memory calls the application, which may be waiting for this pass.
-  FreeLater free_after_landing_;
+  FreeLater free_when_finished_;
   Plan plan_;
   std::shared_ptr<ContextState> context_;
-  bool landed_ = false;
+  bool finished_ = false;
 };
 
-void work_through(Agenda& agenda, bool frugal) {
+void work_through(Worklist& worklist, bool frugal) {
   Interruption interruption(this_context());
   while (true) {
     std::optional<RunningPass> pass;
     {
-      Registry registry;
-      std::optional<Plan> plan = agenda.next(registry, {}, frugal);
-      if (agenda.is_done()) return;
+      LockedGraph graph;
+      std::optional<Plan> plan = worklist.next(graph, {}, frugal);
+      if (worklist.is_done()) return;
       if (plan) {
-        auto context = plan->flight.outputs.back()->context;
-        pass.emplace(registry, std::move(*plan), std::move(context));
+        auto context = plan->active.outputs.back()->context;
+        pass.emplace(graph, std::move(*plan), std::move(context));
       } else if (is_freeing()) {
         return;
       } else {
-        registry.wait();
+        graph.wait();
       }
     }
     if (pass) pass->run();
@@ -85,14 +85,13 @@ void work_through(Agenda& agenda, bool frugal) {
   }
 }
 
-bool clobbers_a_load(const Program& program, const backend::Store& store) {
+bool clobbers_a_load(const Program& program, const ir::Store& store) {
   const DType dtype = program.steps[store.step].dtype;
   const Footprint written(store.data, program.extents, store.strides, dtype);
   // Other stores come after this one is computed, and those of a load would read it too late.
-  const bool loads_outlive_it =
-      std::ranges::any_of(program.stores, [&](const backend::Store& other) {
-        return &other != &store && program.steps[other.step].kind == Step::Kind::load;
-      });
+  const bool loads_outlive_it = std::ranges::any_of(program.stores, [&](const ir::Store& other) {
+    return &other != &store && program.steps[other.step].kind == Step::Kind::load;
+  });
   return std::ranges::any_of(program.steps, [&](const Step& step) {
     if (step.kind != Step::Kind::load) return false;
     const bool same_view = !loads_outlive_it && step.data == store.data &&
@@ -113,7 +112,7 @@ bool is_long_for_its_result(const Program& program) {
 /// Sends the root's store to `destination`. Its strides were dense, which tells its axes apart.
 void redirect(Plan& plan, const Node& root, const Destination& destination) {
   const Strides dense = dense_strides(root.extents);
-  backend::Store& store = plan.program.stores.back();
+  ir::Store& store = plan.program.stores.back();
   destination.aim(plan.program);
   for (std::int64_t& stride : store.strides) {
     if (stride != 0) stride = destination.strides[std::ranges::find(dense, stride) - dense.begin()];
@@ -125,16 +124,16 @@ bool try_evaluate_into(Storage& pending, const Destination& destination, bool fr
     std::optional<RunningPass> pass;
     std::vector<Ref> needs;
     {
-      Registry registry;
-      while (registry.is_running(pending)) registry.wait();
+      LockedGraph graph;
+      while (graph.is_running(pending)) graph.wait();
       if (!pending.pending) return false;
-      Plan plan = plan_pass(registry, {std::array{&pending}, {}, frugal, {}});
+      Plan plan = plan_pass(graph, {std::array{&pending}, {}, frugal, {}});
       for (Need& need : plan.needs) needs.push_back(std::move(need.storage));
       if (needs.empty()) {
         redirect(plan, *pending.node, destination);
         if (is_long_for_its_result(plan.program)) return false;
         if (clobbers_a_load(plan.program, plan.program.stores.back())) return false;
-        pass.emplace(registry, std::move(plan), pending.context);
+        pass.emplace(graph, std::move(plan), pending.context);
       }
     }
     if (pass) {
@@ -145,17 +144,17 @@ bool try_evaluate_into(Storage& pending, const Destination& destination, bool fr
   }
 }
 
-std::string describe(const Plan& plan, const Agenda& agenda) {
+std::string describe(const Plan& plan, const Worklist& worklist) {
   const Program& program = plan.program;
-  std::string lines = text(backend::describe_ops(program), "\n  loop ", program.extents);
-  if (program.fold.style != Fold::Style::none) {
-    lines +=
-        text(", reducing ", program.fold.extents, program.fold.is_resident() ? " in cache" : "");
+  std::string lines = text(ir::describe_ops(program), "\n  loop ", program.extents);
+  if (program.reduced.style != ReducedAxes::Style::none) {
+    lines += text(", reducing ", program.reduced.extents,
+                  program.reduced.is_resident() ? " in cache" : "");
   }
   lines += text("; reads ", std::ranges::count(program.steps, Step::Kind::load, &Step::kind),
                 ", writes ", program.stores.size(), '\n');
-  for (const Ref& output : plan.flight.outputs) {
-    const std::string_view reason = agenda.reason_for(*output);
+  for (const Ref& output : plan.active.outputs) {
+    const std::string_view reason = worklist.reason_for(*output);
     if (reason.empty()) continue;
     lines += text("  stores ", output->dtype, ' ', output->node->extents, ": ", reason, '\n');
   }
@@ -167,12 +166,12 @@ std::string describe(const Plan& plan, const Agenda& agenda) {
 void evaluate(std::span<const Ref> targets) {
   const auto batch = static_cast<std::size_t>(tuning.roots_per_pass);
   for (std::size_t first = 0; first < targets.size(); first += batch) {
-    Agenda agenda;
+    Worklist worklist;
     for (const Ref& target : targets.subspan(first, std::min(batch, targets.size() - first))) {
       leave_room_beside(*target);
-      agenda.add(*target);
+      worklist.add(*target);
     }
-    retry_at_limit([&](bool frugal) { work_through(agenda, frugal); });
+    retry_at_limit([&](bool frugal) { work_through(worklist, frugal); });
   }
 }
 
@@ -207,21 +206,21 @@ bool evaluate_into(Storage& pending, const Destination& destination) {
 }
 
 std::string explain(Storage& storage) {
-  Agenda agenda;
-  agenda.add(storage);
-  Pretence pretence;
-  Registry registry;
+  Worklist worklist;
+  worklist.add(storage);
+  DryRun dry_run;
+  LockedGraph graph;
   std::string lines;
   for (int number = 1;;) {
-    const std::optional<Plan> plan = agenda.next(registry, pretence, false);
-    if (agenda.is_done()) return lines.empty() ? "stored: nothing to compute\n" : lines;
+    const std::optional<Plan> plan = worklist.next(graph, dry_run, false);
+    if (worklist.is_done()) return lines.empty() ? "stored: nothing to compute\n" : lines;
     if (!plan) {
-      registry.wait();
+      graph.wait();
       continue;
     }
-    lines += text("pass ", number++, ": ", describe(*plan, agenda));
-    for (const Ref& output : plan->flight.outputs) pretence.stored.push_back(output.get());
-    for (const Storage* passed : plan->passed_through) pretence.passed_through.push_back(passed);
+    lines += text("pass ", number++, ": ", describe(*plan, worklist));
+    for (const Ref& output : plan->active.outputs) dry_run.stored.push_back(output.get());
+    for (const Storage* passed : plan->passed_through) dry_run.passed_through.push_back(passed);
   }
 }
 

@@ -13,21 +13,21 @@ namespace {
 constinit std::mutex mutex;
 constinit Storage* oldest = nullptr;
 constinit Storage* newest = nullptr;
-constinit Flight* flights = nullptr;
+constinit ActivePass* active_passes = nullptr;
 constinit std::uint64_t counter = 0;
 /// Never destroyed, and made afresh in a forked child, where its waiters are gone.
-constinit std::condition_variable* landings = nullptr;
+constinit std::condition_variable* finishes = nullptr;
 
 /// The passes of the parent's other threads will never land here. Their outputs are still pending.
-void forget_flights() {
-  for (Flight** link = &flights; *link != nullptr;) {
+void forget_active_passes() {
+  for (ActivePass** link = &active_passes; *link != nullptr;) {
     if ((*link)->thread == std::this_thread::get_id()) link = &(*link)->next;
     else *link = (*link)->next;
   }
-  landings = nullptr;
+  finishes = nullptr;
 }
 
-[[maybe_unused]] const bool fork_safe = hold_across_fork(mutex, forget_flights);
+[[maybe_unused]] const bool fork_safe = hold_across_fork(mutex, forget_active_passes);
 
 void link_reader(Input& input, Storage& reader) noexcept {
   input.reader = &reader;
@@ -70,14 +70,14 @@ void keep_if_alive(Storage& storage, std::vector<Ref>& found) {
 
 }  // namespace
 
-Registry::Registry() : lock_(mutex) {}
+LockedGraph::LockedGraph() : lock_(mutex) {}
 
-void Registry::add(Storage& storage, std::unique_ptr<Node> node) {
+void LockedGraph::add(Storage& storage, std::unique_ptr<Node> node) {
   node->serial = ++counter;
   enlist(storage, std::move(node), newest);
 }
 
-void Registry::remove(Storage& storage) noexcept {
+void LockedGraph::remove(Storage& storage) noexcept {
   const std::unique_ptr<Node> node = std::move(storage.node);
   for (Input& input : node->inputs()) {
     if (input.storage) unlink_reader(input);
@@ -86,8 +86,8 @@ void Registry::remove(Storage& storage) noexcept {
   (node->newer != nullptr ? node->newer->node->older : newest) = node->older;
 }
 
-void Registry::interpose(Storage& original, std::int64_t first, Storage& copy,
-                         std::unique_ptr<Node> node) {
+void LockedGraph::interpose(Storage& original, std::int64_t first, Storage& copy,
+                            std::unique_ptr<Node> node) {
   std::uint64_t first_serial = counter;
   for (const Input* input = original.first_reader; input != nullptr; input = input->next)
     first_serial = std::min(first_serial, input->reader->node->serial);
@@ -96,13 +96,13 @@ void Registry::interpose(Storage& original, std::int64_t first, Storage& copy,
   enlist(copy, std::move(node), nullptr);
 }
 
-void Registry::bypass(Storage& copy) noexcept {
+void LockedGraph::bypass(Storage& copy) noexcept {
   if (!copy.pending || copy.node->failure) return;
   const Input& original = copy.node->slots[0];
   move_readers(copy, *original.storage, original.map.offset);
 }
 
-void Registry::abandon(Storage& storage, const std::exception_ptr& failure) {
+void LockedGraph::abandon(Storage& storage, const std::exception_ptr& failure) {
   for (std::vector<Storage*> stack = {&storage}; !stack.empty();) {
     Storage& lost = *stack.back();
     stack.pop_back();
@@ -118,9 +118,9 @@ void Registry::abandon(Storage& storage, const std::exception_ptr& failure) {
   }
 }
 
-std::uint64_t Registry::new_mark() noexcept { return ++counter; }
+std::uint64_t LockedGraph::new_mark() noexcept { return ++counter; }
 
-void Registry::walk_down(const Node& top, const std::function<bool(const Ref&)>& visit) {
+void LockedGraph::walk_down(const Node& top, const std::function<bool(const Ref&)>& visit) {
   const std::uint64_t mark = new_mark();
   for (std::vector<const Node*> stack = {&top}; !stack.empty();) {
     const Node* node = stack.back();
@@ -132,7 +132,7 @@ void Registry::walk_down(const Node& top, const std::function<bool(const Ref&)>&
   }
 }
 
-std::vector<Ref> Registry::named_readers(const Storage& storage, const Footprint& part) {
+std::vector<Ref> LockedGraph::named_readers(const Storage& storage, const Footprint& part) {
   const std::uint64_t mark = new_mark();
   std::vector<Ref> named;
   std::vector<const Storage*> unnamed = {&storage};
@@ -151,7 +151,8 @@ std::vector<Ref> Registry::named_readers(const Storage& storage, const Footprint
   return named;
 }
 
-std::vector<Ref> Registry::named_readers(const std::function<std::int64_t(const Input&)>& weigh) {
+std::vector<Ref> LockedGraph::named_readers(
+    const std::function<std::int64_t(const Input&)>& weigh) {
   constexpr std::int64_t ceiling = std::int64_t{1} << 60U;
   const std::uint64_t passes_on = new_mark();
   std::vector<Ref> named;
@@ -169,46 +170,46 @@ std::vector<Ref> Registry::named_readers(const std::function<std::int64_t(const 
   return named;
 }
 
-void Registry::launch(Flight& flight) noexcept {
-  flight.serial = ++counter;
-  flight.thread = std::this_thread::get_id();
-  flight.next = std::exchange(flights, &flight);
-  for (const Ref& source : flight.sources) ++source->readers;
+void LockedGraph::start(ActivePass& active) noexcept {
+  active.serial = ++counter;
+  active.thread = std::this_thread::get_id();
+  active.next = std::exchange(active_passes, &active);
+  for (const Ref& source : active.sources) ++source->readers;
 }
 
-void Registry::land(Flight& flight) noexcept {
-  Flight** link = &flights;
-  while (*link != &flight) link = &(*link)->next;
-  *link = flight.next;
-  for (const Ref& source : flight.sources) --source->readers;
-  if (landings != nullptr) landings->notify_all();
+void LockedGraph::finish(ActivePass& active) noexcept {
+  ActivePass** link = &active_passes;
+  while (*link != &active) link = &(*link)->next;
+  *link = active.next;
+  for (const Ref& source : active.sources) --source->readers;
+  if (finishes != nullptr) finishes->notify_all();
 }
 
-bool Registry::is_running(const Storage& storage) const noexcept {
-  for (const Flight* flight = flights; flight != nullptr; flight = flight->next) {
-    if (std::ranges::count(flight->outputs, &storage, &Ref::get) != 0) return true;
+bool LockedGraph::is_running(const Storage& storage) const noexcept {
+  for (const ActivePass* active = active_passes; active != nullptr; active = active->next) {
+    if (std::ranges::count(active->outputs, &storage, &Ref::get) != 0) return true;
   }
   return false;
 }
 
-void Registry::wait() {
-  for (const Flight* flight = flights; flight != nullptr; flight = flight->next) {
-    if (flight->thread != std::this_thread::get_id()) continue;
+void LockedGraph::wait() {
+  for (const ActivePass* active = active_passes; active != nullptr; active = active->next) {
+    if (active->thread != std::this_thread::get_id()) continue;
     fail<ArgumentError>("a signal handler or log sink cannot use arrays that a running pass has");
   }
-  if (landings == nullptr) landings = new std::condition_variable;
-  landings->wait_for(lock_, std::chrono::milliseconds(20));
+  if (finishes == nullptr) finishes = new std::condition_variable;
+  finishes->wait_for(lock_, std::chrono::milliseconds(20));
 }
 
-void Registry::wait_for_readers(const Footprint& part) {
+void LockedGraph::wait_for_readers(const Footprint& part) {
   const auto overlaps = [&](const Footprint& read) { return part.may_overlap(read); };
   const std::uint64_t now = counter;
-  for (const Flight* flight = flights; flight != nullptr;) {
-    if (flight->serial <= now && std::ranges::any_of(flight->footprints, overlaps)) {
+  for (const ActivePass* active = active_passes; active != nullptr;) {
+    if (active->serial <= now && std::ranges::any_of(active->footprints, overlaps)) {
       wait();
-      flight = flights;
+      active = active_passes;
     } else {
-      flight = flight->next;
+      active = active->next;
     }
   }
 }

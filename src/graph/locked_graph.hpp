@@ -11,7 +11,7 @@
 namespace ndfuse::graph {
 
 /// A pass that is running, outside the lock.
-struct Flight {
+struct ActivePass {
   /// The pending storage that it computes.
   std::vector<Ref> outputs;
   std::vector<Ref> sources;
@@ -19,14 +19,14 @@ struct Flight {
   std::vector<Footprint> footprints;
   std::uint64_t serial = 0;
   std::thread::id thread;
-  Flight* next = nullptr;
+  ActivePass* next = nullptr;
 };
 
 /// The pending nodes and running passes of the process. An object of this class is the graph lock.
 /// Nothing computes, allocates array memory or calls the application while holding it.
-class Registry {
+class LockedGraph {
  public:
-  Registry();
+  LockedGraph();
 
   /// Makes `storage` pending on `node`, whose inputs come to list it as a reader.
   void add(Storage& storage, std::unique_ptr<Node> node);
@@ -53,8 +53,8 @@ class Registry {
   /// The same for all inputs that `weigh` gives a weight. Each result's `tally` is its total.
   std::vector<Ref> named_readers(const std::function<std::int64_t(const Input&)>& weigh);
 
-  void launch(Flight& flight) noexcept;
-  void land(Flight& flight) noexcept;
+  void start(ActivePass& active) noexcept;
+  void finish(ActivePass& active) noexcept;
   bool is_running(const Storage& storage) const noexcept;
   /// Unlocks until some pass lands, or for a short while. Throws if this thread has a pass of its
   /// own in flight, which it might be waiting for.

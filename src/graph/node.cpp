@@ -6,7 +6,7 @@ namespace ndfuse::graph {
 
 Dims Node::loop() const {
   Dims all = extents;
-  for (const std::int64_t extent : fold.extents) all.push_back(extent);
+  for (const std::int64_t extent : reduced.extents) all.push_back(extent);
   return all;
 }
 

@@ -12,9 +12,9 @@
 
 namespace ndfuse::graph {
 
-using backend::Fold;
-using backend::Program;
-using backend::Step;
+using ir::Program;
+using ir::ReducedAxes;
+using ir::Step;
 
 /// Which element of a storage belongs to each point of a loop.
 struct IndexMap {
@@ -53,7 +53,7 @@ struct Node {
   ops::Reduction reduction = ops::Reduction::sum;
   Device device;
   Dims extents;
-  Fold fold;
+  ReducedAxes reduced;
   std::array<Input, 3> slots;
   std::size_t arity = 0;
 
@@ -70,7 +70,7 @@ struct Node {
   /// The most elements that any of the arrays beneath it has.
   std::int64_t source_size = 0;
   /// The resident fold whose results it is made from, element by element, if there is one.
-  Fold origin;
+  ReducedAxes origin;
   /// The thread that recorded it.
   const void* recorder = nullptr;
   /// The deferred scope in which it was recorded. Only to compare, as the node may outlive it.

@@ -40,8 +40,7 @@ struct Entry {
 
 class Planner {
  public:
-  Planner(const Registry& registry, const Request& request)
-      : registry_(registry), request_(request) {}
+  Planner(const LockedGraph& graph, const Request& request) : graph_(graph), request_(request) {}
 
   Plan plan() {
     const Node& leader = *request_.roots[0]->node;
@@ -70,7 +69,7 @@ class Planner {
 
  private:
   bool is_pending(const Input& input) const {
-    return input.storage && request_.pretence.is_pending(*input.storage);
+    return input.storage && request_.dry_run.is_pending(*input.storage);
   }
 
   Entry& entry_of(const Input& input) {
@@ -90,10 +89,10 @@ class Planner {
   std::optional<std::string_view> take_in(std::size_t index) {
     Entry& entry = entries_[index];
     const Node& node = entry.node();
-    if (registry_.is_running(*entry.storage)) return "another thread is computing it";
+    if (graph_.is_running(*entry.storage)) return "another thread is computing it";
     if (node.failure) std::rethrow_exception(node.failure);
     if (std::ssize(entry.uses) > tuning.maps_per_node) return "it is read in too many arrangements";
-    if (node.fold.style == Fold::Style::streamed && entry.readers > 0) {
+    if (node.reduced.style == ReducedAxes::Style::streamed && entry.readers > 0) {
       return "a long reduction has its results only at the end of its pass";
     }
     for (Use& use : entry.uses) {
@@ -113,8 +112,8 @@ class Planner {
       for (std::size_t i = 0; i < node.arity; ++i) {
         const Input& input = node.slots[i];
         IndexMap& map = entries_[index].uses[u].input_maps[i];
-        for (std::size_t k = 0; k < node.fold.extents.size(); ++k) {
-          map.strides[fold_axes_[k]] = input.map.strides[node.extents.size() + k];
+        for (std::size_t k = 0; k < node.reduced.extents.size(); ++k) {
+          map.strides[reduced_axes_[k]] = input.map.strides[node.extents.size() + k];
         }
         if (is_pending(input)) note_use(*input.storage, map).readers += u == 0 ? 1 : 0;
       }
@@ -174,20 +173,22 @@ class Planner {
     }
     const bool reduces = node.kind == Step::Kind::reduce;
     if (!reduces && repeated.empty()) return true;
-    if (fold_.style != Fold::Style::none) {
-      return repeated == fold_axes_ && (reduces ? node.fold == fold_ : fold_.is_resident());
+    if (reduced_.style != ReducedAxes::Style::none) {
+      return repeated == reduced_axes_ &&
+             (reduces ? node.reduced == reduced_ : reduced_.is_resident());
     }
-    const Fold& fold = reduces ? node.fold : node.origin;
+    const ReducedAxes& reduced = reduces ? node.reduced : node.origin;
     if (repeated.empty()) {
-      repeated = axis_range(loop_.size(), loop_.size() + fold.extents.size());
-      for (const std::int64_t extent : fold.extents) extend_loop(extent);
+      repeated = axis_range(loop_.size(), loop_.size() + reduced.extents.size());
+      for (const std::int64_t extent : reduced.extents) extend_loop(extent);
     } else {
       const bool innermost = repeated == axis_range(loop_.size() - repeated.size(), loop_.size());
-      const bool suits = fold.style == Fold::Style::rows ? innermost : fold.is_resident();
-      if (!suits || select(loop_, repeated) != fold.extents) return false;
+      const bool suits =
+          reduced.style == ReducedAxes::Style::rows ? innermost : reduced.is_resident();
+      if (!suits || select(loop_, repeated) != reduced.extents) return false;
     }
-    fold_ = fold;
-    fold_axes_ = repeated;
+    reduced_ = reduced;
+    reduced_axes_ = repeated;
     return true;
   }
 
@@ -226,7 +227,7 @@ class Planner {
   void choose_stores() {
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
       entry->is_kept = entry->storage->is_named() || has_other_readers(*entry);
-      entry->repeats = request_.pretence.times_computed(*entry->storage);
+      entry->repeats = request_.dry_run.times_computed(*entry->storage);
       for (const Input& input : entry->node().inputs()) {
         if (!is_pending(input)) continue;
         const Entry& operand = entry_of(input);
@@ -247,12 +248,12 @@ class Planner {
   void emit() {
     Dims order;
     for (const std::int64_t axis : axis_range(0, loop_.size())) {
-      if (!contains(fold_axes_, axis)) order.push_back(axis);
+      if (!contains(reduced_axes_, axis)) order.push_back(axis);
     }
-    for (const std::int64_t axis : fold_axes_) order.push_back(axis);
+    for (const std::int64_t axis : reduced_axes_) order.push_back(axis);
     Program& program = plan_.program;
     program.extents = select(loop_, order);
-    program.fold = fold_;
+    program.reduced = reduced_;
     program.device = request_.roots[0]->device;
     program.steps.reserve(3 * entries_.size());
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
@@ -269,7 +270,7 @@ class Planner {
       }
       const Use& use = entry->uses[0];
       program.stores.push_back({.step = use.step, .strides = select(use.map.strides, order)});
-      plan_.flight.outputs.emplace_back(*entry->storage);
+      plan_.active.outputs.emplace_back(*entry->storage);
       plan_.output_offsets.push_back(use.map.offset);
     }
   }
@@ -278,19 +279,19 @@ class Planner {
     if (is_pending(input)) return std::ranges::find(entry_of(input).uses, map, &Use::map)->step;
     if (input.kind == Step::Kind::constant) return Node::add_leaf(plan_.program, input, {});
     if (input.storage && !input.is_pending()) {
-      plan_.flight.sources.push_back(input.storage);
-      plan_.flight.footprints.emplace_back(input.storage->address(map.offset), loop_, map.strides,
+      plan_.active.sources.push_back(input.storage);
+      plan_.active.footprints.emplace_back(input.storage->address(map.offset), loop_, map.strides,
                                            input.dtype);
     }
     return Node::add_leaf(plan_.program, input, {map.offset, select(map.strides, order)});
   }
 
-  const Registry& registry_;
+  const LockedGraph& graph_;
   const Request& request_;
   Dims loop_;
-  Fold fold_;
+  ReducedAxes reduced_;
   /// The axes of `loop_` that `fold_` reduces.
-  Dims fold_axes_;
+  Dims reduced_axes_;
   /// Newest first, once each has had its turn.
   std::vector<Entry> entries_;
   Plan plan_;
@@ -298,17 +299,17 @@ class Planner {
 
 }  // namespace
 
-bool Pretence::is_pending(const Storage& storage) const {
+bool DryRun::is_pending(const Storage& storage) const {
   return storage.pending && std::ranges::find(stored, &storage) == stored.end();
 }
 
-int Pretence::times_computed(const Storage& storage) const {
+int DryRun::times_computed(const Storage& storage) const {
   return storage.node->times_computed +
          static_cast<int>(std::ranges::count(passed_through, &storage));
 }
 
-Plan plan_pass(const Registry& registry, const Request& request) {
-  return Planner(registry, request).plan();
+Plan plan_pass(const LockedGraph& graph, const Request& request) {
+  return Planner(graph, request).plan();
 }
 
 }  // namespace ndfuse::graph

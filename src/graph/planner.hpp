@@ -20,14 +20,14 @@ struct Plan {
   std::vector<Need> needs;
   /// Store `i` is for output `i`. Its `data` is null, to be set `output_offsets[i]` elements in.
   Program program;
-  Flight flight;
+  ActivePass active;
   std::vector<std::int64_t> output_offsets;
   /// The pending storage that it computes on the way and does not store.
   std::vector<Storage*> passed_through;
 };
 
 /// What `explain` imagines that its earlier passes did.
-struct Pretence {
+struct DryRun {
   std::vector<const Storage*> stored;
   std::vector<const Storage*> passed_through;
 
@@ -43,10 +43,10 @@ struct Request {
   std::span<Storage* const> wanted = {};
   /// Stores nothing else, as memory is short.
   bool frugal = false;
-  const Pretence& pretence;
+  const DryRun& dry_run;
 };
 
 /// Fuses as much as it can of what the roots depend on into one pass.
-Plan plan_pass(const Registry& registry, const Request& request);
+Plan plan_pass(const LockedGraph& graph, const Request& request);
 
 }  // namespace ndfuse::graph

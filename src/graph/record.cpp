@@ -41,7 +41,7 @@ void summarise(Node& node) {
     node.source_size = std::max(node.source_size, size);
   }
   if (node.kind == Step::Kind::reduce) {
-    node.origin = node.fold.is_resident() ? node.fold : Fold{};
+    node.origin = node.reduced.is_resident() ? node.reduced : ReducedAxes{};
     node.source_size = product(node.extents);
   }
 }
@@ -49,7 +49,7 @@ void summarise(Node& node) {
 /// On a GPU the launch is what costs, so even the smallest ops are worth fusing.
 bool skips_graph(const Node& node) noexcept {
   return node.device == Device{} &&
-         product(node.extents) * product(node.fold.extents) <= tuning.eager_elements &&
+         product(node.extents) * product(node.reduced.extents) <= tuning.eager_elements &&
          std::ranges::none_of(node.inputs(), &Input::is_pending);
 }
 
@@ -61,7 +61,7 @@ Handle allocate(Device device, DType dtype, std::int64_t size) {
   bound_orphans(context, device, size * itemsize(dtype));
   Handle storage(context, device, dtype, size);
   storage->buffer = retry_at_limit(
-      [&](bool /*frugal*/) { return runtime::allocate(context, device, storage->bytes()); });
+      [&](bool /*frugal*/) { return devices::allocate(context, device, storage->bytes()); });
   storage->data = storage->buffer.data();
   return storage;
 }
@@ -76,17 +76,20 @@ Handle adopt(Device device, std::byte* data, DType dtype, std::shared_ptr<const 
   return storage;
 }
 
-Handle adopt(std::shared_ptr<const backend::Blocks> blocks, DType dtype, std::int64_t bytes) {
+Handle adopt(std::shared_ptr<const ir::CompressedBlocks> blocks, DType dtype, std::int64_t bytes) {
   Handle storage(this_context(), {}, dtype, 0);
-  storage->data = backend::Blocks::origin();
+  storage->data = ir::CompressedBlocks::origin();
   storage->blocks = std::move(blocks);
   storage->adopted_bytes = bytes;
   return storage;
 }
 
 void run_at_once(const Node& node, const Destination& destination) {
-  Program program = {
-      .extents = node.loop(), .fold = node.fold, .steps = {}, .stores = {}, .device = node.device};
+  Program program = {.extents = node.loop(),
+                     .reduced = node.reduced,
+                     .steps = {},
+                     .stores = {},
+                     .device = node.device};
   program.steps.reserve(node.arity + 1);
   std::array<int, 3> args = {-1, -1, -1};
   for (std::size_t i = 0; i < node.arity; ++i) {
@@ -95,9 +98,10 @@ void run_at_once(const Node& node, const Destination& destination) {
   program.stores.push_back(
       {node.add_step(program, destination.storage.dtype, args), nullptr, destination.strides});
   destination.aim(program);
-  for (std::size_t k = 0; k < node.fold.extents.size(); ++k) program.stores[0].strides.push_back(0);
+  for (std::size_t k = 0; k < node.reduced.extents.size(); ++k)
+    program.stores[0].strides.push_back(0);
   retry_at_limit(
-      [&](bool /*frugal*/) { runtime::run_pass(program, this_context(), {.in_place = true}); });
+      [&](bool /*frugal*/) { devices::run_pass(program, this_context(), {.in_place = true}); });
 }
 
 Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
@@ -114,11 +118,11 @@ Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
   for (bool insist = false;; insist = true) {
     std::vector<Ref> cut;
     {
-      Registry registry;
-      cut = weigh(registry, *node, insist);
+      LockedGraph graph;
+      cut = weigh(graph, *node, insist);
       if (cut.empty()) {
         summarise(*node);
-        registry.add(*storage, std::move(node));
+        graph.add(*storage, std::move(node));
         return storage;
       }
     }

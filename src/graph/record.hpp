@@ -12,7 +12,7 @@ Handle allocate(Device device, DType dtype, std::int64_t size);
 Handle adopt(Device device, std::byte* data, DType dtype, std::shared_ptr<const void> owner,
              std::int64_t bytes);
 /// Compressed elements, which are never written.
-Handle adopt(std::shared_ptr<const backend::Blocks> blocks, DType dtype, std::int64_t bytes);
+Handle adopt(std::shared_ptr<const ir::CompressedBlocks> blocks, DType dtype, std::int64_t bytes);
 
 /// The result of `node`. It is pending unless it is small, or the promises call for it now.
 Handle record(DType dtype, std::unique_ptr<Node> node);

@@ -44,17 +44,17 @@ std::vector<Ref> sources_of(const Storage& reader, const StorageTest& test) {
     }
     return true;
   };
-  Registry registry;
+  LockedGraph graph;
   if (!reader.pending) return sources;
   collect(*reader.node);
-  registry.walk_down(*reader.node, [&](const Ref& below) { return collect(*below->node); });
+  graph.walk_down(*reader.node, [&](const Ref& below) { return collect(*below->node); });
   return sources;
 }
 
 bool snapshots_are_cheaper(std::span<const Ref> sources, std::int64_t bytes) {
   constexpr std::int64_t saving = 4;
   std::int64_t room = bytes / saving;
-  const Registry registry;
+  const LockedGraph graph;
   for (const Ref& source : sources) {
     room -= range_read(*source).length * itemsize(source->dtype);
     if (room < 0) return false;
@@ -65,7 +65,7 @@ bool snapshots_are_cheaper(std::span<const Ref> sources, std::int64_t bytes) {
 void take_snapshot(Storage& source, ContextState& payer) {
   std::optional<Handle> copy;
   {
-    Registry registry;
+    LockedGraph graph;
     const auto [first, length] = range_read(source);
     if (length == 0) return;
     const Dims extents = length == 1 ? Dims() : Dims{length};
@@ -75,12 +75,12 @@ void take_snapshot(Storage& source, ContextState& payer) {
     node->source_size = length;
     node->is_snapshot = true;
     copy.emplace(payer, source.device, source.dtype, length);
-    registry.interpose(source, first, **copy, std::move(node));
+    graph.interpose(source, first, **copy, std::move(node));
   }
   try {
     evaluate(**copy);
   } catch (...) {
-    Registry().bypass(**copy);
+    LockedGraph().bypass(**copy);
     throw;
   }
 }
@@ -89,8 +89,8 @@ void take_snapshots(const Storage& reader, std::span<const Ref> sources, Context
   for (const Ref& source : sources) take_snapshot(*source, payer);
   // Another thread may have given the reader a snapshot first, and still be copying.
   std::vector<Ref> unfinished;
-  if (Registry registry; reader.pending) {
-    registry.walk_down(*reader.node, [&](const Ref& below) {
+  if (LockedGraph graph; reader.pending) {
+    graph.walk_down(*reader.node, [&](const Ref& below) {
       if (below->node->is_snapshot) unfinished.push_back(below);
       return true;
     });
@@ -107,9 +107,9 @@ void detach(Storage& reader, const StorageTest& change, ContextState& payer) {
         text("this array has to be made again: what it was pending on changed when there was no ",
              "memory to compute it (", error.what(), ')'),
         error.requested(), error.in_use(), error.allowed());
-    Registry().abandon(reader, std::make_exception_ptr(lost));
+    LockedGraph().abandon(reader, std::make_exception_ptr(lost));
   } catch (const std::exception&) {
-    Registry().abandon(reader, std::current_exception());
+    LockedGraph().abandon(reader, std::current_exception());
   }
 }
 

@@ -21,7 +21,7 @@ Storage::Storage(ContextState& owner_context, Device home, DType element_type,
     : dtype(element_type), device(home), size(element_count), context(owner_context.share()) {}
 
 Storage::~Storage() {
-  if (node) Registry().remove(*this);
+  if (node) LockedGraph().remove(*this);
   if (!orphan) return;
   for (ContextState* at = context.get(); at != nullptr; at = at->parent.get()) {
     const std::int64_t left = at->orphan_bytes -= held_bytes();

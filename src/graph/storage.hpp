@@ -9,8 +9,8 @@
 #include "core/dtype.hpp"
 #include "devices/memory.hpp"
 
-namespace ndfuse::backend {
-class Blocks;
+namespace ndfuse::ir {
+class CompressedBlocks;
 }
 
 namespace ndfuse::graph {
@@ -33,7 +33,7 @@ struct Storage {
   std::byte* address(std::int64_t offset) const noexcept {
     return data + (offset * itemsize(dtype));
   }
-  runtime::Place place(std::int64_t offset) const noexcept {
+  devices::Place place(std::int64_t offset) const noexcept {
     return {device, address(offset), buffer.device_memory()};
   }
   bool is_named() const noexcept { return handles > 0; }
@@ -64,7 +64,7 @@ struct Storage {
   Buffer buffer;
   std::shared_ptr<const void> foreign_owner;
   /// If it is set, only a pass can read `data`.
-  std::shared_ptr<const backend::Blocks> blocks;
+  std::shared_ptr<const ir::CompressedBlocks> blocks;
   std::unique_ptr<LeakRecord> leak_record;
 
   // Under the graph lock.

@@ -9,27 +9,27 @@ namespace {
 
 /// Whether one loop could have both as roots.
 bool share_a_loop(const Node& a, const Node& b) {
-  const bool streamed =
-      a.fold.style == Fold::Style::streamed || b.fold.style == Fold::Style::streamed;
-  return a.device == b.device && a.extents == b.extents && (!streamed || a.fold == b.fold);
+  const bool streamed = a.reduced.style == ReducedAxes::Style::streamed ||
+                        b.reduced.style == ReducedAxes::Style::streamed;
+  return a.device == b.device && a.extents == b.extents && (!streamed || a.reduced == b.reduced);
 }
 
 }  // namespace
 
-void Agenda::add(Storage& storage, std::string_view reason) {
+void Worklist::add(Storage& storage, std::string_view reason) {
   const auto is_it = [&](const Item& item) { return item.storage.get() == &storage; };
   if (std::ranges::none_of(items_, is_it)) items_.push_back({Ref(storage), reason, {}});
 }
 
-std::string_view Agenda::reason_for(const Storage& storage) const {
+std::string_view Worklist::reason_for(const Storage& storage) const {
   for (const Item& item : items_) {
     if (item.storage.get() == &storage) return item.reason;
   }
   return {};
 }
 
-std::optional<Plan> Agenda::next(const Registry& registry, const Pretence& pretence, bool frugal) {
-  std::erase_if(items_, [&](const Item& item) { return !pretence.is_pending(*item.storage); });
+std::optional<Plan> Worklist::next(const LockedGraph& graph, const DryRun& dry_run, bool frugal) {
+  std::erase_if(items_, [&](const Item& item) { return !dry_run.is_pending(*item.storage); });
   std::ranges::sort(items_, std::greater(),
                     [](const Item& item) { return item.storage->node->serial; });
   std::vector<Storage*> wanted;
@@ -42,10 +42,10 @@ std::optional<Plan> Agenda::next(const Registry& registry, const Pretence& prete
   for (std::size_t i = 0; i < items_.size(); ++i) {
     Storage* const storage = items_[i].storage.get();
     std::erase_if(items_[i].needs,
-                  [&](const Need& need) { return !pretence.is_pending(*need.storage); });
-    if (!items_[i].needs.empty() || registry.is_running(*storage)) continue;
-    if (chosen && std::ranges::count(chosen->flight.outputs, storage, &Ref::get) != 0) continue;
-    Plan alone = plan_pass(registry, {std::span(&storage, 1), wanted, frugal, pretence});
+                  [&](const Need& need) { return !dry_run.is_pending(*need.storage); });
+    if (!items_[i].needs.empty() || graph.is_running(*storage)) continue;
+    if (chosen && std::ranges::count(chosen->active.outputs, storage, &Ref::get) != 0) continue;
+    Plan alone = plan_pass(graph, {std::span(&storage, 1), wanted, frugal, dry_run});
     if (!alone.needs.empty()) {
       for (const Need& need : alone.needs) {
         add(*need.storage, need.reason);
@@ -58,7 +58,7 @@ std::optional<Plan> Agenda::next(const Registry& registry, const Pretence& prete
     } else if (!frugal && std::ssize(roots) < tuning.roots_per_pass &&
                share_a_loop(*roots[0]->node, *storage->node)) {
       roots.push_back(storage);
-      Plan together = plan_pass(registry, {roots, wanted, frugal, pretence});
+      Plan together = plan_pass(graph, {roots, wanted, frugal, dry_run});
       if (together.needs.empty()) chosen = std::move(together);
       else roots.pop_back();
     }

@@ -12,7 +12,7 @@ namespace {
 
 /// With a reader of every element, no other thread can be writing any that a snapshot would copy.
 bool is_read_whole(const Storage& storage) {
-  const Registry registry;
+  const LockedGraph graph;
   for (const Input* input = storage.first_reader; input != nullptr; input = input->next) {
     if (covers(input->reader->node->loop(), input->map.strides, storage.size)) return true;
   }
@@ -33,7 +33,7 @@ struct Change {
   /// If not, no reader may lose its values for it.
   bool is_certain;
 
-  ContextState& writer() const { return runtime::governor_for(*storage.context); }
+  ContextState& writer() const { return devices::governor_for(*storage.context); }
 };
 
 /// Whether the readers now have a snapshot of the storage, as that is far cheaper than storing
@@ -75,7 +75,7 @@ void drop(std::vector<Ref>& refs, const Storage* storage) {
 }
 
 void settle_readers(const Change& change) {
-  std::vector<Ref> readers = Registry().named_readers(change.storage, change.written);
+  std::vector<Ref> readers = LockedGraph().named_readers(change.storage, change.written);
   drop(readers, change.exempt);
   if (readers.empty() || took_cheap_snapshot(change, readers)) return;
   compute_readers(change, readers,
@@ -84,7 +84,7 @@ void settle_readers(const Change& change) {
 
 /// Exposed storage can be a second name for any memory, so its readers are found by address.
 void settle_aliases(const Change& change) {
-  std::vector<Ref> readers = Registry().named_readers([&](const Input& input) {
+  std::vector<Ref> readers = LockedGraph().named_readers([&](const Input& input) {
     const bool aliases = input.storage->is_exposed() &&
                          change.written.may_overlap(input.footprint(input.reader->node->loop()));
     return aliases ? 1 : 0;
@@ -103,7 +103,7 @@ void prepare_change(Storage& storage, const Layout& layout, const Storage* exemp
   const OwnCancelsOnly readers_may_be_others;
   settle_readers(change);
   if (anyone_defers()) settle_aliases(change);
-  Registry().wait_for_readers(written);
+  LockedGraph().wait_for_readers(written);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "elementwise/kernel.hpp"
 #include "ir/program.hpp"
 
-namespace ndfuse::backend {
+namespace ndfuse::ir {
 
 /// The means for one run of a program.
 struct Execution {
@@ -42,4 +42,4 @@ class Backend {
   virtual std::string_view name() const = 0;
 };
 
-}  // namespace ndfuse::backend
+}  // namespace ndfuse::ir

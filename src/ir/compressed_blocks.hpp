@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <memory>
 
-namespace ndfuse::backend {
+namespace ndfuse::ir {
 
 /// Elements that are kept encoded, a block at a time. Loads address them as if they lay in order
 /// from `origin()`, where there is no memory.
-class Blocks {
+class CompressedBlocks {
  public:
   /// One thread's means to decode.
   class Decoder {
@@ -30,11 +30,11 @@ class Blocks {
   };
 
   /// Blocks start afresh at each multiple of `span_bytes`, so the last of a span may be part full.
-  Blocks(std::int64_t block_bytes, std::int64_t span_bytes) noexcept
+  CompressedBlocks(std::int64_t block_bytes, std::int64_t span_bytes) noexcept
       : block_bytes_(block_bytes), span_bytes_(span_bytes) {}
-  Blocks(const Blocks&) = delete;
-  Blocks& operator=(const Blocks&) = delete;
-  virtual ~Blocks() = default;
+  CompressedBlocks(const CompressedBlocks&) = delete;
+  CompressedBlocks& operator=(const CompressedBlocks&) = delete;
+  virtual ~CompressedBlocks() = default;
 
   static std::byte* origin() noexcept {
     return reinterpret_cast<std::byte*>(std::uintptr_t{1} << 62U);  // NOLINT(*-int-to-ptr)
@@ -58,4 +58,8 @@ class Blocks {
   std::int64_t span_bytes_;
 };
 
-}  // namespace ndfuse::backend
+}  // namespace ndfuse::ir
+
+namespace ndfuse::devices {
+using namespace ir;
+}  // namespace ndfuse::devices

@@ -10,7 +10,7 @@
 #include "core/memory.hpp"
 #include "ndfuse/blas_options.hpp"
 
-namespace ndfuse::backend {
+namespace ndfuse::ir {
 
 using blas::Diag;
 using blas::Side;
@@ -197,4 +197,8 @@ struct DenseJob {
   }
 };
 
-}  // namespace ndfuse::backend
+}  // namespace ndfuse::ir
+
+namespace ndfuse::devices {
+using namespace ir;
+}  // namespace ndfuse::devices

@@ -7,7 +7,7 @@
 #include "core/dtype.hpp"
 #include "core/memory.hpp"
 
-namespace ndfuse::backend {
+namespace ndfuse::ir {
 
 /// Work that is no fused loop, on operands that are stored, contiguous and not empty. `out`
 /// overlaps neither of the others. Offsets are int64, in elements, and in range. No result depends
@@ -79,4 +79,8 @@ struct Job {
   }
 };
 
-}  // namespace ndfuse::backend
+}  // namespace ndfuse::ir
+
+namespace ndfuse::devices {
+using namespace ir;
+}  // namespace ndfuse::devices

@@ -5,7 +5,7 @@
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"
 
-namespace ndfuse::backend {
+namespace ndfuse::ir {
 namespace {
 
 /// The axis that `strides` would rather have innermost than the last, if there is one.
@@ -24,7 +24,7 @@ std::optional<std::int64_t> preferred_axis(const Strides& strides) {
 }  // namespace
 
 // These limits are part of the order of summation: changing one changes results' last bits.
-Fold Fold::of(const Dims& extents, std::size_t inner_rank) {
+ReducedAxes ReducedAxes::of(const Dims& extents, std::size_t inner_rank) {
   constexpr std::int64_t shortest_row = 8;
   constexpr std::int64_t longest_row = 16384;
   constexpr std::int64_t longest_column = 32;
@@ -41,7 +41,7 @@ DType Program::operand_dtype(const Step& step) const {
   return steps[step.args[selects ? 1 : 0]].dtype;
 }
 
-bool Program::ignores_fold(const Strides& strides) const noexcept {
+bool Program::is_per_result(const Strides& strides) const noexcept {
   return std::all_of(strides.begin() + kept_rank(), strides.end(),
                      [](std::int64_t stride) { return stride == 0; });
 }
@@ -110,8 +110,8 @@ void Program::collapse_kept_axes() {
 
 void Program::collapse_reduced_axes() {
   const std::size_t kept = kept_rank();
-  if (fold.extents.size() > 1) collapse(extents, all_strides(), kept);
-  fold.extents = select(extents, axis_range(kept, extents.size()));
+  if (reduced.extents.size() > 1) collapse(extents, all_strides(), kept);
+  reduced.extents = select(extents, axis_range(kept, extents.size()));
 }
 
 std::optional<std::int64_t> Program::crosswise_axis() const {
@@ -168,4 +168,4 @@ std::string describe_ops(const Program& program) {
   return std::ranges::count(program.steps, Step::Kind::load, &Step::kind) != 0 ? "copy" : "fill";
 }
 
-}  // namespace ndfuse::backend
+}  // namespace ndfuse::ir

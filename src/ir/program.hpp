@@ -12,13 +12,13 @@
 #include "core/memory.hpp"
 #include "elementwise/table.hpp"
 
-namespace ndfuse::backend {
+namespace ndfuse::ir {
 
-class Blocks;
+class CompressedBlocks;
 
 /// How a reduction meets its elements. It follows from the operand's shape and strides alone, and
 /// with them fixes the order of the arithmetic, so that fusion and threads cannot change the bits.
-struct Fold {
+struct ReducedAxes {
   enum class Style : std::uint8_t {
     none,
     /// The reduced axes are innermost, and a whole row of them fits in cache.
@@ -35,11 +35,11 @@ struct Fold {
   std::size_t inner_rank = 0;
   Style style = Style::none;
 
-  static Fold of(const Dims& extents, std::size_t inner_rank);
+  static ReducedAxes of(const Dims& extents, std::size_t inner_rank);
 
   /// Whether steps of the same pass can use the results.
   bool is_resident() const noexcept { return style == Style::rows || style == Style::columns; }
-  friend bool operator==(const Fold&, const Fold&) = default;
+  friend bool operator==(const ReducedAxes&, const ReducedAxes&) = default;
 };
 
 /// One value for each point of a program's loop.
@@ -69,7 +69,7 @@ struct Step {
   /// The allocation that `data` is in, if that is one of ours on a GPU.
   DeviceMemory* memory = nullptr;
   /// What `data` is in, if that is compressed, which it can be on the host alone.
-  const Blocks* blocks = nullptr;
+  const CompressedBlocks* blocks = nullptr;
 
   bool has_strides() const noexcept { return kind == Kind::load || kind == Kind::position; }
 
@@ -91,18 +91,18 @@ struct Store {
 struct Program {
   /// The kept axes, outermost first, then `fold.extents`.
   Dims extents;
-  Fold fold;
+  ReducedAxes reduced;
   std::vector<Step> steps;
   std::vector<Store> stores;
   Device device = {};
   /// Whether something other than ndfuse can write its memory, so that it must finish at once.
   bool touches_exposed = false;
 
-  std::size_t kept_rank() const noexcept { return extents.size() - fold.extents.size(); }
+  std::size_t kept_rank() const noexcept { return extents.size() - reduced.extents.size(); }
   /// The dtype that a step's kernel is chosen by.
   DType operand_dtype(const Step& step) const;
   /// Whether `strides` are zero on all reduced axes.
-  bool ignores_fold(const Strides& strides) const noexcept;
+  bool is_per_result(const Strides& strides) const noexcept;
   /// The work at one point, in additions.
   int cost() const noexcept;
 
@@ -128,4 +128,8 @@ struct Program {
 /// The steps' ops and reductions by name, such as "subtract, exp, sum".
 std::string describe_ops(const Program& program);
 
-}  // namespace ndfuse::backend
+}  // namespace ndfuse::ir
+
+namespace ndfuse::devices {
+using namespace ir;
+}  // namespace ndfuse::devices

@@ -9,7 +9,7 @@
 #include "ir/job.hpp"
 #include "ndfuse/blas_options.hpp"
 
-namespace ndfuse::backend {
+namespace ndfuse::ir {
 
 /// Compressed rows, each sorted and with no index twice. `starts` and `indices` have one dtype.
 struct Csr {
@@ -133,4 +133,4 @@ struct SparseJob {
   }
 };
 
-}  // namespace ndfuse::backend
+}  // namespace ndfuse::ir

@@ -57,7 +57,7 @@ Array transferred(const Array& x, Device device) {
       is_dense && !storage_of(x).may_have_odd_bools() ? expanded(x) : cast_copy(x, x.dtype());
   evaluated_data(source);
   graph::Handle storage = graph::allocate(device, x.dtype(), x.size());
-  runtime::transfer(storage->place(0), storage_of(source).place(layout_of(source).offset),
+  devices::transfer(storage->place(0), storage_of(source).place(layout_of(source).offset),
                     x.nbytes());
   return make_array(std::move(storage), {x.shape(), is_dense ? dense : source.strides()});
 }

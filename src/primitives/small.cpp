@@ -111,7 +111,7 @@ DType operand_dtype(Op op, DType dtype, std::size_t i) {
       feeds[i].start(cells[i].bytes, 0, {common, common, last});
     }
   }
-  const ops::KernelTable& kernels = runtime::cpu_backend().kernels();
+  const ops::KernelTable& kernels = devices::cpu_backend().kernels();
   const DType made = ops::result_dtype(op, computed);
   const DType kept = ops::result_dtype(op, dtype);
   Array result = dense_like(layout, kept);
@@ -149,7 +149,7 @@ std::optional<Array> apply_small(Op op, DType dtype, std::span<const Operand> op
   if (layout == nullptr || !is_short(layout->size(), dtype)) return {};
   if (!is_ready) return apply_in_pieces(op, dtype, operands, *layout);
   Array result = dense_like(*layout, ops::result_dtype(op, dtype));
-  runtime::cpu_backend().kernels().op(op, dtype)(storage_of(result).data, data[0], data[1], data[2],
+  devices::cpu_backend().kernels().op(op, dtype)(storage_of(result).data, data[0], data[1], data[2],
                                                  layout->size());
   return result;
 }
@@ -164,7 +164,7 @@ std::optional<Array> cast_small(const Array& x, DType dtype) {
   std::byte* const out = storage_of(result).data;
   if (dtype == x.dtype()) std::memcpy(out, stored_data(x), count * itemsize(dtype));
   else
-    runtime::cpu_backend().kernels().cast(dtype, x.dtype())(out, stored_data(x), nullptr, nullptr,
+    devices::cpu_backend().kernels().cast(dtype, x.dtype())(out, stored_data(x), nullptr, nullptr,
                                                             count);
   return result;
 }
@@ -176,7 +176,7 @@ std::optional<graph::Handle> reduce_small(ops::Reduction reduction, const Array&
   const std::int64_t rows = x.size() / length;
   graph::Handle result =
       graph::allocate({}, ops::gives_position(reduction) ? int64 : x.dtype(), rows);
-  if (!runtime::cpu_backend().reduce_rows(reduction, x.dtype(), result->data, stored_data(x), rows,
+  if (!devices::cpu_backend().reduce_rows(reduction, x.dtype(), result->data, stored_data(x), rows,
                                           length))
     return {};
   return result;

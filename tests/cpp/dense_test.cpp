@@ -28,7 +28,7 @@ Array plain_product(const Array& a, const Array& b) {
 TEST(Dense, OwnProductsOnEachInstructionSet) {
   Tenant tenant;
   tenant.context.set_helpers(false);
-  for (const backend::Backend* backend : simd_backends()) {
+  for (const ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const DType dtype : {int16, int32, int64, float32, float64, complex64, complex128}) {
       for (const Shape& sides :
@@ -43,7 +43,7 @@ TEST(Dense, OwnProductsOnEachInstructionSet) {
 }
 
 TEST(Dense, SmallSolversOnEachInstructionSet) {
-  for (const backend::Backend* backend : simd_backends()) {
+  for (const ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const DType dtype : {float32, float64, complex64, complex128}) {
       for (const std::int64_t n : {1, 3, 4, 7}) {
@@ -77,7 +77,7 @@ TEST(Dense, AnOptionThatIsNoEnumeratorIsRefused) {
 }
 
 int blas_threads() {
-  return reinterpret_cast<int (*)()>(backend::cpu::openblas_symbol("openblas_get_num_threads"))();
+  return reinterpret_cast<int (*)()>(devices::cpu::openblas_symbol("openblas_get_num_threads"))();
 }
 
 TEST(Dense, MaxThreadsGovernsBlas) {
@@ -101,10 +101,10 @@ TEST(Dense, MaxThreadsGovernsBlas) {
     EXPECT_TRUE(seen) << allowed;
     EXPECT_EQ(blas_threads(), before);
   }
-  const backend::cpu::BlasThreads many(3);
+  const devices::cpu::BlasThreads many(3);
   {
-    const backend::cpu::BlasThreads one(1);
-    const backend::cpu::BlasThreads two(2);
+    const devices::cpu::BlasThreads one(1);
+    const devices::cpu::BlasThreads two(2);
     EXPECT_EQ(blas_threads(), 1);
   }
   EXPECT_EQ(blas_threads(), 3);

@@ -13,7 +13,7 @@
 namespace ndfuse::test {
 namespace {
 
-using backend::cuda::driver;
+using devices::cuda::driver;
 
 using ArraysOnGpu = GpuTest;
 using StreamsOnGpu = GpuTest;
@@ -23,7 +23,7 @@ constexpr Device cpu = {};
 
 /// A stream of the application's.
 CUstream new_stream(int index = 0) {
-  const backend::cuda::Current current(backend::cuda::Gpu::get(index).context());
+  const devices::cuda::Current current(devices::cuda::Gpu::get(index).context());
   CUstream stream = nullptr;
   NDFUSE_CALL(driver, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
   return stream;
@@ -222,8 +222,8 @@ TEST_F(StreamsOnGpu, WrappedMemoryIsReadAfterTheWorkThatWasQueuedOnIt) {
   const Array y = zeros({4}, {.dtype = int32});
   const auto from = cuda::borrow_on(x, Access::read, reinterpret_cast<cuda::StreamHandle>(stream));
   const auto to = cuda::borrow_on(y, Access::write, reinterpret_cast<cuda::StreamHandle>(stream));
-  CUcontext context = backend::cuda::Gpu::get(0).context();
-  const backend::cuda::Current current(context);
+  CUcontext context = devices::cuda::Gpu::get(0).context();
+  const devices::cuda::Current current(context);
   NDFUSE_CALL(driver, cuMemcpyPeerAsync, reinterpret_cast<CUdeviceptr>(to.get()), context,
               reinterpret_cast<CUdeviceptr>(from.get()), context, 16, stream);
   EXPECT_EQ(sum(wrap(to.get(), int32, {4}, {.device = gpu})).item<int>(), 36);
@@ -238,8 +238,8 @@ TEST_F(StreamsOnGpu, ABorrowerIsOrderedAfterTheArraysWork) {
     const auto from =
         cuda::borrow_on(x, Access::read, reinterpret_cast<cuda::StreamHandle>(stream));
     const auto to = cuda::borrow_on(y, Access::write, reinterpret_cast<cuda::StreamHandle>(stream));
-    CUcontext context = backend::cuda::Gpu::get(0).context();
-    const backend::cuda::Current current(context);
+    CUcontext context = devices::cuda::Gpu::get(0).context();
+    const devices::cuda::Current current(context);
     NDFUSE_CALL(driver, cuMemcpyPeerAsync, reinterpret_cast<CUdeviceptr>(to.get()), context,
                 reinterpret_cast<CUdeviceptr>(from.get()), context, 16, stream);
   }

@@ -34,7 +34,7 @@ void expect_invisible(const Compute& compute) {
 }
 
 TEST(Invisible, RandomPrograms) {
-  for (const backend::Backend* backend : simd_backends()) {
+  for (const ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (int seed = 0; seed < rounds(100) && !HasFailure(); ++seed) {
       SCOPED_TRACE(testing::Message() << "seed " << seed << " on " << backend->name());
@@ -99,7 +99,7 @@ TEST(Invisible, ShortRunsNeedNoPass) {
 
 TEST(Invisible, DotProductsAndDistancesOfRows) {
   Random random(4);
-  for (const backend::Backend* backend : simd_backends()) {
+  for (const ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const std::int64_t length : {8, 16, 24, 33, 48, 112, 256}) {
       for (const DType dtype : {float32, float64}) {
@@ -134,7 +134,7 @@ TEST(Invisible, HalfFloatsRoundAfterEachOp) {
 
 TEST(Invisible, AnElementDoesNotDependOnItsPlaceOrNeighbours) {
   Random random(2);
-  for (const backend::Backend* backend : simd_backends()) {
+  for (const ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const OpInfo& info : op_table()) {
       if (info.max_ulp == 0 || !ops::operand_dtype(info.op, float32)) continue;

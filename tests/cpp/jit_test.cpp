@@ -114,7 +114,7 @@ TEST(Linker, JoinsSourcePtxAndCubinsWithOptions) {
 TEST(DiskCache, KeepsWhatWasUsedLastAndIgnoresDamage) {
   namespace fs = std::filesystem;
   const fs::path folder = fs::path(testing::TempDir()) / ("kernels" + std::to_string(getpid()));
-  const backend::cuda::DiskCache cache(folder, 3500);
+  const devices::cuda::DiskCache cache(folder, 3500);
   const auto entries = [&] { return std::vector<fs::path>(fs::directory_iterator(folder), {}); };
   const std::string contents(1000, 'x');
   cache.store("a", contents);
@@ -135,7 +135,7 @@ TEST(DiskCache, KeepsWhatWasUsedLastAndIgnoresDamage) {
   EXPECT_TRUE(cache.find("a") && cache.find("c") && cache.find("d"));
   EXPECT_EQ(entries().size(), 4U);
 
-  const backend::cuda::DiskCache unwritable(folder / "not ours" / "below", 3500);
+  const devices::cuda::DiskCache unwritable(folder / "not ours" / "below", 3500);
   unwritable.store("a", contents);
   EXPECT_EQ(unwritable.find("a"), none);
   fs::remove_all(folder);

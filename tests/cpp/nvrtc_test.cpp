@@ -11,12 +11,12 @@ namespace ndfuse::test {
 namespace {
 
 /// Collects the text that a GPU would be given for the passes that the CPU runs.
-class Sources final : public backend::Backend {
+class Sources final : public ir::Backend {
  public:
-  Sources() : cpu_(runtime::cpu_backend()), engine_(*this) { tuning.eager_elements = 0; }
+  Sources() : cpu_(devices::cpu_backend()), engine_(*this) { tuning.eager_elements = 0; }
 
-  void run(const backend::Program& program, const backend::Execution& execution) const override {
-    texts_.insert(backend::cuda::kernel_source(backend::cuda::Schedule(program).form()));
+  void run(const ir::Program& program, const ir::Execution& execution) const override {
+    texts_.insert(devices::cuda::kernel_source(devices::cuda::Schedule(program).form()));
     cpu_.run(program, execution);
   }
   const ops::KernelTable& kernels() const override { return cpu_.kernels(); }
@@ -30,8 +30,8 @@ class Sources final : public backend::Backend {
     std::string ptx;
     for (const std::string& source : std::exchange(texts_, {})) {
       SCOPED_TRACE(source);
-      const backend::cuda::Compiled compiled =
-          backend::cuda::compile_generated(source, architecture);
+      const devices::cuda::Compiled compiled =
+          devices::cuda::compile_generated(source, architecture);
       EXPECT_TRUE(compiled.cubin.starts_with("\177ELF"));
       EXPECT_EQ(compiled.log, "");
       ptx += compiled.ptx;
@@ -99,7 +99,7 @@ TEST(Nvrtc, EachStepOfAJob) {
     for (const char* step : steps) {
       for (const DType dtype : dtypes) {
         const auto compiled =
-            backend::cuda::compile_generated(backend::cuda::job_source(step, dtype), "sm_90");
+            devices::cuda::compile_generated(devices::cuda::job_source(step, dtype), "sm_90");
         EXPECT_TRUE(compiled.cubin.starts_with("\177ELF") && compiled.log.empty())
             << step << ' ' << dtype << compiled.log;
       }

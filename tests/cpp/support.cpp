@@ -96,13 +96,13 @@ testing::AssertionResult is_close(const Array& actual, const Array& expected, do
 }
 
 Engine::Engine()
-    : tuning_(tuning), backend_(runtime::cpu_backend()), threads_(env().max_threads()) {}
+    : tuning_(tuning), backend_(devices::cpu_backend()), threads_(env().max_threads()) {}
 
-Engine::Engine(const backend::Backend& backend) : Engine() { runtime::select_cpu_backend(backend); }
+Engine::Engine(const ir::Backend& backend) : Engine() { devices::select_cpu_backend(backend); }
 
 Engine::~Engine() {
   tuning = tuning_;
-  runtime::select_cpu_backend(backend_);
+  devices::select_cpu_backend(backend_);
   env().set_max_threads(threads_);
 }
 
@@ -114,20 +114,20 @@ void Engine::shrink_limits(std::int64_t tile_elements) {
   tuning.streaming_bytes = 0;
 }
 
-std::vector<const backend::Backend*> simd_backends() {
-  std::vector<const backend::Backend*> all = runtime::cpu_backends();
+std::vector<const ir::Backend*> simd_backends() {
+  std::vector<const ir::Backend*> all = devices::cpu_backends();
   std::erase(all, &reference_backend());
   return all;
 }
 
-const backend::Backend& reference_backend() { return backend::reference::instance(); }
+const ir::Backend& reference_backend() { return devices::reference::instance(); }
 
-PassCounter::PassCounter() : counted_(runtime::cpu_backend()), engine_(*this) {}
+PassCounter::PassCounter() : counted_(devices::cpu_backend()), engine_(*this) {}
 
-void PassCounter::run(const backend::Program& program, const backend::Execution& execution) const {
+void PassCounter::run(const ir::Program& program, const ir::Execution& execution) const {
   if (++passes == 1) before_first_pass();
   stores += std::ssize(program.stores);
-  const auto computes = [](const backend::Step& step) { return step.args[0] >= 0; };
+  const auto computes = [](const ir::Step& step) { return step.args[0] >= 0; };
   work += product(program.extents) * std::ranges::count_if(program.steps, computes);
   counted_.run(program, execution);
 }

@@ -59,7 +59,7 @@ testing::AssertionResult throws(const Call& call, std::initializer_list<std::str
 class Engine {
  public:
   Engine();
-  explicit Engine(const backend::Backend& backend);
+  explicit Engine(const ir::Backend& backend);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -69,20 +69,20 @@ class Engine {
 
  private:
   Tuning tuning_;
-  const backend::Backend& backend_;
+  const ir::Backend& backend_;
   int threads_;
 };
 
 /// The back ends for each instruction set that this processor has.
-std::vector<const backend::Backend*> simd_backends();
-const backend::Backend& reference_backend();
+std::vector<const ir::Backend*> simd_backends();
+const ir::Backend& reference_backend();
 
 /// Counts the passes that run while it is alive.
-class PassCounter final : public backend::Backend {
+class PassCounter final : public ir::Backend {
  public:
   PassCounter();
 
-  void run(const backend::Program& program, const backend::Execution& execution) const override;
+  void run(const ir::Program& program, const ir::Execution& execution) const override;
   const ops::KernelTable& kernels() const override { return counted_.kernels(); }
   std::string_view name() const override { return counted_.name(); }
 

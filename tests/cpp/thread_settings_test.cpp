@@ -48,7 +48,7 @@ TEST(ThreadSettings, OperationsOfOneContextShareItsCap) {
   const ContextScope scope(child);
   const Array x = ones({1 << 21});
   {
-    const backend::cpu::ThreadLease other(*detail::ContextAccess::state(parent), 3);
+    const ThreadLease other(*detail::ContextAccess::state(parent), 3);
     EXPECT_EQ(threads_for(x + 1), 1);
   }
   EXPECT_EQ(threads_for(x + 1), 4);
@@ -60,7 +60,7 @@ TEST(ThreadSettings, ThePoolHasMaxThreads) {
     env().set_max_threads(static_cast<int>(size));
     std::atomic<std::size_t> working = 0;
     std::atomic<bool> filled = false;
-    backend::cpu::run_workers(8, [&](int /*worker*/) {
+    run_workers(8, [&](int /*worker*/) {
       const std::size_t now = ++working;
       EXPECT_LE(now, size);
       if (now == size) filled = true;

@@ -3,7 +3,7 @@
 #include "devices/cuda/kernels/jobs.hpp"
 #include "devices/cuda/kernels/prelude.hpp"
 
-namespace ndfuse::device {
+namespace ndfuse::kernels {
 
 template void scatter<float>(int64_t i, const Arguments& a);
 template void merge_runs<float>(int64_t i, const Arguments& a);
@@ -14,4 +14,4 @@ template struct Running<float, scalar::minimum<float>>;
 template struct Position<int, scalar::less<int>>;
 template void merge_team(Sum<float>& mine, int team_size);
 
-}  // namespace ndfuse::device
+}  // namespace ndfuse::kernels

@@ -10,17 +10,16 @@
 #include "core/tuning.hpp"
 #include "devices/cpu/tiles/pass.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
-std::int64_t tile_elements(const Routine& routine) {
+std::int64_t tile_elements(const TileLoop& loop) {
   constexpr std::int64_t scratch_budget = std::int64_t{16} << 10U;
   constexpr std::int64_t smallest = 512;
-  const std::int64_t fitting =
-      scratch_budget / std::max<std::int64_t>(routine.bytes_per_element(), 1);
+  const std::int64_t fitting = scratch_budget / std::max<std::int64_t>(loop.bytes_per_element(), 1);
   // A long reduction goes over its tile again, and over its running results.
   const bool reads_once =
-      routine.style == Fold::Style::none || routine.style == Fold::Style::columns;
+      loop.style == ReducedAxes::Style::none || loop.style == ReducedAxes::Style::columns;
   return std::min(std::max(fitting, smallest), tuning.tile_elements) * (reads_once ? 2 : 1);
 }
 
@@ -42,16 +41,16 @@ void follow_compressed_operand(Program& program) {
 }
 
 std::string describe(const Pass& pass) {
-  using Kind = Routine::Call::Kind;
+  using Kind = TileLoop::Call::Kind;
   constexpr std::array styles = {"elementwise", "rows in cache", "columns in cache", "streamed"};
   const auto calls = [&](Kind kind) {
-    return std::ranges::count(pass.routine.calls, kind, &Routine::Call::kind);
+    return std::ranges::count(pass.loop.calls, kind, &TileLoop::Call::kind);
   };
-  return text(styles.at(static_cast<std::size_t>(pass.program.fold.style)),
+  return text(styles.at(static_cast<std::size_t>(pass.program.reduced.style)),
               pass.grid.crosswise ? " in square tiles" : "", ", threads ", pass.threads, ", tile ",
               pass.tile_elements, ", register chains ", calls(Kind::machine), ", kernel calls ",
               calls(Kind::kernel) + calls(Kind::reduce),
-              std::ranges::any_of(pass.routine.calls, &Routine::Call::streams)
+              std::ranges::any_of(pass.loop.calls, &TileLoop::Call::streams)
                   ? ", stores bypass the cache"
                   : "");
 }
@@ -69,25 +68,25 @@ class CpuBackend final : public Backend {
 
   void run(const Program& given, const Execution& execution) const override {
     Program program = given;
-    if (program.fold.style != Fold::Style::streamed) {
+    if (program.reduced.style != ReducedAxes::Style::streamed) {
       follow_compressed_operand(program);
       program.collapse_kept_axes();
     }
     const Grid grid(program);
-    const Routine routine(program, grid, kernels_);
+    const TileLoop loop(program, grid, kernels_);
     const std::int64_t elements = product(program.extents);
     const Workload work = {
         elements, program.cost(),
-        program.fold.extents.empty() ? 1 : elements / product(program.fold.extents)};
+        program.reduced.extents.empty() ? 1 : elements / product(program.reduced.extents)};
     const ThreadLease threads(execution.governor, threads_wanted(work, execution.governor));
     const Pass pass = {.program = program,
                        .grid = grid,
-                       .routine = routine,
+                       .loop = loop,
                        .execution = execution,
-                       .tile_elements = tile_elements(routine),
+                       .tile_elements = tile_elements(loop),
                        .threads = threads.count()};
     if (execution.choices != nullptr) *execution.choices = describe(pass);
-    if (program.fold.style == Fold::Style::streamed) return run_streamed(pass);
+    if (program.reduced.style == ReducedAxes::Style::streamed) return run_streamed(pass);
     run_tiled(pass);
   }
 
@@ -125,4 +124,4 @@ const Kernels& kernels_of(const Backend& backend) {
   return own != nullptr ? own->all_kernels() : kernels_of(*available().back());
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -6,7 +6,7 @@
 
 #include "core/tuning.hpp"
 
-namespace ndfuse::backend {
+namespace ndfuse::ir {
 
 BlockCache::BlockCache(const Program& program, ContextState& payer) : payer_(&payer) {
   constexpr std::int64_t most_slots = 256;
@@ -22,23 +22,24 @@ BlockCache::BlockCache(const Program& program, ContextState& payer) : payer_(&pa
   }
 }
 
-BlockCache::Decoded BlockCache::holding(const Blocks& blocks, const std::byte* address) noexcept {
+BlockCache::Decoded BlockCache::holding(const CompressedBlocks& blocks,
+                                        const std::byte* address) noexcept {
   Source& source = *std::ranges::find(sources_, &blocks, &Source::blocks);
-  source.current = find_or_decode(source, address - Blocks::origin());
+  source.current = find_or_decode(source, address - CompressedBlocks::origin());
   Slot& slot = source.slots[source.current];
   slot.last_use = ++clock_;
-  return {slot.memory.data(), Blocks::origin() + slot.extent.begin,
-          Blocks::origin() + slot.extent.end};
+  return {slot.memory.data(), CompressedBlocks::origin() + slot.extent.begin,
+          CompressedBlocks::origin() + slot.extent.end};
 }
 
 std::size_t BlockCache::find_or_decode(Source& source, std::int64_t offset) noexcept {
   // Blocks tend to be read again in the order in which they came.
   for (std::size_t tried = 0, at = source.current; tried < source.slots.size(); ++tried) {
-    const Blocks::Extent& extent = source.slots[at].extent;
+    const CompressedBlocks::Extent& extent = source.slots[at].extent;
     if (extent.begin <= offset && offset < extent.end) return at;
     if (++at == source.slots.size()) at = 0;
   }
-  const Blocks::Extent extent = source.blocks->holding(offset);
+  const CompressedBlocks::Extent extent = source.blocks->holding(offset);
   const std::size_t at = vacate(source, extent.index);
   source.slots[at].extent = extent;
   if (!source.decoder->decode(extent.index, source.slots[at].memory.data())) has_failed_ = true;
@@ -64,4 +65,4 @@ void BlockCache::throw_if_failed() const {
   if (has_failed_) throw std::bad_alloc();
 }
 
-}  // namespace ndfuse::backend
+}  // namespace ndfuse::ir

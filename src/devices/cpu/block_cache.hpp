@@ -9,7 +9,7 @@
 #include "ir/compressed_blocks.hpp"
 #include "ir/program.hpp"
 
-namespace ndfuse::backend {
+namespace ndfuse::ir {
 
 /// The decoded blocks that one thread has of a program's compressed operands.
 ///
@@ -27,20 +27,20 @@ class BlockCache {
     const std::byte* end;
   };
 
-  Decoded holding(const Blocks& blocks, const std::byte* address) noexcept;
+  Decoded holding(const CompressedBlocks& blocks, const std::byte* address) noexcept;
   /// Call it when the pass has ended.
   void throw_if_failed() const;
 
  private:
   struct Slot {
     Buffer memory;
-    Blocks::Extent extent = {};
+    CompressedBlocks::Extent extent = {};
     std::int64_t last_use = 0;
   };
 
   struct Source {
-    const Blocks* blocks;
-    std::unique_ptr<Blocks::Decoder> decoder;
+    const CompressedBlocks* blocks;
+    std::unique_ptr<CompressedBlocks::Decoder> decoder;
     /// Both are reserved in full.
     std::vector<Slot> slots = {};
     std::vector<std::int64_t> given_up = {};
@@ -58,4 +58,4 @@ class BlockCache {
   bool has_failed_ = false;
 };
 
-}  // namespace ndfuse::backend
+}  // namespace ndfuse::ir

@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 void* Module::load(const Module& module) {
   const LibraryLoad loading;
@@ -36,4 +36,4 @@ void* Module::symbol(const char* name) {
   return found;
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

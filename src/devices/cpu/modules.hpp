@@ -2,7 +2,7 @@
 
 #include "core/fork.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// One of ndfuse's optional shared libraries. It is opened for good at first use, from beside this
 /// library or from the loader's path.
@@ -29,4 +29,4 @@ class Module {
   Lazy<void> handle_;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

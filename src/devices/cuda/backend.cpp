@@ -6,14 +6,14 @@
 #include "devices/cuda/codegen/schedule.hpp"
 #include "devices/cuda/kernels/sizes.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 void queue(const Gpu::Turn& turn, CUfunction function, Schedule::Launch planned) {
   std::vector<void*> addresses(planned.arguments.size());
   std::ranges::transform(planned.arguments, addresses.begin(),
                          [](Cell& cell) { return cell.bytes; });
-  launch(turn, function, {.grid = {planned.blocks, 1, 1}, .block = {device::block_threads, 1, 1}},
+  launch(turn, function, {.grid = {planned.blocks, 1, 1}, .block = {kernels::block_threads, 1, 1}},
          addresses);
 }
 
@@ -39,4 +39,4 @@ void run(const Program& program, const Execution& execution) {
   if (program.touches_exposed || execution.governor.waits_for_gpu()) gpu.wait(stream);
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

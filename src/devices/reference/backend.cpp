@@ -6,7 +6,7 @@
 
 #include "devices/cpu/block_cache.hpp"
 
-namespace ndfuse::backend::reference {
+namespace ndfuse::devices::reference {
 namespace {
 
 using ops::Reduction;
@@ -31,9 +31,9 @@ bool holds(Op op, DType dtype, const Cell& a, const Cell& b = {}) {
 }
 
 /// One reduction in progress.
-class Folder {
+class Accumulator {
  public:
-  Folder(Reduction reduction, DType dtype) : reduction_(reduction), dtype_(dtype) {}
+  Accumulator(Reduction reduction, DType dtype) : reduction_(reduction), dtype_(dtype) {}
 
   void take(const Cell& value) {
     if (sums_floats()) {
@@ -88,14 +88,14 @@ class Interpreter {
       do {
         compute_steps_before(values_.size());
         store(false);
-      } while (advance_in_fold());
+      } while (advance_reduced());
       store(true);
     } while (advance(point_, program_.extents, 0, program_.kept_rank()));
     cache_.throw_if_failed();
   }
 
  private:
-  bool advance_in_fold() {
+  bool advance_reduced() {
     return advance(point_, program_.extents, program_.kept_rank(), point_.size());
   }
 
@@ -107,12 +107,12 @@ class Interpreter {
 
   void reduce(std::size_t index) {
     const Step& step = program_.steps[index];
-    Folder folder(step.reduction, program_.operand_dtype(step));
+    Accumulator accumulator(step.reduction, program_.operand_dtype(step));
     do {
       compute_steps_before(index);
-      folder.take(values_[step.args[0]]);
-    } while (advance_in_fold());
-    values_[index] = folder.result();
+      accumulator.take(values_[step.args[0]]);
+    } while (advance_reduced());
+    values_[index] = accumulator.result();
   }
 
   void compute_steps_before(std::size_t end) {
@@ -150,9 +150,9 @@ class Interpreter {
     }
   }
 
-  void store(bool once_per_fold) const {
+  void store(bool per_result) const {
     for (const Store& store : program_.stores) {
-      if (program_.ignores_fold(store.strides) != once_per_fold) continue;
+      if (program_.is_per_result(store.strides) != per_result) continue;
       const std::int64_t item = itemsize(program_.steps[store.step].dtype);
       std::memcpy(store.data + (offset(store.strides) * item), values_[store.step].bytes, item);
     }
@@ -180,4 +180,4 @@ const Backend& instance() {
   return *backend;
 }
 
-}  // namespace ndfuse::backend::reference
+}  // namespace ndfuse::devices::reference

@@ -27,7 +27,7 @@ class Loan {
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
     // The borrower's kernels may still be running, on any stream.
-    runtime::wait_for_device(array_.device());
+    devices::wait_for_device(array_.device());
     if (exposes_) graph::conceal(storage_of(array_));
   }
 
@@ -84,7 +84,7 @@ std::shared_ptr<void> lend(const Array& x, Access access) {
 std::shared_ptr<void> borrow(const Array& x, Access access) {
   const ApiCall call("borrow", x);
   std::shared_ptr<void> memory = lend(x, access);
-  runtime::wait_for(storage_of(x).place(0));
+  devices::wait_for(storage_of(x).place(0));
   return memory;
 }
 
@@ -100,9 +100,9 @@ Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options) {
   if (size > 0 && reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
     fail<ArgumentError>("wrap: ", dtype, " needs memory aligned to ", alignment, " bytes");
   }
-  runtime::require_device("wrap", options.device);
-  if (size > 0) runtime::require_location({options.device, static_cast<std::byte*>(data)});
-  runtime::wait_for_device(options.device);
+  devices::require_device("wrap", options.device);
+  if (size > 0) devices::require_location({options.device, static_cast<std::byte*>(data)});
+  devices::wait_for_device(options.device);
   // Strides that are never stepped along can hold anything, so they are not kept.
   const Strides dense = dense_strides(shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

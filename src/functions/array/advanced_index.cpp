@@ -97,7 +97,7 @@ struct Parsed {
 
 /// Copies runs of a compressed array in the order of their offsets, so as to decode no block twice.
 void gather_decoding(const Array& out, const Array& x, const Array& offsets, std::int64_t run) {
-  const backend::Blocks& blocks = *storage_of(x).blocks;
+  const ir::CompressedBlocks& blocks = *storage_of(x).blocks;
   const Array order = dense(argsort(flattened(offsets)));
   const auto* const turns = reinterpret_cast<const std::int64_t*>(evaluated_data(order));
   const auto* const starts = reinterpret_cast<const std::int64_t*>(evaluated_data(offsets));
@@ -105,7 +105,7 @@ void gather_decoding(const Array& out, const Array& x, const Array& offsets, std
   const auto decoder = blocks.decoder();
   const Buffer block(this_context(), blocks.block_bytes());
   Interruption interruption(this_context());
-  backend::Blocks::Extent held;
+  ir::CompressedBlocks::Extent held;
   for (const std::int64_t turn : std::span(turns, order.size())) {
     std::byte* to = evaluated_data(out) + (turn * run * item);
     const std::int64_t begin = (layout_of(x).offset + starts[turn]) * item;
@@ -147,7 +147,7 @@ Array compressed(const Array& mask, const Array* values) {
   return out;
 }
 
-Picking::Picking(std::string_view op, const Array& x, const std::vector<Key>& keys) {
+AdvancedIndex::AdvancedIndex(std::string_view op, const Array& x, const std::vector<Key>& keys) {
   const Parsed parsed(op, x, keys);
   view_ = x.index(parsed.basic);
   const Layout& layout = layout_of(view_);
@@ -193,7 +193,7 @@ Picking::Picking(std::string_view op, const Array& x, const std::vector<Key>& ke
   offsets_ = dense(offsets_);
 }
 
-Array Picking::read() const {
+Array AdvancedIndex::read() const {
   Array out = empty_on(view_, shape_, view_.dtype());
   if (is_compressed(view_)) {
     if (out.size() > 0) gather_decoding(out, view_, offsets_, run_);
@@ -209,7 +209,7 @@ Array Picking::read() const {
   return cleaned;
 }
 
-void Picking::write(Job::Kind kind, const Array& values) const {
+void AdvancedIndex::write(Job::Kind kind, const Array& values) const {
   if (offsets_.size() == 0) return;
   const auto apart = [&](const Array& operand) {
     const bool may_overlap = &storage_of(operand) == &storage_of(view_) ||

@@ -5,9 +5,9 @@
 namespace ndfuse {
 
 /// The elements that an index with arrays picks, checked against their array.
-class Picking {
+class AdvancedIndex {
  public:
-  Picking(std::string_view op, const Array& x, const std::vector<Key>& keys);
+  AdvancedIndex(std::string_view op, const Array& x, const std::vector<Key>& keys);
 
   const Shape& shape() const noexcept { return shape_; }
 

@@ -45,10 +45,10 @@ Cell element_at(const Array& x, std::int64_t offset) {
   if (is_compressed(x))
     return element_at(expanded(view_of(x, {{}, {}, layout_of(x).offset + offset})));
   graph::evaluate(storage_of(x));
-  const runtime::Place place = storage_of(x).place(layout_of(x).offset + offset);
+  const devices::Place place = storage_of(x).place(layout_of(x).offset + offset);
   Cell cell;
   if (place.device == Device{}) std::memcpy(cell.bytes, place.address, itemsize(x.dtype()));
-  else runtime::transfer({.device = {}, .address = cell.bytes}, place, itemsize(x.dtype()));
+  else devices::transfer({.device = {}, .address = cell.bytes}, place, itemsize(x.dtype()));
   return cell;
 }
 

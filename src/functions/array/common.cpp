@@ -56,7 +56,7 @@ void run(Job job, const Array& out, const Array* first, const Array* second) {
   job.second = operand(second);
   if (job.kind == Job::Kind::gather) job.first.bytes = job.out.bytes;
   if (job.writes_in_place()) job.out.bytes = job.first.bytes;
-  graph::retry_at_limit([&](bool /*frugal*/) { runtime::run_job(job); });
+  graph::retry_at_limit([&](bool /*frugal*/) { devices::run_job(job); });
 }
 
 }  // namespace ndfuse

@@ -16,7 +16,7 @@
 // What the functions that are built from the engine's primitives share.
 namespace ndfuse {
 
-using backend::Job;
+using ir::Job;
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double infinity = std::numeric_limits<double>::infinity();

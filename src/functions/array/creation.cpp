@@ -19,7 +19,7 @@ Array create(std::string_view op, const Shape& shape, DType dtype, const CreateO
   const ApiCall call(op, shape, dtype);
   const Device device =
       options.device.value_or(like != nullptr ? like->device() : this_context().default_device());
-  runtime::require_device(op, device);
+  devices::require_device(op, device);
   const std::int64_t size = checked_size(op, shape, dtype);
   Strides strides = like != nullptr && !options.order
                         ? dense_strides(shape, memory_order(layout_of(*like)))
@@ -102,7 +102,7 @@ Array eye(std::int64_t n_rows, std::int64_t n_cols, const EyeOptions& options) {
 Array asarray(const Array& x, const AsarrayOptions& options) {
   const ApiCall call("asarray", x);
   const Device device = options.device.value_or(x.device());
-  runtime::require_device("asarray", device);
+  devices::require_device("asarray", device);
   const DType dtype = options.dtype.value_or(x.dtype());
   ops::require_castable("asarray", x.dtype(), dtype);
   const bool suits = dtype == x.dtype() && (!options.order || x.is_contiguous(*options.order));
@@ -152,7 +152,7 @@ Array detail::copy_in(const void* data, DType dtype, const Shape& shape,
 
 Array Array::to_device(Device device) const {
   const ApiCall call("to_device", *this, device);
-  runtime::require_device("to_device", device);
+  devices::require_device("to_device", device);
   return on_device(*this, device);
 }
 

@@ -29,7 +29,7 @@ Array record_op(Op op, std::string_view name, DType dtype, std::span<const Opera
     }
   }
   const Device home = device ? *device : this_context().default_device();
-  runtime::require_device(name, home);
+  devices::require_device(name, home);
   return compound([&] {
     // The casts stay named until the op that reads them is.
     std::array<Array, 3> cast;
@@ -110,7 +110,7 @@ Array astype(Array given, DType dtype, const AstypeOptions& options) {
   const ApiCall call("astype", given, dtype);
   const Array x = taken(given);
   const Device device = options.device.value_or(x.device());
-  runtime::require_device("astype", device);
+  devices::require_device("astype", device);
   ops::require_castable("astype", x.dtype(), dtype);
   const bool copies = options.copy && device == x.device();
   const Array result = copies ? cast_copy(x, dtype) : as_dtype(x, dtype);

@@ -26,14 +26,13 @@ Array values_for(std::string_view op, const Array& x, const Operand& value) {
 
 void scatter(std::string_view op, Job::Kind kind, const Array& x, const std::vector<Key>& keys,
              Array values) {
-  const Picking picking(op, x, keys);
-  while (values.shape().size() > picking.shape().size() && values.shape()[0] == 1)
-    values = values(0);
-  if (broadcast(op, values.shape(), picking.shape()) != picking.shape()) {
+  const AdvancedIndex index(op, x, keys);
+  while (values.shape().size() > index.shape().size() && values.shape()[0] == 1) values = values(0);
+  if (broadcast(op, values.shape(), index.shape()) != index.shape()) {
     fail<ShapeError>(op, ": shape ", values.shape(), " does not broadcast to the selection's ",
-                     picking.shape());
+                     index.shape());
   }
-  picking.write(kind, values);
+  index.write(kind, values);
 }
 
 }  // namespace
@@ -42,7 +41,7 @@ Selection get_at(const Array& x, const std::vector<Key>& keys) {
   return Selection(composed("get_at", {x}, [&] {
     const Array* mask = lone_mask("index", x, keys);
     return mask != nullptr && mask->ndim() == x.ndim() ? compressed(*mask, &x)
-                                                       : Picking("index", x, keys).read();
+                                                       : AdvancedIndex("index", x, keys).read();
   }));
 }
 
@@ -79,7 +78,7 @@ Array take(const Array& x, const Array& indices, const OptionalAxis& options) {
     std::vector<Key> keys(normalize_axis("take", options.axis.value_or(0), source.shape().size()),
                           slice());
     keys.emplace_back(indices);
-    return Picking("take", source, keys).read();
+    return AdvancedIndex("take", source, keys).read();
   });
 }
 
@@ -98,7 +97,7 @@ Array take_along_axis(const Array& x, const Array& indices, const LastAxis& opti
       keys.emplace_back(axis == chosen ? indices
                                        : positions_along(x.device(), x.shape()[axis], axis, rank));
     }
-    return Picking("take_along_axis", x, keys).read();
+    return AdvancedIndex("take_along_axis", x, keys).read();
   });
 }
 

@@ -68,7 +68,7 @@ class Over {
   /// Whether they are the last axes, and as long as a fold in the style of rows.
   bool are_rows(const Array& x) const {
     return std::ranges::min(axes_) + std::ssize(axes_) == x.ndim() &&
-           graph::Fold::of({count_}, 0).style == graph::Fold::Style::rows;
+           graph::ReducedAxes::of({count_}, 0).style == graph::ReducedAxes::Style::rows;
   }
 
   std::unique_ptr<graph::Node> make_node(Reduction reduction, const Array& x,
@@ -78,9 +78,9 @@ class Over {
     Dims reduced;
     std::size_t inner_rank = 0;
     for (const std::int64_t axis : long_axes(layout.shape, order)) {
-      const bool folds = contains(axes_, axis);
-      (folds ? reduced : looped).push_back(axis);
-      inner_rank = folds ? 0 : inner_rank + 1;
+      const bool reduces = contains(axes_, axis);
+      (reduces ? reduced : looped).push_back(axis);
+      inner_rank = reduces ? 0 : inner_rank + 1;
     }
     // Positions count in C order, however the elements lie.
     if (ops::gives_position(reduction)) std::ranges::sort(reduced);
@@ -89,7 +89,7 @@ class Over {
     node->device = x.device();
     node->reduction = reduction;
     node->extents = select(layout.shape, looped);
-    node->fold = graph::Fold::of(select(layout.shape, reduced), inner_rank);
+    node->reduced = graph::ReducedAxes::of(select(layout.shape, reduced), inner_rank);
     for (const std::int64_t axis : reduced) looped.push_back(axis);
     node->slots[node->arity++] = {.dtype = x.dtype(),
                                   .storage = graph::Ref(storage_of(x)),

@@ -13,7 +13,7 @@
 namespace ndfuse::compression {
 namespace {
 
-class BlockDecoder final : public backend::Blocks::Decoder {
+class BlockDecoder final : public ir::CompressedBlocks::Decoder {
  public:
   explicit BlockDecoder(const Contents& contents)
       : contents_(contents),
@@ -38,7 +38,7 @@ class BlockDecoder final : public backend::Blocks::Decoder {
       const Range& range = contents_.chunks.ranges[(chunk * per_chunk_) + block];
       contents_.dtype == float32 ? look_up<float>(range, out) : look_up<double>(range, out);
     } else if (contents_.options.lossy == Lossy::float16) {
-      runtime::cpu_backend().kernels().cast(contents_.dtype, float16)(out, stored_.data(), nullptr,
+      devices::cpu_backend().kernels().cast(contents_.dtype, float16)(out, stored_.data(), nullptr,
                                                                       nullptr, size_);
     } else if (contents_.dtype == bool_) {
       // A file may have other bytes than the 0 and 1 that kernels rely on.
@@ -66,11 +66,11 @@ class BlockDecoder final : public backend::Blocks::Decoder {
   std::unique_ptr<blosc2_context, void (*)(blosc2_context*)> context_;
 };
 
-class ChunkedBlocks final : public backend::Blocks {
+class ChunkedBlocks final : public ir::CompressedBlocks {
  public:
   explicit ChunkedBlocks(Contents own)
-      : Blocks(product(own.geometry.block) * itemsize(own.dtype),
-               own.geometry.block_span() * itemsize(own.dtype)),
+      : CompressedBlocks(product(own.geometry.block) * itemsize(own.dtype),
+                         own.geometry.block_span() * itemsize(own.dtype)),
         contents(std::move(own)) {}
 
   std::unique_ptr<Decoder> decoder() const override {

@@ -70,7 +70,7 @@ class Lane {
 
   void round_to_half() noexcept {
     auto* const halves = reinterpret_cast<Float16*>(storage_of(stored_).data);
-    runtime::cpu_backend().kernels().cast(float16, float64)(halves, given(), nullptr, nullptr,
+    devices::cpu_backend().kernels().cast(float16, float64)(halves, given(), nullptr, nullptr,
                                                             size_);
     for (std::int64_t i = 0; i < size_; ++i) note(given()[i], static_cast<float>(halves[i]));
   }
@@ -134,7 +134,7 @@ Chunks encode(const Contents& form, const Source& source) {
   constexpr std::int64_t most_lanes = 8;
   const Boxes boxes = form.geometry.chunks();
   const std::int64_t wanted =
-      backend::cpu::threads_wanted({product(form.geometry.shape), cost, 1}, this_context());
+      threads_wanted({product(form.geometry.shape), cost, 1}, this_context());
   std::vector<Lane> lanes;
   while (std::ssize(lanes) < std::min({wanted, most_lanes, boxes.count()}))
     lanes.emplace_back(form);
@@ -144,8 +144,8 @@ Chunks encode(const Contents& form, const Source& source) {
     if (interruption.poll()) interruption.throw_if_stopped();
     const int count = std::min(std::ssize(lanes), boxes.count() - first);
     for (int lane = 0; lane < count; ++lane) lanes[lane].fill(source(boxes[first + lane]));
-    const backend::cpu::ThreadLease threads(this_context(), count);
-    backend::cpu::run_workers(threads.count(), [&](int worker) {
+    const ThreadLease threads(this_context(), count);
+    run_workers(threads.count(), [&](int worker) {
       for (int lane = worker; lane < count; lane += threads.count()) lanes[lane].compress();
     });
     for (int lane = 0; lane < count; ++lane) lanes[lane].add_to(chunks);

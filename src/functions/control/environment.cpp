@@ -11,17 +11,17 @@
 namespace ndfuse {
 namespace {
 
-using backend::cuda::Gpu;
+using devices::cuda::Gpu;
 
 void for_open_gpus(void (Gpu::*act)()) {
-  for (int index = 0; index < most_gpus && !backend::cuda::is_lost_to_fork(); ++index) {
+  for (int index = 0; index < most_gpus && !devices::cuda::is_lost_to_fork(); ++index) {
     if (Gpu* const gpu = Gpu::if_open(index)) (gpu->*act)();
   }
 }
 
 }  // namespace
 
-Environment::Environment() : Context(root_context().share()) { runtime::cpu_backend(); }
+Environment::Environment() : Context(root_context().share()) { devices::cpu_backend(); }
 
 Environment& env() {
   static constinit Lazy<Environment> environment;
@@ -46,17 +46,17 @@ std::int64_t Environment::pool_bytes(Device device) const {
 void Environment::trim() {
   pool::shrink(0);
   for_open_gpus(&Gpu::trim);
-  backend::cuda::trim_staging();
-  backend::cuda::trim_plans();
+  devices::cuda::trim_staging();
+  devices::cuda::trim_plans();
 }
 
 void Environment::set_log_sink(LogSink sink) { replace_log_sink(std::move(sink)); }
 
-std::string Environment::simd_target() const { return std::string(runtime::cpu_backend().name()); }
+std::string Environment::simd_target() const { return std::string(devices::cpu_backend().name()); }
 
-Version Environment::blas_version() const { return backend::cpu::openblas_version(); }
+Version Environment::blas_version() const { return devices::cpu::openblas_version(); }
 
-std::string Environment::blas_kernel() const { return backend::cpu::openblas_kernel(); }
+std::string Environment::blas_kernel() const { return devices::cpu::openblas_kernel(); }
 
 std::vector<Device> Environment::devices() const {
   std::vector<Device> found(1 + Gpu::count());

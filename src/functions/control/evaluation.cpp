@@ -19,7 +19,7 @@ void eval(std::span<const Array> arrays) {
     if (x.is_pending()) pending.emplace_back(storage_of(x));
   }
   graph::evaluate(pending);
-  for (const Array& x : arrays) runtime::wait_for(storage_of(x).place(0));
+  for (const Array& x : arrays) devices::wait_for(storage_of(x).place(0));
 }
 
 std::string explain(const Array& x) {

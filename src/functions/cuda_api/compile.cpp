@@ -13,7 +13,7 @@
 namespace ndfuse::cuda {
 namespace {
 
-using backend::cuda::Status;
+using devices::cuda::Status;
 
 std::string describe(int status) {
   constexpr std::array names = {"success",       "an unknown option",   "no architecture",
@@ -21,13 +21,13 @@ std::string describe(int status) {
   return std::cmp_less(status, names.size()) ? names.at(status) : "the units do not link";
 }
 
-constinit backend::cuda::Library linker(
+constinit devices::cuda::Library linker(
     "libnvJitLink.so.13",
     "linking needs nvJitLink 13: put it on the library path, or set CUDA_HOME", describe);
 
 struct Destroy {
   void operator()(nvJitLinkHandle handle) const {
-    backend::cuda::clean_up([&] { NDFUSE_CALL(linker, nvJitLinkDestroy, &handle); });
+    devices::cuda::clean_up([&] { NDFUSE_CALL(linker, nvJitLinkDestroy, &handle); });
   }
 };
 
@@ -82,7 +82,7 @@ Binary compile(const std::string& source, const CompileOptions& options) {
   const ApiCall call("compile");
   const std::string target =
       options.architecture ? *options.architecture : gpu_for("compile", none).architecture();
-  backend::cuda::Compiled compiled = backend::cuda::compile(source, target, options.flags);
+  devices::cuda::Compiled compiled = devices::cuda::compile(source, target, options.flags);
   const auto cubin = std::as_bytes(std::span(compiled.cubin));
   return {std::move(compiled.ptx), {cubin.begin(), cubin.end()}, std::move(compiled.log)};
 }
@@ -90,7 +90,7 @@ Binary compile(const std::string& source, const CompileOptions& options) {
 Linker::Linker(std::optional<std::string> architecture)
     : architecture_(architecture ? std::move(*architecture)
                                  : std::string(gpu_for("Linker", none).architecture())) {
-  backend::cuda::check_architecture(architecture_);
+  devices::cuda::check_architecture(architecture_);
 }
 
 Linker& Linker::add_source(const std::string& source, std::vector<std::string> flags) {

@@ -13,8 +13,8 @@
 namespace ndfuse::cuda {
 namespace {
 
-using backend::cuda::driver;
-using backend::cuda::Gpu;
+using devices::cuda::driver;
+using devices::cuda::Gpu;
 
 std::array<unsigned, 3> checked_lengths(std::string_view kernel, const char* what,
                                         const Dims& lengths, const Dims& highest,
@@ -30,9 +30,9 @@ std::array<unsigned, 3> checked_lengths(std::string_view kernel, const char* wha
   return checked;
 }
 
-backend::cuda::Geometry checked_geometry(std::string_view kernel, const LaunchOptions& options) {
+devices::cuda::Geometry checked_geometry(std::string_view kernel, const LaunchOptions& options) {
   constexpr std::int64_t most_shared_bytes = std::int64_t{1} << 20U;
-  const backend::cuda::Geometry geometry = {
+  const devices::cuda::Geometry geometry = {
       checked_lengths(kernel, "grid", options.grid, {0x7fff'ffff, 65535, 65535}, 0),
       checked_lengths(kernel, "block", options.block, {1024, 1024, 64}, 1),
       static_cast<unsigned>(options.shared_bytes)};
@@ -81,7 +81,7 @@ void Kernel::launch(const LaunchOptions& options, std::span<const KernelArgument
   const std::string_view name = kernel.name;
   const ApiCall call(name, options.grid, options.block);
   Gpu& gpu = kernel.module->gpu();
-  const backend::cuda::Geometry geometry = checked_geometry(name, options);
+  const devices::cuda::Geometry geometry = checked_geometry(name, options);
   if (arguments.size() != kernel.parameter_sizes.size()) {
     fail<ArgumentError>(name, " takes ", kernel.parameter_sizes.size(), " arguments, not ",
                         arguments.size());
@@ -122,7 +122,7 @@ void Kernel::launch(const LaunchOptions& options, std::span<const KernelArgument
     const std::optional<Array>& x = arguments[i].array_;
     if (!x) continue;
     if (!x->is_read_only()) graph::prepare_write(storage_of(*x), layout_of(*x));
-    const CUdeviceptr address = backend::cuda::device_pointer(evaluated_data(*x));
+    const CUdeviceptr address = devices::cuda::device_pointer(evaluated_data(*x));
     std::memcpy(values[i].bytes, &address, sizeof address);
   }
 
@@ -140,7 +140,7 @@ void Kernel::launch(const LaunchOptions& options, std::span<const KernelArgument
                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                   static_cast<int>(geometry.shared_bytes));
     }
-    backend::cuda::launch(turn, kernel.function, geometry, addresses);
+    devices::cuda::launch(turn, kernel.function, geometry, addresses);
     stream = turn.stream();
   }
   const auto is_exposed = [](const Array& x) { return storage_of(x).is_exposed(); };

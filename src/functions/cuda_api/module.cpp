@@ -14,8 +14,8 @@
 namespace ndfuse::cuda {
 namespace {
 
-using backend::cuda::driver;
-using backend::cuda::Status;
+using devices::cuda::driver;
+using devices::cuda::Status;
 
 /// `JitOptions` as the driver takes them: each number is its slot's own value.
 class DriverOptions {
@@ -46,7 +46,7 @@ class DriverOptions {
   DriverOptions& operator=(const DriverOptions&) = delete;
   ~DriverOptions() = default;
 
-  Status load(backend::cuda::LoadedModule& module, const std::string& image, JitOptions& given) {
+  Status load(devices::cuda::LoadedModule& module, const std::string& image, JitOptions& given) {
     const Status status = module.load(image, keys_, values_);
     if (values_.back() != &milliseconds_)
       std::memcpy(&milliseconds_, static_cast<const void*>(&values_.back()), sizeof milliseconds_);
@@ -95,9 +95,9 @@ std::shared_ptr<const detail::ModuleState> load(const std::string& image, const 
 Module Module::from_source(const std::string& source, const ModuleOptions& options) {
   const ApiCall call("Module::from_source");
   const std::string& target = gpu_for("Module", options.device).architecture();
-  backend::cuda::Compiled compiled;
+  devices::cuda::Compiled compiled;
   try {
-    compiled = backend::cuda::compile(source, target, options.flags);
+    compiled = devices::cuda::compile(source, target, options.flags);
   } catch (const CompileError& error) {
     if (options.jit != nullptr)
       JitReport{.info_log = "", .error_log = error.log()}.write_to(*options.jit);
@@ -128,7 +128,7 @@ Kernel Module::kernel(const std::string& name) const {
     fail<ArgumentError>("the module has no kernel ", quote(name),
                         R"(; is it declared extern "C"?)");
   }
-  const backend::cuda::Current current(state_->gpu().context());
+  const devices::cuda::Current current(state_->gpu().context());
   while (true) {
     std::size_t offset = 0;
     std::size_t size = 0;

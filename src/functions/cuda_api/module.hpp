@@ -10,7 +10,7 @@
 
 namespace ndfuse::cuda::detail {
 
-struct ModuleState : backend::cuda::LoadedModule {
+struct ModuleState : devices::cuda::LoadedModule {
   using LoadedModule::LoadedModule;
 
   /// Empty for a module that came as a cubin.

@@ -9,7 +9,7 @@
 namespace ndfuse::cuda {
 namespace {
 
-using backend::cuda::Gpu;
+using devices::cuda::Gpu;
 
 CUstream stream_from(StreamHandle handle) {
   return reinterpret_cast<CUstream>(handle);  // NOLINT(*-int-to-ptr): it is one
@@ -21,7 +21,7 @@ Gpu& gpu_for(std::string_view op, std::optional<Device> device) {
   const Device chosen =
       device.value_or(Device{DeviceKind::cuda, this_context().default_device().index});
   if (chosen.kind != DeviceKind::cuda) fail<DeviceError>(op, ": ", chosen, " is not a GPU");
-  runtime::require_device(op, chosen);
+  devices::require_device(op, chosen);
   return Gpu::get(chosen.index);
 }
 

@@ -8,6 +8,6 @@
 namespace ndfuse::cuda {
 
 /// The GPU given, or else the default one. Throws a `DeviceError` if it is none that can be used.
-backend::cuda::Gpu& gpu_for(std::string_view op, std::optional<Device> device);
+devices::cuda::Gpu& gpu_for(std::string_view op, std::optional<Device> device);
 
 }  // namespace ndfuse::cuda

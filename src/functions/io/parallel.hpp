@@ -10,11 +10,10 @@ namespace ndfuse::io {
 /// Calls `task(index)` for each index under `count`, on the threads that all of the `work` is
 /// worth. Tasks may not throw.
 template <class Task>
-void share_out(std::int64_t count, const backend::cpu::Workload& work, const Task& task) {
-  const backend::cpu::ThreadLease threads(
-      this_context(), count > 1 ? backend::cpu::threads_wanted(work, this_context()) : 1);
+void share_out(std::int64_t count, const Workload& work, const Task& task) {
+  const ThreadLease threads(this_context(), count > 1 ? threads_wanted(work, this_context()) : 1);
   std::atomic<std::int64_t> next = 0;
-  backend::cpu::run_workers(threads.count(), [&](int /*worker*/) {
+  run_workers(threads.count(), [&](int /*worker*/) {
     for (std::int64_t index = 0; (index = next++) < count;) task(index);
   });
 }

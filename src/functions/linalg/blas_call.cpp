@@ -64,7 +64,7 @@ void run_triangular(DenseJob job, const Stack& a, const Array& out) {
     return;
   }
   job.side = job.side == Side::Left ? Side::Right : Side::Left;
-  job.uplo = backend::flipped(job.uplo);
+  job.uplo = ir::flipped(job.uplo);
   run(job, {.a = a.transposed().for_blas(), .out = out.mT()});
 }
 

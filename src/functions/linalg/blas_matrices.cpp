@@ -9,7 +9,7 @@ namespace ndfuse::blas {
 namespace {
 
 using namespace linalg;
-using backend::flipped;
+using ir::flipped;
 
 Array column(std::string_view op, const Array& x) {
   require_axis(op, x);

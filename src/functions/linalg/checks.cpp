@@ -81,7 +81,7 @@ void require_fitting(std::string_view op, const DenseJob& job, const Array& x) {
   // The workspace with which cuSOLVER forms Q wraps from about 2^24 rows on.
   const bool forms_q = job.routine == Routine::qr || job.routine == Routine::qr_expand;
   if (!is_on_cpu(x)) greatest = std::max(greatest, m * (forms_q ? std::max(n, 128.0) : n));
-  if (greatest <= backend::largest_int) return;
+  if (greatest <= ir::largest_int) return;
   fail<ShapeError>(op, ": matrices of ", x.shape(-2), " by ", x.shape(-1),
                    " need sizes past the 32-bit integers of ",
                    is_on_cpu(x) ? "LAPACK" : "cuSOLVER");

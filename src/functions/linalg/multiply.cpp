@@ -78,7 +78,7 @@ void multiply_into(const Array& a, const Array& b, const Array& out) {
   const std::int64_t m = a.shape(-2);
   const std::int64_t k = a.shape(-1);
   const std::int64_t n = b.shape(-1);
-  const bool is_small = std::max({m, k, n}) <= backend::small_side && m * k * n <= most_small_work;
+  const bool is_small = std::max({m, k, n}) <= ir::small_side && m * k * n <= most_small_work;
   const bool is_thin = m == 1 || n == 1;
   // A fused pass need not expand its operands.
   const bool suits_pass = is_thin && (is_compressed(a) || is_compressed(b));
@@ -122,12 +122,12 @@ bool suits_gemm(const Stack& a, const Stack& b) {
   if (!is_inexact(a.array.dtype()) || !uses_helpers()) return false;
   // The CPU's own kernel packs from any strides, and so needs no copy.
   if (is_on_cpu(a.array)) return a.form().suits_blas() && b.form().suits_blas();
-  return std::max({a.form().rows, a.form().cols, b.form().cols}) <= backend::largest_int;
+  return std::max({a.form().rows, a.form().cols, b.form().cols}) <= ir::largest_int;
 }
 
 void run_gemm(const DenseJob& job, const Stack& a, const Stack& b, const Array& out) {
   // A vector is in both orders, and is then a column, as that of gemv is.
-  const backend::Matrices form = Stack(out).form();
+  const ir::Matrices form = Stack(out).form();
   if (form.is_column_major() && (form.rows > 1 || !form.transposed().is_column_major()))
     run(job, {a.for_blas(), b.for_blas(), out});
   else run(job, {b.transposed().for_blas(), a.transposed().for_blas(), out.mT()});

@@ -9,7 +9,7 @@
 namespace ndfuse::linalg {
 namespace {
 
-using backend::Matrices;
+using ir::Matrices;
 
 /// Where all of a batch shares one `a`, and the other matrices lie side by side, those are one wide
 /// matrix.
@@ -150,8 +150,8 @@ std::optional<Fault> run(DenseJob job, const Stacks& stacks) {
         part.operands()[i]->data +=
             rest % extents[axis] * strides[i][axis] * job.operands()[i]->item;
     }
-    if (is_repeatable) graph::retry_at_limit([&](bool /*frugal*/) { runtime::run_job(part); });
-    else runtime::run_job(part);
+    if (is_repeatable) graph::retry_at_limit([&](bool /*frugal*/) { devices::run_job(part); });
+    else devices::run_job(part);
     if (job.in_place && !whole_write) whole_write.emplace();
   }
   return job.sets_info() ? first_fault(info) : none;

@@ -9,11 +9,11 @@
 // Arrays as stacks of matrices, and jobs on them.
 namespace ndfuse::linalg {
 
-using backend::DenseJob;
-using backend::Diag;
-using backend::Side;
-using backend::Transpose;
-using backend::Uplo;
+using ir::DenseJob;
+using ir::Diag;
+using ir::Side;
+using ir::Transpose;
+using ir::Uplo;
 using Routine = DenseJob::Routine;
 
 void require_matrices(std::string_view op, const Array& x);
@@ -52,7 +52,7 @@ struct Stack {
         conjugated(conjugates && is_complex(array.dtype())) {}
 
   /// Its first matrix, with no address.
-  backend::Matrices form() const;
+  ir::Matrices form() const;
   Stack transposed() const { return {array.mT(), conjugated}; }
   Stack with(Transpose trans) const;
   Array values() const { return conjugated ? conj(array) : array; }

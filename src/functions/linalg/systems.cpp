@@ -21,7 +21,7 @@ RightSide::RightSide(std::string_view op, const Array& a, std::int64_t rows, con
 }
 
 Array RightSide::copy_as(DType dtype) const {
-  if (matrices_.shape(-1) > backend::largest_int)
+  if (matrices_.shape(-1) > ir::largest_int)
     fail<ShapeError>(op_, ": ", matrices_.shape(-1), " right sides are past 32-bit integers");
   return column_copy(matrices_, dtype, batch_);
 }

@@ -19,7 +19,7 @@ Draw::Draw(std::string_view op, Generator& generator, std::initializer_list<Oper
     require_on(op, *x, *device);
   }
   device_ = device.value_or(this_context().default_device());
-  runtime::require_device(op, device_);
+  devices::require_device(op, device_);
   if (options.size && broadcast(op, shape_, *options.size) != *options.size) {
     fail<ShapeError>(op, ": parameters of shape ", shape_, " do not broadcast to the size ",
                      *options.size);

@@ -39,7 +39,7 @@ class OrderedEngine final : public Engine {
     shape_ = a.shape();
     matrix_ = std::make_unique<StoredCsr>(pattern_of(places), empty_on(sources_, {0}, a.dtype()));
     factors_ =
-        backend::cuda::make_staged_factors(a.device(), is_cholesky, matrix_->view(), *payer_);
+        devices::cuda::make_staged_factors(a.device(), is_cholesky, matrix_->view(), *payer_);
   }
 
   std::optional<std::int64_t> factor(const SparseArray& a, Pivots pivots) override {
@@ -96,7 +96,7 @@ class RefactoringEngine final : public Engine {
           indices(empty_on(starts, {count}, int64)),
           values(empty_on(starts, {count}, float64)) {}
 
-    backend::Csr view() const {
+    ir::Csr view() const {
       return {.starts = operand_of(starts),
               .indices = operand_of(indices),
               .values = operand_of(values)};
@@ -104,7 +104,7 @@ class RefactoringEngine final : public Engine {
     StoredCsr by_rows() const {
       const SparseArray rows =
           csc_array(values, indices, starts, {Shape{starts.size() - 1, starts.size() - 1}}).tocsr();
-      if (rows.nnz() > backend::largest_int)
+      if (rows.nnz() > ir::largest_int)
         fail<ShapeError>("lu: factors of ", rows.nnz(),
                          " entries are past cuSOLVER's 32-bit integers");
       return {pattern_of(rows), rows.data()};
@@ -117,7 +117,7 @@ class RefactoringEngine final : public Engine {
 
   void adopt_pivots(const SparseArray& on_host) {
     const std::int64_t n = shape_[0];
-    backend::PlainLu parts;
+    ir::PlainLu parts;
     host_.factors().extract(parts);
     const Columns lower(n, parts.lower.count);
     const Columns upper(n, parts.upper.count);
@@ -129,7 +129,7 @@ class RefactoringEngine final : public Engine {
     const StoredCsr l = lower.by_rows();
     const StoredCsr u = upper.by_rows();
     orders = cast_copy(orders, int32);
-    factors_ = backend::cuda::make_refactoring(
+    factors_ = devices::cuda::make_refactoring(
         device(), matrix_->view(), a.view(),
         {l.view(), u.view(), operand_of(orders(0)), operand_of(orders(1))}, *payer_);
   }
@@ -143,12 +143,12 @@ void Engine::analyse_on_host(Library library, const SparseArray& a) {
   const SparseArray columns = a.tocsc().to_device({});
   shape_ = a.shape();
   matrix_ = std::make_unique<StoredCsr>(pattern_of(columns), columns.data(), int64);
-  factors_ = backend::cpu::make_factors(library, matrix_->view(), *payer_);
+  factors_ = devices::cpu::make_factors(library, matrix_->view(), *payer_);
   matrix_->values = empty_on(columns.data(), {0}, a.dtype());
 }
 
 std::optional<SparseFactors::Determinant> Engine::determinant() {
-  return backend::cpu::determinant_of(*factors_);
+  return devices::cpu::determinant_of(*factors_);
 }
 
 std::optional<std::int64_t> Engine::run_factor(const Array& values, Pivots pivots) {
@@ -184,7 +184,7 @@ std::unique_ptr<Engine> host_engine(Library library, const SparseArray& a) {
 }
 
 std::unique_ptr<Engine> gpu_engine(Library library, const SparseArray& a) {
-  if (std::max({a.shape(0), a.shape(1), 2 * a.nnz()}) > backend::largest_int)
+  if (std::max({a.shape(0), a.shape(1), 2 * a.nnz()}) > ir::largest_int)
     fail<ShapeError>("a matrix of ", a.nnz(), " entries in ", a.shape(),
                      " is past cuSOLVER's 32-bit integers");
   if (library == Library::cholmod || library == Library::spqr)

@@ -4,7 +4,7 @@
 
 namespace ndfuse::sparse {
 
-using backend::SparseFactors;
+using ir::SparseFactors;
 using Pivots = SparseFactors::Pivots;
 using Library = SparseFactors::Kind;
 

@@ -24,7 +24,7 @@ constexpr std::int64_t nobody = -1;
 class Matching {
  public:
   /// `columns` is the transpose of a matrix of exponents, with int64 indices.
-  explicit Matching(const backend::Csr& columns)
+  explicit Matching(const ir::Csr& columns)
       : n_(columns.rows),
         starts_(columns.starts.as<std::int64_t>()),
         rows_(columns.indices.as<std::int64_t>()),

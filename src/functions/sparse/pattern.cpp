@@ -37,7 +37,7 @@ namespace detail {
 Pattern::Pattern(std::int64_t majors, std::int64_t minors, const Array& minor)
     : majors_(majors),
       minors_(minors),
-      dtype_(std::max({majors, minors, minor.size()}) <= backend::largest_int ? int32 : int64),
+      dtype_(std::max({majors, minors, minor.size()}) <= ir::largest_int ? int32 : int64),
       minor_(as_indices(minor)) {}
 
 Array Pattern::as_indices(const Array& x) const {
@@ -157,7 +157,7 @@ StoredCsr::StoredCsr(const Pattern& pattern, const Array& data, std::optional<DT
       indices(as_dtype(pattern.minor(), starts.dtype())),
       values(dense(data)) {}
 
-backend::Csr StoredCsr::view() const {
+ir::Csr StoredCsr::view() const {
   return {starts.size() - 1,   cols,
           indices.size(),      values.dtype(),
           starts.dtype(),      operand_of(starts),
@@ -168,7 +168,7 @@ void run(SparseJob job, Device device, std::initializer_list<const Array*> given
   job.device = device;
   job.touches_exposed =
       std::ranges::any_of(given, [](const Array* x) { return storage_of(*x).is_exposed(); });
-  graph::retry_at_limit([&](bool /*frugal*/) { runtime::run_job(job); });
+  graph::retry_at_limit([&](bool /*frugal*/) { devices::run_job(job); });
 }
 
 }  // namespace sparse

@@ -66,7 +66,7 @@ struct SparseAccess {
 
 namespace ndfuse::sparse {
 
-using backend::SparseJob;
+using ir::SparseJob;
 using ndfuse::detail::Pattern;
 using ndfuse::detail::SparseAccess;
 
@@ -96,7 +96,7 @@ Job::Operand operand_of(const Array& x);
 struct StoredCsr {
   StoredCsr(const Pattern& pattern, const Array& data, std::optional<DType> index_dtype = {});
 
-  backend::Csr view() const;
+  ir::Csr view() const;
 
   std::int64_t cols;
   Array starts;

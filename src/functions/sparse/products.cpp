@@ -68,7 +68,7 @@ SparseArray by_rows(const SparseArray& a, const SparseArray& b) {
   }
   Array starts = starts_of(lengths);
   const auto count = starts(-1).item<std::int64_t>();
-  if (count > backend::largest_int) index = int64;
+  if (count > ir::largest_int) index = int64;
   starts = as_dtype(starts, index);
   const Array indices = empty_on(starts, {count}, index);
   const Array values = empty_on(starts, {count}, a.dtype());

@@ -72,7 +72,7 @@ Array solved(std::string_view op, const SparseArray& a, const Array& b,
     Array values = as_dtype(rows.data(), working_dtype(dtype));
     if (options.trans == blas::Transpose::ConjTrans) values = linalg::conjugate(values);
     return as_dtype(
-        substituted(rows.with_data(values), turns ? backend::flipped(options.uplo) : options.uplo,
+        substituted(rows.with_data(values), turns ? ir::flipped(options.uplo) : options.uplo,
                     options.diag, as_dtype(b, values.dtype())),
         dtype);
   });

@@ -9,7 +9,7 @@
 #include "devices/cpu/dense/blocked.hpp"
 #include "devices/cpu/dense/openblas.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 constexpr std::int64_t panel = 16;
@@ -21,16 +21,16 @@ constexpr std::int64_t cached_bytes = std::int64_t{192} << 10U;
 template <class T>
 class Reduction {
  public:
-  Reduction(const Matrices& a, const Bidiagonal& result, const Crew& crew)
+  Reduction(const Matrices& a, const Bidiagonal& result, const Team& team)
       : a_(a),
         result_(result),
-        crew_(crew),
-        memory_(crew.execution.payer,
-                (((a.rows + a.cols + 1) * 2 * panel) + (a.rows * crew.threads)) * a.item),
+        team_(team),
+        memory_(team.execution.payer,
+                (((a.rows + a.cols + 1) * 2 * panel) + (a.rows * team.threads)) * a.item),
         left_(matrix_at(memory_.data(), dtype, a.rows, 2 * panel)),
         right_(matrix_at(left_.at(0, 2 * panel), dtype, a.cols, 2 * panel)),
-        sums_(matrix_at(right_.at(0, 2 * panel), dtype, a.rows, crew.threads)),
-        weights_(matrix_at(sums_.at(0, crew.threads), dtype, 2 * panel, 1)) {}
+        sums_(matrix_at(right_.at(0, 2 * panel), dtype, a.rows, team.threads)),
+        weights_(matrix_at(sums_.at(0, team.threads), dtype, 2 * panel, 1)) {}
 
   void run() {
     std::int64_t done = 0;
@@ -63,8 +63,8 @@ class Reduction {
   /// Calls `work(share, begin, end)` on equal parts of the columns from `first`, and counts them.
   template <class Work>
   std::int64_t share_columns(std::int64_t first, const Work& work) const {
-    const std::int64_t width = round_up(ceil_div(a_.cols - first, crew_.threads), 8);
-    crew_.share(a_.cols - first, width, [&](std::int64_t begin, std::int64_t end) {
+    const std::int64_t width = round_up(ceil_div(a_.cols - first, team_.threads), 8);
+    team_.share(a_.cols - first, width, [&](std::int64_t begin, std::int64_t end) {
       const BlasThreads alone(1);
       work(begin / width, first + begin, first + end);
     });
@@ -154,7 +154,7 @@ class Reduction {
 
   const Matrices& a_;
   const Bidiagonal& result_;
-  const Crew& crew_;
+  const Team& team_;
   Buffer memory_;
   Matrices left_;
   Matrices right_;
@@ -165,9 +165,9 @@ class Reduction {
 
 }  // namespace
 
-void bidiagonalise(const Matrices& a, const Bidiagonal& result, const Crew& crew) {
-  if (a.item == sizeof(float)) return Reduction<float>(a, result, crew).run();
-  Reduction<double>(a, result, crew).run();
+void bidiagonalise(const Matrices& a, const Bidiagonal& result, const Team& team) {
+  if (a.item == sizeof(float)) return Reduction<float>(a, result, team).run();
+  Reduction<double>(a, result, team).run();
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

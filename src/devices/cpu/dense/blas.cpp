@@ -4,7 +4,7 @@
 #include "devices/cpu/dense/openblas.hpp"
 #include "devices/cpu/dense/routines.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 /// CBLAS takes a real number by value, and a complex one by address.
@@ -120,4 +120,4 @@ void call_blas(const DenseJob& job) {
   triangular(job);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -2,7 +2,7 @@
 
 #include "devices/cpu/dense/openblas.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 void multiply_add(DType dtype, double alpha, const Matrices& a, const Matrices& b, double beta,
                   const Matrices& c) {
@@ -25,8 +25,8 @@ bool suits_blocked(const DenseJob& job) {
          (job.routine == Routine::eigh || job.routine == Routine::svd);
 }
 
-std::optional<int> run_blocked(const DenseJob& job, const Kernels& kernels, const Crew& crew) {
-  return job.routine == Routine::lu ? blocked_lu(job, crew) : blocked_spectrum(job, kernels, crew);
+std::optional<int> run_blocked(const DenseJob& job, const Kernels& kernels, const Team& team) {
+  return job.routine == Routine::lu ? blocked_lu(job, team) : blocked_spectrum(job, kernels, team);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -5,16 +5,16 @@
 #include "devices/cpu/dense/routines.hpp"
 
 // Large factorisations, put together from LAPACK's parts where its own drivers leave threads idle.
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// Whether `run_blocked` takes this job's matrices.
 bool suits_blocked(const DenseJob& job);
 /// Runs a job of one matrix, and gives LAPACK's `info`. It gives nothing, and has changed nothing,
 /// if the matrix needs the scaling that LAPACK's own driver does.
-std::optional<int> run_blocked(const DenseJob& job, const Kernels& kernels, const Crew& crew);
+std::optional<int> run_blocked(const DenseJob& job, const Kernels& kernels, const Team& team);
 
-int blocked_lu(const DenseJob& job, const Crew& crew);
-std::optional<int> blocked_spectrum(const DenseJob& job, const Kernels& kernels, const Crew& crew);
+int blocked_lu(const DenseJob& job, const Team& team);
+std::optional<int> blocked_spectrum(const DenseJob& job, const Kernels& kernels, const Team& team);
 
 /// The vectors that gebrd gives, beside the reflectors that it leaves in the matrix.
 struct Bidiagonal {
@@ -25,7 +25,7 @@ struct Bidiagonal {
 };
 
 /// As gebrd, for a real matrix with no more columns than rows, whose squares are in range.
-void bidiagonalise(const Matrices& a, const Bidiagonal& result, const Crew& crew);
+void bidiagonalise(const Matrices& a, const Bidiagonal& result, const Team& team);
 
 /// `c = alpha * a @ b + beta * c`, of matrices that suit BLAS in either order. With no depth, it
 /// does nothing.
@@ -37,4 +37,4 @@ inline Matrices matrix_at(std::byte* data, DType dtype, std::int64_t rows, std::
   return {data, nullptr, itemsize(dtype), rows, cols, 1, rows};
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

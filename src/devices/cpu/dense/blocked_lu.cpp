@@ -6,7 +6,7 @@
 #include "devices/cpu/dense/blocked.hpp"
 #include "devices/cpu/dense/openblas.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 class BlockedLu {
@@ -14,7 +14,7 @@ class BlockedLu {
   explicit BlockedLu(const DenseJob& job)
       : job_(job), a_(job.out), n_(a_.rows), panel_(n_ < 4096 ? 128 : 256) {}
 
-  int run(const Crew& crew) {
+  int run(const Team& team) {
     {
       const BlasThreads alone(1);
       factor(0);
@@ -25,16 +25,16 @@ class BlockedLu {
       // Each share packs the panel anew, so they start wide, and narrow to end together.
       std::vector<std::int64_t> cuts = {next, rest};
       while (cuts.back() < n_) {
-        const std::int64_t width = round_up((n_ - cuts.back()) / (crew.threads + 1), 32);
+        const std::int64_t width = round_up((n_ - cuts.back()) / (team.threads + 1), 32);
         cuts.push_back(std::min(cuts.back() + std::max<std::int64_t>(width, 96), n_));
       }
-      crew.share(std::ssize(cuts) - 1, 1, [&](std::int64_t share, std::int64_t /*end*/) {
+      team.share(std::ssize(cuts) - 1, 1, [&](std::int64_t share, std::int64_t /*end*/) {
         const BlasThreads alone(1);
         update(done, cuts[share], cuts[share + 1]);
         if (share == 0) factor(next);
       });
     }
-    crew.share((n_ - 1) / panel_, 1, [&](std::int64_t index, std::int64_t /*end*/) {
+    team.share((n_ - 1) / panel_, 1, [&](std::int64_t index, std::int64_t /*end*/) {
       const BlasThreads alone(1);
       swap_rows((index + 1) * panel_, n_, index * panel_, (index + 1) * panel_);
     });
@@ -97,6 +97,6 @@ class BlockedLu {
 
 }  // namespace
 
-int blocked_lu(const DenseJob& job, const Crew& crew) { return BlockedLu(job).run(crew); }
+int blocked_lu(const DenseJob& job, const Team& team) { return BlockedLu(job).run(team); }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -9,7 +9,7 @@
 #include "devices/cpu/dense/blocked.hpp"
 #include "devices/cpu/dense/openblas.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 constexpr int order = LAPACK_COL_MAJOR;
@@ -18,13 +18,13 @@ constexpr std::int64_t group = 96;
 
 class Spectrum {
  public:
-  Spectrum(const DenseJob& job, const Kernels& kernels, const Crew& crew)
+  Spectrum(const DenseJob& job, const Kernels& kernels, const Team& team)
       : job_(job),
         dtype_(job.dtype),
         a_(job.out),
         n_(a_.cols),
         copy_(kernels.copy(a_.item)),
-        crew_(crew),
+        team_(team),
         vectors_(scratch((3 + 8) * n_)) {}
 
   int eigh() {
@@ -33,7 +33,7 @@ class Spectrum {
     const Matrices z = matrix_at(basis.data(), dtype_, n_, n_);
     const std::int64_t length = work.bytes() / a_.item;
     {
-      const BlasThreads threads(crew_.threads);
+      const BlasThreads threads(team_.threads);
       NDFUSE_BY_PRECISION(dtype_, LAPACKE_ssytrd_work, LAPACKE_dsytrd_work, order, 'L', n_,
                           a_.first(), a_.leading(), job_.values.first(), vector(0), vector(1),
                           Address{work.data()}, length);
@@ -50,10 +50,10 @@ class Spectrum {
   int svd() {
     const Matrices& u = job_.left;
     const Matrices& vh = job_.right;
-    bidiagonalise(a_, {job_.values.first(), vector(0), vector(1), vector(2)}, crew_);
+    bidiagonalise(a_, {job_.values.first(), vector(0), vector(1), vector(2)}, team_);
     {
       const Buffer work = scratch(n_ * ((3 * n_) + 4));
-      const BlasThreads threads(crew_.threads);
+      const BlasThreads threads(team_.threads);
       if (u.rows > n_) set_identity(u, 'A');
       const int info =
           NDFUSE_BY_PRECISION(dtype_, LAPACKE_sbdsdc_work, LAPACKE_dbdsdc_work, order, 'U', 'I', n_,
@@ -69,7 +69,7 @@ class Spectrum {
 
  private:
   Buffer scratch(std::int64_t elements) const {
-    return {crew_.execution.payer, elements * a_.item};
+    return {team_.execution.payer, elements * a_.item};
   }
 
   /// The off-diagonal, two sets of reflectors' scales, and then integers.
@@ -93,8 +93,8 @@ class Spectrum {
   void reflect(const Matrices& stored, std::int64_t scales, const Matrices& c) const {
     const Buffer own = scratch(group * (c.rows + group + (2 * c.cols)));
     for (std::int64_t first = (stored.cols - 1) / group * group; first >= 0; first -= group) {
-      crew_.throw_if_interrupted();
-      const BlasThreads threads(crew_.threads);
+      team_.throw_if_interrupted();
+      const BlasThreads threads(team_.threads);
       const std::int64_t count = std::min(group, stored.cols - first);
       const Matrices part = c.block(first, 0, c.rows - first, c.cols);
       const Matrices v = matrix_at(own.data(), dtype_, part.rows, count);
@@ -119,7 +119,7 @@ class Spectrum {
   const Matrices& a_;
   std::int64_t n_;
   CopyKernel copy_;
-  const Crew& crew_;
+  const Team& team_;
   Buffer vectors_;
 };
 
@@ -141,10 +141,10 @@ bool is_well_scaled(const Matrices& a) {
 
 }  // namespace
 
-std::optional<int> blocked_spectrum(const DenseJob& job, const Kernels& kernels, const Crew& crew) {
+std::optional<int> blocked_spectrum(const DenseJob& job, const Kernels& kernels, const Team& team) {
   if (!(job.dtype == float32 ? is_well_scaled<float> : is_well_scaled<double>)(job.out)) return {};
-  Spectrum spectrum(job, kernels, crew);
+  Spectrum spectrum(job, kernels, team);
   return job.routine == Routine::eigh ? spectrum.eigh() : spectrum.svd();
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -7,7 +7,7 @@
 #include "devices/cpu/dense/blocked.hpp"
 #include "devices/cpu/dense/openblas.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 /// Of one matrix, in elements of a pass that is a dozen additions deep.
@@ -22,13 +22,13 @@ double work_of(const DenseJob& job) {
 
 std::int64_t as_count(double work) { return static_cast<std::int64_t>(std::min(work + 1, 1e18)); }
 
-void run_small(const DenseJob& job, const Kernels& kernels, const Crew& crew) {
+void run_small(const DenseJob& job, const Kernels& kernels, const Team& team) {
   const std::int64_t part = itemsize(real_part(job.dtype));
   const std::int64_t elements =
       (job.a.rows * job.a.cols) + (job.b.rows * job.b.cols) + (job.out.rows * job.out.cols);
-  const Scratch scratch(crew.execution.payer, crew.threads,
+  const Scratch scratch(team.execution.payer, team.threads,
                         elements * (job.out.item / part) * SmallKernels::widest_vector);
-  crew.share_out(job.batch, round_up(Crew::turn_for(elements), SmallKernels::widest_vector),
+  team.share_out(job.batch, round_up(Team::turn_for(elements), SmallKernels::widest_vector),
                  [&](int worker, std::int64_t begin, std::int64_t end) {
                    kernels.small->by_dtype[index_of(job.dtype)](job, begin, end, scratch.of(worker),
                                                                 kernels.copy(part));
@@ -37,28 +37,28 @@ void run_small(const DenseJob& job, const Kernels& kernels, const Crew& crew) {
 
 /// Products run on ndfuse's threads, as OpenBLAS's would go on spinning through the passes that
 /// follow, and cannot be cancelled.
-void run_gemm(const DenseJob& job, const Crew& crew) {
-  const ProductBlocks blocks(job, crew.threads, job.out.cols == 1 ? largest_int : 2048, 16);
-  crew.share(blocks.count(), blocks.turn(), [&](std::int64_t begin, std::int64_t end) {
+void run_gemm(const DenseJob& job, const Team& team) {
+  const ProductBlocks blocks(job, team.threads, job.out.cols == 1 ? largest_int : 2048, 16);
+  team.share(blocks.count(), blocks.turn(), [&](std::int64_t begin, std::int64_t end) {
     const BlasThreads alone(1);
     for (std::int64_t i = begin; i < end; ++i) call_blas(blocks[i]);
   });
 }
 
 /// The threads take a matrix each if there are enough, and otherwise OpenBLAS's share each one.
-void run_library(const DenseJob& job, const Crew& crew, bool shares_matrices) {
-  const Crew callers = {
-      crew.execution,
-      shares_matrices ? 1 : static_cast<int>(std::min<std::int64_t>(crew.threads, job.batch))};
+void run_library(const DenseJob& job, const Team& team, bool shares_matrices) {
+  const Team callers = {
+      team.execution,
+      shares_matrices ? 1 : static_cast<int>(std::min<std::int64_t>(team.threads, job.batch))};
   LapackWork lengths;
   if (!job.is_blas()) {
     const BlasThreads alone(1);
     lengths = lapack_work(job);
   }
-  const Scratch scratch(crew.execution.payer, callers.threads, lengths.bytes(job.dtype));
-  callers.share_out(job.batch, ceil_div(Crew::turn_for(as_count(work_of(job))), 16),
+  const Scratch scratch(team.execution.payer, callers.threads, lengths.bytes(job.dtype));
+  callers.share_out(job.batch, ceil_div(Team::turn_for(as_count(work_of(job))), 16),
                     [&](int worker, std::int64_t begin, std::int64_t end) {
-                      const BlasThreads threads(shares_matrices ? crew.threads : 1);
+                      const BlasThreads threads(shares_matrices ? team.threads : 1);
                       for (std::int64_t i = begin; i < end; ++i) {
                         const DenseJob one = job.only(i);
                         if (job.is_blas()) {
@@ -83,22 +83,22 @@ void run_dense(const DenseJob& job, const Backend& backend, const Execution& exe
     *execution.choices =
         text(is_own ? "own kernel" : "OpenBLAS " + openblas_kernel(), ", threads ", lease.count());
   }
-  const Crew crew = {execution, lease.count()};
-  if (job.routine == Routine::own_product) return run_own_product(job, kernels_of(backend), crew);
-  if (is_own) return run_small(job, kernels_of(backend), crew);
+  const Team team = {execution, lease.count()};
+  if (job.routine == Routine::own_product) return run_own_product(job, kernels_of(backend), team);
+  if (is_own) return run_small(job, kernels_of(backend), team);
   open_openblas();
-  if (job.routine == Routine::gemm) return run_gemm(job, crew);
-  const bool is_few = job.batch < 2 * crew.threads;
+  if (job.routine == Routine::gemm) return run_gemm(job, team);
+  const bool is_few = job.batch < 2 * team.threads;
   if (!is_few || !suits_blocked(job))
-    return run_library(job, crew, job.batch < crew.threads && worth(work_of(job) / 8) > 1);
+    return run_library(job, team, job.batch < team.threads && worth(work_of(job) / 8) > 1);
   for (std::int64_t i = 0; i < job.batch; ++i) {
     const DenseJob one = job.only(i);
-    if (const auto info = run_blocked(one, kernels_of(backend), crew)) {
+    if (const auto info = run_blocked(one, kernels_of(backend), team)) {
       *static_cast<int*>(one.info.first()) = *info;
     } else {
-      run_library(one, crew, true);
+      run_library(one, team, true);
     }
   }
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -3,7 +3,7 @@
 #include "devices/cpu/kernels/kernels.hpp"
 #include "ir/dense_job.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// Computes one tile of a product, with its sums in registers.
 struct TileKernel {
@@ -33,4 +33,4 @@ struct SmallKernels {
   std::array<Kernel, dtype_count> by_dtype;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -4,7 +4,7 @@
 #include "devices/cpu/dense/openblas.hpp"
 #include "devices/cpu/dense/routines.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 static_assert(sizeof(lapack_int) == 4);
@@ -142,4 +142,4 @@ int call_lapack(const DenseJob& job, const LapackWork& lengths, std::byte* scrat
   return call(job, {lengths, {scratch}, {reals}, {integers}});
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

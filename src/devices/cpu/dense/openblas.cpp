@@ -9,7 +9,7 @@
 
 #include "devices/cpu/dense/openblas_loading.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 /// It is taken only within a fork barrier, so a child never inherits it locked.
@@ -63,4 +63,4 @@ void BlasThreads::apply_least() noexcept {
   if (least != current_count()) NDFUSE_OPENBLAS(openblas_set_num_threads)(least);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -7,7 +7,7 @@
 #include "ndfuse/context.hpp"
 
 // The one way in which OpenBLAS is opened and called.
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 Version openblas_version();
 std::string openblas_kernel();
@@ -35,7 +35,7 @@ class BlasThreads {
   BlasThreads* next_ = nullptr;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are names of functions
 
@@ -43,7 +43,7 @@ class BlasThreads {
 #define NDFUSE_OPENBLAS(function)                                                     \
   [] {                                                                                \
     static constinit std::atomic<void*> found = nullptr;                              \
-    if (found == nullptr) found = ::ndfuse::backend::cpu::openblas_symbol(#function); \
+    if (found == nullptr) found = ::ndfuse::devices::cpu::openblas_symbol(#function); \
     return reinterpret_cast<decltype(&function)>(found.load());                       \
   }()
 

@@ -6,7 +6,7 @@
 #include "core/context.hpp"
 #include "devices/cpu/dense/openblas_module.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 /// OpenBLAS starts a thread for each processor that the loading thread may run on, and more later
@@ -47,4 +47,4 @@ void* load_openblas(const Module& module) {
   return handle;
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

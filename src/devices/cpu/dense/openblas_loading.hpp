@@ -2,10 +2,10 @@
 
 #include "devices/cpu/modules.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// `Module::load` for OpenBLAS, which starts threads and registers a fork handler as it loads, and
 /// frees its buffers at exit. This keeps all three from harming the process.
 void* load_openblas(const Module& module);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

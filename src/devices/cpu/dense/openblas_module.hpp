@@ -3,7 +3,7 @@
 #include <atomic>
 
 // What the library and its OpenBLAS module agree on.
-namespace ndfuse::backend::cpu::openblas_module {
+namespace ndfuse::devices::cpu::openblas_module {
 
 /// The module has one of these, which the library fills in with the functions of core/fork.hpp.
 struct Hooks {
@@ -13,4 +13,4 @@ struct Hooks {
 
 inline constexpr const char* hooks_name = "ndfuse_openblas_hooks";
 
-}  // namespace ndfuse::backend::cpu::openblas_module
+}  // namespace ndfuse::devices::cpu::openblas_module

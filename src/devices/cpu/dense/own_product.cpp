@@ -3,7 +3,7 @@
 
 #include "devices/cpu/dense/routines.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 /// Writes `(-im, re)` under each `(re, im)` in the even rows of a panel.
@@ -43,10 +43,10 @@ class Multiplier {
 
   std::int64_t scratch_bytes() const noexcept { return packed_b_bytes_ + packed_a_bytes_; }
 
-  void run(const DenseJob& job, std::byte* scratch, const Crew& crew) const {
+  void run(const DenseJob& job, std::byte* scratch, const Team& team) const {
     std::byte* const packed_a = scratch + packed_b_bytes_;
     for (std::int64_t step = 0; step < job.a.cols; step += depth_) {
-      if (step > 0 && crew.should_stop()) return;
+      if (step > 0 && team.should_stop()) return;
       const std::int64_t depth = std::min(depth_, job.a.cols - step);
       pack_rows(packed_a, job.a.block(0, step, job.a.rows, depth));
       for (std::int64_t col = 0; col < job.out.cols; col += width_) {
@@ -115,23 +115,23 @@ class Multiplier {
 
 }  // namespace
 
-void run_own_product(const DenseJob& given, const Kernels& kernels, const Crew& crew) {
+void run_own_product(const DenseJob& given, const Kernels& kernels, const Team& team) {
   DenseJob job = given;
   const bool is_paired = job.a.item == 2;
   if (is_paired) {
     job.a = in_pairs(job.a);
     job.b = in_pairs(job.b.transposed()).transposed();
   }
-  const ProductBlocks blocks(job, crew.threads, 2048, 16);
+  const ProductBlocks blocks(job, team.threads, 2048, 16);
   const Multiplier multiplier(
       job, kernels,
       is_paired ? kernels.products->paired : kernels.products->tiles[index_of(job.dtype)], blocks);
-  const Scratch scratch(crew.execution.payer, crew.threads, multiplier.scratch_bytes());
-  crew.share_out(blocks.count(), blocks.turn(),
+  const Scratch scratch(team.execution.payer, team.threads, multiplier.scratch_bytes());
+  team.share_out(blocks.count(), blocks.turn(),
                  [&](int worker, std::int64_t begin, std::int64_t end) {
                    for (std::int64_t i = begin; i < end; ++i)
-                     multiplier.run(blocks[i], scratch.of(worker), crew);
+                     multiplier.run(blocks[i], scratch.of(worker), team);
                  });
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

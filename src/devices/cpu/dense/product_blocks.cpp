@@ -1,6 +1,6 @@
 #include "devices/cpu/dense/routines.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 ProductBlocks::ProductBlocks(const DenseJob& job, int threads, std::int64_t most_side,
                              std::int64_t grain)
@@ -22,7 +22,7 @@ ProductBlocks::ProductBlocks(const DenseJob& job, int threads, std::int64_t most
 }
 
 std::int64_t ProductBlocks::turn() const noexcept {
-  return down_ * across_ > 1 ? 1 : ceil_div(Crew::turn_for(height_ * width_) * 4, job_.a.cols);
+  return down_ * across_ > 1 ? 1 : ceil_div(Team::turn_for(height_ * width_) * 4, job_.a.cols);
 }
 
 DenseJob ProductBlocks::operator[](std::int64_t index) const noexcept {
@@ -37,4 +37,4 @@ DenseJob ProductBlocks::operator[](std::int64_t index) const noexcept {
   return part;
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "devices/cpu/dense/kernels.hpp"
-#include "devices/cpu/jobs/crew.hpp"
+#include "devices/cpu/jobs/team.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 using Routine = DenseJob::Routine;
 
@@ -41,7 +41,7 @@ class ProductBlocks {
   std::int64_t width_;
 };
 
-void run_own_product(const DenseJob& job, const Kernels& kernels, const Crew& crew);
+void run_own_product(const DenseJob& job, const Kernels& kernels, const Team& team);
 
 // These take a job of one matrix, and need `BlasThreads`.
 
@@ -62,4 +62,4 @@ LapackWork lapack_work(const DenseJob& job);
 /// Gives LAPACK's `info`.
 int call_lapack(const DenseJob& job, const LapackWork& lengths, std::byte* scratch);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

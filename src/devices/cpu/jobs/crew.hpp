@@ -6,10 +6,10 @@
 #include "core/threads.hpp"
 #include "devices/cpu/jobs/jobs.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// The threads of one job.
-struct Crew {
+struct Team {
   const Execution& execution;
   int threads;
 
@@ -53,9 +53,9 @@ void with_type(DType dtype, const Visit& visit) {
   ((dtype == choices ? visit(Native<choices>{}) : void()), ...);
 }
 
-void run_indexing(const Job& job, const Crew& crew);
-void run_scan(const Job& job, const Crew& crew);
-void run_sorting(const Job& job, const Crew& crew);
-void run_fft(const Job& job, const Crew& crew);
+void run_indexing(const Job& job, const Team& team);
+void run_scan(const Job& job, const Team& team);
+void run_sorting(const Job& job, const Team& team);
+void run_fft(const Job& job, const Team& team);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

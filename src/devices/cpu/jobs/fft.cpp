@@ -5,38 +5,38 @@
 #include "devices/cpu/jobs/fft_plan.hpp"
 #include "devices/cpu/jobs/long_fft.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
-void run_rows(const Job& job, const Crew& crew) {
+void run_rows(const Job& job, const Team& team) {
   fft_module::Problem problem = {.single = job.dtype == complex64,
                                  .real = job.kind == Job::Kind::real_fft,
                                  .inverse = job.reversed,
                                  .rows = job.outer,
                                  .length = job.length,
-                                 .threads = crew.threads};
+                                 .threads = team.threads};
   const std::int64_t in_pitch = problem.reals_in() * itemsize(real_part(job.dtype));
   const std::int64_t out_pitch = problem.reals_out() * itemsize(real_part(job.dtype));
   // Groups of so many rows are all aligned alike, so one plan serves them.
   const std::int64_t group =
       fft_module::alignment / std::gcd(fft_module::alignment, std::gcd(in_pitch, out_pitch));
   // With too few rows to go round, FFTW shares out each row's work.
-  if (job.outer >= group * crew.threads) {
-    const std::int64_t even_share = ceil_div(job.outer, crew.threads);
+  if (job.outer >= group * team.threads) {
+    const std::int64_t even_share = ceil_div(job.outer, team.threads);
     problem.rows =
-        std::min(round_up(std::min(Crew::turn_for(job.length), even_share), group), job.outer);
+        std::min(round_up(std::min(Team::turn_for(job.length), even_share), group), job.outer);
     problem.threads = 1;
   }
   const std::int64_t turn = problem.rows;
 
   // Both are made first: a run may destroy its input, so the job cannot be tried again after one.
-  ContextState& payer = crew.execution.payer;
-  const FftPlan whole(problem, job.first.data, job.out.data, payer, crew.threads / problem.threads);
+  ContextState& payer = team.execution.payer;
+  const FftPlan whole(problem, job.first.data, job.out.data, payer, team.threads / problem.threads);
   std::optional<FftPlan> last;
   problem.rows = job.outer % turn;
   if (problem.rows > 0) last.emplace(problem, job.first.data, job.out.data, payer, 1);
 
-  crew.share(job.outer, turn, [&](std::int64_t begin, std::int64_t end) {
+  team.share(job.outer, turn, [&](std::int64_t begin, std::int64_t end) {
     (end - begin == turn ? whole : *last)
         .run(job.first.data + (begin * in_pitch), job.out.data + (begin * out_pitch));
   });
@@ -44,16 +44,16 @@ void run_rows(const Job& job, const Crew& crew) {
 
 }  // namespace
 
-void run_fft(const Job& job, const Crew& crew) {
+void run_fft(const Job& job, const Team& team) {
   // Any thread of the pool may start now, and its stack and its arena for malloc would take address
   // space that FFTW is counting on. FFTW's own needs are under 32 times the output.
   constexpr std::int64_t thread_bytes = std::int64_t{144} << 20U;
   const bool shares =
-      crew.threads > 1 &&
+      team.threads > 1 &&
       Headroom::has_room_for((root_context().thread_cap() * thread_bytes) + (32 * job.out.bytes));
-  const Crew able = {crew.execution, shares ? crew.threads : 1};
+  const Team able = {team.execution, shares ? team.threads : 1};
   if (suits_long_fft(job)) run_long_fft(job, able);
   else run_rows(job, able);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

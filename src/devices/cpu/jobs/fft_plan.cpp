@@ -13,7 +13,7 @@
 #include "devices/cpu/modules.hpp"
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 using fft_module::Functions;
@@ -153,4 +153,4 @@ void FftPlan::give_back() noexcept {
   fit_pool();
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

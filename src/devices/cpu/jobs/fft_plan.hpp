@@ -7,7 +7,7 @@
 #include "core/memory.hpp"
 #include "devices/cpu/jobs/fft_module.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// One of FFTW's plans, on loan from the cache or newly made. While it is alive, its tables and the
 /// scratch of its runs count against a budget. It then goes to the cache, which is part of the
@@ -42,4 +42,4 @@ class FftPlan {
   std::optional<Headroom> for_scratch_;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

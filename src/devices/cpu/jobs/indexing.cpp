@@ -1,10 +1,10 @@
 #include <cstring>
 #include <numeric>
 
-#include "devices/cpu/jobs/crew.hpp"
+#include "devices/cpu/jobs/team.hpp"
 #include "elementwise/scalar/ordering.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 template <std::int64_t item, bool gathers>
@@ -24,18 +24,18 @@ void move_runs(const Job& job, std::int64_t begin, std::int64_t end) {
 
 /// Each block's count says where its elements go, so blocks are independent.
 template <std::int64_t item>
-void compress(const Job& job, const Crew& crew) {
+void compress(const Job& job, const Team& team) {
   constexpr std::int64_t block = 65536;
   const auto* mask = job.second.as<const std::uint8_t>();
   const std::int64_t blocks = ceil_div(job.length, block);
-  const Buffer scratch(crew.execution.payer, (blocks + 1) * itemsize(int64));
+  const Buffer scratch(team.execution.payer, (blocks + 1) * itemsize(int64));
   auto* const starts = reinterpret_cast<std::int64_t*>(scratch.data());
   starts[0] = 0;
-  crew.share(job.length, block, [&](std::int64_t begin, std::int64_t end) {
+  team.share(job.length, block, [&](std::int64_t begin, std::int64_t end) {
     starts[(begin / block) + 1] = std::accumulate(mask + begin, mask + end, 0);
   });
   std::partial_sum(starts, starts + blocks + 1, starts);
-  crew.share(job.length, block,
+  team.share(job.length, block,
              [mask, starts, out = job.out.data, in = job.first.data](std::int64_t i,
                                                                      std::int64_t /*end*/) {
                // To write each element, and step only past the chosen, takes no branch.
@@ -59,7 +59,7 @@ void scatter_add(const Job& job) {
 
 }  // namespace
 
-void run_indexing(const Job& job, const Crew& crew) {
+void run_indexing(const Job& job, const Team& team) {
   if (job.kind == Job::Kind::scatter_add) {
     return for_each_dtype([&](auto tag) {
       if (job.dtype == tag) scatter_add<Native<decltype(tag)::value>>(job);
@@ -68,12 +68,12 @@ void run_indexing(const Job& job, const Crew& crew) {
   for_each_value<int, 5>([&](auto tag) {
     constexpr std::int64_t item = std::int64_t{1} << decltype(tag)::value;
     if (item != itemsize(job.dtype)) return;
-    if (job.kind == Job::Kind::compress) return compress<item>(job, crew);
+    if (job.kind == Job::Kind::compress) return compress<item>(job, team);
     if (job.kind == Job::Kind::scatter) return move_runs<item, false>(job, 0, job.outer);
-    crew.share(job.outer, Crew::turn_for(job.inner), [&](std::int64_t begin, std::int64_t end) {
+    team.share(job.outer, Team::turn_for(job.inner), [&](std::int64_t begin, std::int64_t end) {
       move_runs<item, true>(job, begin, end);
     });
   });
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

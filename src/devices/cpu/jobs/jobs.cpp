@@ -1,8 +1,8 @@
 #include "core/text.hpp"
 #include "core/thread_lease.hpp"
-#include "devices/cpu/jobs/crew.hpp"
+#include "devices/cpu/jobs/team.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 void run_job(const Job& job, const Execution& execution) {
   using Kind = Job::Kind;
@@ -13,11 +13,11 @@ void run_job(const Job& job, const Execution& execution) {
                                                               by_rows ? job.outer * job.inner : 1},
                                                              execution.governor));
   if (execution.choices != nullptr) *execution.choices = text("threads ", lease.count());
-  const Crew crew = {execution, lease.count()};
-  if (job.kind >= Kind::fft) return run_fft(job, crew);
-  if (job.kind >= Kind::sort) return run_sorting(job, crew);
-  if (job.kind >= Kind::cumulative_sum) return run_scan(job, crew);
-  run_indexing(job, crew);
+  const Team team = {execution, lease.count()};
+  if (job.kind >= Kind::fft) return run_fft(job, team);
+  if (job.kind >= Kind::sort) return run_sorting(job, team);
+  if (job.kind >= Kind::cumulative_sum) return run_scan(job, team);
+  run_indexing(job, team);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

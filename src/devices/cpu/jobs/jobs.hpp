@@ -3,8 +3,8 @@
 #include "ir/backend.hpp"
 #include "ir/job.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 void run_job(const Job& job, const Execution& execution);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

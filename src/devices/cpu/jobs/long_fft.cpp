@@ -9,7 +9,7 @@
 #include "core/tuning.hpp"
 #include "devices/cpu/jobs/fft_plan.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 constexpr std::int64_t least_bytes = std::int64_t{4} << 20U;
@@ -38,9 +38,9 @@ std::complex<T> times(std::complex<T> a, std::complex<T> b) {
 template <class T>
 class Roots {
  public:
-  Roots(std::int64_t order, bool inverse, const Crew& crew)
+  Roots(std::int64_t order, bool inverse, const Team& team)
       : bits_(std::bit_width(static_cast<std::uint64_t>(order)) / 2),
-        memory_(crew.execution.payer, (fine_count() + (order >> bits_) + 1) * sizeof(Wide)),
+        memory_(team.execution.payer, (fine_count() + (order >> bits_) + 1) * sizeof(Wide)),
         fine_(reinterpret_cast<Wide*>(memory_.data())),
         coarse_(fine_ + fine_count()) {
     const Real step = (inverse ? 2 : -2) * std::numbers::pi_v<Real> / order;
@@ -99,16 +99,16 @@ class LongTransform {
   static constexpr std::int64_t strip_width = strip_bytes / sizeof(C);
 
  public:
-  LongTransform(const Job& job, const Crew& crew)
+  LongTransform(const Job& job, const Team& team)
       : job_(job),
-        crew_(crew),
+        team_(team),
         length_(complex_length(job)),
         height_(shorter_side(length_)),
         width_(length_ / height_),
         // An odd count of lines keeps the rows from competing for a few sets of the cache.
         pitch_(round_up(width_, strip_width) + (strip_width / 2)),
-        roots_(job.length, job.reversed, crew),
-        scratch_(crew.execution.payer, crew.threads * (strip_width + 1) * pitch_ * sizeof(C)),
+        roots_(job.length, job.reversed, team),
+        scratch_(team.execution.payer, team.threads * (strip_width + 1) * pitch_ * sizeof(C)),
         first_plan_(plan_for(height_)),
         second_plan_(plan_for(width_)) {}
 
@@ -142,13 +142,13 @@ class LongTransform {
              .threads = 1},
             scratch_of(0),
             scratch_of(0) + pitch_,
-            crew_.execution.payer,
-            crew_.threads};
+            team_.execution.payer,
+            team_.threads};
   }
 
   /// Each column of `in` is transformed and twiddled into a row of `out`.
   void first_sweep(C* in, C* out) {
-    crew_.share_out(width_, strip_width, [&](int worker, std::int64_t begin, std::int64_t end) {
+    team_.share_out(width_, strip_width, [&](int worker, std::int64_t begin, std::int64_t end) {
       C* const rows = scratch_of(worker);
       transpose_strip(in + begin, height_, width_, end - begin, pitch_,
                       [=](const C& element, std::int64_t at) { rows[at] = element; });
@@ -169,7 +169,7 @@ class LongTransform {
 
   /// The columns of that are transformed in place. In the scratch, each moves up by a row.
   void second_sweep(C* out) {
-    crew_.share_out(height_, strip_width, [&](int worker, std::int64_t begin, std::int64_t end) {
+    team_.share_out(height_, strip_width, [&](int worker, std::int64_t begin, std::int64_t end) {
       C* const rows = scratch_of(worker);
       C* const given = rows + pitch_;
       transpose_strip(out + begin, width_, height_, end - begin, pitch_,
@@ -185,7 +185,7 @@ class LongTransform {
   void untangle(C* terms, T scale) const {
     const C quarter_turn(0, job_.reversed ? 1 : -1);
     const std::int64_t last = length_;
-    crew_.share((last / 2) + 1, Crew::turn_for(2), [&](std::int64_t begin, std::int64_t end) {
+    team_.share((last / 2) + 1, Team::turn_for(2), [&](std::int64_t begin, std::int64_t end) {
       roots_.each(begin, end, 1, [=](std::int64_t k, C root) {
         const C low = terms[k] * scale;
         const C high = std::conj(terms[last - k]) * scale;
@@ -197,7 +197,7 @@ class LongTransform {
   }
 
   const Job& job_;
-  const Crew& crew_;
+  const Team& team_;
   std::int64_t length_;
   std::int64_t height_;
   std::int64_t width_;
@@ -218,9 +218,9 @@ bool suits_long_fft(const Job& job) {
   return side >= shortest_side && length / side <= 16 * side;
 }
 
-void run_long_fft(const Job& job, const Crew& crew) {
-  if (job.dtype == complex64) LongTransform<float>(job, crew).run();
-  else LongTransform<double>(job, crew).run();
+void run_long_fft(const Job& job, const Team& team) {
+  if (job.dtype == complex64) LongTransform<float>(job, team).run();
+  else LongTransform<double>(job, team).run();
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

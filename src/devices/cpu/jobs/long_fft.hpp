@@ -1,13 +1,13 @@
 #pragma once
 
-#include "devices/cpu/jobs/crew.hpp"
+#include "devices/cpu/jobs/team.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// Whether the rows outgrow the cache, and have factors that split them well.
 bool suits_long_fft(const Job& job);
 
 /// Runs such a job as short transforms.
-void run_long_fft(const Job& job, const Crew& crew);
+void run_long_fft(const Job& job, const Team& team);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -1,8 +1,8 @@
 // Each lane is scanned in order, and single precision runs in double.
-#include "devices/cpu/jobs/crew.hpp"
+#include "devices/cpu/jobs/team.hpp"
 #include "elementwise/scalar/arithmetic.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 constexpr std::int64_t band = 256;
@@ -27,10 +27,10 @@ void scan_band(T* out, const T* in, std::int64_t length, std::int64_t stride, Wi
 }
 
 template <bool multiplies, class T>
-void scan(const Job& job, const Crew& crew) {
+void scan(const Job& job, const Team& team) {
   const std::int64_t bands = ceil_div(job.inner, band);
-  const std::int64_t turn = Crew::turn_for(job.length * std::min(job.inner, band));
-  crew.share(job.outer * bands, turn, [&](std::int64_t begin, std::int64_t end) {
+  const std::int64_t turn = Team::turn_for(job.length * std::min(job.inner, band));
+  team.share(job.outer * bands, turn, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t item = begin; item < end; ++item) {
       const std::int64_t lane = item % bands * band;
       const std::int64_t start = (item / bands * job.length * job.inner) + lane;
@@ -45,12 +45,12 @@ void scan(const Job& job, const Crew& crew) {
 
 }  // namespace
 
-void run_scan(const Job& job, const Crew& crew) {
+void run_scan(const Job& job, const Team& team) {
   with_type<int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64, complex64,
             complex128>(job.dtype, [&]<class T>(T /*tag*/) {
-    if (job.kind == Job::Kind::cumulative_prod) scan<true, T>(job, crew);
-    else scan<false, T>(job, crew);
+    if (job.kind == Job::Kind::cumulative_prod) scan<true, T>(job, team);
+    else scan<false, T>(job, team);
   });
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -8,7 +8,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace ndfuse::backend::cpu::HWY_NAMESPACE {
+namespace ndfuse::devices::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int dearest_vectorised = 6;
@@ -36,7 +36,7 @@ void install_arithmetic(Kernels& kernels) {
   });
 }
 
-}  // namespace ndfuse::backend::cpu::HWY_NAMESPACE
+}  // namespace ndfuse::devices::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

@@ -8,7 +8,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace ndfuse::backend::cpu::HWY_NAMESPACE {
+namespace ndfuse::devices::cpu::HWY_NAMESPACE {
 namespace {
 
 template <DType to, DType from>
@@ -79,7 +79,7 @@ void install_casts(Kernels& kernels) {
 #endif
 }
 
-}  // namespace ndfuse::backend::cpu::HWY_NAMESPACE
+}  // namespace ndfuse::devices::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

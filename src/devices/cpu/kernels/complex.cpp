@@ -8,7 +8,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace ndfuse::backend::cpu::HWY_NAMESPACE {
+namespace ndfuse::devices::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -89,7 +89,7 @@ void install_complex(Kernels& kernels) {
   install<double, Op::add, Op::subtract, Op::negative, Op::conj, Op::multiply, Op::square>(kernels);
 }
 
-}  // namespace ndfuse::backend::cpu::HWY_NAMESPACE
+}  // namespace ndfuse::devices::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

@@ -11,7 +11,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace ndfuse::backend::cpu::HWY_NAMESPACE {
+namespace ndfuse::devices::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -224,7 +224,7 @@ void install_copies(Kernels& kernels) {
   kernels.stream = stream;
 }
 
-}  // namespace ndfuse::backend::cpu::HWY_NAMESPACE
+}  // namespace ndfuse::devices::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

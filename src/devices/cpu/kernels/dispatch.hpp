@@ -9,7 +9,7 @@
 #include "core/tuning.hpp"
 #include "devices/cpu/kernels/kernels.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// Stops the compiler from reordering memory accesses. Hardware prefetchers need them ascending:
 /// on Zen 4, eight loads out of order cut the bandwidth to a third.
@@ -25,11 +25,11 @@ inline void install_for(Target target, Kernels& kernels, Installer baseline, Ins
   (wanted != nullptr ? wanted : baseline)(kernels);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu
 
 /// Defines `name(target, kernels)`, which calls that target's `name(kernels)`.
 #define NDFUSE_DISPATCH(name)                                                       \
-  void ndfuse::backend::cpu::name(Target target, Kernels& kernels) {                \
+  void ndfuse::devices::cpu::name(Target target, Kernels& kernels) {                \
     install_for(target, kernels, &HWY_STATIC_DISPATCH(name), HWY_CHOOSE_AVX2(name), \
                 HWY_CHOOSE_AVX3(name));                                             \
   }

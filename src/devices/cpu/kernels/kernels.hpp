@@ -8,7 +8,7 @@
 
 #include "elementwise/kernel.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// An instruction set that kernels are built for.
 enum class Target : std::uint8_t { baseline, avx2, avx512 };
@@ -161,4 +161,4 @@ void install_random(Target target, Kernels& kernels);
 void install_reductions(Target target, Kernels& kernels);
 void install_small(Target target, Kernels& kernels);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -13,7 +13,7 @@
 #include <hwy/cache_control.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace ndfuse::backend::cpu::HWY_NAMESPACE {
+namespace ndfuse::devices::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -325,7 +325,7 @@ void install_machine(Kernels& kernels) {
   kernels.flush_streams = flush_streams;
 }
 
-}  // namespace ndfuse::backend::cpu::HWY_NAMESPACE
+}  // namespace ndfuse::devices::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

@@ -25,7 +25,7 @@
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
-namespace ndfuse::backend::cpu::HWY_NAMESPACE {
+namespace ndfuse::devices::cpu::HWY_NAMESPACE {
 
 #ifdef NDFUSE_SLEEF_FLOAT
 namespace hn = hwy::HWY_NAMESPACE;
@@ -168,7 +168,7 @@ void install_math([[maybe_unused]] Kernels& kernels) {
 #endif
 }
 
-}  // namespace ndfuse::backend::cpu::HWY_NAMESPACE
+}  // namespace ndfuse::devices::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

@@ -12,7 +12,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace ndfuse::backend::cpu::HWY_NAMESPACE {
+namespace ndfuse::devices::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -135,17 +135,17 @@ struct RowExtreme {
   hn::Mask<D> nan;
 };
 
-template <Reduction reduction, class Folder, class T>
-HWY_INLINE Folder fold_vectors(Folder folder, const T* in, std::int64_t count) {
+template <Reduction reduction, class Accumulator, class T>
+HWY_INLINE Accumulator fold_vectors(Accumulator folder, const T* in, std::int64_t count) {
   const hn::ScalableTag<T> d;
   constexpr std::int64_t lanes = hn::MaxLanes(d);
   std::int64_t i = 0;
   for (; i + (2 * lanes) <= count; i += 2 * lanes) {
-    folder.take(hn::LoadU(d, in + i), hn::LoadU(d, in + i + lanes));
+    accumulator.take(hn::LoadU(d, in + i), hn::LoadU(d, in + i + lanes));
   }
-  for (; i + lanes <= count; i += lanes) folder.take(hn::LoadU(d, in + i));
+  for (; i + lanes <= count; i += lanes) accumulator.take(hn::LoadU(d, in + i));
   if (i < count)
-    folder.take(hn::LoadNOr(hn::Set(d, identity<reduction, T>()), d, in + i, count - i));
+    accumulator.take(hn::LoadNOr(hn::Set(d, identity<reduction, T>()), d, in + i, count - i));
   return folder;
 }
 
@@ -450,7 +450,7 @@ void install_reductions(Kernels& kernels) {
   });
 }
 
-}  // namespace ndfuse::backend::cpu::HWY_NAMESPACE
+}  // namespace ndfuse::devices::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "devices/cpu/jobs/crew.hpp"
+#include "devices/cpu/jobs/team.hpp"
 #include "ir/sparse_job.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// A `Csr` with its types.
 template <class T, class Index>
@@ -39,7 +39,7 @@ T times(T a, T b) noexcept {
 
 /// Calls `work(worker, first_row, end_row)` on runs of about `turn` rows and entries together.
 template <class Index, class Work>
-void share_rows(const Crew& crew, const Index* starts, std::int64_t rows, std::int64_t turn,
+void share_rows(const Team& team, const Index* starts, std::int64_t rows, std::int64_t turn,
                 const Work& work) {
   const auto row_at = [&](std::int64_t weight) {
     return std::partition_point(
@@ -47,17 +47,17 @@ void share_rows(const Crew& crew, const Index* starts, std::int64_t rows, std::i
                [&](const Index& start) { return start + (&start - starts) < weight; }) -
            starts;
   };
-  crew.share_out(rows + starts[rows], turn, [&](int worker, std::int64_t begin, std::int64_t end) {
+  team.share_out(rows + starts[rows], turn, [&](int worker, std::int64_t begin, std::int64_t end) {
     work(worker, row_at(begin), row_at(end));
   });
 }
 
-void run_dense_product(const SparseJob& job, const Crew& crew);
-void run_sparse_product(const SparseJob& job, const Crew& crew);
-void run_triangular(const SparseJob& job, const Crew& crew);
-void run_incomplete_lu(const SparseJob& job, const Crew& crew);
+void run_dense_product(const SparseJob& job, const Team& team);
+void run_sparse_product(const SparseJob& job, const Team& team);
+void run_triangular(const SparseJob& job, const Team& team);
+void run_incomplete_lu(const SparseJob& job, const Team& team);
 void run_rcm(const SparseJob& job, ContextState& payer);
 /// The kinds that SuiteSparse does.
-void run_in_module(const SparseJob& job, const Crew& crew);
+void run_in_module(const SparseJob& job, const Team& team);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

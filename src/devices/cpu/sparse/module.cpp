@@ -7,7 +7,7 @@
 #include "devices/cpu/sparse/sparse.hpp"
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 using namespace suitesparse_module;
@@ -68,25 +68,25 @@ std::optional<SparseFactors::Determinant> determinant_of(SparseFactors& factors)
   return with_typed_errors([&] { return factors.determinant(); });
 }
 
-void run_in_module(const SparseJob& job, const Crew& crew) {
+void run_in_module(const SparseJob& job, const Team& team) {
   if (job.factors == nullptr) {
     auto* const order = function_of<Order>(order_name);
     const ForkBarrier barrier;
-    return with_typed_errors([&] { order(job, budget_of(crew.execution.payer)); });
+    return with_typed_errors([&] { order(job, budget_of(team.execution.payer)); });
   }
   // A solve's calls of BLAS are many and small, so threads would only wait for each other.
   const bool is_large = job.kind == SparseJob::Kind::factor || job.columns >= 16;
   // A call cannot be interrupted, so many right sides are solved for in turns.
   constexpr std::int64_t columns_in_a_turn = 128;
   for (std::int64_t first = 0; first < job.columns; first += columns_in_a_turn) {
-    if (first > 0) crew.throw_if_interrupted();
+    if (first > 0) team.throw_if_interrupted();
     SparseJob turn = job;
     turn.columns = std::min(columns_in_a_turn, job.columns - first);
     turn.x.data += job.x.bytes / job.columns * first;
     turn.out.data += job.out.bytes / job.columns * first;
-    const BlasThreads threads(is_large ? crew.threads : 1);
+    const BlasThreads threads(is_large ? team.threads : 1);
     with_typed_errors([&] { turn.run_on_factors(); });
   }
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

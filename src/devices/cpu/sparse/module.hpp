@@ -4,7 +4,7 @@
 
 // What the library and its SuiteSparse module agree on. The module throws `std::bad_alloc` if it is
 // refused memory, and `std::runtime_error` for any other failure.
-namespace ndfuse::backend::cpu::suitesparse_module {
+namespace ndfuse::devices::cpu::suitesparse_module {
 
 struct Budget {
   void* owner;
@@ -20,4 +20,4 @@ using Order = void(const SparseJob& job, Budget budget);
 inline constexpr const char* make_factors_name = "ndfuse_suitesparse_make_factors";
 inline constexpr const char* order_name = "ndfuse_suitesparse_order";
 
-}  // namespace ndfuse::backend::cpu::suitesparse_module
+}  // namespace ndfuse::devices::cpu::suitesparse_module

@@ -3,7 +3,7 @@
 #include "devices/cpu/dense/routines.hpp"
 #include "devices/cpu/sparse/kernels.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 template <class T, class Index>
@@ -76,12 +76,12 @@ struct RowProduct {
 
 }  // namespace
 
-void run_dense_product(const SparseJob& job, const Crew& crew) {
+void run_dense_product(const SparseJob& job, const Team& team) {
   with_types<uint64, float32, float64, complex64, complex128>(
       job.a, [&]<class T, class Index>(T, Index) {
         const Compressed<T, Index> a(job.a);
-        const std::int64_t turn = ceil_div(Crew::turn_for(job.columns), 4);
-        share_rows(crew, a.starts, job.a.rows, turn,
+        const std::int64_t turn = ceil_div(Team::turn_for(job.columns), 4);
+        share_rows(team, a.starts, job.a.rows, turn,
                    [&](int /*worker*/, std::int64_t first, std::int64_t last) {
                      if (job.columns == 1)
                        return multiply_vector(a, job.x.as<T>(), job.out.as<T>(), first, last);
@@ -90,16 +90,16 @@ void run_dense_product(const SparseJob& job, const Crew& crew) {
       });
 }
 
-void run_sparse_product(const SparseJob& job, const Crew& crew) {
+void run_sparse_product(const SparseJob& job, const Team& team) {
   with_types<uint64, float32, float64, complex64, complex128>(
       job.a, [&]<class T, class Index>(T, Index) {
-        const Scratch seen(crew.execution.payer, crew.threads, job.b.cols * sizeof(Index));
-        const Scratch sums(crew.execution.payer, crew.threads, job.b.cols * sizeof(T));
-        for (int worker = 0; worker < crew.threads; ++worker)
+        const Scratch seen(team.execution.payer, team.threads, job.b.cols * sizeof(Index));
+        const Scratch sums(team.execution.payer, team.threads, job.b.cols * sizeof(T));
+        for (int worker = 0; worker < team.threads; ++worker)
           std::fill_n(reinterpret_cast<Index*>(seen.of(worker)), job.b.cols, -1);
         const Compressed<T, Index> a(job.a);
-        const std::int64_t turn = Crew::turn_for(8 * ceil_div(job.b.count, job.b.rows));
-        share_rows(crew, a.starts, job.a.rows, turn,
+        const std::int64_t turn = Team::turn_for(8 * ceil_div(job.b.count, job.b.rows));
+        share_rows(team, a.starts, job.a.rows, turn,
                    [&](int worker, std::int64_t first, std::int64_t last) {
                      const RowProduct<T, Index> product = {
                          a, Compressed<T, Index>(job.b), reinterpret_cast<Index*>(seen.of(worker)),
@@ -113,4 +113,4 @@ void run_sparse_product(const SparseJob& job, const Crew& crew) {
       });
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

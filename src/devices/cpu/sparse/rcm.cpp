@@ -3,7 +3,7 @@
 
 #include "devices/cpu/sparse/kernels.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 class Search {
@@ -76,4 +76,4 @@ void run_rcm(const SparseJob& job, ContextState& payer) {
   std::reverse(order, order + n);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -4,7 +4,7 @@
 #include "core/thread_lease.hpp"
 #include "devices/cpu/sparse/kernels.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 void run_sparse(const SparseJob& job, const Execution& execution) {
   using Kind = SparseJob::Kind;
@@ -14,16 +14,16 @@ void run_sparse(const SparseJob& job, const Execution& execution) {
   const ThreadLease lease(execution.governor,
                           is_serial ? 1 : threads_wanted({work, 12, 1}, execution.governor));
   if (execution.choices != nullptr) *execution.choices = text("threads ", lease.count());
-  const Crew crew = {execution, lease.count()};
+  const Team team = {execution, lease.count()};
   switch (job.kind) {
-    case Kind::product: return run_dense_product(job, crew);
+    case Kind::product: return run_dense_product(job, team);
     case Kind::count_product:
-    case Kind::fill_product: return run_sparse_product(job, crew);
-    case Kind::triangular_solve: return run_triangular(job, crew);
-    case Kind::incomplete_lu: return run_incomplete_lu(job, crew);
+    case Kind::fill_product: return run_sparse_product(job, team);
+    case Kind::triangular_solve: return run_triangular(job, team);
+    case Kind::incomplete_lu: return run_incomplete_lu(job, team);
     case Kind::order_rcm: return run_rcm(job, execution.payer);
-    default: return run_in_module(job, crew);
+    default: return run_in_module(job, team);
   }
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -5,7 +5,7 @@
 #include "ir/backend.hpp"
 #include "ir/sparse_job.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 void run_sparse(const SparseJob& job, const Execution& execution);
 
@@ -16,4 +16,4 @@ std::unique_ptr<SparseFactors> make_factors(SparseFactors::Kind kind, const Csr&
 /// As their own, but a refusal of memory is a `MemoryLimitError`.
 std::optional<SparseFactors::Determinant> determinant_of(SparseFactors& factors);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -2,7 +2,7 @@
 #include "core/poll_counter.hpp"
 #include "devices/cpu/sparse/kernels.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 /// The work of one term, which is gathered, multiplied and subtracted, in additions.
@@ -10,7 +10,7 @@ constexpr int term_cost = 4;
 
 /// Each row is walked from its far end, so that the walk stops at the diagonal.
 template <class T, class Index>
-void substitute(const SparseJob& job, Pace pace) {
+void substitute(const SparseJob& job, PollCounter polls) {
   const Compressed<T, Index> a(job.a);
   const std::int64_t n = job.a.rows;
   const std::int64_t columns = job.columns;
@@ -20,7 +20,7 @@ void substitute(const SparseJob& job, Pace pace) {
   for (std::int64_t row = is_lower ? 0 : n - 1; row >= 0 && row < n; row += step) {
     const std::int64_t first = is_lower ? a.starts[row] : a.starts[row + 1] - 1;
     const std::int64_t end = is_lower ? a.starts[row + 1] : a.starts[row] - 1;
-    pace.throw_if_stopped_after((1 + std::abs(end - first)) * columns);
+    polls.throw_if_stopped_after((1 + std::abs(end - first)) * columns);
     for (std::int64_t j = 0; j < columns; ++j) {
       T rest = job.x.as<T>()[(row * columns) + j];
       std::int64_t at = first;
@@ -32,7 +32,8 @@ void substitute(const SparseJob& job, Pace pace) {
 }
 
 template <class T, class Index>
-std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* values, Pace pace) {
+std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* values,
+                                   PollCounter polls) {
   // The first entry from `from` on whose column is not before `column`.
   const auto find = [&](std::int64_t from, std::int64_t row, std::int64_t column) {
     return std::lower_bound(a.indices + from, a.indices + a.starts[row + 1], column) - a.indices;
@@ -44,7 +45,7 @@ std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* va
       const std::int64_t earlier = a.indices[at];
       const std::int64_t pivot = find(a.starts[earlier], earlier, earlier);
       values[at] /= values[pivot];
-      pace.throw_if_stopped_after(a.starts[earlier + 1] - pivot);
+      polls.throw_if_stopped_after(a.starts[earlier + 1] - pivot);
       // Each side skips ahead to the other, so a dense row costs no more than a sparse one.
       for (std::int64_t own = at + 1, other = pivot + 1;
            own < end && other < a.starts[earlier + 1];) {
@@ -60,17 +61,17 @@ std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* va
 
 }  // namespace
 
-void run_triangular(const SparseJob& job, const Crew& crew) {
+void run_triangular(const SparseJob& job, const Team& team) {
   with_types<float32, float64, complex64, complex128>(job.a, [&]<class T, class Index>(T, Index) {
-    substitute<T, Index>(job, Pace(crew.execution.interruption, term_cost));
+    substitute<T, Index>(job, PollCounter(team.execution.interruption, term_cost));
   });
 }
 
-void run_incomplete_lu(const SparseJob& job, const Crew& crew) {
+void run_incomplete_lu(const SparseJob& job, const Team& team) {
   with_types<float32, float64, complex64, complex128>(job.a, [&]<class T, class Index>(T, Index) {
     *job.fault = factor(Compressed<T, Index>(job.a), job.a.rows, job.out.as<T>(),
-                        Pace(crew.execution.interruption, term_cost));
+                        PollCounter(team.execution.interruption, term_cost));
   });
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -11,19 +11,19 @@
 #include "devices/cpu/tiles/worker.hpp"
 #include "ir/backend.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// What the two kinds of pass share: a compiled program and the means to run it.
 struct Pass {
   const Program& program;
   const Grid& grid;
-  const Routine& routine;
+  const TileLoop& loop;
   const Execution& execution;
   /// The tile size that keeps the routine's scratch in the first-level cache.
   std::int64_t tile_elements;
   int threads;
 
-  /// Runs `jobs` numbered jobs. Each thread builds `State(args..., carver, cache)`, and gives it
+  /// Runs `jobs` numbered jobs. Each thread builds `State(args..., arena, cache)`, and gives it
   /// ranges of jobs until it returns false. All scratch is allocated before any job starts.
   template <class State, class... Args>
   void share_out(std::int64_t jobs, const Args&... args) const {
@@ -34,7 +34,7 @@ struct Pass {
     const std::int64_t turn =
         std::max(ceil_div(share, most_turns_per_thread),
                  std::min<std::int64_t>(ceil_div(share, least_turns_per_thread), 16));
-    Carver measure;
+    Arena measure;
     [[maybe_unused]] const State measured(args..., measure, nullptr);
     const Buffer scratch(execution.payer, workers * measure.used());
     std::vector<BlockCache> caches;
@@ -50,18 +50,18 @@ struct Pass {
     std::vector<Taken> shared(workers > 1 ? workers : 0);
     Taken* const taken = workers > 1 ? shared.data() : &alone;
     run_workers(workers, [&](int worker) {
-      Carver carver(scratch.data() + (worker * measure.used()));
-      State state(args..., carver, caches.empty() ? nullptr : &caches[worker]);
-      Pace pace(execution.interruption, program.cost());
+      Arena arena(scratch.data() + (worker * measure.used()));
+      State state(args..., arena, caches.empty() ? nullptr : &caches[worker]);
+      PollCounter polls(execution.interruption, program.cost());
       bool goes_on = true;
       for (int owner = worker; goes_on && owner < worker + workers; ++owner) {
         const std::int64_t begin = owner % workers * share;
         const std::int64_t end = std::min(begin + share, jobs);
         for (std::int64_t first = 0;
              goes_on && (first = begin + taken[owner % workers].jobs.fetch_add(turn)) < end;)
-          goes_on = state.run({.begin = first, .count = std::min(turn, end - first)}, pace);
+          goes_on = state.run({.begin = first, .count = std::min(turn, end - first)}, polls);
       }
-      routine.kernels->flush_streams();
+      loop.kernels->flush_streams();
     });
     if (execution.interruption != nullptr) execution.interruption->throw_if_stopped();
     for (const BlockCache& cache : caches) cache.throw_if_failed();
@@ -73,4 +73,4 @@ void run_tiled(const Pass& pass);
 /// Runs a program whose reductions carry over from tile to tile.
 void run_streamed(const Pass& pass);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstdint>
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// Decides whether to prefetch, by timing short spells of a pass each way. Some processors gain a
 /// third by it, and others, which fetch well by themselves, lose as much.
@@ -50,4 +50,4 @@ class PrefetchTrial {
   Clock::time_point start_;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -5,7 +5,7 @@
 
 #include "core/tuning.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 bool comes_from_memory(const Program& program, const Step& load) {
   constexpr std::int64_t cached_bytes = std::int64_t{512} << 10U;
@@ -23,14 +23,14 @@ bool comes_from_memory(const Program& program, const Step& load) {
   });
 }
 
-Prefetcher::Prefetcher(const Routine& routine) noexcept : routine_(routine) {
+Prefetcher::Prefetcher(const TileLoop& loop) noexcept : loop_(loop) {
   constexpr std::int64_t burst_bytes = 1024;
-  if (routine.prefetched.empty()) return;
-  for (const Routine::Call& call : routine.calls) {
+  if (loop.prefetched.empty()) return;
+  for (const TileLoop::Call& call : loop.calls) {
     if (call.space == Space::tile) cost_ += call.cost;
   }
-  cost_ += std::ranges::count(routine.streams, false, &Routine::Stream::by_runs);
-  for (const int window : routine.prefetched) bytes_ += routine.windows[window].reach_per_element();
+  cost_ += std::ranges::count(loop.streams, false, &TileLoop::Stream::by_runs);
+  for (const int window : loop.prefetched) bytes_ += loop.windows[window].reach_per_element();
   burst_work_ = std::max<std::int64_t>(burst_bytes * cost_ / bytes_, 1);
 }
 
@@ -39,8 +39,8 @@ void Prefetcher::aim(const Tile& next) noexcept {
   credit_ = 0;
   done_ = 0;
   if (cost_ == 0 || !trial_.wants(next.rows.count * next.cols.count * bytes_)) return;
-  for (const int index : routine_.prefetched) {
-    const Window& window = routine_.windows[index];
+  for (const int index : loop_.prefetched) {
+    const Window& window = loop_.windows[index];
     Tile rest = next;
     while (rest.cols.count > 0 && count_ < extents_.size()) {
       extents_[count_] = window.reach(rest);
@@ -53,4 +53,4 @@ void Prefetcher::aim(const Tile& next) noexcept {
   std::reverse(extents_.begin(), extents_.begin() + count_);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -7,7 +7,7 @@
 #include "devices/cpu/tiles/prefetch_trial.hpp"
 #include "devices/cpu/tiles/tile_loop.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// Whether a load is large, and is the first to reach its cache lines.
 bool comes_from_memory(const Program& program, const Step& load);
@@ -16,7 +16,7 @@ bool comes_from_memory(const Program& program, const Step& load);
 /// Otherwise memory would stand idle during each step that reads only scratch.
 class Prefetcher {
  public:
-  explicit Prefetcher(const Routine& routine) noexcept;
+  explicit Prefetcher(const TileLoop& loop) noexcept;
 
   void aim(const Tile& next) noexcept;
 
@@ -55,7 +55,7 @@ class Prefetcher {
     }
   }
 
-  const Routine& routine_;
+  const TileLoop& loop_;
   PrefetchTrial trial_;
   /// For one element: the work, and the bytes to fetch.
   std::int64_t cost_ = 0;
@@ -68,4 +68,4 @@ class Prefetcher {
   std::int64_t credit_ = 0;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

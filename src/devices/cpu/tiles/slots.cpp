@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
-using Call = Routine::Call;
+using Call = TileLoop::Call;
 
 /// Calls `read` and `write` with values in the order in which the routine touches them.
 template <class Read, class Write>
-void for_each_access(const Routine& routine, Read read, Write write) {
-  for (const Call& call : routine.calls) {
+void for_each_access(const TileLoop& loop, Read read, Write write) {
+  for (const Call& call : loop.calls) {
     for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
-      const auto [opcode, operand] = routine.code[at];
+      const auto [opcode, operand] = loop.code[at];
       if (writes_operand(opcode)) write(operand);
       if (reads_operand(opcode)) read(operand);
     }
@@ -24,21 +24,21 @@ void for_each_access(const Routine& routine, Read read, Write write) {
     }
     if (call.kind == Call::Kind::kernel) write(call.out);
   }
-  for (const Routine::Stream& stream : routine.streams) read(stream.arg);
+  for (const TileLoop::Stream& stream : loop.streams) read(stream.arg);
 }
 
-void find_locals(Routine& routine, const std::vector<int>& reads) {
-  for (const Call& call : routine.calls) {
+void find_locals(TileLoop& loop, const std::vector<int>& reads) {
+  for (const Call& call : loop.calls) {
     const auto chain =
-        std::span(routine.code).subspan(call.code_begin, call.code_end - call.code_begin);
-    for (const Routine::Operation& spill : chain) {
-      const auto reads_it = [&](const Routine::Operation& operation) {
+        std::span(loop.code).subspan(call.code_begin, call.code_end - call.code_begin);
+    for (const TileLoop::Operation& spill : chain) {
+      const auto reads_it = [&](const TileLoop::Operation& operation) {
         return reads_operand(operation.opcode) && operation.value == spill.value;
       };
       if (spill.opcode != Opcode::store ||
           std::ranges::count_if(chain, reads_it) != reads[spill.value])
         continue;
-      Routine::Value& value = routine.values[spill.value];
+      TileLoop::Value& value = loop.values[spill.value];
       value.local = value.in_place = true;
     }
   }
@@ -46,32 +46,32 @@ void find_locals(Routine& routine, const std::vector<int>& reads) {
 
 }  // namespace
 
-void assign_slots(Routine& routine) {
-  std::vector<int> reads(routine.values.size());
-  for_each_access(routine, [&](int index) { ++reads[index]; }, [](int /*index*/) {});
-  find_locals(routine, reads);
+void assign_slots(TileLoop& loop) {
+  std::vector<int> reads(loop.values.size());
+  for_each_access(loop, [&](int index) { ++reads[index]; }, [](int /*index*/) {});
+  find_locals(loop, reads);
   std::vector<int> vacant;
   const auto vacate = [&](int index) {
-    const Routine::Value& value = routine.values[index];
+    const TileLoop::Value& value = loop.values[index];
     if (--reads[index] == 0 && value.slot >= 0 && !value.keeps_slot) vacant.push_back(value.slot);
   };
   const auto occupy = [&](int index) {
-    Routine::Value& value = routine.values[index];
+    TileLoop::Value& value = loop.values[index];
     const auto found = std::find_if(vacant.rbegin(), vacant.rend(), [&](int slot) {
-      return routine.slots[slot].item == value.item && routine.slots[slot].space == value.space &&
-             routine.slots[slot].local == value.local;
+      return loop.slots[slot].item == value.item && loop.slots[slot].space == value.space &&
+             loop.slots[slot].local == value.local;
     });
     if (value.keeps_slot || found == vacant.rend()) {
-      value.slot = static_cast<int>(routine.slots.size());
-      routine.slots.push_back(
+      value.slot = static_cast<int>(loop.slots.size());
+      loop.slots.push_back(
           {.item = value.item, .space = value.space, .touched = false, .local = value.local});
     } else {
       value.slot = *found;
       vacant.erase(std::next(found).base());
     }
-    if (!value.in_place) routine.slots[value.slot].touched = true;
+    if (!value.in_place) loop.slots[value.slot].touched = true;
   };
-  for_each_access(routine, vacate, occupy);
+  for_each_access(loop, vacate, occupy);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -2,9 +2,9 @@
 
 #include "devices/cpu/tiles/tile_loop.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// Gives each value a place in the scratch. Values that are never live together share one.
-void assign_slots(Routine& routine);
+void assign_slots(TileLoop& loop);
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

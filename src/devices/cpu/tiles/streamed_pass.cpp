@@ -3,14 +3,14 @@
 
 #include "devices/cpu/tiles/pass.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
-using Stream = Routine::Stream;
+using Stream = TileLoop::Stream;
 
-Lanes take_lanes(const Stream& stream, std::int64_t count, Carver& carver) noexcept {
-  return {.value = carver.take(count * stream.reducer->value_size),
-          .extra = carver.take(count * stream.reducer->extra_size)};
+Lanes take_lanes(const Stream& stream, std::int64_t count, Arena& arena) noexcept {
+  return {.value = arena.take(count * stream.reducer->value_size),
+          .extra = arena.take(count * stream.reducer->extra_size)};
 }
 
 /// A job is one chunk of rows, in one band of columns, of one batch.
@@ -36,11 +36,11 @@ struct Jobs {
 
 class JobRunner {
  public:
-  JobRunner(const Routine& routine, const Jobs& jobs, Carver& scratch, BlockCache* cache) noexcept
-      : streams_(routine.streams),
+  JobRunner(const TileLoop& loop, const Jobs& jobs, Arena& scratch, BlockCache* cache) noexcept
+      : streams_(loop.streams),
         jobs_(jobs),
         shape_(jobs.shape),
-        worker_(routine, shape_.is_narrow() ? 1 : jobs.tile_length,
+        worker_(loop, shape_.is_narrow() ? 1 : jobs.tile_length,
                 jobs.bands.piece * (shape_.is_narrow() ? jobs.tile_length : 1), scratch, cache),
         lanes_(scratch.take<Lanes>(std::ssize(streams_))) {
     for (std::size_t s = 0; s < streams_.size(); ++s) {
@@ -49,12 +49,12 @@ class JobRunner {
     }
   }
 
-  bool run(Range range, Pace& pace) noexcept {
+  bool run(Range range, PollCounter& polls) noexcept {
     const std::int64_t bands = jobs_.bands.count();
     for (std::int64_t job = range.begin; job < range.begin + range.count; ++job) {
       const std::int64_t chunk = job / bands;
       if (!run_job(chunk / shape_.chunks(), chunk % shape_.chunks(), jobs_.bands[job % bands],
-                   pace)) {
+                   polls)) {
         return false;
       }
     }
@@ -71,7 +71,7 @@ class JobRunner {
     return {{batch, 1}, {rows.begin * shape_.width, rows.count * shape_.width}};
   }
 
-  bool run_job(std::int64_t batch, std::int64_t chunk, Range band, Pace& pace) noexcept {
+  bool run_job(std::int64_t batch, std::int64_t chunk, Range band, PollCounter& polls) noexcept {
     const std::int64_t first = chunk * shape_.chunk_length;
     const std::int64_t end = std::min(first + shape_.chunk_length, shape_.length);
     for (std::size_t s = 0; s < streams_.size(); ++s) {
@@ -83,7 +83,7 @@ class JobRunner {
       const std::int64_t ahead = std::min(row + rows.count, shape_.length - rows.count);
       worker_.run(tile_at(batch, rows, band), tile_at(batch, {ahead, rows.count}, band));
       for (std::size_t s = 0; s < streams_.size(); ++s) accumulate(s, rows, band.count);
-      if (pace.should_stop_after(rows.count * band.count)) return false;
+      if (polls.should_stop_after(rows.count * band.count)) return false;
     }
     const std::int64_t result = (batch * shape_.width) + band.begin;
     for (std::size_t s = 0; s < streams_.size(); ++s) {
@@ -161,19 +161,19 @@ class JobRunner {
 }  // namespace
 
 void run_streamed(const Pass& pass) {
-  const std::vector<Stream>& streams = pass.routine.streams;
+  const std::vector<Stream>& streams = pass.loop.streams;
   Jobs jobs(pass);
   const std::int64_t chunks = jobs.shape.chunks();
-  if (chunks == 1) return pass.share_out<JobRunner>(jobs.count(), pass.routine, jobs);
+  if (chunks == 1) return pass.share_out<JobRunner>(jobs.count(), pass.loop, jobs);
 
-  Carver measure;
+  Arena measure;
   for (const Stream& stream : streams) take_lanes(stream, chunks * jobs.results(), measure);
   const Buffer memory(pass.execution.payer, measure.used());
-  Carver carver(memory.data());
+  Arena arena(memory.data());
   for (const Stream& stream : streams) {
-    jobs.partial.push_back(take_lanes(stream, chunks * jobs.results(), carver));
+    jobs.partial.push_back(take_lanes(stream, chunks * jobs.results(), arena));
   }
-  pass.share_out<JobRunner>(jobs.count(), pass.routine, jobs);
+  pass.share_out<JobRunner>(jobs.count(), pass.loop, jobs);
   for (std::size_t s = 0; s < streams.size(); ++s) {
     const ReduceKernels& reducer = *streams[s].reducer;
     const Lanes total = jobs.partial[s];
@@ -184,4 +184,4 @@ void run_streamed(const Pass& pass) {
   }
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -7,10 +7,10 @@
 #include "devices/cpu/tiles/prefetcher.hpp"
 #include "devices/cpu/tiles/slots.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
-using Call = Routine::Call;
+using Call = TileLoop::Call;
 
 struct Opcodes {
   Opcode plain;
@@ -36,18 +36,18 @@ std::optional<Opcodes> opcodes_for(const Step& step) {
 
 class Compiler {
  public:
-  Compiler(const Program& program, const Grid& grid, Routine& routine)
-      : program_(program), grid_(grid), routine_(routine), states_(program.steps.size()) {}
+  Compiler(const Program& program, const Grid& grid, TileLoop& loop)
+      : program_(program), grid_(grid), loop_(loop), states_(program.steps.size()) {}
 
   void compile() {
-    routine_.values.reserve(2 * program_.steps.size());
-    routine_.calls.reserve(program_.steps.size() + (2 * program_.stores.size()));
-    routine_.windows.reserve(program_.steps.size() + program_.stores.size());
+    loop_.values.reserve(2 * program_.steps.size());
+    loop_.calls.reserve(program_.steps.size() + (2 * program_.stores.size()));
+    loop_.windows.reserve(program_.steps.size() + program_.stores.size());
     for (const Step& step : program_.steps) declare(step);
     for (const Store& store : program_.stores) declare(store);
     for (int index = 0; index < std::ssize(program_.steps); ++index) emit(index);
     close_run();
-    routine_.calls.insert(routine_.calls.end(), stores_.begin(), stores_.end());
+    loop_.calls.insert(loop_.calls.end(), stores_.begin(), stores_.end());
   }
 
  private:
@@ -62,28 +62,30 @@ class Compiler {
     std::array<int, 2> expanded = {-1, -1};
   };
 
-  Routine::Value& value(int index) { return routine_.values[index]; }
+  TileLoop::Value& value(int index) { return loop_.values[index]; }
 
   Space space_of(const Strides& strides) const {
-    return program_.fold.is_resident() && program_.ignores_fold(strides) ? Space::line
-                                                                         : Space::tile;
+    return program_.reduced.is_resident() && program_.is_per_result(strides) ? Space::line
+                                                                             : Space::tile;
   }
 
   int add_window(const std::byte* data, std::int64_t item, const Strides& strides,
-                 const Blocks* blocks = nullptr) {
+                 const CompressedBlocks* blocks = nullptr) {
     const bool line = space_of(strides) == Space::line;
-    const Dims& kept = program_.fold.style == Fold::Style::rows ? grid_.row_axes : grid_.col_axes;
-    routine_.windows.emplace_back(
+    const Dims& kept =
+        program_.reduced.style == ReducedAxes::Style::rows ? grid_.row_axes : grid_.col_axes;
+    loop_.windows.emplace_back(
         const_cast<std::byte*>(data), item,
         Walk(program_.extents, strides, line ? Dims() : grid_.row_axes, item),
         Walk(program_.extents, strides, line ? kept : grid_.col_axes, item), blocks);
-    return static_cast<int>(routine_.windows.size() - 1);
+    return static_cast<int>(loop_.windows.size() - 1);
   }
 
   void declare(const Step& step) {
-    State& state = states_[routine_.values.size()];
-    Routine::Value declared = {.item = itemsize(step.dtype),
-                               .space = program_.fold.is_resident() ? Space::line : Space::tile};
+    State& state = states_[loop_.values.size()];
+    TileLoop::Value declared = {
+        .item = itemsize(step.dtype),
+        .space = program_.reduced.is_resident() ? Space::line : Space::tile};
     for (const int arg : step.args) {
       if (arg < 0) continue;
       ++states_[arg].uses;
@@ -98,7 +100,7 @@ class Compiler {
     } else if (step.kind == Step::Kind::load) {
       declared.space = space_of(step.strides);
       state.window = add_window(step.data, declared.item, step.strides, step.blocks);
-      const Window& window = routine_.windows.back();
+      const Window& window = loop_.windows.back();
       declared.uniform = window.cols().stands_still();
       const bool is_plain = step.blocks == nullptr;
       if (is_plain && declared.uniform && window.rows().stands_still()) declared.fixed = step.data;
@@ -110,10 +112,10 @@ class Compiler {
           (is_plain || declared.in_block) && (declared.uniform || is_contiguous(window));
       if (!declared.keeps_slot && declared.space == Space::tile &&
           comes_from_memory(program_, step))
-        routine_.prefetched.push_back(state.window);
+        loop_.prefetched.push_back(state.window);
     }
     declared.uniform = declared.uniform || declared.fixed != nullptr;
-    routine_.values.push_back(declared);
+    loop_.values.push_back(declared);
   }
 
   bool is_contiguous(const Window& window) const {
@@ -122,7 +124,7 @@ class Compiler {
 
   void declare(const Store& store) {
     const Step& step = program_.steps[store.step];
-    if (step.kind == Step::Kind::reduce && !program_.fold.is_resident()) return;
+    if (step.kind == Step::Kind::reduce && !program_.reduced.is_resident()) return;
     State& state = states_[store.step];
     const int window = add_window(store.data, itemsize(step.dtype), store.strides);
     const Space space = space_of(store.strides);
@@ -132,7 +134,7 @@ class Compiler {
     const bool copies_out = bypasses && (state.uses > 0 || !machine_can_stream(step));
     if (computed && state.destination < 0 && space == value(store.step).space && !copies_out) {
       state.destination = window;
-      value(store.step).in_place = is_contiguous(routine_.windows.back());
+      value(store.step).in_place = is_contiguous(loop_.windows.back());
       state.streams = bypasses;
     } else {
       state.streams = false;
@@ -164,7 +166,7 @@ class Compiler {
   void prepare(int index) {
     const Step& step = program_.steps[index];
     if (std::exchange(states_[index].ready, true) || value(index).fixed != nullptr) return;
-    routine_.calls.push_back(
+    loop_.calls.push_back(
         {.kind = step.kind == Step::Kind::load ? Call::Kind::load : Call::Kind::position,
          .space = value(index).space,
          .out = index,
@@ -176,10 +178,9 @@ class Compiler {
   /// Whether a load gathers long runs of elements that are near each other, but not adjacent.
   bool skips_elements(int index) const {
     const Step& step = program_.steps[index];
-    if (step.kind != Step::Kind::load || step.blocks != nullptr ||
-        routine_.values[index].keeps_slot)
+    if (step.kind != Step::Kind::load || step.blocks != nullptr || loop_.values[index].keeps_slot)
       return false;
-    const Window& window = routine_.windows[states_[index].window];
+    const Window& window = loop_.windows[states_[index].window];
     return window.reach_per_element() > window.item() && window.cols().run_length(0) >= 512;
   }
 
@@ -187,13 +188,13 @@ class Compiler {
   int dense(int index, Space space) {
     prepare(index);
     --states_[index].uses;
-    if (!routine_.is_uniform(index, space)) return index;
+    if (!loop_.is_uniform(index, space)) return index;
     int& expanded = states_[index].expanded.at(static_cast<std::size_t>(space));
     if (expanded < 0) {
-      expanded = static_cast<int>(routine_.values.size());
-      routine_.values.push_back(
+      expanded = static_cast<int>(loop_.values.size());
+      loop_.values.push_back(
           {.item = value(index).item, .space = space, .keeps_slot = value(index).fixed != nullptr});
-      routine_.calls.push_back(
+      loop_.calls.push_back(
           {.kind = Call::Kind::expand, .space = space, .out = expanded, .args = {index, -1, -1}});
     }
     return expanded;
@@ -211,7 +212,7 @@ class Compiler {
     states_[index].ready = true;
     const Space space = value(index).space;
     if (const int window = states_[index].destination; window >= 0) {
-      routine_.calls.push_back(
+      loop_.calls.push_back(
           {.kind = Call::Kind::aim, .space = space, .out = index, .window = window});
     }
     const DType dtype = program_.operand_dtype(step);
@@ -228,13 +229,12 @@ class Compiler {
     close_run();
     if (step.kind == Step::Kind::reduce) return emit_reduce(index);
     Call call = {.kind = Call::Kind::kernel, .space = space, .out = index};
-    call.kernel = step.kind == Step::Kind::cast
-                      ? routine_.kernels->elementwise.cast(step.dtype, dtype)
-                      : routine_.kernels->elementwise.op(step.op, dtype);
+    call.kernel = step.kind == Step::Kind::cast ? loop_.kernels->elementwise.cast(step.dtype, dtype)
+                                                : loop_.kernels->elementwise.op(step.op, dtype);
     call.cost = step.kind == Step::Kind::apply ? ops::row(step.op).cost : 1;
     for (std::size_t i = 0; i < 3 && step.args[i] >= 0; ++i)
       call.args[i] = dense(step.args[i], space);
-    routine_.calls.push_back(call);
+    loop_.calls.push_back(call);
   }
 
   static bool sums_floats(const Step& step) {
@@ -244,23 +244,23 @@ class Compiler {
 
   /// A long innermost sum is that of its short runs, which the machine can sum in its registers.
   bool sums_by_runs(const Step& step) const {
-    return sums_floats(step) && program_.fold.style == Fold::Style::streamed &&
-           program_.fold.inner_rank == 0;
+    return sums_floats(step) && program_.reduced.style == ReducedAxes::Style::streamed &&
+           program_.reduced.inner_rank == 0;
   }
 
   bool sums_accumulator(const Step& step) const {
     if (!sums_floats(step) || step.args[0] != held_ || run_.space != Space::tile) return false;
     return sums_by_runs(step) ||
-           (program_.fold.style == Fold::Style::rows &&
-            product(program_.fold.extents) * itemsize(step.dtype) <= short_row_bytes);
+           (program_.reduced.style == ReducedAxes::Style::rows &&
+            product(program_.reduced.extents) * itemsize(step.dtype) <= short_row_bytes);
   }
 
   /// Whether a step is a cast that only a sum reads, which can read the narrow integers instead.
   bool only_widens(int index) const {
     const Step& step = program_.steps[index];
-    const Fold& fold = program_.fold;
+    const ReducedAxes& reduced = program_.reduced;
     if (step.kind != Step::Kind::cast || !is_integer(step.dtype) || states_[index].uses != 1 ||
-        fold.style == Fold::Style::columns || fold.inner_rank != 0)
+        reduced.style == ReducedAxes::Style::columns || reduced.inner_rank != 0)
       return false;
     const DType narrow = program_.operand_dtype(step);
     return !is_inexact(narrow) && itemsize(narrow) < 8 &&
@@ -275,8 +275,8 @@ class Compiler {
   const ReduceKernels* reducer_of(const Step& step) const {
     const Step& operand = program_.steps[step.args[0]];
     if (states_[step.args[0]].is_skipped)
-      return &routine_.kernels->widening_sums[index_of(program_.operand_dtype(operand))];
-    return &routine_.kernels->reducer(step.reduction, operand.dtype);
+      return &loop_.kernels->widening_sums[index_of(program_.operand_dtype(operand))];
+    return &loop_.kernels->reducer(step.reduction, operand.dtype);
   }
 
   void emit_reduce(int index) {
@@ -284,12 +284,12 @@ class Compiler {
     const int given = step.args[0];
     const int arg =
         dense(states_[given].is_skipped ? program_.steps[given].args[0] : given, Space::tile);
-    if (!program_.fold.is_resident() && !sums_by_runs(step)) return add_stream(index, arg);
-    routine_.calls.push_back({.kind = Call::Kind::reduce,
-                              .out = index,
-                              .args = {arg, -1, -1},
-                              .reducer = reducer_of(step),
-                              .cost = program_.fold.style == Fold::Style::columns ? 0 : 1});
+    if (!program_.reduced.is_resident() && !sums_by_runs(step)) return add_stream(index, arg);
+    loop_.calls.push_back({.kind = Call::Kind::reduce,
+                           .out = index,
+                           .args = {arg, -1, -1},
+                           .reducer = reducer_of(step),
+                           .cost = program_.reduced.style == ReducedAxes::Style::columns ? 0 : 1});
     add_stream(index, index);
   }
 
@@ -297,15 +297,15 @@ class Compiler {
   void add_stream(int index, int arg) {
     const Step& step = program_.steps[index];
     for (const Store& store : program_.stores) {
-      if (store.step != index || program_.fold.is_resident()) continue;
+      if (store.step != index || program_.reduced.is_resident()) continue;
       value(index).in_place = true;
-      routine_.streams.push_back({.reducer = reducer_of(step),
-                                  .gives_position = ops::gives_position(step.reduction),
-                                  .by_runs = arg == index,
-                                  .arg = arg,
-                                  .item = value(arg).item,
-                                  .out = store.data,
-                                  .out_item = itemsize(step.dtype)});
+      loop_.streams.push_back({.reducer = reducer_of(step),
+                               .gives_position = ops::gives_position(step.reduction),
+                               .by_runs = arg == index,
+                               .arg = arg,
+                               .item = value(arg).item,
+                               .out = store.data,
+                               .out_item = itemsize(step.dtype)});
     }
   }
 
@@ -329,7 +329,7 @@ class Compiler {
     const Step& test = program_.steps[condition];
     const bool swapped = test.op == Op::greater || test.op == Op::greater_equal;
     const bool strict = test.op == Op::less || test.op == Op::greater;
-    const std::array<Routine::Operation, 4> operations = {{
+    const std::array<TileLoop::Operation, 4> operations = {{
         {Opcode::load, test.args[swapped ? 1 : 0]},
         {strict ? Opcode::less : Opcode::less_equal, test.args[swapped ? 0 : 1]},
         {Opcode::select, chosen},
@@ -348,13 +348,13 @@ class Compiler {
   /// Starts a machine call for the step `index`, unless the one being built suits it.
   void continue_run(int index) {
     const Step& step = program_.steps[index];
-    const Machine machine = step.dtype == float32 ? routine_.kernels->float32_machine
-                                                  : routine_.kernels->float64_machine;
+    const Machine machine =
+        step.dtype == float32 ? loop_.kernels->float32_machine : loop_.kernels->float64_machine;
     if (run_.machine != machine || run_.space != value(index).space) {
       close_run();
       run_.machine = machine;
       run_.space = value(index).space;
-      run_.code_begin = routine_.code.size();
+      run_.code_begin = loop_.code.size();
     }
   }
 
@@ -375,7 +375,7 @@ class Compiler {
     spill();
     if (!in_accumulator) instruct(Opcode::load, held);
     if (b < 0) {
-      routine_.code.push_back({.opcode = opcodes.plain, .value = held});
+      loop_.code.push_back({.opcode = opcodes.plain, .value = held});
     } else {
       instruct(held == a ? opcodes.plain : opcodes.reversed, held == a ? b : a);
       --states_[held == a ? b : a].uses;
@@ -384,13 +384,13 @@ class Compiler {
   }
 
   void instruct(Opcode opcode, int operand) {
-    const int variant = routine_.is_uniform(operand, run_.space) ? 1 : 0;
-    routine_.code.push_back({static_cast<Opcode>(static_cast<int>(opcode) + variant), operand});
+    const int variant = loop_.is_uniform(operand, run_.space) ? 1 : 0;
+    loop_.code.push_back({static_cast<Opcode>(static_cast<int>(opcode) + variant), operand});
   }
 
   /// Stores the accumulator if anything else needs its value.
   void spill() {
-    if (held_ >= 0 && states_[held_].uses > 0) routine_.code.push_back({Opcode::store, held_});
+    if (held_ >= 0 && states_[held_].uses > 0) loop_.code.push_back({Opcode::store, held_});
     held_ = -1;
   }
 
@@ -403,15 +403,15 @@ class Compiler {
     }
     run_.out = sum >= 0 ? sum : std::exchange(held_, -1);
     run_.streams = sum < 0 && states_[run_.out].streams;
-    routine_.code.push_back({sum >= 0 ? Opcode::end_sum : Opcode::end_store, run_.out});
-    run_.cost = static_cast<int>(routine_.code.size() - run_.code_begin + 1) / 2;
-    run_.code_end = routine_.code.size();
-    routine_.calls.push_back(std::exchange(run_, {.kind = Call::Kind::machine}));
+    loop_.code.push_back({sum >= 0 ? Opcode::end_sum : Opcode::end_store, run_.out});
+    run_.cost = static_cast<int>(loop_.code.size() - run_.code_begin + 1) / 2;
+    run_.code_end = loop_.code.size();
+    loop_.calls.push_back(std::exchange(run_, {.kind = Call::Kind::machine}));
   }
 
   const Program& program_;
   const Grid& grid_;
-  Routine& routine_;
+  TileLoop& loop_;
   std::vector<State> states_;
   std::vector<Call> stores_;
   /// The machine call being built. Loads that it needs go before it.
@@ -422,13 +422,13 @@ class Compiler {
 
 }  // namespace
 
-Routine::Routine(const Program& program, const Grid& grid, const Kernels& kernels)
-    : kernels(&kernels), style(program.fold.style) {
+TileLoop::TileLoop(const Program& program, const Grid& grid, const Kernels& kernels)
+    : kernels(&kernels), style(program.reduced.style) {
   Compiler(program, grid, *this).compile();
   assign_slots(*this);
 }
 
-std::int64_t Routine::bytes_per_element() const noexcept {
+std::int64_t TileLoop::bytes_per_element() const noexcept {
   std::int64_t total = 0;
   for (const Slot& slot : slots) {
     if (slot.touched && slot.space == Space::tile) total += slot.item;
@@ -436,4 +436,4 @@ std::int64_t Routine::bytes_per_element() const noexcept {
   return total;
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -9,14 +9,14 @@
 #include "devices/cpu/tiles/window.hpp"
 #include "ir/program.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// A tile of a resident fold has two sizes of value: one for each element, and one for each result
 /// of the fold. The latter lie in a single row, the line.
 enum class Space : std::uint8_t { tile, line };
 
 /// A program as the calls to make for each tile.
-struct Routine {
+struct TileLoop {
   struct Value {
     std::int64_t item = 1;
     Space space = Space::tile;
@@ -94,17 +94,18 @@ struct Routine {
   };
 
   /// The program and the kernels must outlive the routine.
-  Routine(const Program& program, const Grid& grid, const Kernels& kernels);
+  TileLoop(const Program& program, const Grid& grid, const Kernels& kernels);
 
   /// Whether `value`, read from `space`, has one element for each row.
   bool is_uniform(int value, Space space) const noexcept {
-    return values[value].uniform || (values[value].space != space && style == Fold::Style::rows);
+    return values[value].uniform ||
+           (values[value].space != space && style == ReducedAxes::Style::rows);
   }
   /// The bytes of scratch that one element of a tile keeps in the cache.
   std::int64_t bytes_per_element() const noexcept;
 
   const Kernels* kernels;
-  Fold::Style style;
+  ReducedAxes::Style style;
   /// The first are the program's steps, in order.
   std::vector<Value> values;
   std::vector<Slot> slots;
@@ -116,4 +117,4 @@ struct Routine {
   std::vector<int> prefetched;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -1,15 +1,14 @@
 #include "devices/cpu/tiles/pass.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 class TileRunner {
  public:
-  TileRunner(const Routine& routine, const Tiling& tiling, Carver& scratch,
-             BlockCache* cache) noexcept
-      : tiling_(tiling), worker_(routine, tiling.rows.piece, tiling.cols.piece, scratch, cache) {}
+  TileRunner(const TileLoop& loop, const Tiling& tiling, Arena& scratch, BlockCache* cache) noexcept
+      : tiling_(tiling), worker_(loop, tiling.rows.piece, tiling.cols.piece, scratch, cache) {}
 
-  bool run(Range tiles, Pace& pace) noexcept {
+  bool run(Range tiles, PollCounter& polls) noexcept {
     const std::int64_t across = tiling_.cols.count();
     Tile tile = {.rows = tiling_.rows[tiles.begin / across],
                  .cols = tiling_.cols[tiles.begin % across]};
@@ -17,7 +16,7 @@ class TileRunner {
       Tile next = {.rows = tile.rows, .cols = tiling_.cols.after(tile.cols)};
       if (next.cols.begin == 0) next.rows = tiling_.rows.after(tile.rows);
       worker_.run(tile, next);
-      if (pace.should_stop_after(tile.rows.count * tile.cols.count)) return false;
+      if (polls.should_stop_after(tile.rows.count * tile.cols.count)) return false;
       tile = next;
     }
     return true;
@@ -32,7 +31,7 @@ class TileRunner {
 
 void run_tiled(const Pass& pass) {
   const Tiling tiling(pass.program, pass.grid, pass.tile_elements);
-  pass.share_out<TileRunner>(tiling.rows.count() * tiling.cols.count(), pass.routine, tiling);
+  pass.share_out<TileRunner>(tiling.rows.count() * tiling.cols.count(), pass.loop, tiling);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

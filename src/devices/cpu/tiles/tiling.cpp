@@ -3,7 +3,7 @@
 #include <bit>
 #include <numeric>
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 /// Rows shorter than this waste too much of the vectors, and are run together instead.
@@ -38,24 +38,24 @@ Grid::Grid(const Program& program) {
   const std::size_t rank = program.extents.size();
   const Dims kept = axis_range(0, program.kept_rank());
   const Dims reduced = axis_range(program.kept_rank(), rank);
-  switch (program.fold.style) {
-    case Fold::Style::rows:
+  switch (program.reduced.style) {
+    case ReducedAxes::Style::rows:
       row_axes = kept;
       col_axes = reduced;
       break;
-    case Fold::Style::columns:
+    case ReducedAxes::Style::columns:
       row_axes = reduced;
       col_axes = kept;
       break;
-    case Fold::Style::streamed: {
-      const std::size_t batch_rank = program.kept_rank() - program.fold.inner_rank;
+    case ReducedAxes::Style::streamed: {
+      const std::size_t batch_rank = program.kept_rank() - program.reduced.inner_rank;
       row_axes = axis_range(0, batch_rank);
       Dims& taker = Streaming(program).is_narrow() ? col_axes : row_axes;
       for (const std::int64_t axis : reduced) taker.push_back(axis);
       for (const std::int64_t axis : axis_range(batch_rank, kept.size())) col_axes.push_back(axis);
       break;
     }
-    case Fold::Style::none:
+    case ReducedAxes::Style::none:
       if (rank < 2 || program.extents.back() < shortest_row) {
         col_axes = kept;
         break;
@@ -76,24 +76,24 @@ Tiling::Tiling(const Program& program, const Grid& grid, std::int64_t elements) 
   const Dims row_extents = select(program.extents, grid.row_axes);
   const Dims col_extents = select(program.extents, grid.col_axes);
   std::int64_t height = 1;
-  if (program.fold.style == Fold::Style::columns) height = product(row_extents);
+  if (program.reduced.style == ReducedAxes::Style::columns) height = product(row_extents);
   if (grid.crosswise) height = std::min(row_extents.back(), crosswise_rows);
-  const std::int64_t width = program.fold.style == Fold::Style::rows
+  const std::int64_t width = program.reduced.style == ReducedAxes::Style::rows
                                  ? product(col_extents)
                                  : whole_width(elements / height);
   cols = partition(col_extents, width, ceil_div(smallest_tile, height));
-  if (program.fold.style != Fold::Style::columns) {
+  if (program.reduced.style != ReducedAxes::Style::columns) {
     height = std::max<std::int64_t>(elements / cols.piece, 1);
   }
   rows = partition(row_extents, height, ceil_div(smallest_tile, cols.piece));
 }
 
-Streaming::Streaming(const Program& program) : length(product(program.fold.extents)) {
+Streaming::Streaming(const Program& program) : length(product(program.reduced.extents)) {
   constexpr std::int64_t most_partial_results = 256;
   constexpr std::int64_t nominal_width = 1024;
   constexpr std::int64_t least_chunk_elements = 65536;
   constexpr std::int64_t least_chunk_rows = 256;
-  const std::size_t batch_rank = program.kept_rank() - program.fold.inner_rank;
+  const std::size_t batch_rank = program.kept_rank() - program.reduced.inner_rank;
   for (std::size_t axis = 0; axis < program.kept_rank(); ++axis) {
     (axis < batch_rank ? batches : width) *= program.extents[axis];
   }
@@ -110,4 +110,4 @@ Streaming::Streaming(const Program& program) : length(product(program.fold.exten
   chunk_length = round_up(ceil_div(length, std::max<std::int64_t>(wanted_chunks, 1)), granule());
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -6,7 +6,7 @@
 #include "devices/cpu/tiles/window.hpp"
 #include "ir/program.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// A program's loop, seen as a matrix.
 struct Grid {
@@ -68,4 +68,4 @@ struct Streaming {
   std::int64_t chunks() const noexcept { return ceil_div(length, chunk_length); }
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -6,7 +6,7 @@
 
 #include "core/tuning.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 /// How many steps from `address`, up to `most`, start inside `block`.
@@ -19,7 +19,7 @@ std::int64_t steps_within(const BlockCache::Decoded& block, const std::byte* add
 
 /// Copies from a compressed operand, as much at a time as lies in one block.
 void decode_patch(Patch to, Patch from, std::int64_t rows, std::int64_t cols, CopyKernel copy,
-                  const Blocks& blocks, BlockCache& cache) {
+                  const CompressedBlocks& blocks, BlockCache& cache) {
   if (rows > 1 && from.row_stride != 0 && std::abs(from.row_stride) < std::abs(from.col_stride)) {
     std::swap(rows, cols);
     std::swap(to.row_stride, to.col_stride);
@@ -204,4 +204,4 @@ void Window::write_offsets(const Tile& tile, std::int64_t base, std::int64_t* ou
   }
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

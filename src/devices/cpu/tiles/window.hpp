@@ -6,7 +6,7 @@
 #include "devices/cpu/block_cache.hpp"
 #include "devices/cpu/kernels/kernels.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// A rectangle of the loop, seen as a matrix whose rows and columns are each a group of axes.
 struct Tile {
@@ -57,7 +57,7 @@ class Walk {
 /// One operand's memory, addressed by tiles.
 class Window {
  public:
-  Window(std::byte* data, std::int64_t item, Walk rows, Walk cols, const Blocks* blocks)
+  Window(std::byte* data, std::int64_t item, Walk rows, Walk cols, const CompressedBlocks* blocks)
       : data_(data), blocks_(blocks), item_(item), rows_(std::move(rows)), cols_(std::move(cols)) {}
 
   const Walk& rows() const noexcept { return rows_; }
@@ -109,10 +109,10 @@ class Window {
   void transfer(const Tile& tile, Patch buffer, const Move& move) const;
 
   std::byte* data_;
-  const Blocks* blocks_;
+  const CompressedBlocks* blocks_;
   std::int64_t item_;
   Walk rows_;
   Walk cols_;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

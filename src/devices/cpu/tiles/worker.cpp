@@ -5,64 +5,62 @@
 
 #include "core/tuning.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 namespace {
 
 constexpr Tile no_tile = {.rows = {0, 0}, .cols = {0, 0}};
 
 }  // namespace
 
-Worker::Worker(const Routine& routine, std::int64_t rows, std::int64_t cols, Carver& scratch,
+Worker::Worker(const TileLoop& loop, std::int64_t rows, std::int64_t cols, Arena& scratch,
                BlockCache* cache) noexcept
-    : routine_(routine),
+    : loop_(loop),
       cache_(cache),
-      prefetcher_(routine),
+      prefetcher_(loop),
       most_rows_(rows),
       most_cols_(cols),
-      slots_(scratch.take<std::byte*>(std::ssize(routine.slots))),
-      located_(scratch.take<Rows>(std::ssize(routine.values))),
-      held_(scratch.take<Tile>(std::ssize(routine.values))),
-      code_(scratch.take<Instruction>(std::ssize(routine.code))),
-      aimed_(scratch.take<bool>(std::ssize(routine.windows))),
-      column_scratch_(scratch.take(routine.style == Fold::Style::columns ? cols * 16 : 0)) {
-  for (std::size_t slot = 0; slot < routine.slots.size(); ++slot) {
-    std::byte* memory =
-        scratch.take(capacity(routine.slots[slot].space) * routine.slots[slot].item);
+      slots_(scratch.take<std::byte*>(std::ssize(loop.slots))),
+      located_(scratch.take<Rows>(std::ssize(loop.values))),
+      held_(scratch.take<Tile>(std::ssize(loop.values))),
+      code_(scratch.take<Instruction>(std::ssize(loop.code))),
+      aimed_(scratch.take<bool>(std::ssize(loop.windows))),
+      column_scratch_(scratch.take(loop.style == ReducedAxes::Style::columns ? cols * 16 : 0)) {
+  for (std::size_t slot = 0; slot < loop.slots.size(); ++slot) {
+    std::byte* memory = scratch.take(capacity(loop.slots[slot].space) * loop.slots[slot].item);
     if (!scratch.only_measures()) slots_[slot] = memory;
   }
   if (scratch.only_measures()) return;
-  for (std::size_t at = 0; at < routine.code.size(); ++at) {
-    code_[at] = {routine.code[at].opcode, routine.values[routine.code[at].value].local ? 0 : -1};
+  for (std::size_t at = 0; at < loop.code.size(); ++at) {
+    code_[at] = {loop.code[at].opcode, loop.values[loop.code[at].value].local ? 0 : -1};
   }
-  std::fill_n(held_, routine.values.size(), no_tile);
-  std::fill_n(aimed_, routine.windows.size(), false);
-  for (std::size_t value = 0; value < routine.values.size(); ++value) {
-    located_[value] = {.data = const_cast<std::byte*>(routine.values[value].fixed)};
+  std::fill_n(held_, loop.values.size(), no_tile);
+  std::fill_n(aimed_, loop.windows.size(), false);
+  for (std::size_t value = 0; value < loop.values.size(); ++value) {
+    located_[value] = {.data = const_cast<std::byte*>(loop.values[value].fixed)};
   }
 }
 
 std::int64_t Worker::capacity(Space space) const noexcept {
   if (space == Space::tile) return most_rows_ * most_cols_;
-  return routine_.style == Fold::Style::rows ? most_rows_ : most_cols_;
+  return loop_.style == ReducedAxes::Style::rows ? most_rows_ : most_cols_;
 }
 
 Rows Worker::slot_of(int value, std::int64_t cols) const noexcept {
-  return {.data = slots_[routine_.values[value].slot],
-          .stride = cols * routine_.values[value].item};
+  return {.data = slots_[loop_.values[value].slot], .stride = cols * loop_.values[value].item};
 }
 
 /// A value of the line has a single row, so its stride says how the tile's rows step along it.
 void Worker::place(int value, Rows rows) noexcept {
-  if (routine_.values[value].space == Space::line) {
-    rows.stride = routine_.style == Fold::Style::rows ? routine_.values[value].item : 0;
+  if (loop_.values[value].space == Space::line) {
+    rows.stride = loop_.style == ReducedAxes::Style::rows ? loop_.values[value].item : 0;
   }
   located_[value] = rows;
 }
 
 void Worker::resize(const Tile& tile) noexcept {
   cols_ = tile.cols.count;
-  for (int value = 0; value < std::ssize(routine_.values); ++value) {
-    if (routine_.values[value].slot >= 0) place(value, slot_of(value, cols_));
+  for (int value = 0; value < std::ssize(loop_.values); ++value) {
+    if (loop_.values[value].slot >= 0) place(value, slot_of(value, cols_));
   }
 }
 
@@ -70,18 +68,18 @@ void Worker::run(const Tile& tile, const Tile& next) noexcept {
   prefetcher_.aim(next);
   if (tile.cols.count != cols_) resize(tile);
   const Tile line = {.rows = {},
-                     .cols = routine_.style == Fold::Style::rows ? tile.rows : tile.cols};
-  for (const Call& call : routine_.calls) {
+                     .cols = loop_.style == ReducedAxes::Style::rows ? tile.rows : tile.cols};
+  for (const Call& call : loop_.calls) {
     const Tile& part = call.space == Space::line ? line : tile;
     switch (call.kind) {
       case Call::Kind::load: load(call, part); break;
       case Call::Kind::position:
-        routine_.windows[call.window].write_offsets(
+        loop_.windows[call.window].write_offsets(
             part, call.offset, reinterpret_cast<std::int64_t*>(located_[call.out].data),
-            *routine_.kernels);
+            *loop_.kernels);
         break;
       case Call::Kind::aim: {
-        const Rows destination = routine_.windows[call.window].locate(part);
+        const Rows destination = loop_.windows[call.window].locate(part);
         aimed_[call.window] = destination.data != nullptr;
         place(call.out, aimed_[call.window] ? destination : slot_of(call.out, cols_));
         break;
@@ -96,8 +94,8 @@ void Worker::run(const Tile& tile, const Tile& next) noexcept {
 }
 
 void Worker::load(const Call& call, const Tile& tile) noexcept {
-  const Routine::Value& value = routine_.values[call.out];
-  const Window& window = routine_.windows[call.window];
+  const TileLoop::Value& value = loop_.values[call.out];
+  const Window& window = loop_.windows[call.window];
   const Tile wanted = {.rows = tile.rows, .cols = value.uniform ? Range{} : tile.cols};
   Rows rows = value.in_block ? window.locate(wanted, *cache_) : window.locate(wanted);
   if (rows.data == nullptr) {
@@ -109,7 +107,7 @@ void Worker::load(const Call& call, const Tile& tile) noexcept {
         down.begin += wanted.rows.begin;
         across.begin += wanted.cols.begin;
         window.gather({down, across}, {to, rows.stride, value.item},
-                      routine_.kernels->copy(value.item), cache_);
+                      loop_.kernels->copy(value.item), cache_);
       };
       prefetcher_.in_pieces(wanted.rows.count, wanted.cols.count, call.cost, part, 512);
     }
@@ -118,8 +116,8 @@ void Worker::load(const Call& call, const Tile& tile) noexcept {
 }
 
 void Worker::expand(const Call& call, const Tile& tile) noexcept {
-  const Routine::Value& value = routine_.values[call.out];
-  const CopyKernel copy = routine_.kernels->copy(value.item);
+  const TileLoop::Value& value = loop_.values[call.out];
+  const CopyKernel copy = loop_.kernels->copy(value.item);
   const Patch to = {located_[call.out].data, located_[call.out].stride, value.item};
   const Patch from = {located_[call.args[0]].data, located_[call.args[0]].stride, 0};
   if (!value.keeps_slot) {
@@ -132,7 +130,7 @@ void Worker::expand(const Call& call, const Tile& tile) noexcept {
 /// Whether each row of `value` follows the last, so that the tile can be run as one long row.
 bool Worker::is_flat(int value, Space space, std::int64_t cols) const noexcept {
   const std::int64_t row_bytes =
-      routine_.is_uniform(value, space) ? 0 : cols * routine_.values[value].item;
+      loop_.is_uniform(value, space) ? 0 : cols * loop_.values[value].item;
   return located_[value].stride == row_bytes;
 }
 
@@ -150,7 +148,7 @@ void Worker::run_kernel(const Call& call, const Tile& tile) noexcept {
           const auto at = [&](int value) {
             if (value < 0) return static_cast<std::byte*>(nullptr);
             return located_[value].data + (row * located_[value].stride) +
-                   (across.begin * routine_.values[value].item);
+                   (across.begin * loop_.values[value].item);
           };
           call.kernel(at(call.out), at(call.args[0]), at(call.args[1]), at(call.args[2]),
                       across.count);
@@ -165,12 +163,12 @@ void Worker::run_machine(const Call& call, const Tile& tile) noexcept {
   const std::span code(code_ + call.code_begin, code_ + call.code_end);
   bool flat = rows > 1 && code.back().opcode != Opcode::end_sum;
   for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
-    const auto [opcode, value] = routine_.code[at];
+    const auto [opcode, value] = loop_.code[at];
     if (!reads_operand(opcode) && !writes_operand(opcode)) continue;
     code_[at].rows = located_[value];
     flat = flat && is_flat(value, call.space, cols);
   }
-  if (routine_.style == Fold::Style::streamed && code.back().opcode == Opcode::end_sum) {
+  if (loop_.style == ReducedAxes::Style::streamed && code.back().opcode == Opcode::end_sum) {
     return sum_runs(call, cols);
   }
   if (flat) cols *= std::exchange(rows, 1);
@@ -191,10 +189,10 @@ void Worker::run_machine(const Call& call, const Tile& tile) noexcept {
 /// Runs a machine on a tile of one row, as rows of `short_row_bytes` and then what is left.
 void Worker::sum_runs(const Call& call, std::int64_t count) noexcept {
   const std::span code(code_ + call.code_begin, code_ + call.code_end);
-  const std::int64_t item = routine_.values[call.out].item;
+  const std::int64_t item = loop_.values[call.out].item;
   const std::int64_t run = short_row_bytes / item;
   for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
-    code_[at].rows.stride = routine_.values[routine_.code[at].value].uniform ? 0 : short_row_bytes;
+    code_[at].rows.stride = loop_.values[loop_.code[at].value].uniform ? 0 : short_row_bytes;
   }
   code.back().rows.stride = item;
   prefetcher_.in_pieces(
@@ -210,7 +208,7 @@ void Worker::sum_runs(const Call& call, std::int64_t count) noexcept {
 
 void Worker::reduce_rows(const Call& call, Rows in, std::int64_t rows, std::int64_t cols) noexcept {
   const auto part = [&](Range down, Range /*across*/) {
-    call.reducer->each_row(located_[call.out].data + (down.begin * routine_.values[call.out].item),
+    call.reducer->each_row(located_[call.out].data + (down.begin * loop_.values[call.out].item),
                            {in.data + (down.begin * in.stride), in.stride}, down.count, cols);
   };
   prefetcher_.in_pieces(rows, cols, call.cost, part, cols, cols < 128 ? 16 : 1);
@@ -219,14 +217,14 @@ void Worker::reduce_rows(const Call& call, Rows in, std::int64_t rows, std::int6
 void Worker::reduce(const Call& call, const Tile& tile) noexcept {
   std::byte* out = located_[call.out].data;
   const Rows in = located_[call.args[0]];
-  if (routine_.style == Fold::Style::streamed) {
-    const std::int64_t item = routine_.values[call.out].item;
+  if (loop_.style == ReducedAxes::Style::streamed) {
+    const std::int64_t item = loop_.values[call.out].item;
     const std::int64_t runs = tile.cols.count * item / short_row_bytes;
     const std::int64_t rest = tile.cols.count % (short_row_bytes / item);
     reduce_rows(call, {in.data, short_row_bytes}, runs, short_row_bytes / item);
     if (rest != 0)
       call.reducer->each_row(out + (runs * item), {in.data + (runs * short_row_bytes)}, 1, rest);
-  } else if (routine_.style == Fold::Style::rows) {
+  } else if (loop_.style == ReducedAxes::Style::rows) {
     reduce_rows(call, in, tile.rows.count, tile.cols.count);
   } else {
     call.reducer->each_column(out, column_scratch_, in, tile.rows.count, tile.cols.count);
@@ -236,12 +234,12 @@ void Worker::reduce(const Call& call, const Tile& tile) noexcept {
 void Worker::store(const Call& call, const Tile& tile) noexcept {
   if (aimed_[call.window]) return;
   const int value = call.args[0];
-  const std::int64_t item = routine_.values[value].item;
+  const std::int64_t item = loop_.values[value].item;
   const Patch from = {located_[value].data, located_[value].stride,
-                      routine_.is_uniform(value, call.space) ? 0 : item};
-  const Window& window = routine_.windows[call.window];
+                      loop_.is_uniform(value, call.space) ? 0 : item};
+  const Window& window = loop_.windows[call.window];
   const Rows to = call.streams && from.col_stride != 0 ? window.locate(tile) : Rows{};
-  if (to.data == nullptr) return window.scatter(tile, from, routine_.kernels->copy(item));
+  if (to.data == nullptr) return window.scatter(tile, from, loop_.kernels->copy(item));
   std::int64_t rows = tile.rows.count;
   std::int64_t cols = tile.cols.count;
   if (to.stride == cols * item && from.row_stride == to.stride) cols *= std::exchange(rows, 1);
@@ -254,11 +252,11 @@ void Worker::store(const Call& call, const Tile& tile) noexcept {
   const auto part = [&](Range down, Range across) {
     const std::int64_t first = (lead + across.begin) * item;
     for (std::int64_t row = down.begin; row < down.begin + down.count; ++row) {
-      routine_.kernels->stream(to.data + (row * to.stride) + first,
-                               from.data + (row * from.row_stride) + first, across.count * item);
+      loop_.kernels->stream(to.data + (row * to.stride) + first,
+                            from.data + (row * from.row_stride) + first, across.count * item);
     }
   };
   if (cols > lead) prefetcher_.in_pieces(rows, cols - lead, call.cost, part, rows > 1 ? cols : 128);
 }
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

@@ -7,13 +7,13 @@
 #include "devices/cpu/tiles/prefetcher.hpp"
 #include "devices/cpu/tiles/tile_loop.hpp"
 
-namespace ndfuse::backend::cpu {
+namespace ndfuse::devices::cpu {
 
 /// Hands out consecutive pieces of a buffer, each on its own cache lines. With no buffer, it only
 /// measures.
-class Carver {
+class Arena {
  public:
-  explicit Carver(std::byte* buffer = nullptr) noexcept : buffer_(buffer) {}
+  explicit Arena(std::byte* buffer = nullptr) noexcept : buffer_(buffer) {}
 
   template <class T = std::byte>
   T* take(std::int64_t count) noexcept {
@@ -35,7 +35,7 @@ class Carver {
 class Worker {
  public:
   /// No tile may have more than `rows` or `cols`.
-  Worker(const Routine& routine, std::int64_t rows, std::int64_t cols, Carver& scratch,
+  Worker(const TileLoop& loop, std::int64_t rows, std::int64_t cols, Arena& scratch,
          BlockCache* cache) noexcept;
 
   /// `next` is the tile that is likely to follow.
@@ -45,7 +45,7 @@ class Worker {
   Prefetcher& prefetcher() noexcept { return prefetcher_; }
 
  private:
-  using Call = Routine::Call;
+  using Call = TileLoop::Call;
 
   std::int64_t capacity(Space space) const noexcept;
   Rows slot_of(int value, std::int64_t cols) const noexcept;
@@ -62,7 +62,7 @@ class Worker {
   void reduce(const Call& call, const Tile& tile) noexcept;
   void store(const Call& call, const Tile& tile) noexcept;
 
-  const Routine& routine_;
+  const TileLoop& loop_;
   BlockCache* cache_;
   Prefetcher prefetcher_;
   std::int64_t most_rows_;
@@ -78,4 +78,4 @@ class Worker {
   std::int64_t cols_ = 0;
 };
 
-}  // namespace ndfuse::backend::cpu
+}  // namespace ndfuse::devices::cpu

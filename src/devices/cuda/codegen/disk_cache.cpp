@@ -14,7 +14,7 @@
 #include "core/text.hpp"
 #include "core/variables.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 namespace fs = std::filesystem;
@@ -98,4 +98,4 @@ void DiskCache::evict() const {
   }
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

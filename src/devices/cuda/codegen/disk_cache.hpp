@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 /// Compiled kernels, shared between processes. It only saves time: an entry that is missing or
 /// damaged, or a folder that cannot be written, is no error.
@@ -30,4 +30,4 @@ class DiskCache {
   std::int64_t capacity_;
 };
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

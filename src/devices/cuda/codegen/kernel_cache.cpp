@@ -8,7 +8,7 @@
 #include "devices/cuda/codegen/disk_cache.hpp"
 #include "devices/cuda/codegen/source.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 constexpr auto headers = std::to_array<Header>({
@@ -83,4 +83,4 @@ std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const KernelKey& wanted,
   return kernels;
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

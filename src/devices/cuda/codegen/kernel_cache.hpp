@@ -9,7 +9,7 @@
 #include "devices/cuda/codegen/nvrtc.hpp"
 #include "devices/cuda/driver/module.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 /// A fused pass, or the text of a job's step.
 using KernelKey = std::variant<Form, std::string>;
@@ -30,4 +30,4 @@ std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const KernelKey& wanted,
 /// Compiles generated text afresh.
 Compiled compile_generated(const std::string& source, std::string_view architecture);
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

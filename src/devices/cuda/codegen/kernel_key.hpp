@@ -7,7 +7,7 @@
 
 #include "ir/program.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 /// How an operand steps along the loop's last axis.
 enum class Pace : std::uint8_t { still, adjacent, strided };
@@ -53,4 +53,4 @@ struct Form {
   friend auto operator<=>(const Form&, const Form&) = default;
 };
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

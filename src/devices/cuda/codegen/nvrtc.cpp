@@ -8,7 +8,7 @@
 #include "devices/cuda/driver/library.hpp"
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 std::string describe(int status);
@@ -93,4 +93,4 @@ std::string compiler_version() {
   return text(major, '.', minor);
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 struct Header {
   const char* name;
@@ -28,4 +28,4 @@ Compiled compile(const std::string& source, std::string_view architecture,
 /// Such as "13.0".
 std::string compiler_version();
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -8,10 +8,10 @@
 #include "core/tuning.hpp"
 #include "devices/cuda/kernels/sizes.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
-using device::block_threads;
+using kernels::block_threads;
 
 template <class T>
 Cell cell_of(T value) {
@@ -42,8 +42,8 @@ std::int64_t reach(const Dims& extents, const Strides& strides) {
 
 Schedule::Schedule(Program given) : program_(std::move(given)) {
   program_.collapse_kept_axes();
-  if (program_.fold.style == Fold::Style::none) arrange_elementwise();
-  else arrange_fold();
+  if (program_.reduced.style == ReducedAxes::Style::none) arrange_elementwise();
+  else arrange_reduction();
   fill_form();
 }
 
@@ -74,20 +74,20 @@ void Schedule::arrange_elementwise() {
 }
 
 // This fixes the order of the arithmetic, so it looks at the fold and the number of results alone.
-void Schedule::arrange_fold() {
+void Schedule::arrange_reduction() {
   constexpr std::int64_t elements_per_thread = 16;
   constexpr std::int64_t threads_that_fill_a_gpu = std::int64_t{1} << 18U;
-  const Fold& fold = program_.fold;
-  length_ = product(fold.extents);
+  const ReducedAxes& reduced = program_.reduced;
+  length_ = product(reduced.extents);
   results_ = product(program_.extents) / length_;
-  form_.pack = device::fold_pack;
-  form_.style = fold.is_resident() ? Form::Style::resident : Form::Style::streamed;
+  form_.pack = kernels::reduction_pack;
+  form_.style = reduced.is_resident() ? Form::Style::resident : Form::Style::streamed;
 
   // Neighbouring threads should read neighbouring elements, be those along the fold or across it.
-  const bool across = fold.style == Fold::Style::columns ||
-                      (fold.inner_rank > 0 && results_ >= device::warp_threads);
+  const bool across = reduced.style == ReducedAxes::Style::columns ||
+                      (reduced.inner_rank > 0 && results_ >= kernels::warp_threads);
   if (!across) lane_bits_ = lane_bits_for(length_, elements_per_thread);
-  if (fold.is_resident()) return;
+  if (reduced.is_resident()) return;
   const std::int64_t most_chunks =
       std::max<std::int64_t>((length_ / elements_per_thread / 2) >> lane_bits_, 1);
   chunks_ =
@@ -95,8 +95,8 @@ void Schedule::arrange_fold() {
 }
 
 void Schedule::fill_form() {
-  const bool folds = form_.style != Form::Style::elementwise;
-  if (folds) program_.collapse_reduced_axes();
+  const bool reduces = form_.style != Form::Style::elementwise;
+  if (reduces) program_.collapse_reduced_axes();
   form_.kept_rank = static_cast<int>(program_.kept_rank());
   form_.rank = static_cast<int>(program_.extents.size());
   form_.wide = product(program_.extents) > tuning.narrow_index_limit;
@@ -110,7 +110,7 @@ void Schedule::fill_form() {
                          Pace::still, true,       step.args};
     if (step.has_strides()) {
       value.pace = pace_of(step.strides);
-      value.per_result = folds && program_.ignores_fold(step.strides);
+      value.per_result = reduces && program_.is_per_result(step.strides);
     }
     for (const int arg : step.args) {
       if (arg >= 0 && step.kind != Step::Kind::reduce && !form_.values[arg].per_result)
@@ -120,13 +120,13 @@ void Schedule::fill_form() {
   }
   for (const Store& store : program_.stores) {
     form_.outputs.push_back(
-        {store.step, pace_of(store.strides), folds && program_.ignores_fold(store.strides)});
+        {store.step, pace_of(store.strides), reduces && program_.is_per_result(store.strides)});
   }
 }
 
 std::int64_t Schedule::partial_bytes(const Step& reduce) const noexcept {
   return chunks_ * results_ *
-         device::reducer_bytes(static_cast<int>(itemsize(program_.operand_dtype(reduce))));
+         kernels::reducer_bytes(static_cast<int>(itemsize(program_.operand_dtype(reduce))));
 }
 
 std::int64_t Schedule::scratch_bytes() const noexcept {
@@ -197,4 +197,4 @@ std::string Schedule::describe() const {
   return text("teams of ", 1 << lane_bits_, ", chunks ", chunks_, ", ", common);
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

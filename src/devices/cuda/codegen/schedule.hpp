@@ -4,7 +4,7 @@
 
 #include "devices/cuda/codegen/kernel_key.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 /// A program as kernel launches.
 class Schedule {
@@ -28,7 +28,7 @@ class Schedule {
 
  private:
   void arrange_elementwise();
-  void arrange_fold();
+  void arrange_reduction();
   void fill_form();
   std::int64_t partial_bytes(const Step& reduce) const noexcept;
   Launch launch(std::int64_t threads, std::initializer_list<std::int64_t> geometry,
@@ -48,4 +48,4 @@ class Schedule {
   int lane_bits_ = 0;
 };
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

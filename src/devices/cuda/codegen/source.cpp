@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 using Kind = Step::Kind;
@@ -45,11 +45,11 @@ class Writer {
   std::string write() {
     line(R"(#include "devices/cuda/kernels/prelude.hpp")");
     line("using namespace ndfuse;");
-    line("using namespace ndfuse::device;");
+    line("using namespace ndfuse::kernels;");
     line("using Index = ", form_.wide ? "std::int64_t;" : "int;");
     line("constexpr int pack = ", form_.pack, ';');
     if (form_.style == Form::Style::elementwise) write_elementwise();
-    else write_fold();
+    else write_reduction();
     if (form_.style == Form::Style::streamed) write_finish();
     return std::move(out_);
   }
@@ -285,7 +285,7 @@ class Writer {
 
   /// A reduction that needs another's result takes another sweep, which finds its row in the cache.
   /// Elements are stored in the last one.
-  void write_fold() {
+  void write_reduction() {
     open_teams("pass", "chunks");
     define_per_result(0);
     int sweeps = std::max(std::ranges::max(stages_), 1);
@@ -351,7 +351,7 @@ std::string job_source(std::string_view function, DType dtype) {
   return text(R"(#include "devices/cuda/kernels/grid.hpp"
 #include "devices/cuda/kernels/jobs.hpp"
 using namespace ndfuse;
-using namespace ndfuse::device;
+using namespace ndfuse::kernels;
 extern "C" __global__ void __launch_bounds__(block_threads) pass(
     std::int64_t threads, void* out, const void* first, const void* second, std::int64_t length,
     std::int64_t inner, std::int64_t option) {
@@ -361,4 +361,4 @@ extern "C" __global__ void __launch_bounds__(block_threads) pass(
               function, '<', type_of(dtype), ">(i, arguments);\n}\n");
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

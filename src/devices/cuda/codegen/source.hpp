@@ -4,12 +4,12 @@
 
 #include "devices/cuda/codegen/kernel_key.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 /// The CUDA C++ of a form: a kernel named "pass", and if it is streamed, another named "finish".
 std::string kernel_source(const Form& form);
 
-/// A kernel named "pass" that runs a function of device/jobs.hpp on each thread.
+/// A kernel named "pass" that runs a function of kernels/jobs.hpp on each thread.
 std::string job_source(std::string_view function, DType dtype);
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -1,7 +1,7 @@
 // Jobs as calls of cuBLAS's 64-bit forms.
 #include "devices/cuda/dense/routines.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 /// Aligned as cuBLAS's complex numbers are.
@@ -119,4 +119,4 @@ void queue_blas(Session& session, const DenseJob& job) {
   for (std::int64_t i = 0; i < job.batch; ++i) call.queue(job.only(i));
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -1,7 +1,7 @@
 #include "devices/cuda/backend.hpp"
 #include "devices/cuda/dense/routines.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 static_assert(static_cast<int>(Side::Right) == CUBLAS_SIDE_RIGHT &&
               static_cast<int>(Uplo::Upper) == CUBLAS_FILL_MODE_UPPER &&
@@ -29,4 +29,4 @@ void run_dense(const DenseJob& job, const Execution& execution) {
   }
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

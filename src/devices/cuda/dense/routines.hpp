@@ -2,7 +2,7 @@
 
 #include "devices/cuda/driver/session.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 using Routine = DenseJob::Routine;
 
@@ -16,7 +16,7 @@ inline cublasDiagType_t option(Diag diag) { return static_cast<cublasDiagType_t>
 void queue_blas(Session& session, const DenseJob& job);
 void queue_solver(Session& session, const DenseJob& job);
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda
 
 /// Calls the first function for single precision, and the second for double.
 #define NDFUSE_CALL_BY_PRECISION(library, dtype, single, twice, ...)       \

@@ -3,7 +3,7 @@
 #include "devices/cuda/dense/routines.hpp"
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
@@ -255,4 +255,4 @@ void queue_solver(Session& session, const DenseJob& job) {
   }
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -2,7 +2,7 @@
 
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 std::string describe(int status) {
@@ -30,4 +30,4 @@ Current::~Current() {
   clean_up([&] { NDFUSE_CALL(driver, cuCtxPopCurrent, &popped); });
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

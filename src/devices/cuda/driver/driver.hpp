@@ -6,7 +6,7 @@
 
 #include "devices/cuda/driver/library.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 extern constinit Library driver;
 
@@ -24,4 +24,4 @@ class Current {
   ~Current();
 };
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

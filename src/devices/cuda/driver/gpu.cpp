@@ -6,7 +6,7 @@
 #include "core/fork.hpp"
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 constinit std::mutex opening;
@@ -90,4 +90,4 @@ void Gpu::require_own(const void* address) {
     fail<DeviceError>("wrap: the pointer is not to memory of ", device());
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -10,7 +10,7 @@
 #include "core/memory.hpp"
 #include "devices/cuda/driver/driver.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 /// One order of work. It runs on `own`, or for a time on a stream of the application's. It is never
 /// destroyed, but serves one context after another, so memory can always refer to it.
@@ -113,4 +113,4 @@ class Gpu final : public MemorySource {
   std::vector<Stream*> idle_streams_;
 };
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -3,7 +3,7 @@
 
 #include "devices/cuda/driver/gpu.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 Allocation::~Allocation() {
   if (address != nullptr) clean_up([&] { gpu.release(*this); });
@@ -81,4 +81,4 @@ void Gpu::trim() {
   shrink_pool(0);
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

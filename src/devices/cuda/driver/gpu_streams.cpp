@@ -3,7 +3,7 @@
 
 #include "devices/cuda/driver/gpu.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 /// A context's streams, each under its GPU's lock.
 struct Gpu::Streams final : Attachment {
@@ -111,4 +111,4 @@ void Gpu::Turn::hand_over(DeviceMemory* memory, CUstream other) {
     gpu_.order(user->handle, other);
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -10,7 +10,7 @@
 #include "core/variables.hpp"
 #include "ndfuse/error.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 constinit std::atomic<bool> driver_used = false;
@@ -58,4 +58,4 @@ std::string detail::describe_address(std::uintptr_t address) {
   return std::format("{:#x}", address);
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -11,7 +11,7 @@
 
 // The one way in which NVIDIA's libraries are opened and called. Only their headers are needed to
 // build: each library is opened by its first call.
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 class Library {
  public:
@@ -102,7 +102,7 @@ struct Entry<Result(Parameters...)> {
 };
 
 }  // namespace detail
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda
 
 #define NDFUSE_QUOTE(name) #name
 
@@ -111,7 +111,7 @@ struct Entry<Result(Parameters...)> {
 // NOLINTBEGIN(bugprone-macro-parentheses): it is a call
 #define NDFUSE_TRY(library, function, ...)                                                \
   []() -> auto& {                                                                         \
-    static constinit ::ndfuse::backend::cuda::detail::Entry<decltype(function)> entry = { \
+    static constinit ::ndfuse::devices::cuda::detail::Entry<decltype(function)> entry = { \
         NDFUSE_QUOTE(function)};                                                          \
     return entry;                                                                         \
   }()(library __VA_OPT__(, ) __VA_ARGS__)

@@ -1,6 +1,6 @@
 #include "devices/cuda/driver/module.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 LoadedModule::~LoadedModule() {
   if (module_ == nullptr) return;
@@ -38,4 +38,4 @@ void launch(const Gpu::Turn& turn, CUfunction function, const Geometry& geometry
               block[2], shared_bytes, turn.stream(), arguments.data(), nullptr);
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

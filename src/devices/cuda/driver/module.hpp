@@ -6,7 +6,7 @@
 
 #include "devices/cuda/driver/gpu.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 /// Code loaded on a GPU.
 class LoadedModule {
@@ -40,4 +40,4 @@ struct Geometry {
 void launch(const Gpu::Turn& turn, CUfunction function, const Geometry& geometry,
             std::span<void*> arguments);
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

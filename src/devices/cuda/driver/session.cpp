@@ -3,7 +3,7 @@
 #include "core/fork.hpp"
 #include "devices/cuda/backend.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 std::string describe_blas(int status) {
@@ -130,4 +130,4 @@ cudaDataType data_type_of(DType dtype) noexcept {
   return types[index_of(dtype) - index_of(float16)];
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -10,7 +10,7 @@
 #include "ir/backend.hpp"
 #include "ir/dense_job.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 extern constinit Library cublas;
 extern constinit Library cusolver;
@@ -68,4 +68,4 @@ class Session {
 
 cudaDataType data_type_of(DType dtype) noexcept;
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -5,7 +5,7 @@
 
 #include "core/fork.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 constexpr std::int64_t piece_bytes = std::int64_t{2} << 20U;
@@ -139,4 +139,4 @@ void trim_staging() {
   freed_after_the_lock.swap(*idle);
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

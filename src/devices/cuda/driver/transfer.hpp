@@ -3,7 +3,7 @@
 #include "devices/cuda/driver/gpu.hpp"
 
 // Copies between devices. Each has finished when it returns.
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 
 /// An address on a GPU, and the allocation that it is in if that is ours.
 struct Place {
@@ -18,4 +18,4 @@ void copy_between(Gpu& target, Place to, Gpu& source, Place from, std::int64_t b
 /// Frees the pinned buffers that are not in use.
 void trim_staging();
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -8,7 +8,7 @@
 
 #include "core/fork.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 std::string describe(int status) {
@@ -123,4 +123,4 @@ void run_fft(Gpu& gpu, const Job& job, ContextState& payer) {
   }
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -1,4 +1,4 @@
-// Jobs as sequences of the steps in device/jobs.hpp.
+// Jobs as sequences of the steps in kernels/jobs.hpp.
 #include "core/tuning.hpp"
 #include "devices/cuda/backend.hpp"
 #include "devices/cuda/codegen/kernel_cache.hpp"
@@ -6,7 +6,7 @@
 #include "devices/cuda/jobs/fft.hpp"
 #include "devices/cuda/kernels/sizes.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 using Kind = Job::Kind;
@@ -72,7 +72,7 @@ class Runner {
 
   Buffer sorted(Operand values, DType dtype, std::int64_t rows, std::int64_t length,
                 std::int64_t descending) {
-    Buffer records(payer_, rows * length * device::record_bytes, gpu_);
+    Buffer records(payer_, rows * length * kernels::record_bytes, gpu_);
     Buffer spare(payer_, records.bytes(), gpu_);
     step("make_record", dtype, rows * length, {operand_of(records), values},
          {length, 1, descending});
@@ -86,7 +86,7 @@ class Runner {
 
   /// `out` may be `first`.
   void scan(const Job& job) {
-    const std::int64_t chunks = ceil_div(job.length, device::scan_chunk);
+    const std::int64_t chunks = ceil_div(job.length, kernels::scan_chunk);
     const std::int64_t threads = job.outer * chunks * job.inner;
     const std::array<std::int64_t, 3> numbers = {job.length, job.inner,
                                                  job.kind == Kind::cumulative_prod ? 1 : 0};
@@ -118,9 +118,9 @@ void run_step(Gpu& gpu, std::string_view function, DType dtype, std::int64_t thr
     arguments[4 + i] = &numbers[i];
   }
   turn.will_write(operands[0].memory);
-  const auto blocks =
-      static_cast<unsigned>(std::min(ceil_div(threads, device::block_threads), tuning.most_blocks));
-  launch(turn, kernels->pass, {.grid = {blocks, 1, 1}, .block = {device::block_threads, 1, 1}},
+  const auto blocks = static_cast<unsigned>(
+      std::min(ceil_div(threads, kernels::block_threads), tuning.most_blocks));
+  launch(turn, kernels->pass, {.grid = {blocks, 1, 1}, .block = {kernels::block_threads, 1, 1}},
          arguments);
 }
 
@@ -132,4 +132,4 @@ void run_job(const Job& job, const Execution& execution) {
   gpu.wait(stream);
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

@@ -5,7 +5,7 @@
 #include "devices/cuda/kernels/sizes.hpp"
 
 // From a thread's number to its part of the loop.
-namespace ndfuse::device {
+namespace ndfuse::kernels {
 
 template <class Index>
 __forceinline__ Index block_start() {
@@ -66,4 +66,4 @@ struct Team {
   bool is_idle;
 };
 
-}  // namespace ndfuse::device
+}  // namespace ndfuse::kernels

@@ -4,7 +4,7 @@
 #include "elementwise/scalar/ordering.hpp"
 
 // The steps of jobs. Each is the work of thread `i`, and no thread waits for another.
-namespace ndfuse::device {
+namespace ndfuse::kernels {
 
 namespace scalar = ops::scalar;
 using std::int64_t;
@@ -171,4 +171,4 @@ void compress(int64_t i, const Arguments& a) {
   else a.result<T>(place) = a.value<T>(i);
 }
 
-}  // namespace ndfuse::device
+}  // namespace ndfuse::kernels

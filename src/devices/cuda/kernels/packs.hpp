@@ -3,7 +3,7 @@
 #include <cstdint>
 
 // A thread works on a few adjacent elements at a time, so that it can move them in one access.
-namespace ndfuse::device {
+namespace ndfuse::kernels {
 
 template <class T, int size>
 struct alignas(sizeof(T) * size < 16 ? sizeof(T) * size : 16) Pack {
@@ -46,4 +46,4 @@ __forceinline__ void store_adjacent(T* first, int count, const Pack<T, size>& pa
   else store_strided(first, 1, count, pack);
 }
 
-}  // namespace ndfuse::device
+}  // namespace ndfuse::kernels

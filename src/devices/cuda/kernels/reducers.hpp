@@ -6,12 +6,12 @@
 
 // Reductions in progress. Each starts empty, takes the first `count` elements of packs that start
 // at `position`, and merges with another. No atomics are used, so every run gives the same bits.
-namespace ndfuse::device {
+namespace ndfuse::kernels {
 
 namespace scalar = ops::scalar;
 
 template <class T>
-using Terms = Pack<T, fold_pack>;
+using Terms = Pack<T, reduction_pack>;
 
 /// Its error does not grow with the length: float runs in double, and double keeps the rounding
 /// error of each addition.
@@ -55,7 +55,7 @@ struct ComplexSum {
     Terms<Part> reals;
     Terms<Part> imags;
 #pragma unroll
-    for (int e = 0; e < fold_pack; ++e) {
+    for (int e = 0; e < reduction_pack; ++e) {
       reals.at[e] = terms.at[e].real();
       imags.at[e] = terms.at[e].imag();
     }
@@ -77,7 +77,7 @@ template <class T, T (*combine)(T, T)>
 struct Running {
   __forceinline__ void take(const Terms<T>& terms, int count, std::int64_t /*position*/) {
 #pragma unroll
-    for (int e = 0; e < fold_pack; ++e) merge({terms.at[e], e < count ? 1 : 0});
+    for (int e = 0; e < reduction_pack; ++e) merge({terms.at[e], e < count ? 1 : 0});
   }
   __forceinline__ void merge(const Running& other) {
     if (other.filled == 0) return;
@@ -98,7 +98,7 @@ struct Position {
   }
   __forceinline__ void take(const Terms<T>& terms, int count, std::int64_t first) {
 #pragma unroll
-    for (int e = 0; e < fold_pack; ++e) {
+    for (int e = 0; e < reduction_pack; ++e) {
       if (e < count && (position < 0 || beats(terms.at[e], value)))
         *this = {terms.at[e], first + e};
     }
@@ -149,4 +149,4 @@ __forceinline__ void merge_team(Reducer& mine, int team_size) {
   __syncthreads();
 }
 
-}  // namespace ndfuse::device
+}  // namespace ndfuse::kernels

@@ -1,14 +1,14 @@
 #pragma once
 
 // What the kernels and the host code that launches them agree on.
-namespace ndfuse::device {
+namespace ndfuse::kernels {
 
 inline constexpr int block_threads = 256;
 inline constexpr int warp_threads = 32;
 
 /// The adjacent elements that a thread of a reduction takes at a time. It is part of the order of
 /// summation, so it cannot depend on what else is in the pass.
-inline constexpr int fold_pack = 4;
+inline constexpr int reduction_pack = 4;
 
 /// The elements of a lane that one thread of a scan takes.
 inline constexpr int scan_chunk = 32;
@@ -19,4 +19,4 @@ inline constexpr int record_bytes = 16;
 /// The room for a reduction in progress over elements of `item` bytes.
 constexpr int reducer_bytes(int item) { return item > 8 ? 32 : 16; }
 
-}  // namespace ndfuse::device
+}  // namespace ndfuse::kernels

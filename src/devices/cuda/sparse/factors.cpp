@@ -10,7 +10,7 @@
 #include "devices/cuda/driver/session.hpp"
 #include "devices/cuda/driver/transfer.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 using Operand = Job::Operand;
@@ -245,4 +245,4 @@ std::unique_ptr<SparseFactors> make_refactoring(Device device, const Csr& matrix
   return refactoring;
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda

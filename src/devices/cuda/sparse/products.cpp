@@ -3,7 +3,7 @@
 #include "devices/cuda/driver/session.hpp"
 #include "elementwise/kernel.hpp"
 
-namespace ndfuse::backend::cuda {
+namespace ndfuse::devices::cuda {
 namespace {
 
 constexpr cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
@@ -119,4 +119,4 @@ void run_sparse(const SparseJob& job, const Execution& execution) {
   if (job.touches_exposed || execution.governor.waits_for_gpu()) session.wait();
 }
 
-}  // namespace ndfuse::backend::cuda
+}  // namespace ndfuse::devices::cuda
