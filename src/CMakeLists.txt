@@ -19,8 +19,8 @@ include(devices/cuda/codegen/embed_headers.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 
-file(GLOB_RECURSE cuda_sources devices/cuda/*.cpp functions/cuda_api/*.cpp functions/control/*.cpp)
-list(APPEND cuda_sources devices/launch.cpp devices/memory.cpp)
+file(GLOB_RECURSE cuda_sources devices/cuda/*.cpp functions/cuda_api/*.cpp)
+list(APPEND cuda_sources devices/environment.cpp devices/launch.cpp devices/memory.cpp)
 
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(ndfuse_objects OBJECT ${sources})

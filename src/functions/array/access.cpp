@@ -5,7 +5,6 @@
 
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"
-#include "functions/array/loan.hpp"
 #include "graph/record.hpp"
 #include "graph/write.hpp"
 #include "ndfuse/error.hpp"
@@ -13,6 +12,7 @@
 #include "ndfuse/reduction.hpp"
 #include "primitives/array_state.hpp"
 #include "primitives/invoke.hpp"
+#include "primitives/memory.hpp"
 
 namespace ndfuse {
 namespace {

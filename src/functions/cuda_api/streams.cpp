@@ -1,10 +1,10 @@
 #include "functions/cuda_api/streams.hpp"
 
-#include "functions/array/loan.hpp"
 #include "ndfuse/cuda.hpp"
 #include "ndfuse/error.hpp"
 #include "primitives/array_state.hpp"
 #include "primitives/invoke.hpp"
+#include "primitives/memory.hpp"
 
 namespace ndfuse::cuda {
 namespace {
