@@ -1,3 +1,5 @@
+// The enumerations that BLAS routines take. Their values are fixed, and are those of cuBLAS.
+
 #pragma once
 
 #include <cstdint>
@@ -5,21 +7,26 @@
 
 #include "ndfuse/export.hpp"
 
-// The values are fixed, and are those of cuBLAS.
 namespace ndfuse::blas {
 
-/// Where the symmetric or triangular matrix stands in a product.
+/// The side of a product on which the symmetric or triangular matrix stands.
 enum class Side : std::uint8_t { Left, Right };
-/// The triangle that holds a matrix, as it is indexed. The other is neither used nor changed.
+/// The triangle that holds a matrix, by row and column index, whatever the order in memory. The
+/// other triangle is neither read nor changed.
 enum class Uplo : std::uint8_t { Lower, Upper };
+/// What `op(a)` means in a routine: `a` itself, its transpose, or its conjugate transpose.
 enum class Transpose : std::uint8_t { NoTrans, Trans, ConjTrans };
-/// With `Unit`, the diagonal is taken to be ones, and is neither used nor changed.
+/// Whether a triangular matrix has a unit diagonal. With `Unit`, the diagonal is taken to be ones,
+/// and is neither read nor changed.
 enum class Diag : std::uint8_t { NonUnit, Unit };
 
-/// The enumerator's name. Any other value is an `ArgumentError`.
+/// Returns "Left" or "Right". An invalid value throws `ArgumentError`.
 NDFUSE_API std::string to_string(Side side);
+/// Returns "Lower" or "Upper". An invalid value throws `ArgumentError`.
 NDFUSE_API std::string to_string(Uplo uplo);
+/// Returns "NoTrans", "Trans" or "ConjTrans". An invalid value throws `ArgumentError`.
 NDFUSE_API std::string to_string(Transpose transpose);
+/// Returns "NonUnit" or "Unit". An invalid value throws `ArgumentError`.
 NDFUSE_API std::string to_string(Diag diag);
 
 }  // namespace ndfuse::blas

@@ -1,3 +1,5 @@
+// GPUs, their streams, and compiling and launching the application's own CUDA kernels.
+
 #pragma once
 
 #include <array>
@@ -12,65 +14,86 @@
 #include "ndfuse/context.hpp"
 #include "ndfuse/jit_options.hpp"
 
-// GPUs, their streams, and the application's own kernels. Where a device is optional, the default
-// is the context's if that is a GPU, and otherwise the first GPU.
+// Where a device is optional, the default GPU is used: the context's default device if that is a
+// GPU, and otherwise the first GPU.
 namespace ndfuse::cuda {
 
-/// 0 if there is no driver.
+/// Returns the number of GPUs, which is 0 if there is no CUDA driver.
 NDFUSE_API int device_count();
+/// Returns the product name of a GPU. Throws `DeviceError` if there is no such GPU.
 NDFUSE_API std::string device_name(std::optional<Device> device = std::nullopt);
-/// Such as "sm_90".
+/// Returns the architecture of a GPU, such as "sm_90". Throws `DeviceError` if there is no such
+/// GPU.
 NDFUSE_API std::string architecture(std::optional<Device> device = std::nullopt);
 
-/// Waits for all work that is queued on the device. It computes no pending array.
+/// Waits for all work that is queued on a GPU. It does not compute pending arrays; `eval` does.
+/// Throws `DeviceError` if there is no such GPU.
 NDFUSE_API void synchronize(std::optional<Device> device = std::nullopt);
 
 /// A `CUstream` or `cudaStream_t` as a number. 0 and 1 are the legacy default stream.
 using StreamHandle = std::uintptr_t;
 
-/// The stream on which this thread's context queues its work.
+/// Returns the stream on which this thread's context queues its work for a GPU. Throws
+/// `DeviceError` if there is no such GPU.
 NDFUSE_API StreamHandle stream(std::optional<Device> device = std::nullopt);
 
-/// Has this thread's context queue its work on the application's stream, after what it has queued
-/// so far; or with none, on its own again. Do that before the stream is destroyed.
+/// Makes this thread's context queue its work on the application's `stream`, after the work already
+/// queued. Pass `none` to return to the context's own stream, and do so before destroying yours.
+/// CUDA's per-thread stream throws `ArgumentError`.
 NDFUSE_API void set_stream(std::optional<StreamHandle> stream,
                            std::optional<Device> device = std::nullopt);
 
-/// `ndfuse::borrow` for use on `stream`, which waits for the array's work in place of the host.
-/// With no stream, nothing waits.
+/// Returns the device address of `x`, as `ndfuse::borrow` does, but makes `stream` wait for the
+/// array's work instead of the host. With no stream, nothing waits. Throws `DeviceError` unless `x`
+/// is on a GPU.
 NDFUSE_API std::shared_ptr<void> borrow_on(const Array& x, Access access,
                                            std::optional<StreamHandle> stream);
 
+/// Options of `compile`.
 struct CompileOptions {
-  /// Such as "sm_90", which needs no GPU. The default is that of the default GPU.
+  /// The architecture to compile for, such as "sm_90". If it is given, no GPU is needed. The
+  /// default is that of the default GPU.
   std::optional<std::string> architecture = std::nullopt;
-  /// For NVRTC, such as "-DSIZE=4" or "-I/usr/local/cuda/include".
+  /// Extra flags for NVRTC, such as "-DSIZE=4" or "-I/usr/local/cuda/include".
   std::vector<std::string> flags = {};
 };
 
+/// The output of `compile`.
 struct Binary {
+  /// The PTX text, for `Module::from_ptx` or `Linker::add_ptx`.
   std::string ptx;
+  /// The machine code, for `Module::from_cubin`.
   Bytes cubin;
   /// The compiler's warnings.
   std::string log;
 };
 
-/// Compiles CUDA C++ with NVRTC. Throws a `CompileError` that has the compiler's log.
+/// Compiles CUDA C++ to PTX and a cubin with NVRTC. Throws `CompileError`, with the compiler's log,
+/// if the source does not compile, and `DeviceError` if NVRTC is missing.
 NDFUSE_API Binary compile(const std::string& source, const CompileOptions& options = {});
 
-/// Joins units into a cubin with nvJitLink. For a named architecture it needs no GPU.
+/// Links CUDA source, PTX and cubins into one cubin, with nvJitLink.
 class NDFUSE_API Linker {
  public:
+  /// Makes an empty linker for `architecture`, such as "sm_90", which needs no GPU. The default is
+  /// that of the default GPU. A malformed name throws `ArgumentError`.
   explicit Linker(std::optional<std::string> architecture = std::nullopt);
 
-  /// `flags` are for NVRTC.
+  /// Compiles CUDA C++ with the NVRTC `flags`, adds it, and returns this linker. Throws
+  /// `CompileError` if the source does not compile.
   Linker& add_source(const std::string& source, std::vector<std::string> flags = {});
+  /// Adds PTX text, and returns this linker.
   Linker& add_ptx(std::string ptx);
-  /// One that was compiled as relocatable.
+  /// Adds a cubin that was compiled as relocatable, and returns this linker. Throws `FormatError`
+  /// if the bytes are not a whole cubin.
   Linker& add_cubin(std::span<const std::byte> cubin);
 
-  /// Both throw a `CompileError` that has the linker's log.
+  /// Returns the linked cubin, and writes the logs and the time taken into `options`. Throws
+  /// `CompileError`, with the log, if linking fails, and `ArgumentError` if nothing was added or an
+  /// option does not apply to linking.
   Bytes link(JitOptions& options) const;
+  /// Returns the cubin, linked with default options. Throws `CompileError`, with the log, if
+  /// linking fails, and `ArgumentError` if nothing was added.
   Bytes link() const;
 
  private:
@@ -83,17 +106,17 @@ class NDFUSE_API Linker {
   std::vector<Unit> units_;
 };
 
-/// One argument of a kernel.
+/// One argument of a kernel: an array or a number.
 class KernelArgument {
  public:
-  /// The address of the first element of a contiguous array. Unless it is read-only, the kernel is
-  /// taken to write it.
+  /// Passes the address of the first element of `array`, which must be contiguous. Unless the array
+  /// is read-only, the kernel is assumed to write it; see `input`.
   KernelArgument(Array array) noexcept : array_(std::move(array)) {}
-  /// A value of the parameter's own type.
+  /// Passes `value`, whose type must be that of the kernel's parameter.
   template <Element T>
   KernelArgument(T value) noexcept : scalar_(value), dtype_(dtype_of<T>) {}
-  /// A value as `dtype`, or with none, as the integer, real or complex type of the parameter's
-  /// size.
+  /// Passes `value` as `dtype`. With `none`, passes it as the integer, real or complex type that
+  /// has the size of the kernel's parameter.
   KernelArgument(const Scalar& value, std::optional<DType> dtype) noexcept
       : scalar_(value), dtype_(dtype) {}
 
@@ -105,14 +128,17 @@ class KernelArgument {
   std::optional<DType> dtype_;
 };
 
-/// A read-only view of `x`. As a kernel's argument, it lets what else reads `x` stay pending.
+/// Returns a read-only view of `x`, to tell a launch that the kernel only reads it. Pending results
+/// that depend on `x` then need not be computed before the launch.
 NDFUSE_API View input(const Array& x);
 
+/// The launch configuration of a kernel.
 struct LaunchOptions {
-  /// One to three lengths each. A grid with no blocks runs nothing.
+  /// The number of blocks, as one to three lengths. A grid with no blocks runs nothing.
   Dims grid = {1};
+  /// The number of threads in a block, as one to three lengths, with at most 1024 in all.
   Dims block = {1};
-  /// Of dynamic shared memory.
+  /// The bytes of dynamic shared memory for each block.
   std::int64_t shared_bytes = 0;
 };
 
@@ -121,15 +147,19 @@ struct KernelState;
 struct ModuleState;
 }  // namespace detail
 
-/// A kernel of a module, which it keeps loaded.
+/// A kernel from `Module::kernel`. It keeps its module loaded.
 class NDFUSE_API Kernel {
  public:
-  /// Queues it on this thread's stream, after all that its arrays depend on, and after all that
-  /// needs the old values of those it writes. The number and sizes of the arguments are checked,
-  /// and unless the module came as a cubin, which does not say, whether each is an integer or a
-  /// real.
+  /// Queues the kernel on the stream of this thread's context. It runs after the work that its
+  /// arrays depend on, and after any work that needs the old values of the arrays that it writes.
+  ///
+  /// Throws `ArgumentError` for an invalid grid or block, the wrong number of arguments, or an
+  /// array that is not contiguous. Throws `DTypeError` for an argument of the wrong size, or for an
+  /// integer in place of a real or the reverse. A module loaded from a cubin records only sizes.
   void launch(const LaunchOptions& options, std::span<const KernelArgument> arguments) const;
 
+  /// Calls `launch` with the arguments written out:
+  /// `scale({.grid = {4}, .block = {256}}, x, 3.0F)`.
   template <class... Arguments>
   void operator()(const LaunchOptions& options, const Arguments&... arguments) const {
     launch(options, std::array<KernelArgument, sizeof...(Arguments)>{KernelArgument(arguments)...});
@@ -144,24 +174,33 @@ class NDFUSE_API Kernel {
   std::shared_ptr<const detail::KernelState> state_;
 };
 
+/// Options for loading a `Module`.
 struct ModuleOptions {
+  /// The GPU to load on. The default is the context's if that is a GPU, and otherwise the first.
   std::optional<Device> device = std::nullopt;
-  /// For the driver's compiler, which writes its outputs back. A cubin gives them nothing to act
-  /// on.
+  /// Options for the driver's compiler, which writes its logs and outputs back into them. They have
+  /// no effect on a cubin, which is already compiled.
   JitOptions* jit = nullptr;
-  /// For NVRTC, when the module is made from source.
+  /// Extra flags for NVRTC. Only `Module::from_source` uses them.
   std::vector<std::string> flags = {};
 };
 
-/// Code loaded on one GPU. Code that does not compile is a `CompileError` that has the log.
+/// CUDA code that is loaded on one GPU.
 class NDFUSE_API Module {
  public:
+  /// Compiles CUDA C++ and loads it. Throws `CompileError`, with the log, if it does not compile.
   static Module from_source(const std::string& source, const ModuleOptions& options = {});
+  /// Compiles PTX text and loads it. Throws `CompileError`, with the log, if it does not compile,
+  /// and `FormatError` if the text contains NUL bytes.
   static Module from_ptx(const std::string& ptx, const ModuleOptions& options = {});
+  /// Loads a cubin. Throws `FormatError` if the bytes are not a whole cubin, and `CompileError` if
+  /// the driver rejects the code.
   static Module from_cubin(std::span<const std::byte> cubin, const ModuleOptions& options = {});
 
+  /// Returns the GPU on which the module is loaded.
   Device device() const noexcept;
-  /// Declare a kernel `extern "C"` to have its name as it is written.
+  /// Returns the kernel called `name`, or throws `ArgumentError` if there is none. Declare the
+  /// kernel `extern "C"` so that its name is not mangled.
   Kernel kernel(const std::string& name) const;
 
  private:

@@ -1,3 +1,5 @@
+// Shapes, strides and axes: the lists of integers that describe an array's layout.
+
 #pragma once
 
 #include <concepts>
@@ -15,21 +17,29 @@
 
 namespace ndfuse {
 
+/// The most axes that an array can have.
 inline constexpr int max_rank = 32;
 
-/// One integer per axis. It needs no allocation at the ranks that are common.
+/// A list with one integer for each axis, such as a shape. Up to four need no heap allocation.
 class NDFUSE_API Dims {
  public:
+  /// The type of each integer.
   using value_type = std::int64_t;
 
   Dims() noexcept = default;
+  /// Makes a list from its values, such as `{3, 4}`.
   Dims(std::initializer_list<std::int64_t> values) { append(values.begin(), values.size()); }
+  /// Makes a list by copying a span.
   Dims(std::span<const std::int64_t> values) { append(values.data(), values.size()); }
+  /// Makes a list by copying a vector.
   Dims(const std::vector<std::int64_t>& values) { append(values.data(), values.size()); }
+  /// Copies `other`.
   Dims(const Dims& other) { *this = other; }
+  /// Takes the values of `other`, which is left empty.
   Dims(Dims&& other) noexcept { *this = std::move(other); }
   ~Dims() { delete[] heap_; }
 
+  /// Replaces the values with a copy of those of `other`.
   Dims& operator=(const Dims& other) {
     if (this == &other) return *this;
     if (heap_ == nullptr && other.heap_ == nullptr) {
@@ -42,6 +52,7 @@ class NDFUSE_API Dims {
     return *this;
   }
 
+  /// Replaces the values with those of `other`, which is left empty.
   Dims& operator=(Dims&& other) noexcept {
     std::memmove(inline_, other.inline_, sizeof inline_);
     std::swap(heap_, other.heap_);
@@ -50,32 +61,47 @@ class NDFUSE_API Dims {
     return *this;
   }
 
-  /// `count` copies of `value`.
+  /// Returns a list of `count` copies of `value`.
   static Dims filled(std::size_t count, std::int64_t value) {
     Dims dims;
     while (dims.size() < count) dims.push_back(value);
     return dims;
   }
 
+  /// Returns the number of integers, which for a shape is the rank.
   std::size_t size() const noexcept { return size_; }
+  /// Returns whether the list has no integers, as the shape of rank 0 has none.
   bool empty() const noexcept { return size_ == 0; }
+  /// Returns a pointer to the integers, which are contiguous.
   std::int64_t* data() noexcept { return heap_ != nullptr ? heap_ : inline_; }
+  /// Returns a read-only pointer to the integers, which are contiguous.
   const std::int64_t* data() const noexcept { return heap_ != nullptr ? heap_ : inline_; }
+  /// Returns an iterator to the first integer.
   std::int64_t* begin() noexcept { return data(); }
+  /// Returns an iterator past the last integer.
   std::int64_t* end() noexcept { return data() + size_; }
+  /// Returns a read-only iterator to the first integer.
   const std::int64_t* begin() const noexcept { return data(); }
+  /// Returns a read-only iterator past the last integer.
   const std::int64_t* end() const noexcept { return data() + size_; }
+  /// Returns a reference to the integer for `axis`, counted from 0, with no bounds check.
   std::int64_t& operator[](std::size_t axis) noexcept { return data()[axis]; }
+  /// Returns the integer for `axis`, counted from 0, with no bounds check.
   std::int64_t operator[](std::size_t axis) const noexcept { return data()[axis]; }
+  /// Returns a reference to the last integer. The list must not be empty.
   std::int64_t& back() noexcept { return data()[size_ - 1]; }
+  /// Returns the last integer. The list must not be empty.
   std::int64_t back() const noexcept { return data()[size_ - 1]; }
 
+  /// Appends `value`.
   void push_back(std::int64_t value) {
     if (size_ == capacity_) grow();
     data()[size_++] = value;
   }
+  /// Removes the last integer. The list must not be empty.
   void pop_back() noexcept { --size_; }
 
+  /// Returns whether both lists have the same integers in the same order.
   friend bool operator==(const Dims& a, const Dims& b) noexcept {
     if (a.size_ != b.size_) return false;
     for (std::size_t axis = 0; axis < a.size_; ++axis) {
@@ -98,39 +124,50 @@ class NDFUSE_API Dims {
   std::int64_t inline_[inline_capacity] = {};
 };
 
+/// The length of each axis of an array.
 using Shape = Dims;
-/// Steps between neighbours, in elements. They may be negative or zero.
+/// For each axis, the step in memory from one element to the next, in elements. A stride may be
+/// negative or zero.
 using Strides = Dims;
 
-/// As Python writes a tuple: "(3, 4)", "(3,)" or "()".
+/// Returns the list as Python writes a tuple: "(3, 4)", "(3,)" or "()".
 NDFUSE_API std::string to_string(const Dims& dims);
 
-/// The layout of a new array: rows contiguous (C) or columns contiguous (Fortran).
+/// The layout of an array in memory: `c` keeps rows contiguous, and `f` (Fortran) columns.
 enum class Order : std::uint8_t { c, f };
 
-// The options of functions that take just an axis, by its default.
+/// Options of a function that takes one axis, by default the first.
 struct FirstAxis {
+  /// The axis to work along. A negative axis counts from the last.
   std::int64_t axis = 0;
 };
+/// Options of a function that takes one axis, by default the last.
 struct LastAxis {
+  /// The axis to work along. A negative axis counts from the last.
   std::int64_t axis = -1;
 };
-/// With no axis, the array is flattened first.
+/// Options of a function that takes one axis, or by default works on the flattened array.
 struct OptionalAxis {
+  /// The axis to work along. A negative axis counts from the last. With none, the array is
+  /// flattened first.
   std::optional<std::int64_t> axis = std::nullopt;
 };
 
-/// One axis, several, or by default all. A negative axis counts from the last.
+/// One axis, several, or by default all. A negative axis counts from the last. A function throws
+/// `AxisError` for an axis that is out of range.
 class Axes {
  public:
+  /// Selects all axes.
   Axes() = default;
+  /// Selects one axis.
   template <std::integral T>
   Axes(T axis) : axes_(Dims{static_cast<std::int64_t>(axis)}) {}
+  /// Selects the listed axes, such as `{0, 2}`.
   Axes(std::initializer_list<std::int64_t> axes) : axes_(Dims(axes)) {}
-  /// An empty `Dims` means no axis, not all.
+  /// Selects the axes in a list that is built at run time. An empty list means no axis, not all.
   Axes(Dims axes) : axes_(std::move(axes)) {}
 
-  /// The axes given, or nothing for all.
+  /// Returns the axes that were given, or `none` if all are meant.
   const std::optional<Dims>& listed() const noexcept { return axes_; }
 
  private:

@@ -1,3 +1,5 @@
+// Control over when pending arrays (those recorded but not yet computed) are computed.
+
 #pragma once
 
 #include <array>
@@ -10,28 +12,33 @@
 namespace ndfuse {
 
 /// Computes the pending arrays now, sharing passes among them, and waits for their devices. No
-/// program needs this to be right.
+/// program needs this for correct results; use it for timing, or to get several results from one
+/// pass. Throws `MemoryLimitError` if a result does not fit the budget.
 NDFUSE_API void eval(std::span<const Array> arrays);
 
+/// Computes the listed arrays now, sharing passes among them: `eval(low, high)`.
 template <std::derived_from<Array>... Arrays>
 void eval(const Arrays&... arrays) {
   eval(std::span<const Array>(std::array<Array, sizeof...(Arrays)>{arrays...}));
 }
 
-/// The passes that would compute `x`, and why fusion stops where it does. It computes nothing.
-/// The text is for people, and its form may change.
+/// Returns a description of the passes that would compute `x`, and of why fusion stops where it
+/// does. It computes nothing. The text is for people, and its form may change.
 NDFUSE_API std::string explain(const Array& x);
 
-/// While one is alive on this thread, ops that read exposed storage stay pending and fuse. The
-/// caller promises not to write that storage from outside until the scope ends.
+/// A scope in which this thread's ops on exposed storage stay pending and fuse. Exposed storage is
+/// memory that others can write, such as a wrapped pointer or a mapped file; ops normally read it
+/// before they return. The caller promises not to write it from outside until the scope ends.
 class NDFUSE_API Deferred {
  public:
+  /// Begins the scope on this thread. Scopes may nest.
   Deferred();
   Deferred(const Deferred&) = delete;
   Deferred& operator=(const Deferred&) = delete;
-  /// The outermost scope computes what still reads exposed storage, so it can throw
-  /// `MemoryLimitError` or `CancelledError`, though never while another exception unwinds. What it
-  /// could not compute then keeps a copy of its inputs, or with no room for that, throws when read.
+  /// Ends the scope. The outermost scope computes the results that still read exposed storage, so
+  /// it can throw `MemoryLimitError` or `CancelledError`, though never while another exception
+  /// unwinds. A result that it could not compute keeps a copy of its inputs. If there is no room
+  /// for that copy, reading the result throws.
   ~Deferred() noexcept(false);
 
  private:

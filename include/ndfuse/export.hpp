@@ -1,3 +1,5 @@
+// The macro that controls which names the shared library exports.
+
 #pragma once
 
 /// Marks a name that the shared library exports.

@@ -1,3 +1,5 @@
+// The C++ types of float16 and bfloat16 elements.
+
 #pragma once
 
 #include <bit>
@@ -5,13 +7,14 @@
 
 namespace ndfuse {
 
-/// An IEEE binary16 element. It only stores; convert it to `float` to compute.
+/// An IEEE binary16 (half precision) number. It has no arithmetic; convert it to `float` for that.
 struct Float16 {
+  /// The bit pattern: 1 sign bit, 5 exponent bits and 10 fraction bits.
   std::uint16_t bits;
 
   Float16() = default;
 
-  /// Rounds to nearest, ties to even.
+  /// Rounds `value` to the nearest binary16, with ties to even. Overflow gives an infinity.
   explicit constexpr Float16(float value) noexcept : bits(0) {
     const auto word = std::bit_cast<std::uint32_t>(value);
     const std::uint32_t magnitude = word & 0x7fff'ffffU;
@@ -27,6 +30,7 @@ struct Float16 {
     bits = static_cast<std::uint16_t>(((word >> 16U) & 0x8000U) | rounded);
   }
 
+  /// Returns the value as a `float`, which is exact.
   explicit constexpr operator float() const noexcept {
     const std::uint32_t magnitude = bits & 0x7fffU;
     std::uint32_t word = (magnitude << 13U) + (magnitude >= 0x7c00U ? 0x7000'0000U : 0x3800'0000U);
@@ -37,13 +41,14 @@ struct Float16 {
   }
 };
 
-/// A bfloat16 element: the upper half of a `float`. It only stores; convert it to compute.
+/// A bfloat16 number: the upper half of a `float`. It has no arithmetic; convert it for that.
 struct BFloat16 {
+  /// The bit pattern: 1 sign bit, 8 exponent bits and 7 fraction bits.
   std::uint16_t bits;
 
   BFloat16() = default;
 
-  /// Rounds to nearest, ties to even.
+  /// Rounds `value` to the nearest bfloat16, with ties to even.
   explicit constexpr BFloat16(float value) noexcept : bits(0) {
     const auto word = std::bit_cast<std::uint32_t>(value);
     const bool is_nan = (word & 0x7fff'ffffU) > 0x7f80'0000U;
@@ -52,6 +57,7 @@ struct BFloat16 {
     bits = static_cast<std::uint16_t>(rounded >> 16U);
   }
 
+  /// Returns the value as a `float`, which is exact.
   explicit constexpr operator float() const noexcept {
     return std::bit_cast<float>(static_cast<std::uint32_t>(bits) << 16U);
   }

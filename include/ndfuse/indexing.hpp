@@ -1,3 +1,6 @@
+// Reading and writing the elements that masks and integer arrays select (NumPy's advanced
+// indexing).
+
 #pragma once
 
 #include <concepts>
@@ -9,23 +12,27 @@
 
 namespace ndfuse {
 
-/// One entry of an index that may have masks and integer arrays. They act as in NumPy.
+/// One entry of an index that may contain masks and integer arrays, which act as in NumPy.
 class Key {
  public:
+  /// Makes a key from an integer, a slice, `newaxis` or `ellipsis`.
   template <std::convertible_to<Index> T>
   Key(const T& index) noexcept : entry_(Index(index)) {}
+  /// Makes a key from a bool mask or an array of integer positions.
   Key(Array array) noexcept : entry_(std::move(array)) {}
 
+  /// Returns what this key holds.
   const std::variant<Index, Array>& entry() const noexcept { return entry_; }
 
  private:
   std::variant<Index, Array> entry_;
 };
 
-/// The copy that a mask or index array gives. A write to it would be lost, so none compiles: use
-/// `set_at` or `add_at`.
+/// The copy that indexing by a mask or an integer array returns. A write to it would be lost, so
+/// none compiles. Use `set_at` or `add_at` instead.
 class Selection : public Array {
  public:
+  /// Wraps the handle `array`, without copying elements.
   explicit Selection(Array array) noexcept : Array(std::move(array)) {}
 
   void assign(const auto& value) const = delete;
@@ -41,7 +48,7 @@ class Selection : public Array {
   void operator^=(const auto& value) const = delete;
   void operator<<=(const auto& value) const = delete;
   void operator>>=(const auto& value) const = delete;
-  /// Name it as an `Array` to take a view of it.
+  /// A selection cannot be indexed. Store it in an `Array` first to take a view of it.
   void operator()(const auto&... entries) const = delete;
 
   Selection(const Selection&) noexcept = default;
@@ -49,13 +56,16 @@ class Selection : public Array {
   ~Selection() = default;
 };
 
-// In all of these, an index out of range is an error before anything is written.
-
-/// A copy of `x[keys]`.
+/// Returns a copy of NumPy's `x[keys]`. Throws `IndexingError` for an index out of range, or a mask
+/// that does not fit.
 NDFUSE_API Selection get_at(const Array& x, const std::vector<Key>& keys);
-/// `x[keys] = value`. Of writes to one element, the last wins.
+/// Writes `value` as NumPy's `x[keys] = value` does. If an element is selected twice, the last
+/// write wins. Throws `IndexingError` for an index out of range, before anything is written, and
+/// `ShapeError` if `value` does not broadcast to the selection.
 NDFUSE_API void set_at(Writable x, const std::vector<Key>& keys, const Operand& value);
-/// Adds `value` to `x[keys]`, once for each time that an element is named, in the index's order.
+/// Adds `value` to `x[keys]`, as `numpy.add.at` does: once for each time that an element is
+/// selected, in the index's order. Throws `IndexingError` for an index out of range, before
+/// anything is written, and `DTypeError` if `x` is bool or the sums are of a higher kind than `x`.
 NDFUSE_API void add_at(Writable x, const std::vector<Key>& keys, const Operand& value);
 
 template <class... Entries>
@@ -64,13 +74,18 @@ Selection Array::operator()(const Entries&... entries) const& {
   return get_at(*this, {Key(entries)...});
 }
 
-/// The elements at `indices` along an axis, by default of the flattened array.
+/// Returns a copy of the elements at `indices` along an axis, or by default of the flattened array.
+/// A negative index counts from the end. Throws `IndexingError` for an index out of range, and
+/// `DTypeError` unless the indices are integers.
 NDFUSE_API Array take(const Array& x, const Array& indices, const OptionalAxis& options = {});
-/// For each position on the other axes, the elements at its own `indices`.
+/// Returns a copy in which each row of `x` along the axis is indexed by the matching row of
+/// `indices`: `take_along_axis(x, argsort(x))` sorts `x`. Throws `ShapeError` if the ranks differ,
+/// and `IndexingError` for an index out of range.
 NDFUSE_API Array take_along_axis(const Array& x, const Array& indices,
                                  const LastAxis& options = {});
 
-/// For each axis, the positions of the elements that are not zero, in C order.
+/// Returns the positions of the nonzero elements in C order, as one int64 vector for each axis. An
+/// array of rank 0 throws `ShapeError`.
 NDFUSE_API std::vector<Array> nonzero(const Array& x);
 
 }  // namespace ndfuse

@@ -1,3 +1,5 @@
+// Loading and saving arrays: NumPy's formats, safetensors, CSV, Matrix Market, Blosc2 and ND4J.
+
 #pragma once
 
 #include <cstdint>
@@ -16,139 +18,200 @@
 
 namespace ndfuse {
 
+/// A file format that `load` reads.
 enum class FileFormat : std::uint8_t {
+  /// NumPy's .npy: one array.
   npy,
-  /// Named arrays, or one of SciPy's sparse matrices.
+  /// NumPy's .npz: named arrays, or one of SciPy's sparse matrices.
   npz,
+  /// A .safetensors file of named arrays.
   safetensors,
-  /// A table. When it is read, its delimiter may be any.
+  /// A table of text, written with commas. When it is read, the delimiter is detected.
   csv,
+  /// A table of text with tabs between its cells.
   tsv,
-  /// Matrix Market.
+  /// Matrix Market: a dense or sparse matrix as text.
   mtx,
-  /// Blosc2's, for compressed arrays.
+  /// Blosc2's .b2nd: one compressed array.
   b2nd,
-  /// `Nd4j.write`. When it is read, it may also be from BinarySerde, `writeTxt` or a DataSet.
+  /// The format of `Nd4j.write`. Files from BinarySerde, `writeTxt` or a DataSet can also be read.
   nd4j,
   /// A DL4J model zip, which can only be read.
   dl4j,
 };
 
-/// These use the enumerators' names.
+/// Returns the enumerator's name, such as "npy".
 NDFUSE_API std::string to_string(FileFormat format);
+/// Returns the format with this name, such as "npy", in any letter case. An unknown name throws
+/// `ArgumentError`.
 NDFUSE_API FileFormat parse_file_format(std::string_view name);
 
-/// The format of an existing file: by its content if that tells, and otherwise by its extension.
+/// Returns the format of an existing file, judged by its content, or failing that by its extension.
+/// Throws `FileError` if the file cannot be read, and `FormatError` if neither tells.
 NDFUSE_API FileFormat file_format(const std::filesystem::path& path);
 
-/// The one that the extension names, in which `save` would write.
+/// Returns the format in which `save` would write `path`, judged by its extension. An unknown
+/// extension throws `FormatError`.
 NDFUSE_API FileFormat format_for_name(const std::filesystem::path& path);
 
-/// Is told, on the calling thread, the part of the work that is done, from 0 to 1. It may throw.
+/// A callback that receives the fraction of the work that is done, from 0 to 1, on the calling
+/// thread. It may throw to stop the work.
 using Progress = std::function<void(double done)>;
 
-/// NumPy's "r", "r+" and "c".
-enum class MmapMode : std::uint8_t { read_only, read_write, copy_on_write };
+/// How a file is mapped into memory.
+enum class MmapMode : std::uint8_t {
+  /// The arrays cannot be written. NumPy's "r".
+  read_only,
+  /// Writes to the arrays go to the file. NumPy's "r+".
+  read_write,
+  /// Writes to the arrays stay in memory, and the file is unchanged. NumPy's "c".
+  copy_on_write
+};
 
+/// Options of the functions that load a file.
 struct LoadOptions {
+  /// The file's format. The default is what `file_format` finds.
   std::optional<FileFormat> format = std::nullopt;
-  /// Maps a .npy or safetensors file, on the CPU and outside the budget. Others can write to the
-  /// file, so the arrays are exposed: ops on them fuse only in a `Deferred` scope. Once the file
-  /// has been cut short or given another header, using them is a `FormatError`.
+  /// If set, a .npy or safetensors file is mapped rather than read, on the CPU and outside the
+  /// memory budget. Other programs can write to the file, so ops on the arrays fuse only in a
+  /// `Deferred` scope. If the file is later truncated or given another header, using them throws
+  /// `FormatError`.
   std::optional<MmapMode> mmap_mode = std::nullopt;
-  /// The members of an archive to read. By default, all.
+  /// The members of an archive to read; by default, all. An unknown name throws `IndexingError`.
   std::optional<std::vector<std::string>> names = std::nullopt;
+  /// If set, it is called with the fraction that has been loaded.
   Progress progress = nullptr;
 };
 
+/// The contents of a file: one array, a sparse matrix, or named arrays.
 using Loaded = std::variant<Array, SparseArray, Archive>;
 
-/// Whatever the file holds. This is Python's `load`.
+/// Returns whatever the file holds, as Python's `ndfuse.load` does. Throws `FileError` if the file
+/// cannot be read, and `FormatError` if it is damaged or of an unknown format.
 NDFUSE_API Loaded load_any(const std::filesystem::path& path, const LoadOptions& options = {});
-/// The same for a file that holds one array that is not sparse.
+/// Returns the file's one array. Throws `FileError` if the file cannot be read, and `FormatError`
+/// if it is damaged or holds a sparse matrix or named arrays.
 NDFUSE_API Array load(const std::filesystem::path& path, const LoadOptions& options = {});
-/// The same for one that holds named arrays.
+/// Returns the file's named arrays. Throws `FileError` if the file cannot be read, and
+/// `FormatError` if it is damaged or does not hold named arrays.
 NDFUSE_API Archive load_archive(const std::filesystem::path& path, const LoadOptions& options = {});
 
-/// A column's name in the header, or its position from 0. A negative one counts from the end.
+/// A column of a table: its name in the header, or its position from 0. A negative position counts
+/// from the end.
 using Column = std::variant<std::int64_t, std::string>;
 
-/// What is not given is worked out from the file. If the file leaves it open, that is an error.
+/// Options of `read_csv`. The delimiter, decimal mark and header are detected unless they are
+/// given. If the file is ambiguous, `read_csv` throws `FormatError` rather than guess.
 struct CsvOptions {
+  /// The columns to read; by default, all. Use it to leave out columns of text.
   std::optional<std::vector<Column>> columns = std::nullopt;
+  /// The dtype of the values. A cell that it cannot hold throws `FormatError`.
   DType dtype = float64;
-  /// A blank stands for any run of blanks and tabs.
+  /// The character between cells. A space stands for any run of spaces and tabs.
   std::optional<char> delimiter = std::nullopt;
-  /// A point or a comma.
+  /// The decimal mark: a point or a comma.
   std::optional<char> decimal = std::nullopt;
-  /// Whether a line names the columns.
+  /// Whether a line of the file names the columns.
   std::optional<bool> header = std::nullopt;
-  /// Lines to pass over at the start.
+  /// The number of lines to skip at the start, empty ones included.
   std::int64_t skiprows = 0;
+  /// If set, it is called with the fraction that has been read.
   Progress progress = nullptr;
   /// Cells to read as NaN, besides empty ones, NA and the like. One that is a number matches by
   /// value, so "-999" also matches -999.0.
   std::vector<std::string> na_values = {};
-  /// Lines to pass over at the end, empty ones included.
+  /// The number of lines to skip at the end, empty ones included.
   std::int64_t skipfooter = 0;
-  /// Such as "cp1252" or "utf-16". Bytes that are not of it are a `FormatError`. The table's names
-  /// are given in UTF-8.
+  /// The file's text encoding, such as "cp1252" or "utf-16". Bytes that are invalid in it throw
+  /// `FormatError`. The column names are always returned in UTF-8.
   std::string encoding = "utf-8";
 };
 
+/// A table of numbers with the names of its columns.
 struct Table {
-  /// A matrix.
+  /// The numbers, as a matrix with one row for each row of the table.
   Array values;
-  /// One for each column, or none if the file has no header.
+  /// The name of each column. It is empty if the file has no header.
   std::vector<std::string> names;
 };
 
+/// Reads a table of numbers from a text file. Throws `FileError` if the file cannot be read,
+/// `FormatError` for a bad cell or an ambiguous layout, and `IndexingError` for an unknown column.
 NDFUSE_API Table read_csv(const std::filesystem::path& path, const CsvOptions& options = {});
 
+/// Options of `save` and `write_csv`.
 struct SaveOptions {
-  /// By default, the one that the extension names.
+  /// The format to write. The default follows from the file's extension.
   std::optional<FileFormat> format = std::nullopt;
-  /// Whether to deflate the members of a .npz file.
+  /// If true, the members of a .npz file are compressed. For other formats it throws
+  /// `ArgumentError`.
   bool deflate = false;
+  /// If set, it is called with the fraction that has been saved.
   Progress progress = nullptr;
 };
 
-// An existing file is replaced only once the new one is complete.
+/// Saves `x` in the format of the path's extension. In .npz and safetensors, it is named "arr_0".
+/// An existing file is replaced only once the new one is complete. Throws `FileError` if the file
+/// cannot be written, and `FormatError` for an unknown extension.
 NDFUSE_API void save(const std::filesystem::path& path, const Array& x,
                      const SaveOptions& options = {});
-/// As .npz or Matrix Market.
+/// Saves a sparse matrix as .npz or Matrix Market; any other format throws `FormatError`. An
+/// existing file is replaced only once the new one is complete.
 NDFUSE_API void save(const std::filesystem::path& path, const SparseArray& x,
                      const SaveOptions& options = {});
-/// As .npz or safetensors, with its metadata. Refused members are copied from their zip file to a
-/// .npz file. If one cannot be, that is a `FormatError`, and nothing is written.
+/// Saves named arrays and their metadata as .npz or safetensors; any other format throws
+/// `FormatError`. An existing file is replaced only once the new one is complete.
+///
+/// Refused members are copied from their zip file into a .npz file. If one cannot be copied, the
+/// call throws `FormatError` and writes nothing.
 NDFUSE_API void save(const std::filesystem::path& path, const Archive& x,
                      const SaveOptions& options = {});
-/// As CSV or TSV, under a header.
+/// Saves a table as CSV, or as TSV for a .tsv path, with its names as the header. Throws
+/// `ShapeError` if the values are empty, have over two axes or do not match the names, and
+/// `DTypeError` if they are complex.
 NDFUSE_API void write_csv(const std::filesystem::path& path, const Table& table,
                           const SaveOptions& options = {});
 
-/// Writes the profile's `chrome_trace`.
+/// Saves `chrome_trace(profile)` as a file for Perfetto or chrome://tracing. Throws `FileError` if
+/// the file cannot be written.
 NDFUSE_API void save_trace(const std::filesystem::path& path, const Profile& profile);
 
 }  // namespace ndfuse
 
 namespace ndfuse::sparse {
 
-/// Reads any file's matrix. One that is not sparse becomes a COO array.
+/// Returns the matrix in a file of any format. A dense matrix becomes a COO array. Throws
+/// `FileError` if the file cannot be read, and `FormatError` if it is damaged or holds only named
+/// arrays.
 NDFUSE_API SparseArray load(const std::filesystem::path& path, const LoadOptions& options = {});
 
-enum class Symmetry : std::uint8_t { general, symmetric, skew_symmetric, hermitian };
+/// The symmetry that a Matrix Market file declares.
+enum class Symmetry : std::uint8_t {
+  /// No symmetry: every entry is written.
+  general,
+  /// The matrix equals its transpose.
+  symmetric,
+  /// The matrix equals the negative of its transpose.
+  skew_symmetric,
+  /// The matrix equals its conjugate transpose.
+  hermitian
+};
 
+/// Options for writing a Matrix Market file.
 struct SaveOptions {
-  /// With one, only the lower triangle is written. A matrix that lacks it is an `ArgumentError`.
+  /// With any but `general`, only the lower triangle is written. A matrix that lacks the symmetry
+  /// throws `ArgumentError`.
   Symmetry symmetry = Symmetry::general;
-  /// Writes where the entries are, and no values.
+  /// If true, only the positions of the entries are written, without their values.
   bool pattern = false;
 };
 
-/// Writes a Matrix Market file with these options.
+/// Saves a sparse matrix as a Matrix Market file of coordinates. Throws `FormatError` unless the
+/// path ends in .mtx or .mm, with or without .gz.
 NDFUSE_API void save(const std::filesystem::path& path, const SparseArray& x,
                      const SaveOptions& options);
+/// Saves a dense matrix as a Matrix Market file. Throws `FormatError` unless the path ends in .mtx
+/// or .mm, with or without .gz.
 NDFUSE_API void save(const std::filesystem::path& path, const Array& x, const SaveOptions& options);
 
 }  // namespace ndfuse::sparse

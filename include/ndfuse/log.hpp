@@ -1,3 +1,5 @@
+// Log levels, and the type of the function that receives log messages.
+
 #pragma once
 
 #include <cstdint>
@@ -9,20 +11,23 @@
 
 namespace ndfuse {
 
-/// Each level logs what the one before does, and more.
+/// How much a context logs. Each level includes the ones before it.
 enum class LogLevel : std::uint8_t {
+  /// Logs nothing.
   quiet,
-  /// Each error that an array function throws.
+  /// Logs each error that an array function throws.
   error,
-  /// Each call of an array function, with its shapes and dtypes, and each call into CUDA.
+  /// Logs each call of an array function, with its shapes and dtypes, and each call into CUDA.
   trace,
 };
 
+/// Returns "quiet", "error" or "trace".
 NDFUSE_API std::string to_string(LogLevel level);
-/// The level of that name, in any letter case.
+/// Returns the level with this name, in any letter case. An unknown name throws `ArgumentError`.
 NDFUSE_API LogLevel parse_log_level(std::string_view name);
 
-/// Takes each message, on the thread that made it. What it throws is dropped.
+/// A function that receives each log message, on the thread that made it. Exceptions that it throws
+/// are ignored. See `Environment::set_log_sink`.
 using LogSink = std::function<void(LogLevel level, std::string_view message)>;
 
 }  // namespace ndfuse

@@ -1,3 +1,5 @@
+// The whole C++ interface of ndfuse in one header.
+
 #pragma once
 
 // IWYU pragma: begin_exports

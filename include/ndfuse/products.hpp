@@ -1,3 +1,5 @@
+// Matrix and tensor products: `matmul`, `vecdot`, `tensordot`, `kron` and `einsum`.
+
 #pragma once
 
 #include <cstdint>
@@ -7,11 +9,13 @@
 
 #include "ndfuse/array.hpp"
 
-// These take every dtype. Integers wrap, and the 16-bit floats accumulate in float32.
+// The products take every dtype. Integers wrap on overflow, and 16-bit floats accumulate in
+// float32.
 namespace ndfuse {
 
-/// The products of the matrices along the last two axes. A vector stands for a row on the left and
-/// for a column on the right.
+/// Returns the matrix product over the last two axes, as NumPy's `x1 @ x2` does. Axes before those
+/// broadcast. A vector acts as a row on the left and as a column on the right. Throws `ShapeError`
+/// if the inner lengths differ or an operand has rank 0.
 NDFUSE_API Array matmul(const Array& x1, const Array& x2);
 
 namespace detail {
@@ -19,27 +23,35 @@ namespace detail {
 NDFUSE_API void matmul_in_place(const Array& x, const Array& factor);
 }  // namespace detail
 
-/// The sum of `conj(x1) * x2` along an axis, which is counted within each operand.
+/// Returns the sum of `conj(x1) * x2` along an axis, which is counted in each operand separately.
+/// The other axes broadcast. Throws `ShapeError` if the lengths along the axis differ.
 NDFUSE_API Array vecdot(const Array& x1, const Array& x2, const LastAxis& options = {});
 
+/// Options of `tensordot`.
 struct TensordotOptions {
-  /// How many of the last axes of `x1` pair with the first of `x2`.
+  /// How many of the last axes of `x1` are paired with the first axes of `x2`.
   std::int64_t axes = 2;
 };
 
-/// The sum of products over pairs of axes. The other axes of `x1` come before those of `x2`.
+/// Returns the sum of products over the last axes of `x1` and the first axes of `x2`, by default
+/// two of each. The result has the other axes of `x1`, then those of `x2`. Throws `ShapeError` if
+/// paired axes differ in length, and `AxisError` if an operand has too few.
 NDFUSE_API Array tensordot(const Array& x1, const Array& x2, const TensordotOptions& options = {});
+/// Returns the sum of products in which axis `axes1[i]` of `x1` is paired with axis `axes2[i]` of
+/// `x2`. The result has the other axes of `x1`, then those of `x2`. Throws `ShapeError` if paired
+/// axes differ in length.
 NDFUSE_API Array tensordot(const Array& x1, const Array& x2, const Dims& axes1, const Dims& axes2);
 
-/// The Kronecker product.
+/// Returns the Kronecker product: a new array of blocks, each `b` times one element of `a`.
 NDFUSE_API Array kron(const Array& a, const Array& b);
 
-/// Einstein's sum, with subscripts as NumPy's, such as "ij,...jk->...ik". The result is a new
-/// array.
+/// Returns the Einstein summation that `subscripts` describes in NumPy's notation, such as
+/// "ij,...jk->...ik". The result is a new array, never a view. Throws `ArgumentError` for malformed
+/// subscripts, and `ShapeError` if they do not fit the operands' shapes.
 NDFUSE_API Array einsum(std::string_view subscripts, const std::vector<Array>& operands);
 
-/// The order in which `einsum` multiplies. Each step takes two positions out of the list of
-/// operands, and appends their product.
+/// Returns the order in which `einsum` would multiply the operands. Each step removes the two at
+/// these positions from the list of operands, and appends their product.
 NDFUSE_API std::vector<std::pair<int, int>> einsum_path(std::string_view subscripts,
                                                         const std::vector<Array>& operands);
 

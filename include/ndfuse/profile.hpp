@@ -1,3 +1,5 @@
+// The profiler's records, their reports, and scopes that label them. See `Context::set_profiling`.
+
 #pragma once
 
 #include <cstdint>
@@ -14,65 +16,82 @@
 
 namespace ndfuse {
 
-/// A stretch of one thread's time.
+/// An interval of one thread's time.
 struct ProfileSpan {
-  /// The open scopes' names, joined by "/".
+  /// The names of the open `ProfileScope` objects, outermost first, joined by "/".
   std::string scope;
-  /// The system's number for the thread.
+  /// The operating system's id of the thread.
   std::int64_t thread = 0;
-  /// In seconds of the monotonic clock.
+  /// The start time, in seconds of the monotonic clock.
   double start = 0;
+  /// The duration, in seconds.
   double seconds = 0;
 };
 
-/// One pass over memory.
+/// One pass: a loop over memory that computes one or more fused ops.
 struct ProfilePass : ProfileSpan {
-  /// What was fused into it, such as "subtract, exp, sum".
+  /// The ops that were fused into the pass, such as "subtract, exp, sum".
   std::string ops;
-  /// Its loop, outermost axis first, without axes of length 1. It ends with the `reduced` axes.
+  /// The lengths of the pass's loops, outermost first, without those of length 1. The `reduced`
+  /// lengths come last.
   Shape shape;
+  /// The lengths of the loops that the pass reduces over. It is empty if there is no reduction.
   Shape reduced;
-  /// That of its last result.
+  /// The dtype of the pass's last result.
   DType dtype = float64;
+  /// The device on which the pass ran.
   Device device;
+  /// The bytes of input that the pass read.
   std::int64_t bytes_read = 0;
+  /// The bytes of output that the pass wrote.
   std::int64_t bytes_written = 0;
 
+  /// Returns the bytes read and written per second, in GB/s, or 0 if no time was measured.
   double gigabytes_per_second() const noexcept {
     return seconds > 0 ? static_cast<double>(bytes_read + bytes_written) / seconds / 1e9 : 0;
   }
 };
 
-/// The bytes that were live on a device from `time` on.
+/// The memory in use on a device at one moment.
 struct MemorySample {
+  /// When the amount changed, in seconds of the monotonic clock.
   double time = 0;
+  /// The device that holds the memory.
   Device device;
+  /// The bytes in use from `time` until the device's next sample.
   std::int64_t bytes = 0;
 };
 
 /// What a context recorded while `profiling` was on.
 struct Profile {
+  /// Each pass that ran.
   std::vector<ProfilePass> passes;
+  /// Each `ProfileScope` that ended.
   std::vector<ProfileSpan> scopes;
+  /// The memory in use over time.
   std::vector<MemorySample> memory;
-  /// The records that did not fit. Each list keeps its first 262,144.
+  /// The number of records that did not fit. Each list keeps only its first 262,144.
   std::int64_t dropped = 0;
 };
 
-/// A table with a row for each kind of pass, under its scope, the slowest first.
+/// Returns a table with a row for each kind of pass, grouped by scope, slowest first.
 NDFUSE_API std::string to_string(const Profile& profile);
+/// Writes the table that `to_string(profile)` returns.
 NDFUSE_API std::ostream& operator<<(std::ostream& out, const Profile& profile);
 
-/// JSON for Perfetto and chrome://tracing, with a track for each thread and each device's memory.
+/// Returns the profile as JSON for Perfetto and chrome://tracing, with a track for each thread and
+/// for each device's memory.
 NDFUSE_API std::string chrome_trace(const Profile& profile);
 
-/// Names the passes that this thread runs while it is alive. Scopes nest. A pass that runs outside
-/// any scope takes the one in which its result was recorded.
+/// Labels the passes that this thread runs while the scope object lives. Scopes nest. A pass that
+/// runs outside any scope takes the label of the scope in which its op was called.
 class NDFUSE_API ProfileScope {
  public:
+  /// Opens a scope called `name`, inside any that are open on this thread.
   explicit ProfileScope(std::string_view name);
   ProfileScope(const ProfileScope&) = delete;
   ProfileScope& operator=(const ProfileScope&) = delete;
+  /// Closes the scope, and records its duration if profiling is on.
   ~ProfileScope();
 
  private:

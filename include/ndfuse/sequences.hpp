@@ -1,3 +1,5 @@
+// Functions along a sequence: running sums and products, differences and linear interpolation.
+
 #pragma once
 
 #include <cstdint>
@@ -7,35 +9,51 @@
 
 namespace ndfuse {
 
+/// Options of `cumulative_sum` and `cumulative_prod`.
 struct CumulativeOptions {
-  /// Needed unless the array is a vector.
+  /// The axis to accumulate along. Leaving it out above rank 1 throws `ArgumentError`.
   std::optional<std::int64_t> axis = std::nullopt;
-  /// As for `sum`.
+  /// The dtype of the result, to which the elements are cast first. By default, bools and narrow
+  /// integers widen to 64 bits.
   std::optional<DType> dtype = std::nullopt;
-  /// Starts the result with 0 or 1.
+  /// If true, the result starts with an extra 0 for a sum, or 1 for a product.
   bool include_initial = false;
 };
 
+/// Returns the running sum along an axis: 1 2 3 gives 1 3 6. Above rank 1, it throws
+/// `ArgumentError` unless the axis is given.
 NDFUSE_API Array cumulative_sum(const Array& x, const CumulativeOptions& options = {});
+/// Returns the running product along an axis: 1 2 3 gives 1 2 6. Above rank 1, it throws
+/// `ArgumentError` unless the axis is given.
 NDFUSE_API Array cumulative_prod(const Array& x, const CumulativeOptions& options = {});
 
+/// Options of `diff`.
 struct DiffOptions {
+  /// The axis to take differences along. A negative axis counts from the last.
   std::int64_t axis = -1;
+  /// How many times to take differences. A negative count throws `ArgumentError`.
   std::int64_t n = 1;
+  /// Values to join before `x` along the axis first. An array of rank 0 is broadcast.
   std::optional<Array> prepend = std::nullopt;
+  /// Values to join after `x` along the axis first. An array of rank 0 is broadcast.
   std::optional<Array> append = std::nullopt;
 };
 
-/// Each element less the one before it, `n` times over.
+/// Returns the differences `x[i + 1] - x[i]` along an axis, taken `n` times. Each time shortens the
+/// axis by 1. Bools give whether neighbours differ.
 NDFUSE_API Array diff(const Array& x, const DiffOptions& options = {});
 
+/// Options of `interp`.
 struct InterpOptions {
-  /// The values outside `xp`; by default, those at its ends.
+  /// The result for points below the first `xp`. The default is the first `fp`.
   std::optional<Scalar> left = std::nullopt;
+  /// The result for points above the last `xp`. The default is the last `fp`.
   std::optional<Scalar> right = std::nullopt;
 };
 
-/// At `x`, the line through the points whose ascending positions are `xp` and values `fp`.
+/// Returns the linear interpolation, at each `x`, of the points with positions `xp` and values
+/// `fp`, as float64 or complex128. Throws `ArgumentError` unless `xp` is ascending, and
+/// `ShapeError` unless `xp` and `fp` are vectors of the same nonzero length.
 NDFUSE_API Array interp(const Array& x, const Array& xp, const Array& fp,
                         const InterpOptions& options = {});
 

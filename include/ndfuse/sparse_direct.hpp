@@ -1,3 +1,6 @@
+// Direct solvers for sparse matrices: Cholesky, LU and QR, least squares, eigenvalues and
+// orderings.
+
 #pragma once
 
 #include <cstdint>
@@ -8,9 +11,10 @@
 #include "ndfuse/factors.hpp"
 #include "ndfuse/sparse.hpp"
 
-// Direct solvers. They work in double precision, and give the dtype that the operands promote to.
-// A right-hand side is a vector, or a matrix with one in each column. A matrix that is singular or
-// not finite is a `LinAlgError`, whose `pivot` is the column.
+// The solvers work in double precision, and return the dtype that the operands promote to. A
+// right-hand side is a vector, or a matrix with one in each column. A matrix that is singular or
+// not finite throws `LinAlgError`, whose `pivot` is the column. On the CPU they need the
+// SuiteSparse module, and throw `DeviceError` without it.
 namespace ndfuse::sparse {
 
 namespace detail {
@@ -18,41 +22,65 @@ class SharedFactors;
 struct FactorAccess;
 }  // namespace detail
 
-enum class Method : std::uint8_t { cholmod, klu, umfpack, spqr, cusolver_sp, cusolver_rf };
+/// The library routine that factors a sparse matrix.
+enum class Method : std::uint8_t {
+  /// SuiteSparse's Cholesky, on the CPU.
+  cholmod,
+  /// SuiteSparse's LU for very sparse factors, such as those of circuits, on the CPU.
+  klu,
+  /// SuiteSparse's general multifrontal LU, on the CPU.
+  umfpack,
+  /// SuiteSparse's QR, on the CPU.
+  spqr,
+  /// cuSOLVER's Cholesky or QR, on a GPU.
+  cusolver_sp,
+  /// cuSOLVER's LU refactorisation, on a GPU.
+  cusolver_rf
+};
 
+/// Returns the enumerator's name, such as "klu".
 NDFUSE_API std::string to_string(Method method);
 
 using linalg::SolveOptions;
 
-/// A handle to the factors of a matrix as it was when it was given. Threads may share one, and then
-/// take turns.
+/// A handle to the factors of a sparse matrix `a`, from `factorize`, `cholesky`, `lu` or `qr`.
+/// Later writes to the matrix do not affect them. Copies of the handle share the factors, and calls
+/// from several threads run one at a time.
 class NDFUSE_API Factorization {
  public:
   Factorization(const Factorization&) = default;
   Factorization& operator=(const Factorization&) = default;
   ~Factorization() = default;
 
+  /// Returns the routine that made the factors.
   Method method() const;
-  /// False after a `refactor` that failed, and until one works. The functions that need the factors
-  /// then throw `LinAlgError`.
+  /// Returns false after a failed `refactor` has lost the factors, until one succeeds. Meanwhile
+  /// the functions that need the factors throw `LinAlgError`.
   bool is_usable() const;
-  /// How often LU has had to choose its pivots anew, as the old ones had gone bad.
+  /// Returns how often LU has had to choose new pivots because the kept ones had become inaccurate.
   std::int64_t repivot_count() const;
 
-  /// `inv(op(a)) @ b`. From LU, or QR of a square matrix, each equation holds to 1e-10 of the sum
-  /// of its terms' moduli, and mostly to 1e-13, or else it is a `LinAlgError`.
+  /// Returns the `x` that solves `op(a) @ x = b`, where `options.trans` chooses `op`. Throws
+  /// `ShapeError` unless `b` is a vector or matrix with the right number of rows.
+  ///
+  /// LU, and QR of a square matrix, check the result. Each equation's residual is within 1e-10
+  /// (usually 1e-13) of the sum of its terms' absolute values, or the call throws `LinAlgError`.
   Array solve(const Array& b, const SolveOptions& options = {}) const;
+  /// Returns the sign and the logarithm of the absolute value of the determinant of `a`. Throws
+  /// `ShapeError` if `a` is not square.
   linalg::SlogdetResult slogdet() const;
-  /// The condition number in the 1-norm, from below.
+  /// Returns an estimate of the condition number of `a` in the 1-norm, which is a lower bound.
   Array condition_estimate() const;
 
-  /// Factors new values at the same places, with the analysis and, while they are good, the pivots
-  /// that it has. Other places are a `ShapeError`, which changes nothing.
+  /// Replaces the factors with those of `a`, which has new values in the same pattern. It reuses
+  /// the symbolic analysis, and the pivots while they stay accurate. Another pattern throws
+  /// `ShapeError` and changes nothing. A singular matrix throws `LinAlgError`; see `is_usable`.
   void refactor(const SparseArray& a);
 
-  /// For each row of `data`, which holds values in the order of the first matrix's, refactors and
-  /// solves. `b` is one vector for all, or has the batch as its first axis. These factors stay as
-  /// they are.
+  /// Solves one system for each row of `data`, and returns the solutions along the first axis. A
+  /// row holds a matrix's values, in the order of the original matrix's `data()`. `b` is one vector
+  /// for all systems, or has the batch as its first axis. These factors stay unchanged. A singular
+  /// matrix throws `LinAlgError`, whose `batch_index` is its row.
   Array solve_batch(const Array& data, const Array& b, const SolveOptions& options = {}) const;
 
  private:
@@ -64,59 +92,87 @@ class NDFUSE_API Factorization {
   std::shared_ptr<detail::SharedFactors> shared_;
 };
 
-/// Of a square matrix: `cholesky` if it is Hermitian and positive definite, and otherwise `lu`.
+/// Returns the factors of `a`: by `cholesky` if it is Hermitian and positive definite, and
+/// otherwise by `lu`. Throws `LinAlgError` if `a` is singular or not finite, and `ShapeError` if it
+/// is not square.
 NDFUSE_API Factorization factorize(const SparseArray& a);
-/// `factorize(a).solve(b)`
+/// Returns the `x` that solves `a @ x = b`, as `factorize(a).solve(b)` does. Throws `LinAlgError`
+/// if `a` is singular or not finite, and `ShapeError` if it is not square.
 NDFUSE_API Array solve(const SparseArray& a, const Array& b);
 
-/// Of a positive definite matrix, given by its lower triangle.
+/// Returns the Cholesky factors of a Hermitian matrix, reading only its lower triangle. Throws
+/// `LinAlgError` unless `a` is positive definite and finite, and `ShapeError` unless it is square.
 NDFUSE_API Factorization cholesky(const SparseArray& a);
 
+/// Options of `lu`.
 struct LUOptions {
-  /// On the CPU, `klu` or `umfpack`. By default it is KLU if the factors will be as sparse as a
-  /// circuit's.
+  /// `klu` or `umfpack`. Any other method, or any choice on a GPU, throws `ArgumentError`. The
+  /// default on the CPU is KLU if the factors will be as sparse as a circuit's, and otherwise
+  /// UMFPACK.
   std::optional<Method> method = std::nullopt;
 };
 
+/// Returns the LU factors of `a`. Throws `LinAlgError` if `a` is singular or not finite, and
+/// `ShapeError` if it is not square.
 NDFUSE_API Factorization lu(const SparseArray& a, const LUOptions& options = {});
 
-/// Of a matrix of full rank. Its `solve` gives the least-squares solution of more equations than
-/// unknowns, and the one of least norm of fewer.
+/// Returns the QR factors of a matrix of full rank. Their `solve` returns the least-squares
+/// solution if there are more equations than unknowns, and the solution of least norm if there are
+/// fewer. A deficient rank throws `LinAlgError`; use `lstsq` for that.
 NDFUSE_API Factorization qr(const SparseArray& a);
 
+/// The result of the sparse `lstsq`.
 struct LstsqResult {
-  /// As from `qr`. If the rank is not full, it is a best fit that uses only `rank` columns.
+  /// The least-squares solution, as `qr(a).solve(b)` returns it. If the rank is not full, it is a
+  /// best fit that uses only `rank` columns.
   Array solution;
   /// For each right-hand side, the sum of its squared residuals.
   Array residuals;
+  /// The numerical rank of `a`, as an int64 array of rank 0.
   Array rank;
 };
 
+/// Returns the least-squares solution of `a @ x = b`, for a matrix of any shape and rank. Throws
+/// `LinAlgError` if `a` is not finite, and `ShapeError` if `b` does not have as many rows.
 NDFUSE_API LstsqResult lstsq(const SparseArray& a, const Array& b);
 
+/// Options of `eig_nearest`.
 struct EigNearestOptions {
-  /// The residual that will do, as a part of the norm of `abs(a) @ abs(v)` plus that of the shift,
-  /// or of the matrix's norm if that is less.
+  /// The relative tolerance. An eigenvector `v` is accepted when its residual's norm is at most
+  /// `tol` times the smaller of `norm(abs(a) @ abs(v)) + abs(shift)` and the infinity norm of `a`.
   double tol = 1e-12;
-  /// The most restarts, each of 20 solves.
+  /// The most restarts, each of which takes about 20 solves.
   std::int64_t maxiter = 300;
 };
 
+/// The result of `eig_nearest`.
 struct EigNearestResult {
-  /// Real if the matrix is Hermitian, and otherwise complex.
+  /// The eigenvalue, as an array of rank 0. It is real for a Hermitian matrix, and otherwise
+  /// complex.
   Array eigenvalue;
-  /// Of norm 1.
+  /// The eigenvector, scaled to a Euclidean norm of 1.
   Array eigenvector;
 };
 
-/// The eigenvalue that is nearest to `shift`. If it does not converge, that is a `LinAlgError`.
+/// Returns the eigenvalue of `a` that is nearest to `shift`, and its eigenvector, by shift-invert
+/// iteration. Throws `LinAlgError` if that does not converge, and `ShapeError` if `a` is empty or
+/// not square.
 NDFUSE_API EigNearestResult eig_nearest(const SparseArray& a, const Scalar& shift,
                                         const EigNearestOptions& options = {});
 
-/// Reverse Cuthill-McKee narrows the band. The others lessen a Cholesky factor's fill.
-enum class Ordering : std::uint8_t { rcm, amd, metis };
+/// A way to reorder the rows and columns of a sparse matrix.
+enum class Ordering : std::uint8_t {
+  /// Reverse Cuthill-McKee, which narrows the band.
+  rcm,
+  /// Approximate minimum degree, which reduces the fill-in of a Cholesky factor.
+  amd,
+  /// Nested dissection with METIS, which reduces the fill-in of a Cholesky factor.
+  metis
+};
 
-/// A new order for both the rows and the columns, from the pattern of `a + a.T()`.
+/// Returns an int64 permutation for both the rows and the columns, computed from the pattern of
+/// `a + a.T()`. Element `i` is the old index of new row `i`. Throws `ShapeError` unless `a` is
+/// square.
 NDFUSE_API Array ordering(const SparseArray& a, Ordering method);
 
 }  // namespace ndfuse::sparse

@@ -1,3 +1,5 @@
+// Statistics: reductions that skip NaN, quantiles, histograms, covariances and softmax.
+
 #pragma once
 
 #include <cstdint>
@@ -8,78 +10,141 @@
 
 namespace ndfuse {
 
-// These skip NaN. Where there is nothing else, a sum is 0, a product 1, and a position an error,
-// and the rest are NaN.
+/// Returns the sum over the chosen axes, skipping NaN. Where all elements are NaN, the result is 0.
 NDFUSE_API Array nansum(const Array& x, const SumOptions& options = {});
+/// Returns the product over the chosen axes, skipping NaN. Where all elements are NaN, the result
+/// is 1.
 NDFUSE_API Array nanprod(const Array& x, const SumOptions& options = {});
+/// Returns the smallest element over the chosen axes, skipping NaN. Where all elements are NaN, the
+/// result is NaN. Throws `ShapeError` if there are no elements, and `DTypeError` for complex input.
 NDFUSE_API Array nanmin(const Array& x, const ReduceOptions& options = {});
+/// Returns the largest element over the chosen axes, skipping NaN. Where all elements are NaN, the
+/// result is NaN. Throws `ShapeError` if there are no elements, and `DTypeError` for complex input.
 NDFUSE_API Array nanmax(const Array& x, const ReduceOptions& options = {});
+/// Returns the mean over the chosen axes, skipping NaN. Where all elements are NaN, the result is
+/// NaN.
 NDFUSE_API Array nanmean(const Array& x, const ReduceOptions& options = {});
+/// Returns the variance over the chosen axes, skipping NaN. Where all elements are NaN, the result
+/// is NaN.
 NDFUSE_API Array nanvar(const Array& x, const VarOptions& options = {});
+/// Returns the standard deviation over the chosen axes, skipping NaN. Where all elements are NaN,
+/// the result is NaN.
 NDFUSE_API Array nanstd(const Array& x, const VarOptions& options = {});
+/// Returns the int64 position of the first smallest element, skipping NaN. Throws `ArgumentError`
+/// if all the elements to choose from are NaN.
 NDFUSE_API Array nanargmin(const Array& x, const ArgOptions& options = {});
+/// Returns the int64 position of the first largest element, skipping NaN. Throws `ArgumentError` if
+/// all the elements to choose from are NaN.
 NDFUSE_API Array nanargmax(const Array& x, const ArgOptions& options = {});
 
-/// What a quantile between two elements is, as in NumPy.
-enum class QuantileMethod : std::uint8_t { linear, lower, higher, midpoint, nearest };
+/// How a quantile that falls between two elements is chosen, as in NumPy.
+enum class QuantileMethod : std::uint8_t {
+  /// Interpolates linearly between the two.
+  linear,
+  /// Takes the smaller element.
+  lower,
+  /// Takes the larger element.
+  higher,
+  /// Takes the mean of the two.
+  midpoint,
+  /// Takes the nearer element, or on a tie, the one at an even position in sorted order.
+  nearest
+};
 
+/// Options of `quantile` and `nanquantile`.
 struct QuantileOptions {
+  /// The axes to reduce. The default is all of them.
   Axes axis = {};
+  /// How a quantile between two elements is chosen.
   QuantileMethod method = QuantileMethod::linear;
+  /// If true, the reduced axes stay in the result with length 1.
   bool keepdims = false;
 };
 
-/// `q` is from 0 to 1, and its axes come first in the result.
+/// Returns the quantiles `q` over the chosen axes, or NaN if any element is NaN. If `q` is an
+/// array, its axes come first in the result. Throws `ArgumentError` unless `q` is from 0 to 1, and
+/// `DTypeError` for complex input.
 NDFUSE_API Array quantile(const Array& x, const Operand& q, const QuantileOptions& options = {});
+/// Returns the quantiles `q` over the chosen axes, skipping NaN. If `q` is an array, its axes come
+/// first in the result. Throws `ArgumentError` unless `q` is from 0 to 1, and `DTypeError` for
+/// complex input.
 NDFUSE_API Array nanquantile(const Array& x, const Operand& q, const QuantileOptions& options = {});
+/// Returns the median over the chosen axes, or NaN if any element is NaN. Integers give float64,
+/// and complex input throws `DTypeError`.
 NDFUSE_API Array median(const Array& x, const ReduceOptions& options = {});
+/// Returns the median over the chosen axes, skipping NaN. Where all elements are NaN, the result is
+/// NaN. Complex input throws `DTypeError`.
 NDFUSE_API Array nanmedian(const Array& x, const ReduceOptions& options = {});
 
+/// Options of `bincount`.
 struct BincountOptions {
+  /// A weight for each element of `x`. If given, each bin holds the sum of its weights, in double
+  /// precision, rather than an int64 count.
   std::optional<Array> weights = std::nullopt;
+  /// The fewest bins in the result.
   std::int64_t minlength = 0;
 };
 
-/// How often each integer from 0 up is in the vector `x`, or the sum of its weights.
+/// Returns how often each integer from 0 to `max(x)` occurs in `x`. Throws `ShapeError` unless `x`
+/// is a vector, `DTypeError` unless it holds integers or bools, and `ArgumentError` for a negative
+/// element.
 NDFUSE_API Array bincount(const Array& x, const BincountOptions& options = {});
 
+/// Options of `histogram`.
 struct HistogramOptions {
-  /// Of equal bins; by default from the least element to the greatest.
+  /// The lowest and highest edge, when `bins` is a count. The default is from the smallest element
+  /// to the largest. Elements outside the range are not counted.
   std::optional<std::pair<double, double>> range = std::nullopt;
-  /// Scales the result to an integral of 1.
+  /// If true, the result is a probability density, whose integral over the bins is 1.
   bool density = false;
+  /// A weight for each element, with the shape of `x`. By default each element counts as 1.
   std::optional<Array> weights = std::nullopt;
 };
 
+/// The result of `histogram`.
 struct HistogramResult {
+  /// Each bin's count as int64, or its sum of weights or its density.
   Array hist;
+  /// The edges of the bins, one more than there are bins.
   Array bin_edges;
 };
 
-/// `bins` is a count or the edges. A bin holds its left edge, and the last also its right one.
+/// Returns the histogram of all elements of `x`. `bins` is a number of equal bins, or a vector of
+/// edges. A bin includes its left edge, and the last bin also its right edge. Throws
+/// `ArgumentError` if the range is not finite or the edges do not ascend, and `DTypeError` for
+/// complex input.
 NDFUSE_API HistogramResult histogram(const Array& x, const Operand& bins = 10,
                                      const HistogramOptions& options = {});
 
+/// Options of `cov` and `corrcoef`.
 struct CovOptions {
-  /// More variables, laid out as the first.
+  /// More variables, laid out like those of `x`, which follow them in the result.
   std::optional<Array> y = std::nullopt;
-  /// Whether the variables are the rows, rather than the columns.
+  /// If true, each row is a variable and each column an observation. If false, the reverse.
   bool rowvar = true;
+  /// NumPy's `ddof`: `cov` divides by the number of observations minus this. `corrcoef` ignores it.
   double correction = 1;
 };
 
-/// The matrix of covariances, and that of Pearson's correlations.
+/// Returns the covariance matrix of the variables in `x`, by default its rows. A single variable
+/// gives an array of rank 0. Throws `ShapeError` unless `x` is a vector or a matrix.
 NDFUSE_API Array cov(const Array& x, const CovOptions& options = {});
+/// Returns the matrix of Pearson correlations between the variables in `x`, by default its rows.
+/// Throws `ShapeError` unless `x` is a vector or a matrix.
 NDFUSE_API Array corrcoef(const Array& x, const CovOptions& options = {});
 
-/// `log(sum(exp(x)))`, without overflow on the way.
+/// Returns `log(sum(exp(x)))` over the chosen axes, without overflow in the exponentials. Complex
+/// input throws `DTypeError`.
 NDFUSE_API Array logsumexp(const Array& x, const ReduceOptions& options = {});
 
+/// Options of `softmax`.
 struct SoftmaxOptions {
+  /// The axes over which the result sums to 1. The default is all of them, as in SciPy.
   Axes axis = {};
 };
 
-/// `exp(x) / sum(exp(x))`, without overflow on the way.
+/// Returns `exp(x) / sum(exp(x))`, summing over the chosen axes (by default all), without overflow
+/// in the exponentials. Complex input throws `DTypeError`.
 NDFUSE_API Array softmax(const Array& x, const SoftmaxOptions& options = {});
 
 }  // namespace ndfuse
