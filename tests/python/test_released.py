@@ -4,6 +4,7 @@ import re
 import runpy
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
@@ -18,10 +19,42 @@ def test_the_public_surface_is_the_recorded_one(tmp_path):
     for name in ("cpp.txt", "python.txt", "command.txt"):
         now, before = (set((x / name).read_text().splitlines()) for x in (tmp_path, RELEASED))
         assert not before - now, "a released program may break"
-        # A new op needs no more than its row.
+        # A new op need not be added to the recorded list.
         ops = {x.split("::")[-1].split()[0] for x in (tmp_path / "cpp.txt").open() if "::Op::" in x}
         added = {x for x in now - before if not ops & set(re.findall(r"(\w+)(?:\(|: | #)", x)[:1])}
         assert not added, "run tools/surface.py"
+
+
+def public_declarations(xml_folder):
+    """Yields the name and Doxygen's element of each declaration that needs a comment."""
+    for path in xml_folder.glob("*.xml"):
+        for scope in ElementTree.parse(path).findall("compounddef"):
+            prefix = scope.findtext("compoundname")
+            is_ours = re.fullmatch(r"ndfuse(::(?!detail\b)\w+)*|ndfuse\.h", prefix)
+            if not is_ours or scope.get("prot") == "private":
+                continue
+            if scope.get("kind") in ("class", "struct", "concept"):
+                yield prefix, scope
+            for member in scope.findall("*/memberdef[@prot='public']"):
+                name, arguments = member.findtext("name"), member.findtext("argsstring", "")
+                is_special = name.startswith("~") or re.search(r"= *(delete|default)$", arguments)
+                # The enums of ndfuse.h have no names; the comment is on the typedef beside each.
+                if not is_special and not name.startswith("@"):
+                    yield f"{prefix}::{name}{arguments}", member
+
+
+def has_comment(element):
+    descriptions = (element.find(tag) for tag in ("briefdescription", "detaileddescription"))
+    return any("".join(each.itertext()).strip() for each in descriptions)
+
+
+def test_every_public_declaration_has_a_comment(tmp_path):
+    settings = f"@INCLUDE=docs/Doxyfile\nOUTPUT_DIRECTORY={tmp_path}\nGENERATE_HTML=NO\n"
+    subprocess.run(["doxygen", "-"], input=settings, text=True, cwd=ROOT, check=True)
+    declarations = list(public_declarations(tmp_path / "xml"))
+    assert "ndfuse::exp(Array x)" in dict(declarations)
+    bare = sorted(name for name, element in declarations if not has_comment(element))
+    assert not bare, "add a comment; for a new op, declare its function in elementwise.hpp"
 
 
 @each_release
