@@ -20,7 +20,7 @@ include(devices/cuda/codegen/embed_headers.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 
 file(GLOB_RECURSE cuda_sources devices/cuda/*.cpp functions/cuda_api/*.cpp)
-list(APPEND cuda_sources devices/environment.cpp devices/launch.cpp devices/memory.cpp)
+list(APPEND cuda_sources devices/environment.cpp devices/backends.cpp)
 
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(ndfuse_objects OBJECT ${sources})

@@ -1,4 +1,4 @@
-"""Checks that each folder includes only itself and the layers above it."""
+"""Checks that each folder includes only itself and the layers beneath it."""
 
 import re
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# Folders on one line may not include each other.
+# From the bottom up. Folders on one line may not include each other.
 LAYERS = [
     ["include/ndfuse"],
     ["src/core"],
@@ -24,8 +24,9 @@ LAYERS = [
     ["src/capi"],
 ]
 DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
+BACK_ENDS = [folder for folder in DEPTH if folder.startswith("src/devices/")]
 FRONTS = ["python", "cli", "examples", "bench"]
-# Those that lead to `Array`, which layers before src/primitives do not see.
+# Those that lead to `Array`, which layers beneath src/primitives do not see.
 ARRAY_FREE_HEADERS = re.compile(
     r"ndfuse/(blas_options|context|device|dims|dtype|error|export|half|limit|log|op|op_table|profile"
     r"|scalar|type_info)\.(hpp|inc)"
@@ -51,6 +52,8 @@ def fault(source: str, bracket: str, header: str) -> str | None:
         return None if public or standard else "a public header includes only the standard library"
     if other and other != own and DEPTH[other] >= DEPTH[own]:
         return f"{own} may not include {other}"
+    if other in BACK_ENDS and not own.startswith(("src/devices", "src/functions/cuda_api")):
+        return f"{own} reaches a device only through the Backend interface"
     if public and DEPTH[own] < DEPTH["src/primitives"] and not ARRAY_FREE_HEADERS.fullmatch(header):
         return f"{own} may not see Array"
     return None

@@ -25,7 +25,7 @@ class Cholesky final : public SparseFactors {
 
   Kind kind() const override { return Kind::cholmod; }
 
-  std::optional<std::int64_t> factor(const Operand& values, Pivots /*pivots*/) override {
+  std::optional<std::int64_t> factor(const Region& values, Pivots /*pivots*/) override {
     const Charged charged(&budget_);
     cholmod_sparse a = sparse_view(matrix_, values, -1);
     if (factor_ == nullptr) analyse(a);
@@ -38,7 +38,7 @@ class Cholesky final : public SparseFactors {
     return first_lost_pivot(a);
   }
 
-  void solve(const Operand& b, const Operand& x, std::int64_t columns, bool /*adjoint*/) override {
+  void solve(const Region& b, const Region& x, std::int64_t columns, bool /*adjoint*/) override {
     const Charged charged(&budget_);
     cholmod_dense right = dense_view(b, matrix_.dtype, matrix_.rows, columns);
     take_result(cholmod_l_solve(CHOLMOD_A, factor_, &right, common()), x, matrix_.dtype,

@@ -39,7 +39,7 @@ void Workspace::check() const {
     fail_with("CHOLMOD", common_.status, common_.status == CHOLMOD_OUT_OF_MEMORY);
 }
 
-cholmod_sparse sparse_view(const Csr& transposed, const Operand& values, int stype) {
+cholmod_sparse sparse_view(const Csr& transposed, const Region& values, int stype) {
   cholmod_sparse view = {};
   view.nrow = transposed.cols;
   view.ncol = transposed.rows;
@@ -55,7 +55,7 @@ cholmod_sparse sparse_view(const Csr& transposed, const Operand& values, int sty
   return view;
 }
 
-cholmod_dense dense_view(const Operand& values, DType dtype, std::int64_t rows, std::int64_t cols) {
+cholmod_dense dense_view(const Region& values, DType dtype, std::int64_t rows, std::int64_t cols) {
   cholmod_dense view = {};
   view.nrow = view.d = rows;
   view.ncol = cols;
@@ -66,7 +66,7 @@ cholmod_dense dense_view(const Operand& values, DType dtype, std::int64_t rows, 
   return view;
 }
 
-void take_result(cholmod_dense* result, const Operand& to, DType dtype, Workspace& workspace) {
+void take_result(cholmod_dense* result, const Region& to, DType dtype, Workspace& workspace) {
   if (result == nullptr)
     fail_with("CHOLMOD", workspace.get()->status, workspace.get()->status == CHOLMOD_OUT_OF_MEMORY);
   std::memcpy(to.data, result->x, result->nrow * result->ncol * itemsize(dtype));
@@ -128,9 +128,9 @@ SparseFactors* ndfuse_suitesparse_make_factors(Kind kind, const Csr& transposed,
   return (klu ? std::move(klu) : make_umfpack(transposed, budget)).release();
 }
 
-void ndfuse_suitesparse_order(const SparseJob& job, Budget budget) {
+void ndfuse_suitesparse_order(const OrderingJob& job, Budget budget) {
   auto* const order = job.out.as<std::int64_t>();
-  if (job.kind == SparseJob::Kind::order_metis)
+  if (job.method == OrderingJob::Method::metis)
     return order_by_metis(sparse_view(job.a, {}, -1), order, budget);
   const Charged charged(&budget);
   const int status = amd_l_order(job.a.rows, job.a.starts.as<std::int64_t>(),

@@ -9,7 +9,6 @@
 namespace ndfuse::devices::cpu::suitesparse_module {
 
 using Kind = SparseFactors::Kind;
-using Operand = Job::Operand;
 using Complex = std::complex<double>;
 
 /// While it is alive, what SuiteSparse allocates and frees on this thread counts against `budget`,
@@ -57,10 +56,10 @@ class Workspace {
 };
 
 /// CHOLMOD's views. With `stype` -1, only the lower triangle counts.
-cholmod_sparse sparse_view(const Csr& transposed, const Operand& values, int stype);
-cholmod_dense dense_view(const Operand& values, DType dtype, std::int64_t rows, std::int64_t cols);
+cholmod_sparse sparse_view(const Csr& transposed, const Region& values, int stype);
+cholmod_dense dense_view(const Region& values, DType dtype, std::int64_t rows, std::int64_t cols);
 /// Copies a result to `to` and frees it.
-void take_result(cholmod_dense* result, const Operand& to, DType dtype, Workspace& workspace);
+void take_result(cholmod_dense* result, const Region& to, DType dtype, Workspace& workspace);
 
 /// 1 for an even permutation, and -1 for an odd one.
 double sign_of(const std::int64_t* permutation, std::int64_t n);

@@ -36,7 +36,7 @@ class Klu final : public SparseFactors {
 
   Kind kind() const override { return Kind::klu; }
 
-  std::optional<std::int64_t> factor(const Operand& values, Pivots pivots) override {
+  std::optional<std::int64_t> factor(const Region& values, Pivots pivots) override {
     const Charged charged(&budget_);
     if (pivots == Pivots::kept && numeric_ != nullptr) {
       (is_complex_ ? klu_zl_refactor : klu_l_refactor)(starts_, indices_, values.as<double>(),
@@ -56,7 +56,7 @@ class Klu final : public SparseFactors {
     return {};
   }
 
-  void solve(const Operand& b, const Operand& x, std::int64_t columns, bool adjoint) override {
+  void solve(const Region& b, const Region& x, std::int64_t columns, bool adjoint) override {
     std::memcpy(x.data, b.data, n_ * columns * (is_complex_ ? sizeof(Complex) : sizeof(double)));
     if (adjoint && is_complex_) {
       klu_zl_tsolve(symbolic_, numeric_, n_, columns, x.as<double>(), 1, &common_);

@@ -20,7 +20,7 @@ class Qr final : public SparseFactors {
   Kind kind() const override { return Kind::spqr; }
   std::int64_t rank() const override { return qr_->rank; }
 
-  std::optional<std::int64_t> factor(const Operand& values, Pivots /*pivots*/) override {
+  std::optional<std::int64_t> factor(const Region& values, Pivots /*pivots*/) override {
     const Charged charged(&budget_);
     cholmod_sparse a = sparse_view(matrix_, values, 0);
     // SPQR would keep the map of the columns that were dead the last time.
@@ -37,7 +37,7 @@ class Qr final : public SparseFactors {
     return qr_->Q1fill != nullptr ? qr_->Q1fill[first] : first;
   }
 
-  void solve(const Operand& b, const Operand& x, std::int64_t columns, bool adjoint) override {
+  void solve(const Region& b, const Region& x, std::int64_t columns, bool adjoint) override {
     const Charged charged(&budget_);
     cholmod_common* const common = workspace_.get();
     cholmod_dense right =

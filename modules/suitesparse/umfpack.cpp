@@ -33,7 +33,7 @@ class Umfpack final : public SparseFactors {
 
   Kind kind() const override { return Kind::umfpack; }
 
-  std::optional<std::int64_t> factor(const Operand& given, Pivots pivots) override {
+  std::optional<std::int64_t> factor(const Region& given, Pivots pivots) override {
     const Charged charged(&budget_);
     const auto* const values = given.as<double>();
     umfpack_dl_defaults(control_);
@@ -58,7 +58,7 @@ class Umfpack final : public SparseFactors {
                                                      : std::nullopt;
   }
 
-  void solve(const Operand& b, const Operand& x, std::int64_t columns, bool adjoint) override {
+  void solve(const Region& b, const Region& x, std::int64_t columns, bool adjoint) override {
     const Charged charged(&budget_);
     const int system = adjoint ? UMFPACK_At : UMFPACK_A;
     for (std::int64_t at = 0; at < columns * n_ * parts_; at += n_ * parts_) {

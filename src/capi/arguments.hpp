@@ -66,7 +66,7 @@ void write_fields(Struct* out, Struct fields) {
 
 Array array_of(const ndf_array* x);
 Array destination_of(const ndf_array* x);
-Operand operand_of(const ndf_array* x);
+Operand region_of(const ndf_array* x);
 Scalar scalar_of(const ndf_array* x);
 std::vector<Array> arrays_of(const ndf_array* const* arrays, std::int32_t count);
 std::vector<std::string> strings_of(const char* const* texts, std::int64_t count);

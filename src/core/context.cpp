@@ -47,9 +47,9 @@ std::shared_ptr<ContextState> ContextState::share() {
   return parent ? shared_from_this() : std::shared_ptr<ContextState>(parent, this);
 }
 
-bool ContextState::is_within(const ContextState& ancestor) const noexcept {
+bool ContextState::is_within(const ContextState* ancestor) const noexcept {
   const ContextState* context = this;
-  while (context != nullptr && context != &ancestor) context = context->parent.get();
+  while (context != nullptr && context != ancestor) context = context->parent.get();
   return context != nullptr;
 }
 

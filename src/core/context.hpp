@@ -38,7 +38,9 @@ struct ContextState : std::enable_shared_from_this<ContextState> {
 
   /// An owning pointer. The root lives for ever, so its pointers count no references.
   std::shared_ptr<ContextState> share();
-  bool is_within(const ContextState& ancestor) const noexcept;
+  bool is_within(const ContextState& ancestor) const noexcept { return is_within(&ancestor); }
+  /// `ancestor` is only compared, so it may have ended.
+  bool is_within(const ContextState* ancestor) const noexcept;
 
   /// The nearest value from here to the root.
   std::int64_t get(Setting setting) const noexcept;
@@ -50,13 +52,19 @@ struct ContextState : std::enable_shared_from_this<ContextState> {
 
   bool fuses() const noexcept;
   bool finishes_each_op() const noexcept;
-  /// Whether each pass on a GPU is waited for, to be timed or to have its faults found.
-  bool waits_for_gpu() const noexcept { return finishes_each_op() || is_on(Setting::profiling); }
+  /// Whether each pass that a device only queues is waited for, to time it or to find its faults.
+  bool waits_for_each_pass() const noexcept {
+    return finishes_each_op() || is_on(Setting::profiling);
+  }
   int thread_cap() const noexcept { return static_cast<int>(least(Setting::max_threads)); }
   Device default_device() const noexcept;
 
   /// Throws if no such device can exist.
   Account& account(Device device);
+  /// The accounts that limit memory on `device`: its own, and that of all devices of its kind.
+  std::array<const Account*, 2> accounts(Device device) {
+    return {&account(device), device.kind == DeviceKind::cpu ? &host : &all_gpus};
+  }
 
   /// Whether this context or an ancestor has a switch on or a cancellation to deliver.
   bool is_watched() const noexcept;

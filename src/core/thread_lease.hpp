@@ -9,7 +9,7 @@ struct Workload {
   /// Of one element, in additions.
   int cost;
   /// 1 unless it works along an axis.
-  std::int64_t sub_arrays;
+  std::int64_t sub_arrays = 1;
 };
 
 /// The threads that some work is worth under the context's thresholds and cap for one operation.

@@ -5,15 +5,15 @@
 #include "core/stack.hpp"
 #include "devices/backends.hpp"
 #include "devices/cpu/dense/openblas.hpp"
-#include "devices/cuda/driver/transfer.hpp"
-#include "devices/cuda/jobs/fft.hpp"
+#include "devices/cuda/driver/gpu.hpp"
 
 namespace ndfuse {
 namespace {
 
 using devices::cuda::Gpu;
 
-void for_open_gpus(void (Gpu::*act)()) {
+void for_open_backends(void (ir::Backend::*act)()) {
+  (devices::cpu_backend().*act)();
   for (int index = 0; index < most_gpus && !devices::cuda::is_lost_to_fork(); ++index) {
     if (Gpu* const gpu = Gpu::if_open(index)) (gpu->*act)();
   }
@@ -32,27 +32,20 @@ MemoryLimit Environment::max_pool_memory() const { return as_limit(pool_cap); }
 
 void Environment::set_max_pool_memory(LimitLike limit) {
   pool_cap = checked_limit(limit);
-  fit_pool();
-  for_open_gpus(&Gpu::fit_pool);
+  for_open_backends(&ir::Backend::fit_pool);
 }
 
 std::int64_t Environment::pool_bytes(Device device) const {
   root_context().account(device);
-  if (device == Device{}) return pool::kept_bytes();
-  Gpu* const gpu = Gpu::if_open(device.index);
-  return gpu != nullptr ? gpu->pool_bytes() : 0;
+  const bool is_open = device == Device{} || Gpu::if_open(device.index) != nullptr;
+  return is_open ? devices::backend_of(device).pool_bytes() : 0;
 }
 
-void Environment::trim() {
-  pool::shrink(0);
-  for_open_gpus(&Gpu::trim);
-  devices::cuda::trim_staging();
-  devices::cuda::trim_plans();
-}
+void Environment::trim() { for_open_backends(&ir::Backend::trim); }
 
 void Environment::set_log_sink(LogSink sink) { replace_log_sink(std::move(sink)); }
 
-std::string Environment::simd_target() const { return std::string(devices::cpu_backend().name()); }
+std::string Environment::simd_target() const { return devices::cpu_backend().name; }
 
 Version Environment::blas_version() const { return devices::cpu::openblas_version(); }
 

@@ -1,30 +1,28 @@
+// Hands a program or a job to its back end. All of them pass through here, so this is where they
+// are profiled, logged, made cancellable and waited for.
 #pragma once
 
-#include "core/context.hpp"
 #include "core/profiler.hpp"
-#include "ir/dense_job.hpp"
-#include "ir/job.hpp"
-#include "ir/program.hpp"
-#include "ir/sparse_job.hpp"
+#include "devices/backends.hpp"
 
 namespace ndfuse::devices {
 
-struct PassOptions {
-  /// Whether it writes to stored arrays, which it must not leave half changed.
+struct LaunchOptions {
+  Device device;
+  /// Whether it writes to arrays that the application has, which it must not leave half changed.
   bool in_place = false;
-  /// Where its result was recorded.
+  /// Whether another library can write its memory, so that it must finish before `launch` returns.
+  bool touches_exposed = false;
+  /// The profiler's scope in which its result was recorded.
   profiler::ScopePath scope = nullptr;
 };
 
-/// The context whose settings hold for work that this thread does on arrays of `owner`: the one
-/// that it has selected, or outside any scope, the owner.
+/// The context whose settings hold for work that this thread does on arrays of `owner`. That is the
+/// context that the thread has selected, or outside any context's scope, `owner` itself.
 ContextState& governor_for(ContextState& owner);
 
-/// Every program runs through here, which is where it is logged, profiled and cancelled.
-void run_pass(const ir::Program& program, ContextState& owner, const PassOptions& options);
-/// The same for a job of this thread's context.
-void run_job(const ir::Job& job);
-void run_job(const ir::DenseJob& job);
-void run_job(const ir::SparseJob& job);
+/// Runs a `Program` or a `Job`, whose scratch memory `owner` pays for.
+template <class Work>
+void launch(const Work& work, ContextState& owner, const LaunchOptions& options);
 
 }  // namespace ndfuse::devices

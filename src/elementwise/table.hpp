@@ -83,6 +83,11 @@ constexpr std::optional<DType> operand_dtype(Op op, DType common) noexcept {
   }
 }
 
+/// The dtype of operand `i` when `op` computes in `dtype`. Only the condition of `where` differs.
+constexpr DType dtype_at(Op op, DType dtype, std::size_t i) noexcept {
+  return op == Op::where && i == 0 ? bool_ : dtype;
+}
+
 constexpr DType result_dtype(Op op, DType operands) noexcept {
   switch (row(op).rule) {
     case Rule::comparison:

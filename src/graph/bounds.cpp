@@ -52,12 +52,9 @@ constinit thread_local Rest rest;
 /// The bytes that the limits of `context` and its ancestors leave on `device` beyond `request`.
 std::int64_t room_after(ContextState& context, Device device, std::int64_t request) {
   std::int64_t room = no_limit;
-  const auto within = [&](const Account& account) {
-    room = std::min(room, account.limit - account.used);
-  };
   for (ContextState* at = &context; at != nullptr; at = at->parent.get()) {
-    within(at->account(device));
-    if (device != Device{}) within(at->all_gpus);
+    for (const Account* account : at->accounts(device))
+      room = std::min(room, account->limit - account->used);
   }
   return std::max(room, request) - request;
 }
@@ -144,10 +141,7 @@ void leave_room_beside(const Storage& storage) {
 const ContextState& limiting_context(const MemoryLimitError& error) {
   const auto* const refusal = dynamic_cast<const BudgetError*>(&error);
   if (refusal == nullptr) return root_context();
-  for (const ContextState* at = &this_context(); at != nullptr; at = at->parent.get()) {
-    if (at == refusal->context) return *at;
-  }
-  return this_context();
+  return this_context().is_within(refusal->context) ? *refusal->context : this_context();
 }
 
 void free_memory(const ContextState& context) {
@@ -171,9 +165,9 @@ void free_memory(const ContextState& context) {
 void make_room(Device device) {
   const ContextState* outermost = nullptr;
   for (ContextState* at = &this_context(); at != nullptr; at = at->parent.get()) {
-    const bool has_limit = at->account(device).limit != no_limit ||
-                           (device != Device{} && at->all_gpus.limit != no_limit);
-    if (has_limit && at->orphan_bytes > 0) outermost = at;
+    for (const Account* account : at->accounts(device)) {
+      if (account->limit != no_limit && at->orphan_bytes > 0) outermost = at;
+    }
   }
   if (outermost != nullptr) free_memory(*outermost);
 }

@@ -32,16 +32,19 @@ class RunningPass {
   void run() {
     const std::vector<Ref>& outputs = plan_.active.outputs;
     std::vector<Buffer> buffers(outputs.size());
-    const devices::PassOptions options = {.in_place = plan_.program.stores.back().data != nullptr,
-                                          .scope = outputs.back()->node->scope};
+    const devices::LaunchOptions options = {.device = outputs.back()->device,
+                                            .in_place = plan_.program.stores.back().data != nullptr,
+                                            .touches_exposed = plan_.program.touches_exposed,
+                                            .scope = outputs.back()->node->scope};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (plan_.program.stores[i].data != nullptr) continue;
-      buffers[i] = devices::allocate(*outputs[i]->context, outputs[i]->device, outputs[i]->bytes());
+      buffers[i] =
+          devices::backend_of(options.device).allocate(*outputs[i]->context, outputs[i]->bytes());
       plan_.program.stores[i].memory = buffers[i].device_memory();
       plan_.program.stores[i].data =
           buffers[i].data() + (plan_.output_offsets[i] * itemsize(outputs[i]->dtype));
     }
-    devices::run_pass(plan_.program, *context_, options);
+    devices::launch(plan_.program, *context_, options);
     LockedGraph graph;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       Storage& output = *outputs[i];
@@ -85,34 +88,33 @@ void work_through(Worklist& worklist, bool frugal) {
   }
 }
 
-bool clobbers_a_load(const Program& program, const ir::Store& store) {
-  const DType dtype = program.steps[store.step].dtype;
-  const Footprint written(store.data, program.extents, store.strides, dtype);
+bool clobbers_a_load(const Program& program, const Binding& store) {
+  const Footprint written = store.footprint(program.extents);
   // Other stores come after this one is computed, and those of a load would read it too late.
-  const bool loads_outlive_it = std::ranges::any_of(program.stores, [&](const ir::Store& other) {
+  const bool loads_outlive_it = std::ranges::any_of(program.stores, [&](const Binding& other) {
     return &other != &store && program.steps[other.step].kind == Step::Kind::load;
   });
-  return std::ranges::any_of(program.steps, [&](const Step& step) {
-    if (step.kind != Step::Kind::load) return false;
-    const bool same_view = !loads_outlive_it && step.data == store.data &&
-                           step.strides == store.strides && itemsize(step.dtype) == itemsize(dtype);
-    return !same_view &&
-           written.may_overlap({step.data, program.extents, step.strides, step.dtype});
+  return std::ranges::any_of(program.inputs, [&](const Binding& load) {
+    const bool same_view = !loads_outlive_it && load.data == store.data &&
+                           load.strides == store.strides &&
+                           itemsize(load.dtype) == itemsize(store.dtype);
+    return load.data != nullptr && !same_view &&
+           written.may_overlap(load.footprint(program.extents));
   });
 }
 
 /// A pass that writes in place cannot be cancelled, so a long one with a small result does not.
-bool is_long_for_its_result(const Program& program) {
+bool is_long_for_its_result(const Program& program, Device device) {
   constexpr std::int64_t longest_loop = std::int64_t{1} << 24U;
   const std::int64_t loop = product(program.extents);
-  return program.device == Device{} && loop > longest_loop &&
+  return !devices::capabilities_of(device).is_asynchronous && loop > longest_loop &&
          loop / 8 >= distinct_size(program.extents, program.stores.back().strides);
 }
 
 /// Sends the root's store to `destination`. Its strides were dense, which tells its axes apart.
 void redirect(Plan& plan, const Node& root, const Destination& destination) {
   const Strides dense = dense_strides(root.extents);
-  ir::Store& store = plan.program.stores.back();
+  Binding& store = plan.program.stores.back();
   destination.aim(plan.program);
   for (std::int64_t& stride : store.strides) {
     if (stride != 0) stride = destination.strides[std::ranges::find(dense, stride) - dense.begin()];
@@ -131,7 +133,7 @@ bool try_evaluate_into(Storage& pending, const Destination& destination, bool fr
       for (Need& need : plan.needs) needs.push_back(std::move(need.storage));
       if (needs.empty()) {
         redirect(plan, *pending.node, destination);
-        if (is_long_for_its_result(plan.program)) return false;
+        if (is_long_for_its_result(plan.program, pending.device)) return false;
         if (clobbers_a_load(plan.program, plan.program.stores.back())) return false;
         pass.emplace(graph, std::move(plan), pending.context);
       }
@@ -146,7 +148,7 @@ bool try_evaluate_into(Storage& pending, const Destination& destination, bool fr
 
 std::string describe(const Plan& plan, const Worklist& worklist) {
   const Program& program = plan.program;
-  std::string lines = text(ir::describe_ops(program), "\n  loop ", program.extents);
+  std::string lines = text(program.summary().ops, "\n  loop ", program.extents);
   if (program.reduced.style != ReducedAxes::Style::none) {
     lines += text(", reducing ", program.reduced.extents,
                   program.reduced.is_resident() ? " in cache" : "");
@@ -173,12 +175,6 @@ void evaluate(std::span<const Ref> targets) {
     }
     retry_at_limit([&](bool frugal) { work_through(worklist, frugal); });
   }
-}
-
-bool Refusal::is_outside(const ContextState& other) const noexcept {
-  const ContextState* at = &other;
-  while (at != nullptr && at != context) at = at->parent.get();
-  return at != context;
 }
 
 std::vector<std::pair<Ref, Refusal>> evaluate_what_fits(std::span<const Ref> targets) {

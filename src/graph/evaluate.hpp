@@ -26,7 +26,9 @@ struct Refusal {
   const ContextState* context;
 
   /// Whether it came from a limit that does not hold for `other`.
-  bool is_outside(const ContextState& other) const noexcept;
+  bool is_outside(const ContextState& other) const noexcept {
+    return context != nullptr && !other.is_within(context);
+  }
 };
 
 /// Stores those of `targets` that there is memory for, and gives the rest, each with its refusal.

@@ -11,25 +11,25 @@ Dims Node::loop() const {
 }
 
 int Node::add_leaf(Program& program, const Input& input, const IndexMap& map) {
-  Step step = {.kind = input.kind, .dtype = input.dtype};
-  if (input.kind == Step::Kind::constant) {
-    step.constant = input.constant;
-    return program.add(std::move(step));
+  if (input.kind == Step::Kind::constant)
+    return program.add_input(input.kind, {.dtype = input.dtype, .constant = input.constant});
+  if (input.kind == Step::Kind::position)
+    return program.add_input(input.kind,
+                             {.dtype = input.dtype, .strides = map.strides, .offset = map.offset});
+  const Storage& storage = *input.storage;
+  Binding load = {.dtype = storage.stored_dtype(), .strides = map.strides};
+  if (input.is_pending()) {
+    // Only `explain` loads pending storage. Its program never runs, but must tell operands apart.
+    load.data = reinterpret_cast<std::byte*>(input.storage.get());
+    load.offset = map.offset;
+  } else {
+    require_intact(storage);
+    load.data = storage.address(map.offset);
+    load.blocks = storage.blocks.get();
+    load.memory = storage.buffer.device_memory();
+    program.touches_exposed = program.touches_exposed || storage.is_exposed();
   }
-  step.strides = map.strides;
-  step.offset = map.offset;
-  // `explain` plans over storage that it only pretends is stored.
-  if (input.kind == Step::Kind::load && !input.is_pending()) {
-    require_intact(*input.storage);
-    step.data = input.storage->address(std::exchange(step.offset, 0));
-    step.blocks = input.storage->blocks.get();
-    step.memory = input.storage->buffer.device_memory();
-    program.touches_exposed = program.touches_exposed || input.storage->is_exposed();
-  } else if (input.kind == Step::Kind::load) {
-    step.data = reinterpret_cast<const std::byte*>(input.storage.get());
-  }
-  if (input.storage && input.storage->may_have_odd_bools()) step.dtype = uint8;
-  return program.add_cast(input.dtype, program.add(std::move(step)));
+  return program.add_cast(input.dtype, program.add_input(input.kind, std::move(load)));
 }
 
 std::unique_ptr<Node> copy_node(Device device, Dims extents, Input source) {

@@ -12,6 +12,7 @@
 
 namespace ndfuse::graph {
 
+using ir::Binding;
 using ir::Program;
 using ir::ReducedAxes;
 using ir::Step;
@@ -37,6 +38,9 @@ struct Input {
   Input* previous = nullptr;
   Input* next = nullptr;
 
+  static Input of_constant(const Cell& value, DType dtype) {
+    return {.kind = Step::Kind::constant, .dtype = dtype, .constant = value};
+  }
   bool is_pending() const noexcept { return storage && storage->pending; }
   /// What it reads of its storage, which must be stored, in a node with this loop.
   Footprint footprint(const Dims& loop) const noexcept {

@@ -254,7 +254,7 @@ class Planner {
     Program& program = plan_.program;
     program.extents = select(loop_, order);
     program.reduced = reduced_;
-    program.device = request_.roots[0]->device;
+    program.inputs.reserve(entries_.size() + 1);
     program.steps.reserve(3 * entries_.size());
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
       for (Use& use : entry->uses) {
@@ -269,7 +269,9 @@ class Planner {
         continue;
       }
       const Use& use = entry->uses[0];
-      program.stores.push_back({.step = use.step, .strides = select(use.map.strides, order)});
+      program.stores.push_back({.dtype = entry->storage->dtype,
+                                .step = use.step,
+                                .strides = select(use.map.strides, order)});
       plan_.active.outputs.emplace_back(*entry->storage);
       plan_.output_offsets.push_back(use.map.offset);
     }

@@ -3,23 +3,12 @@
 #include <algorithm>
 
 #include "core/interruption.hpp"
-#include "core/tuning.hpp"
 #include "devices/launch.hpp"
 #include "graph/bounds.hpp"
-#include "graph/deferral.hpp"
-#include "graph/evaluate.hpp"
 #include "ir/compressed_blocks.hpp"
 
 namespace ndfuse::graph {
 namespace {
-
-struct Recorder {
-  int compound_depth = 0;
-  bool compound_must_finish = false;
-  bool compound_reads_exposed = false;
-};
-
-constinit thread_local Recorder recorder;
 
 /// Fills in what the planner will want to know of the expression beneath `node`.
 void summarise(Node& node) {
@@ -46,13 +35,6 @@ void summarise(Node& node) {
   }
 }
 
-/// On a GPU the launch is what costs, so even the smallest ops are worth fusing.
-bool skips_graph(const Node& node) noexcept {
-  return node.device == Device{} &&
-         product(node.extents) * product(node.reduced.extents) <= tuning.eager_elements &&
-         std::ranges::none_of(node.inputs(), &Input::is_pending);
-}
-
 }  // namespace
 
 Handle allocate(Device device, DType dtype, std::int64_t size) {
@@ -60,8 +42,9 @@ Handle allocate(Device device, DType dtype, std::int64_t size) {
   ContextState& context = this_context();
   bound_orphans(context, device, size * itemsize(dtype));
   Handle storage(context, device, dtype, size);
-  storage->buffer = retry_at_limit(
-      [&](bool /*frugal*/) { return devices::allocate(context, device, storage->bytes()); });
+  storage->buffer = retry_at_limit([&](bool /*frugal*/) {
+    return devices::backend_of(device).allocate(context, storage->bytes());
+  });
   storage->data = storage->buffer.data();
   return storage;
 }
@@ -85,23 +68,23 @@ Handle adopt(std::shared_ptr<const ir::CompressedBlocks> blocks, DType dtype, st
 }
 
 void run_at_once(const Node& node, const Destination& destination) {
-  Program program = {.extents = node.loop(),
-                     .reduced = node.reduced,
-                     .steps = {},
-                     .stores = {},
-                     .device = node.device};
+  Program program = {
+      .steps = {}, .extents = node.loop(), .reduced = node.reduced, .inputs = {}, .stores = {}};
+  program.inputs.reserve(node.arity);
   program.steps.reserve(node.arity + 1);
   std::array<int, 3> args = {-1, -1, -1};
   for (std::size_t i = 0; i < node.arity; ++i) {
     args[i] = Node::add_leaf(program, node.slots[i], node.slots[i].map);
   }
+  const DType dtype = destination.storage.dtype;
   program.stores.push_back(
-      {node.add_step(program, destination.storage.dtype, args), nullptr, destination.strides});
+      {nullptr, dtype, node.add_step(program, dtype, args), destination.strides});
   destination.aim(program);
   for (std::size_t k = 0; k < node.reduced.extents.size(); ++k)
     program.stores[0].strides.push_back(0);
-  retry_at_limit(
-      [&](bool /*frugal*/) { devices::run_pass(program, this_context(), {.in_place = true}); });
+  retry_at_limit([&](bool /*frugal*/) {
+    devices::launch(program, this_context(), {node.device, true, program.touches_exposed});
+  });
 }
 
 Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
@@ -131,11 +114,6 @@ Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
 }
 
 Handle record(DType dtype, std::unique_ptr<Node> node) {
-  if (skips_graph(*node)) {
-    Handle storage = allocate(node->device, dtype, product(node->extents));
-    run_at_once(*node, {*storage, 0, dense_strides(node->extents)});
-    return storage;
-  }
   // Exposure is checked after the node is listed: whoever exposes later will find it there.
   std::array<Ref, 3> operands;
   std::ranges::transform(node->inputs(), operands.begin(), &Input::storage);
@@ -149,19 +127,6 @@ Handle record(DType dtype, std::unique_ptr<Node> node) {
     else stop_reading_exposed(*storage);
   }
   return storage;
-}
-
-CompoundOp::CompoundOp() noexcept {
-  if (recorder.compound_depth++ == 0)
-    recorder.compound_must_finish = recorder.compound_reads_exposed = false;
-}
-
-CompoundOp::~CompoundOp() { --recorder.compound_depth; }
-
-void CompoundOp::finish(Storage& result) const {
-  if (recorder.compound_depth > 1) return;
-  if (recorder.compound_must_finish) evaluate(result);
-  else if (recorder.compound_reads_exposed) stop_reading_exposed(result);
 }
 
 bool was_recorded_on_this_thread(const Node& node) noexcept { return node.recorder == &recorder; }

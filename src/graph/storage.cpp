@@ -58,7 +58,8 @@ Handle::Handle(ContextState& context, Device device, DType dtype, std::int64_t s
 void Handle::release() noexcept {
   // Other threads can find storage by themselves only while it is pending.
   if (!storage_->pending && storage_->handles == 1 && storage_->references == 1 &&
-      storage_->foreign_owner == nullptr && storage_->device == Device{} && graveyard.holds == 0) {
+      storage_->foreign_owner == nullptr && storage_->buffer.device_memory() == nullptr &&
+      graveyard.holds == 0) {
     delete storage_;
     return;
   }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/dtype.hpp"
-#include "devices/memory.hpp"
+#include "ir/region.hpp"
 
 namespace ndfuse::ir {
 class CompressedBlocks;
@@ -33,13 +33,17 @@ struct Storage {
   std::byte* address(std::int64_t offset) const noexcept {
     return data + (offset * itemsize(dtype));
   }
-  devices::Place place(std::int64_t offset) const noexcept {
-    return {device, address(offset), buffer.device_memory()};
+  /// The bytes of so many elements, from the one at `offset` on.
+  ir::Region region(std::int64_t offset, std::int64_t count) const noexcept {
+    return {address(offset), buffer.device_memory(), count * itemsize(dtype), device};
   }
   bool is_named() const noexcept { return handles > 0; }
   bool is_exposed() const noexcept { return exposures > 0; }
-  /// Kernels rely on a bool being 0 or 1, but to NumPy any other byte is true as well.
-  bool may_have_odd_bools() const noexcept { return dtype == bool_ && is_exposed(); }
+  /// The dtype as which its bytes may be read. Kernels rely on a bool being 0 or 1, but another
+  /// library may write any byte for true. So exposed bools are read as uint8, and then cast.
+  DType stored_dtype() const noexcept { return dtype == bool_ && is_exposed() ? uint8 : dtype; }
+  /// Whether a kernel can read its bytes as they are: they need no decoding and no such cast.
+  bool is_plain() const noexcept { return blocks == nullptr && stored_dtype() == dtype; }
   /// Counts it as kept alive only by pending nodes, if that is so.
   void note_if_orphan() noexcept;
 

@@ -59,7 +59,3 @@ class CompressedBlocks {
 };
 
 }  // namespace ndfuse::ir
-
-namespace ndfuse::devices {
-using namespace ir;
-}  // namespace ndfuse::devices

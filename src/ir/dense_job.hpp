@@ -4,10 +4,9 @@
 #include <array>
 #include <cstdint>
 #include <limits>
-#include <string_view>
 
 #include "core/dtype.hpp"
-#include "core/memory.hpp"
+#include "ir/summary.hpp"
 #include "ndfuse/blas_options.hpp"
 
 namespace ndfuse::ir {
@@ -159,9 +158,6 @@ struct DenseJob {
   Matrices right = {};
   /// An int32 for each matrix: 0, or the pivot at fault, from 1.
   Matrices info = {};
-  Device device = {};
-  /// As for a `Program`.
-  bool touches_exposed = false;
 
   std::array<Matrices*, 7> operands() noexcept {
     return {&a, &b, &out, &values, &left, &right, &info};
@@ -175,30 +171,52 @@ struct DenseJob {
     return one;
   }
 
-  bool is_blas() const noexcept { return routine <= Routine::trsm; }
-  bool sets_info() const noexcept {
-    return (routine >= Routine::lu && routine <= Routine::svd) || routine == Routine::small_solve ||
-           routine == Routine::small_cholesky;
+  /// Who implements a routine.
+  enum class Family : std::uint8_t { blas, lapack, own };
+  struct RoutineInfo {
+    const char* name;
+    Family family;
+    /// Whether it reports a fault for each matrix in `info`.
+    bool sets_info = false;
+    /// The work of one of its multiplications, relative to that in a product.
+    int cost = 1;
+  };
+
+  const RoutineInfo& about() const noexcept {
+    using enum Family;
+    // One row for each `Routine`, in its order.
+    // clang-format off
+    static constexpr auto table = std::to_array<RoutineInfo>({
+        {"gemm", blas}, {"symm", blas}, {"hemm", blas}, {"syrk", blas}, {"herk", blas},
+        {"trmm", blas}, {"trsm", blas},
+        {"lu", lapack, true}, {"cholesky", lapack, true}, {"ldl", lapack, true},
+        {"qr", lapack, true, 8}, {"eigh", lapack, true, 8}, {"eig", lapack, true, 8},
+        {"svd", lapack, true, 8},
+        {"lu_solve", lapack}, {"ldl_solve", lapack}, {"qr_expand", lapack}, {"qr_apply", lapack},
+        {"own_product", own}, {"small_product", own}, {"small_solve", own, true},
+        {"small_cholesky", own, true}, {"small_determinant", own}});
+    // clang-format on
+    return table[static_cast<std::size_t>(routine)];
   }
+  bool is_blas() const noexcept { return about().family == Family::blas; }
+  bool is_own() const noexcept { return about().family == Family::own; }
   /// The triangle of a triangular `a` as BLAS sees it in memory.
   Uplo stored_uplo() const noexcept {
     return a.transposition() == Transpose::NoTrans ? uplo : flipped(uplo);
   }
 
-  std::string_view name() const noexcept {
-    // clang-format off
-    constexpr std::array names = {
-        "gemm", "symm", "hemm", "syrk", "herk", "trmm", "trsm",
-        "lu", "cholesky", "ldl", "qr", "eigh", "eig", "svd",
-        "lu_solve", "ldl_solve", "qr_expand", "qr_apply",
-        "own_product", "small_product", "small_solve", "small_cholesky", "small_determinant"};
-    // clang-format on
-    return names[static_cast<std::size_t>(routine)];
+  Summary summary() const {
+    const auto bytes = [&](const Matrices& x) {
+      return x.rows * x.cols * x.item * (x.batch_stride == 0 ? 1 : batch);
+    };
+    const bool has_a = a.data != nullptr;
+    return {about().name,
+            dtype,
+            batch == 1 ? Shape{out.rows, out.cols} : Shape{batch, out.rows, out.cols},
+            has_a ? bytes(a) + bytes(b) : bytes(out),
+            bytes(out) + bytes(values) + bytes(left) + bytes(right),
+            has_a ? Shape{a.cols} : Shape{}};
   }
 };
 
 }  // namespace ndfuse::ir
-
-namespace ndfuse::devices {
-using namespace ir;
-}  // namespace ndfuse::devices

@@ -21,6 +21,61 @@ std::optional<std::int64_t> preferred_axis(const Strides& strides) {
   return best;
 }
 
+/// The index of `item` in `list`, to which it is added if it is not there yet.
+template <class T>
+int index_in(std::vector<T>& list, T item) {
+  const auto index = static_cast<int>(std::ranges::find(list, item) - list.begin());
+  if (index == std::ssize(list)) list.push_back(std::move(item));
+  return index;
+}
+
+std::int64_t bytes_of(const Dims& extents, const Binding& operand) {
+  return distinct_size(extents, operand.strides) * itemsize(operand.dtype);
+}
+
+/// The distinct bytes that `program` loads.
+std::int64_t bytes_read(const Program& program) {
+  struct Load {
+    Footprint reach;
+    std::int64_t bytes;
+  };
+  std::vector<Load> loads;
+  std::int64_t total = 0;
+  for (const Binding& load : program.inputs) {
+    if (load.blocks != nullptr) total += bytes_of(program.extents, load);
+    else if (load.data != nullptr)
+      loads.push_back({load.footprint(program.extents), bytes_of(program.extents, load)});
+  }
+  std::ranges::sort(loads, {}, [](const Load& load) { return load.reach.begin; });
+  // Loads whose addresses overlap read no more than all that lies between their ends.
+  for (auto at = loads.begin(); at != loads.end();) {
+    const std::uintptr_t begin = at->reach.begin;
+    std::uintptr_t end = at->reach.end;
+    std::int64_t bytes = 0;
+    for (; at != loads.end() && at->reach.begin < end; ++at) {
+      end = std::max(end, at->reach.end);
+      bytes += at->bytes;
+    }
+    total += std::min(bytes, static_cast<std::int64_t>(end - begin));
+  }
+  return total;
+}
+
+/// The ops and reductions by name, such as "subtract, exp, sum".
+std::string describe_ops(const std::vector<Step>& steps) {
+  std::string names;
+  const auto append = [&](std::string_view name) {
+    names += text(names.empty() ? "" : ", ", name);
+  };
+  for (const Step& step : steps) {
+    if (step.kind == Step::Kind::apply) append(ops::row(step.op).info.name);
+    if (step.kind == Step::Kind::cast) append(text("astype(", step.dtype, ')'));
+    if (step.kind == Step::Kind::reduce) append(ops::name(step.reduction));
+  }
+  if (!names.empty()) return names;
+  return std::ranges::count(steps, Step::Kind::load, &Step::kind) != 0 ? "copy" : "fill";
+}
+
 }  // namespace
 
 // These limits are part of the order of summation: changing one changes results' last bits.
@@ -49,58 +104,29 @@ bool Program::is_per_result(const Strides& strides) const noexcept {
 int Program::cost() const noexcept {
   constexpr int decoding_cost = 16;
   int total = static_cast<int>(stores.size());
+  for (const Binding& input : inputs) total += input.blocks != nullptr ? decoding_cost : 0;
   for (const Step& step : steps) {
     if (step.kind == Step::Kind::constant) continue;
     const int real_cost = step.kind == Step::Kind::apply ? ops::row(step.op).cost : 1;
-    if (step.blocks != nullptr) total += decoding_cost;
     total += is_complex(step.dtype) ? 8 * real_cost : real_cost;
   }
   return total;
 }
 
-std::int64_t Program::bytes_read() const {
-  struct Region {
-    Footprint reach;
-    std::int64_t bytes;
-  };
-  std::vector<Region> regions;
-  std::int64_t total = 0;
-  for (const Step& step : steps) {
-    if (step.kind != Step::Kind::load) continue;
-    const std::int64_t bytes = distinct_size(extents, step.strides) * itemsize(step.dtype);
-    if (step.blocks != nullptr) total += bytes;
-    else regions.push_back({{step.data, extents, step.strides, step.dtype}, bytes});
-  }
-  std::ranges::sort(regions, {}, [](const Region& region) { return region.reach.begin; });
-  // Loads whose addresses overlap read no more than all that lies between their ends.
-  for (auto at = regions.begin(); at != regions.end();) {
-    const std::uintptr_t begin = at->reach.begin;
-    std::uintptr_t end = at->reach.end;
-    std::int64_t bytes = 0;
-    for (; at != regions.end() && at->reach.begin < end; ++at) {
-      end = std::max(end, at->reach.end);
-      bytes += at->bytes;
-    }
-    total += std::min(bytes, static_cast<std::int64_t>(end - begin));
-  }
-  return total;
-}
-
-std::int64_t Program::bytes_written() const noexcept {
-  std::int64_t total = 0;
-  for (const Store& store : stores) {
-    total += distinct_size(extents, store.strides) * itemsize(steps[store.step].dtype);
-  }
-  return total;
+Summary Program::summary() const {
+  Summary made = {describe_ops(steps), stores.back().dtype, extents, bytes_read(*this), 0,
+                  reduced.extents};
+  for (const Binding& store : stores) made.bytes_written += bytes_of(extents, store);
+  return made;
 }
 
 std::vector<Strides*> Program::all_strides() {
   std::vector<Strides*> operands;
-  operands.reserve(steps.size() + stores.size());
-  for (Step& step : steps) {
-    if (step.has_strides()) operands.push_back(&step.strides);
+  operands.reserve(inputs.size() + stores.size());
+  for (const Step& step : steps) {
+    if (step.has_strides()) operands.push_back(&inputs[step.input].strides);
   }
-  for (Store& store : stores) operands.push_back(&store.strides);
+  for (Binding& store : stores) operands.push_back(&store.strides);
   return operands;
 }
 
@@ -115,28 +141,27 @@ void Program::collapse_reduced_axes() {
 }
 
 std::optional<std::int64_t> Program::crosswise_axis() const {
-  for (const Step& step : steps) {
-    if (step.kind != Step::Kind::load) continue;
-    if (const auto axis = preferred_axis(step.strides)) return axis;
-  }
-  for (const Store& store : stores) {
-    if (const auto axis = preferred_axis(store.strides)) return axis;
+  for (const std::vector<Binding>* operands : {&inputs, &stores}) {
+    for (const Binding& operand : *operands) {
+      if (operand.data == nullptr) continue;
+      if (const auto axis = preferred_axis(operand.strides)) return axis;
+    }
   }
   return std::nullopt;
 }
 
-int Program::add(Step step) {
-  const auto same = std::ranges::find(steps, step);
-  const auto index = static_cast<int>(same - steps.begin());
-  if (same == steps.end()) steps.push_back(std::move(step));
-  return index;
+int Program::add(const Step& step) { return index_in(steps, step); }
+
+int Program::add_input(Step::Kind kind, Binding binding) {
+  return add({.kind = kind, .dtype = binding.dtype, .input = index_in(inputs, std::move(binding))});
 }
 
 int Program::add_cast(DType dtype, int arg) {
   const Step& source = steps[arg];
   if (source.dtype == dtype) return arg;
   if (source.kind == Step::Kind::constant) {
-    return add({.dtype = dtype, .constant = ops::cast_cell(source.constant, dtype, source.dtype)});
+    const Cell value = ops::cast_cell(inputs[source.input].constant, dtype, source.dtype);
+    return add_input(Step::Kind::constant, {.dtype = dtype, .constant = value});
   }
   return add({.kind = Step::Kind::cast, .dtype = dtype, .args = {arg, -1, -1}});
 }
@@ -152,20 +177,6 @@ int Program::add_apply(Op op, std::array<int, 3> args) {
                           .op = op,
                           .args = args});
   return add_cast(ops::result_dtype(op, given), result);
-}
-
-std::string describe_ops(const Program& program) {
-  std::string names;
-  const auto append = [&](std::string_view name) {
-    names += text(names.empty() ? "" : ", ", name);
-  };
-  for (const Step& step : program.steps) {
-    if (step.kind == Step::Kind::apply) append(ops::row(step.op).info.name);
-    if (step.kind == Step::Kind::cast) append(text("astype(", step.dtype, ')'));
-    if (step.kind == Step::Kind::reduce) append(ops::name(step.reduction));
-  }
-  if (!names.empty()) return names;
-  return std::ranges::count(program.steps, Step::Kind::load, &Step::kind) != 0 ? "copy" : "fill";
 }
 
 }  // namespace ndfuse::ir

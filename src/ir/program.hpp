@@ -8,9 +8,8 @@
 #include <vector>
 
 #include "core/dtype.hpp"
-#include "core/layout.hpp"
-#include "core/memory.hpp"
 #include "elementwise/table.hpp"
+#include "ir/summary.hpp"
 
 namespace ndfuse::ir {
 
@@ -42,7 +41,8 @@ struct ReducedAxes {
   friend bool operator==(const ReducedAxes&, const ReducedAxes&) = default;
 };
 
-/// One value for each point of a program's loop.
+/// One value for each point of a program's loop. A step is structure alone: the data that a load,
+/// position or constant stands for is in its `Binding`.
 struct Step {
   enum class Kind : std::uint8_t {
     /// `data[strides . point]`
@@ -60,76 +60,85 @@ struct Step {
   DType dtype = bool_;
   Op op = Op::where;
   ops::Reduction reduction = ops::Reduction::sum;
-  /// Earlier steps, then -1.
+  /// The indices of its operands, which are earlier steps. Unused ones are -1.
   std::array<int, 3> args = {-1, -1, -1};
-  const std::byte* data = nullptr;
-  std::int64_t offset = 0;
-  Strides strides = {};
-  Cell constant = {};
-  /// The allocation that `data` is in, if that is one of ours on a GPU.
-  DeviceMemory* memory = nullptr;
-  /// What `data` is in, if that is compressed, which it can be on the host alone.
-  const CompressedBlocks* blocks = nullptr;
+  /// For a load, position or constant, the index of its binding among the program's inputs.
+  int input = -1;
 
   bool has_strides() const noexcept { return kind == Kind::load || kind == Kind::position; }
-
   friend bool operator==(const Step&, const Step&) = default;
 };
 
-/// Writes a step's values. Its strides on the reduced axes are either all zero or none.
-struct Store {
-  int step = 0;
+/// The data of one input or store of a program: all that may change from run to run while the same
+/// compiled loop serves.
+struct Binding {
+  /// The first element. Null for a position or a constant.
   std::byte* data = nullptr;
+  DType dtype = bool_;
+  /// The step that is stored. Inputs leave it 0.
+  int step = 0;
+  /// In elements, one for each axis of the loop. A constant has none.
   Strides strides = {};
+  /// The value of a position at the first point.
+  std::int64_t offset = 0;
+  Cell constant = {};
+  /// As in a `Region`.
   DeviceMemory* memory = nullptr;
+  /// Set if `data` is an address in compressed elements, which exist on the host alone.
+  const CompressedBlocks* blocks = nullptr;
+
+  Footprint footprint(const Dims& extents) const noexcept {
+    return {data, extents, strides, dtype};
+  }
+  friend bool operator==(const Binding&, const Binding&) = default;
 };
 
-/// One fused pass: a loop nest with no axis of length 0 or 1, and what to do at each point.
+/// One fused pass: a loop nest, and what to compute and store at each point of it. No axis has
+/// length 0 or 1.
 ///
 /// A store overlaps no load, with one exception: the store of the last step may have exactly a
 /// load's address and strides.
 struct Program {
-  /// The kept axes, outermost first, then `fold.extents`.
+  /// The structure, from which `ProgramKey` is made.
+  std::vector<Step> steps;
+
+  // The bindings.
+  /// The lengths of the loop's axes: the kept ones, outermost first, then `reduced.extents`.
   Dims extents;
   ReducedAxes reduced;
-  std::vector<Step> steps;
-  std::vector<Store> stores;
-  Device device = {};
-  /// Whether something other than ndfuse can write its memory, so that it must finish at once.
+  std::vector<Binding> inputs;
+  /// A store's strides on the reduced axes are either all zero, or none of them is.
+  std::vector<Binding> stores;
+  /// Whether another library can write its memory, so that it must finish before the call returns.
   bool touches_exposed = false;
 
+  /// How many axes are not reduced.
   std::size_t kept_rank() const noexcept { return extents.size() - reduced.extents.size(); }
   /// The dtype that a step's kernel is chosen by.
   DType operand_dtype(const Step& step) const;
-  /// Whether `strides` are zero on all reduced axes.
+  /// Whether `strides` are zero on all reduced axes, so that there is one element for each result.
   bool is_per_result(const Strides& strides) const noexcept;
   /// The work at one point, in additions.
   int cost() const noexcept;
+  Summary summary() const;
 
-  /// The distinct bytes that it loads, with loads that overlap counted once.
-  std::int64_t bytes_read() const;
-  std::int64_t bytes_written() const noexcept;
-
-  /// The strides of its steps and stores.
+  /// The strides of its loads, positions and stores, for code that rearranges the axes.
   std::vector<Strides*> all_strides();
-  /// These merge the axes that every operand steps through evenly.
+  /// Merges the neighbouring kept axes that every operand steps through evenly.
   void collapse_kept_axes();
+  /// Merges the neighbouring reduced axes that every operand steps through evenly.
   void collapse_reduced_axes();
   /// An axis that some operand would rather have innermost than the last.
   std::optional<std::int64_t> crosswise_axis() const;
 
-  /// Each of these gives the index of the step, which is an earlier one if that is the same.
-  int add(Step step);
+  // Each `add` returns the index of the step. If an equal step exists, it is used again.
+
+  int add(const Step& step);
+  /// Adds a load, a position or a constant.
+  int add_input(Step::Kind kind, Binding binding);
   int add_cast(DType dtype, int arg);
   /// Half floats go through float32, and are rounded after the op.
   int add_apply(Op op, std::array<int, 3> args);
 };
 
-/// The steps' ops and reductions by name, such as "subtract, exp, sum".
-std::string describe_ops(const Program& program);
-
 }  // namespace ndfuse::ir
-
-namespace ndfuse::devices {
-using namespace ir;
-}  // namespace ndfuse::devices

@@ -5,7 +5,7 @@
 
 #include "core/layout.hpp"
 #include "graph/leaks.hpp"
-#include "graph/storage.hpp"
+#include "graph/record.hpp"
 #include "ndfuse/array.hpp"
 
 namespace ndfuse {
@@ -48,27 +48,16 @@ inline Array make_array(graph::Handle storage, Layout layout, bool read_only = f
   return detail::ArrayAccess::make(std::move(storage), std::move(layout), read_only);
 }
 
-/// Other elements of the storage of `x`.
-inline View view_of(const Array& x, Layout layout, bool read_only = false) {
-  if (layout.size() == 0) layout.offset = 0;
-  return View(detail::ArrayAccess::make(state_of(x).storage, std::move(layout),
-                                        read_only || x.is_read_only()));
-}
-
 /// Empties a parameter, which would otherwise keep a temporary named until the caller's statement
 /// ends. A write in that statement would then have to store it, or would seem to have a reader.
 inline Array taken(Array& parameter) noexcept { return std::move(parameter); }
 
-inline bool is_compressed(const Array& x) noexcept { return storage_of(x).blocks != nullptr; }
-/// `x`, or if it is compressed, a copy that is not: for what reads memory other than by a pass.
-Array expanded(const Array& x);
-
 /// The address of the first element, on its device, once it is computed or queued to be. That of a
 /// compressed array cannot be read.
-std::byte* evaluated_data(const Array& x);
-
-/// One element, from any device, at `offset` elements from the first.
-Cell element_at(const Array& x, std::int64_t offset = 0);
+inline std::byte* evaluated_data(const Array& x) {
+  graph::evaluate(storage_of(x));
+  return storage_of(x).address(layout_of(x).offset);
+}
 
 /// Throws unless `x` is on `device`.
 void require_on(std::string_view op, const Array& x, Device device);

@@ -1,10 +1,9 @@
-#include "functions/linalg/stacks.hpp"
+// Cuts stacks of any batch shape into jobs that have one batch axis, and launches those.
+#include "primitives/dense.hpp"
 
-#include "core/interruption.hpp"
-#include "devices/launch.hpp"
-#include "elementwise/kernel.hpp"
+#include <algorithm>
+
 #include "graph/bounds.hpp"
-#include "graph/write.hpp"
 
 namespace ndfuse::linalg {
 namespace {
@@ -42,16 +41,6 @@ std::optional<Fault> first_fault(const Array& info) {
 
 }  // namespace
 
-void require_matrices(std::string_view op, const Array& x) {
-  if (x.ndim() < 2) fail<ShapeError>(op, ": shape ", x.shape(), " has under two axes");
-}
-
-void require_square(std::string_view op, const Array& x) {
-  require_matrices(op, x);
-  if (x.shape(-1) != x.shape(-2))
-    fail<ShapeError>(op, ": the matrices of shape ", x.shape(), " are not square");
-}
-
 Shape batch_of(const Array& x) { return std::span(x.shape().data(), x.shape().size() - 2); }
 
 Shape joined(Shape batch, const Shape& last) {
@@ -70,7 +59,7 @@ Array column_copy(Array x, DType dtype, const std::optional<Shape>& batch) {
   return columns;
 }
 
-Matrices Stack::form() const {
+Matrices Stack::first() const {
   const Layout& layout = layout_of(array);
   const std::size_t last = layout.rank() - 1;
   return {.item = itemsize(array.dtype()),
@@ -86,27 +75,22 @@ Stack Stack::with(Transpose trans) const {
   return {array.mT(), conjugated != (trans == Transpose::ConjTrans)};
 }
 
-Stack Stack::for_blas() const { return form().suits_blas() ? *this : column_major(); }
+Stack Stack::for_blas() const { return first().suits_blas() ? *this : column_major(); }
 
 Stack Stack::column_major() const {
-  const bool suits = !conjugated && form().is_column_major() && form().suits_blas();
+  const bool suits = !conjugated && first().is_column_major() && first().suits_blas();
   return suits ? *this : column_copy(values(), array.dtype());
 }
 
-DenseJob scaled_job(Routine routine, DType dtype, const Scalar& alpha, const Scalar& beta) {
-  const std::string_view name = DenseJob{routine}.name();
-  return {.routine = routine,
-          .alpha = ops::to_cell(name, alpha, working_dtype(dtype)),
-          .beta = ops::to_cell(name, beta, working_dtype(dtype))};
-}
-
-std::optional<Fault> run(DenseJob job, const Stacks& stacks) {
+std::optional<Fault> Dense::run(const Stacks& stacks) const {
   const Array& out = stacks.out;
   if (out.size() == 0) return {};
+  DenseJob job = options;
   job.dtype = out.dtype();
-  job.device = out.device();
+  JobOperands bind(out.device());
   Dims extents = batch_of(out);
-  const Array info = job.sets_info() ? empty_on(out, joined(extents, {1, 1}), int32) : Array();
+  const Array info =
+      job.about().sets_info ? empty_on(out, joined(extents, {1, 1}), int32) : Array();
 
   const std::array<Stack, 7> given = {stacks.a,    stacks.b,     out, stacks.values,
                                       stacks.left, stacks.right, info};
@@ -116,18 +100,18 @@ std::optional<Fault> run(DenseJob job, const Stacks& stacks) {
     const Array& x = given[i].array;
     all_strides[i] = &(strides[i] = Strides::filled(extents.size(), 0));
     if (x.size() == 0) continue;
-    Matrices& operand = *job.operands()[i] = given[i].form();
-    if (job.routine < Routine::own_product && !operand.suits_blas())
-      fail<ShapeError>(job.name(), ": shape ", x.shape(), " is past BLAS's 32-bit integers");
-    operand.data = evaluated_data(x);
-    operand.memory = storage_of(x).buffer.device_memory();
-    job.touches_exposed = job.touches_exposed || storage_of(x).is_exposed();
+    Matrices& operand = *job.operands()[i] = given[i].first();
+    if (!job.is_own() && !operand.suits_blas())
+      fail<ShapeError>(job.about().name, ": shape ", x.shape(), " is past BLAS's 32-bit integers");
+    const Region region = bind.read(x);
+    operand.data = region.data;
+    operand.memory = region.memory;
     if (extents.empty()) continue;
     strides[i] = broadcast_strides(layout_of(x), joined(extents, {operand.rows, operand.cols}));
     strides[i].pop_back();
     strides[i].pop_back();
   }
-  if (job.in_place) graph::prepare_write(storage_of(out), layout_of(out));
+  if (job.in_place) bind.update(out);
 
   // A job has one batch axis. That is the longest, and there is a job for each place on the others.
   collapse(extents, all_strides);
@@ -139,8 +123,8 @@ std::optional<Fault> run(DenseJob job, const Stacks& stacks) {
   }
   widen(job);
   // LAPACK may have overwritten its input when it meets a limit, so room is made beforehand.
-  const bool is_repeatable = job.is_blas() || job.routine >= Routine::own_product;
-  if (!is_repeatable) graph::make_room(job.device);
+  const bool is_repeatable = job.is_blas() || job.is_own();
+  if (!is_repeatable) graph::make_room(out.device());
   std::optional<Uninterrupted> whole_write;
   for (std::int64_t place = 0; place < product(extents); ++place) {
     DenseJob part = job;
@@ -150,11 +134,10 @@ std::optional<Fault> run(DenseJob job, const Stacks& stacks) {
         part.operands()[i]->data +=
             rest % extents[axis] * strides[i][axis] * job.operands()[i]->item;
     }
-    if (is_repeatable) graph::retry_at_limit([&](bool /*frugal*/) { devices::run_job(part); });
-    else devices::run_job(part);
+    is_repeatable ? bind.launch(part) : bind.launch_once(part);
     if (job.in_place && !whole_write) whole_write.emplace();
   }
-  return job.sets_info() ? first_fault(info) : none;
+  return job.about().sets_info ? first_fault(info) : none;
 }
 
 }  // namespace ndfuse::linalg

@@ -1,11 +1,15 @@
+// Records the elementwise primitives: works out the shape and the order of each result, and makes
+// its node. Their path for small arrays is in small.cpp.
 #include "primitives/elementwise.hpp"
 
-#include "primitives/small.hpp"
+#include <algorithm>
 
 namespace ndfuse {
+namespace {
 
 using graph::Step;
 
+/// Reads `x` broadcast to `shape`.
 graph::Input input_of(const Array& x, const Shape& shape) {
   const Layout& layout = layout_of(x);
   return {.dtype = x.dtype(),
@@ -13,14 +17,12 @@ graph::Input input_of(const Array& x, const Shape& shape) {
           .map = {.offset = layout.offset, .strides = broadcast_strides(layout, shape)}};
 }
 
-graph::Input constant_input(const Cell& value, DType dtype) {
-  return {.kind = Step::Kind::constant, .dtype = dtype, .constant = value};
-}
-
+/// Records an op, or with none a cast, of inputs whose maps are over `shape`. The result has the
+/// inputs' order unless one is given.
 Array record_elementwise(Device device, std::optional<Op> op, DType dtype, const Shape& shape,
-                         std::span<graph::Input> inputs, std::optional<Order> order) {
+                         std::span<graph::Input> inputs, std::optional<Order> order = {}) {
   if (checked_size(op ? ops::row(*op).info.name : "astype", shape, dtype) == 0) {
-    return make_array(graph::allocate(device, dtype, 0), {shape, dense_strides(shape)});
+    return invoke(Empty{device, dtype, {shape, dense_strides(shape)}});
   }
   const Strides ordered = order ? dense_strides(shape, *order) : Strides();
   std::array<const Strides*, 3> voters = {&ordered};
@@ -40,29 +42,44 @@ Array record_elementwise(Device device, std::optional<Op> op, DType dtype, const
     if (input.kind != Step::Kind::constant) input.map.strides = select(input.map.strides, looped);
     node->slots.at(node->arity++) = std::move(input);
   }
-  return make_array(graph::record(dtype, std::move(node)), {shape, dense_strides(shape, axes)});
+  return make_array(record_or_run(dtype, std::move(node)), {shape, dense_strides(shape, axes)});
 }
 
-Array cast_copy(const Array& x, DType dtype, std::optional<Order> order) {
-  if (auto small = order == Order::f ? none : cast_small(x, dtype)) return std::move(*small);
+}  // namespace
+
+Array Elementwise::run(std::span<const Operand> operands) const {
+  // Everything that can be wrong is checked before anything is recorded.
+  Shape shape;
+  std::optional<Device> device;
+  std::array<graph::Input, 3> inputs;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (const Array* x = operands[i].array()) {
+      shape = broadcast(name, shape, x->shape());
+      device = x->device();
+    } else {
+      const DType own = ops::dtype_at(op, dtype, i);
+      inputs[i] = graph::Input::of_constant(ops::to_cell(name, operands[i].scalar(), own), own);
+    }
+  }
+  const Device home = device ? *device : this_context().default_device();
+  devices::require_device(name, home);
+  // The casts stay named until the op that reads them is.
+  std::array<Array, 3> cast;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].array() == nullptr) continue;
+    cast[i] = as_dtype(*operands[i].array(), ops::dtype_at(op, dtype, i));
+    inputs[i] = input_of(cast[i], shape);
+  }
+  return record_elementwise(home, op, ops::result_dtype(op, dtype), shape,
+                            std::span(inputs).first(operands.size()));
+}
+
+Array Cast::run(const Array& x) const {
   graph::Input input = input_of(x, x.shape());
   return record_elementwise(x.device(), {}, dtype, x.shape(), std::span(&input, 1), order);
 }
 
-Array transferred(const Array& x, Device device) {
-  const Strides dense = dense_strides(x.shape(), memory_order(layout_of(x)));
-  const Dims axes = long_axes(x.shape(), axis_range(0, x.shape().size()));
-  const bool is_dense = select(x.strides(), axes) == select(dense, axes);
-  const Array source =
-      is_dense && !storage_of(x).may_have_odd_bools() ? expanded(x) : cast_copy(x, x.dtype());
-  evaluated_data(source);
-  graph::Handle storage = graph::allocate(device, x.dtype(), x.size());
-  devices::transfer(storage->place(0), storage_of(source).place(layout_of(source).offset),
-                    x.nbytes());
-  return make_array(std::move(storage), {x.shape(), is_dense ? dense : source.strides()});
-}
-
-Array positions(Device device, const Shape& shape, const Strides& strides, std::int64_t offset) {
+Array Iota::run() const {
   graph::Input input = {.kind = Step::Kind::position, .dtype = int64, .map = {offset, strides}};
   return record_elementwise(device, {}, int64, shape, std::span(&input, 1));
 }

@@ -1,48 +1,55 @@
+// The primitives that compute each element by itself. They are recorded in the graph, and so fuse.
 #pragma once
 
-#include <optional>
-#include <span>
+#include "primitives/memory.hpp"
 
-#include "graph/node.hpp"
-#include "graph/record.hpp"
-#include "primitives/array_state.hpp"
-
-// From arrays to graph nodes.
 namespace ndfuse {
 
-/// Reads `x` broadcast to `shape`.
-graph::Input input_of(const Array& x, const Shape& shape);
-graph::Input constant_input(const Cell& value, DType dtype);
+/// An op of the op table, on operands that are broadcast together and cast to `dtype`. The arrays
+/// among them are on one device.
+struct Elementwise {
+  Op op;
+  DType dtype;
+  /// The public function, for messages.
+  std::string_view name;
 
-/// Records an op, or with none a cast, of inputs whose maps are over `shape`. The result has the
-/// inputs' order unless one is given.
-Array record_elementwise(Device device, std::optional<Op> op, DType dtype, const Shape& shape,
-                         std::span<graph::Input> inputs, std::optional<Order> order = {});
+  std::optional<Array> run_small(std::span<const Operand> operands) const;
+  Array run(std::span<const Operand> operands) const;
+};
 
-/// A new array with the values of `x` as `dtype`.
-Array cast_copy(const Array& x, DType dtype, std::optional<Order> order = {});
+/// A new array with the values of `x` as `dtype`. It has the order of `x` unless one is given.
+struct Cast {
+  DType dtype;
+  std::optional<Order> order;
 
+  std::optional<Array> run_small(const Array& x) const;
+  Array run(const Array& x) const;
+};
+
+/// The int64 array whose elements are `offset` plus their index times `strides`.
+struct Iota {
+  Device device;
+  const Shape& shape;
+  const Strides& strides;
+  std::int64_t offset;
+
+  Array run() const;
+};
+
+// Short forms of those.
+
+inline Array cast_copy(const Array& x, DType dtype, std::optional<Order> order = {}) {
+  return invoke(Cast{dtype, order}, x);
+}
+
+/// `x` itself if it has that dtype.
 inline Array as_dtype(const Array& x, DType dtype) {
   return x.dtype() == dtype ? x : cast_copy(x, dtype);
 }
 
-/// A new array on another device. It has the values and the order of `x`.
-Array transferred(const Array& x, Device device);
-
-inline Array on_device(const Array& x, Device device) {
-  return x.device() == device ? x : transferred(x, device);
-}
-
-/// The int64 array whose elements are `offset` plus their index times `strides`.
-Array positions(Device device, const Shape& shape, const Strides& strides, std::int64_t offset = 0);
-
-/// The result of `body`, whose ops act as one.
-template <class Body>
-Array compound(const Body& body) {
-  const graph::CompoundOp scope;
-  Array result = body();
-  scope.finish(storage_of(result));
-  return result;
+inline Array positions(Device device, const Shape& shape, const Strides& strides,
+                       std::int64_t offset = 0) {
+  return invoke(Iota{device, shape, strides, offset});
 }
 
 }  // namespace ndfuse

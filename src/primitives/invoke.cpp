@@ -8,7 +8,7 @@
 #include "ndfuse/elementwise.hpp"
 #include "ndfuse/error.hpp"
 #include "ndfuse/reduction.hpp"
-#include "primitives/elementwise.hpp"
+#include "primitives/memory.hpp"
 
 namespace ndfuse {
 namespace {
@@ -33,7 +33,7 @@ bool makes(bool nan, const Array& result, std::span<const Operand> operands, boo
     Array made = nan ? isnan(result) : isinf(result);
     for (const Operand& operand : operands) {
       if (const Array* x = operand.array()) {
-        const Array innocent = nan ? !isnan(*x) : isfinite(*x);
+        const Array innocent = on_device(nan ? !isnan(*x) : isfinite(*x), result.device());
         made = made & (elementwise ? innocent : all(innocent));
       } else {
         const double size = std::fabs(operand.scalar().real()) + std::fabs(operand.scalar().imag());
@@ -107,15 +107,19 @@ void ApiCall::leave() noexcept {
   }
 }
 
-void ApiCall::check(std::string_view name, const Array& result, std::span<const Operand> operands,
-                    bool elementwise) {
-  if (open_calls.depth > 1 || !is_inexact(result.dtype()) ||
-      !this_context().is_on(Setting::stop_at_non_finite)) {
-    return;
-  }
+bool ApiCall::wants_checks() {
+  return open_calls.depth == 1 && this_context().is_on(Setting::stop_at_non_finite);
+}
+
+void ApiCall::check(const Function& function, const Array& result,
+                    std::span<const Operand> operands) {
+  const auto is_result = [&](const Operand& x) {
+    return x.array() != nullptr && result.is(*x.array());
+  };
+  if (!is_inexact(result.dtype()) || std::ranges::any_of(operands, is_result)) return;
   for (const bool nan : {true, false}) {
-    if (!makes(nan, result, operands, elementwise)) continue;
-    fail<NonFiniteError>(name, " made ", nan ? "a NaN" : "an infinity", " from ",
+    if (!makes(nan, result, operands, function.is_elementwise)) continue;
+    fail<NonFiniteError>(function.name, " made ", nan ? "a NaN" : "an infinity", " from ",
                          describe(operands));
   }
 }

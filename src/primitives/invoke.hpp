@@ -1,17 +1,32 @@
+// The one way into the engine. A public function composes *primitives*, and runs each of them by
+// `invoke`. What applies to all ops is here and nowhere else: the trace of calls, the check for NaN
+// and infinity, the path for small arrays, and the launch of jobs, which is where they are
+// profiled.
 #pragma once
 
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "core/context.hpp"
-#include "core/text.hpp"
-#include "ndfuse/array.hpp"
+#include "primitives/job_operands.hpp"
+#include "primitives/small.hpp"
 
 namespace ndfuse {
 
-/// Every public array function starts with one. That is where it is traced, cancelled and checked,
-/// unless it is called by another.
+/// A public function, as the log and error messages name it.
+struct Function {
+  template <std::convertible_to<std::string_view> Name>
+  Function(const Name& own_name, bool each_by_itself = false) noexcept
+      : name(own_name), is_elementwise(each_by_itself) {}
+
+  std::string_view name;
+  /// Whether each element of the result depends only on the elements that broadcast to it.
+  bool is_elementwise;
+};
+
+/// Marks the extent of a public call. Unless it is inside another, the call is traced, delivers a
+/// cancellation and has its error logged. `invoke` opens one for a function that returns one new
+/// array. Any other public function starts with its own.
 class ApiCall {
  public:
   template <class... Arguments>
@@ -26,22 +41,11 @@ class ApiCall {
       leave();
   }
 
-  /// Whether a switch is on, so that even the smallest op has to run as a pass.
-  bool is_observed() const noexcept { return entered_; }
-
-  /// With `stop_at_non_finite` on, throws if an element of `result` is NaN or infinite and those
-  /// of the operands that broadcast to it are not.
-  void check_each(std::string_view name, const Array& result,
-                  std::span<const Operand> operands) const {
-    if (entered_) [[unlikely]]
-      check(name, result, operands, true);
-  }
-  /// The same where any element of the operands may lead to any of the result.
-  void check_all(std::string_view name, const Array& result,
-                 std::span<const Operand> operands) const {
-    if (entered_) [[unlikely]]
-      check(name, result, operands, false);
-  }
+  /// Whether this call's results are to be checked for NaN and infinity.
+  bool checks() const { return entered_ && wants_checks(); }
+  /// Throws a `NonFiniteError` if `result` has a NaN or an infinity that no operand accounts for.
+  static void check(const Function& function, const Array& result,
+                    std::span<const Operand> operands);
 
  private:
   static std::string describe(const Array& x);
@@ -69,10 +73,73 @@ class ApiCall {
   static bool will_trace();
   void enter(std::string_view name, const std::string& arguments);
   static void leave() noexcept;
-  static void check(std::string_view name, const Array& result, std::span<const Operand> operands,
-                    bool elementwise);
+  static bool wants_checks();
 
   bool entered_ = false;
 };
+
+/// Runs a primitive on its operands.
+///
+/// A primitive is a struct whose fields are the op's attributes, and that has one of these:
+/// - `run(operands...)`, which records the op in the graph, or does it;
+/// - `result(operands...)`, which makes the array that the op writes, and `job(bind, out,
+///   operands...)`, which describes the job that writes it.
+///
+/// It may also have `run_small(operands...)`, which calls a kernel directly, or declines. That is
+/// tried first if each operand is one run of stored elements, and no switch asks to see every pass.
+template <class Primitive, class... Operands>
+auto invoke(const Primitive& primitive, Operands&&... operands) {
+  if constexpr (requires { primitive.run_small(operands...); }) {
+    if ((is_run(operands) && ...) && !is_watched()) {
+      if (auto result = primitive.run_small(operands...)) {
+        if constexpr (std::same_as<decltype(result), bool>) return;
+        else return std::move(*result);
+      }
+    }
+  }
+  if constexpr (requires { primitive.result(operands...); }) {
+    Array out = primitive.result(operands...);
+    if (out.size() == 0) return out;
+    JobOperands bind(out.device());
+    bind.launch(primitive.job(bind, bind.write(out), operands...));
+    return out;
+  } else {
+    return primitive.run(std::forward<Operands>(operands)...);
+  }
+}
+
+/// The result of `body`, whose ops act as one: they fuse with each other whatever the settings.
+template <class Body>
+Array compound(const Body& body) {
+  const graph::CompoundOp scope;
+  Array result = body();
+  scope.finish(storage_of(result));
+  return result;
+}
+
+/// Runs a public function, whose `body` composes primitives and acts as one op on `operands`. The
+/// trace shows the operands and then the `attributes`.
+template <class Body, class... Attributes>
+Array invoke(const Function& function, std::span<const Operand> operands, const Body& body,
+             const Attributes&... attributes) {
+  const ApiCall call(function.name, operands, attributes...);
+  const graph::Storage* first = nullptr;
+  for (const Operand& operand : operands) {
+    if (operand.array() == nullptr) continue;
+    const graph::Storage& storage = storage_of(*operand.array());
+    if (first == nullptr) first = &storage;
+    else if (storage.device != first->device)
+      require_on(function.name, *operand.array(), first->device);
+  }
+  Array result = compound(body);
+  if (call.checks()) ApiCall::check(function, result, operands);
+  return result;
+}
+
+template <class Body, class... Attributes>
+Array invoke(const Function& function, std::initializer_list<Operand> operands, const Body& body,
+             const Attributes&... attributes) {
+  return invoke({function}, std::span(operands), body, attributes...);
+}
 
 }  // namespace ndfuse

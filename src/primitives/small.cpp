@@ -1,13 +1,12 @@
-#include "primitives/small.hpp"
-
+// Each primitive's `run_small`. These call the very kernels that a pass would, so the bits are the
+// same. `invoke` has already seen that each operand `is_run`.
 #include <cstring>
 
 #include "core/tuning.hpp"
-#include "devices/backends.hpp"
-#include "graph/perishable.hpp"
-#include "graph/record.hpp"
 #include "graph/write.hpp"
-#include "primitives/array_state.hpp"
+#include "primitives/elementwise.hpp"
+#include "primitives/reduce.hpp"
+#include "primitives/write.hpp"
 
 namespace ndfuse {
 namespace {
@@ -16,23 +15,15 @@ bool is_short(std::int64_t count, DType dtype) {
   return count <= tuning.eager_elements || count <= tuning.eager_bytes / itemsize(dtype);
 }
 
-/// Whether its elements are stored on the host, evenly spaced in C order.
-bool is_run(const Array& x) {
-  const graph::Storage& storage = storage_of(x);
-  return !storage.pending && storage.blocks == nullptr && storage.device.kind == DeviceKind::cpu &&
-         !storage.may_have_odd_bools() && (layout_of(x).rank() <= 1 || is_contiguous(layout_of(x)));
-}
-
 bool is_adjacent(const Layout& run) { return run.rank() != 1 || run.strides[0] == 1; }
 
-const std::byte* stored_data(const Array& x) {
+std::byte* stored_data(const Array& x) {
   graph::require_intact(storage_of(x));
   return storage_of(x).address(layout_of(x).offset);
 }
 
 Array dense_like(const Layout& layout, DType dtype) {
-  return make_array(graph::allocate({}, dtype, layout.size()),
-                    {layout.shape, dense_strides(layout.shape)});
+  return invoke(Empty{{}, dtype, {layout.shape, dense_strides(layout.shape)}});
 }
 
 /// Room for a piece of an operand or result of any dtype.
@@ -92,18 +83,14 @@ std::int64_t step_of(const Layout& run) {
   return run.rank() == 1 ? run.strides[0] : run.rank() > 0;
 }
 
-DType operand_dtype(Op op, DType dtype, std::size_t i) {
-  return op == Op::where && i == 0 ? bool_ : dtype;
-}
-
 [[gnu::noinline]] Array apply_in_pieces(Op op, DType dtype, std::span<const Operand> operands,
                                         const Layout& layout) {
   const DType computed = ops::widens(op, dtype) ? float32 : dtype;
   std::array<Feed, 3> feeds;
   std::array<Cell, 3> cells;
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    const DType common = operand_dtype(op, dtype, i);
-    const DType last = operand_dtype(op, computed, i);
+    const DType common = ops::dtype_at(op, dtype, i);
+    const DType last = ops::dtype_at(op, computed, i);
     if (const Array* x = operands[i].array()) {
       feeds[i].start(stored_data(*x), step_of(layout_of(*x)), {storage_of(*x).dtype, common, last});
     } else {
@@ -111,7 +98,7 @@ DType operand_dtype(Op op, DType dtype, std::size_t i) {
       feeds[i].start(cells[i].bytes, 0, {common, common, last});
     }
   }
-  const ops::KernelTable& kernels = devices::cpu_backend().kernels();
+  const ops::KernelTable& kernels = *devices::cpu_backend().kernels;
   const DType made = ops::result_dtype(op, computed);
   const DType kept = ops::result_dtype(op, dtype);
   Array result = dense_like(layout, kept);
@@ -129,7 +116,7 @@ DType operand_dtype(Op op, DType dtype, std::size_t i) {
 
 }  // namespace
 
-std::optional<Array> apply_small(Op op, DType dtype, std::span<const Operand> operands) {
+std::optional<Array> Elementwise::run_small(std::span<const Operand> operands) const {
   const Layout* layout = nullptr;
   std::array<const std::byte*, 3> data = {};
   bool is_ready = !ops::widens(op, dtype);
@@ -137,11 +124,10 @@ std::optional<Array> apply_small(Op op, DType dtype, std::span<const Operand> op
     const Array* x = operands[i].array();
     is_ready = is_ready && x != nullptr;
     if (x == nullptr) continue;
-    if (!is_run(*x)) return {};
     const Layout& own = layout_of(*x);
     is_ready = is_ready && is_adjacent(own) &&
                (layout == nullptr || layout->rank() == own.rank()) &&
-               storage_of(*x).dtype == operand_dtype(op, dtype, i);
+               storage_of(*x).dtype == ops::dtype_at(op, dtype, i);
     if (layout == nullptr || layout->rank() == 0) layout = &own;
     else if (own.rank() != 0 && own.shape != layout->shape) return {};
     data[i] = stored_data(*x);
@@ -149,48 +135,59 @@ std::optional<Array> apply_small(Op op, DType dtype, std::span<const Operand> op
   if (layout == nullptr || !is_short(layout->size(), dtype)) return {};
   if (!is_ready) return apply_in_pieces(op, dtype, operands, *layout);
   Array result = dense_like(*layout, ops::result_dtype(op, dtype));
-  devices::cpu_backend().kernels().op(op, dtype)(storage_of(result).data, data[0], data[1], data[2],
-                                                 layout->size());
+  devices::cpu_backend().kernels->op(op, dtype)(storage_of(result).data, data[0], data[1], data[2],
+                                                layout->size());
   return result;
 }
 
-std::optional<Array> cast_small(const Array& x, DType dtype) {
+std::optional<Array> Cast::run_small(const Array& x) const {
   const Layout& layout = layout_of(x);
   const std::int64_t count = layout.size();
-  if (!is_run(x) || !is_adjacent(layout) || count == 0 || !is_short(count, dtype) ||
-      !is_short(count, x.dtype()) || is_watched())
+  if (order == Order::f || !is_adjacent(layout) || count == 0 || !is_short(count, dtype) ||
+      !is_short(count, x.dtype()))
     return {};
   Array result = dense_like(layout, dtype);
   std::byte* const out = storage_of(result).data;
   if (dtype == x.dtype()) std::memcpy(out, stored_data(x), count * itemsize(dtype));
   else
-    devices::cpu_backend().kernels().cast(dtype, x.dtype())(out, stored_data(x), nullptr, nullptr,
-                                                            count);
+    devices::cpu_backend().kernels->cast(dtype, x.dtype())(out, stored_data(x), nullptr, nullptr,
+                                                           count);
   return result;
 }
 
-std::optional<graph::Handle> reduce_small(ops::Reduction reduction, const Array& x,
-                                          std::int64_t length) {
-  if (!is_run(x) || !is_adjacent(layout_of(x)) || !is_short(x.size(), x.dtype()) || is_watched())
-    return {};
-  const std::int64_t rows = x.size() / length;
-  graph::Handle result =
-      graph::allocate({}, ops::gives_position(reduction) ? int64 : x.dtype(), rows);
-  if (!devices::cpu_backend().reduce_rows(reduction, x.dtype(), result->data, stored_data(x), rows,
-                                          length))
+std::optional<Array> Reduce::run_small(const Array& x) const {
+  const std::int64_t length = product(select(x.shape(), axes));
+  const bool are_rows = std::ranges::min(axes) + std::ssize(axes) == x.ndim() &&
+                        ir::ReducedAxes::of({length}, 0).style == ir::ReducedAxes::Style::rows;
+  if (!are_rows || !is_adjacent(layout_of(x)) || !is_short(x.size(), x.dtype())) return {};
+  Array result = invoke(Empty{{}, result_dtype(x), result_layout(x, memory_order(layout_of(x)))});
+  if (!devices::cpu_backend().reduce_rows(reduction, x.dtype(), storage_of(result).data,
+                                          stored_data(x), x.size() / length, length))
     return {};
   return result;
 }
 
-bool assign_small(const Array& destination, const Array& value) {
-  const auto is_plain = [](const Array& x) { return is_run(x) && is_adjacent(layout_of(x)); };
+bool Write::run_small(const Array& destination, const Array& value) const {
   if (destination.dtype() != value.dtype() || destination.size() != value.size() ||
-      !is_short(value.size(), value.dtype()) || !is_plain(destination) || !is_plain(value)) {
+      !is_short(value.size(), value.dtype()) || !is_adjacent(layout_of(destination)) ||
+      !is_adjacent(layout_of(value))) {
     return false;
   }
   graph::prepare_write(storage_of(destination), layout_of(destination));
-  std::memmove(evaluated_data(destination), stored_data(value), value.nbytes());
+  std::memmove(stored_data(destination), stored_data(value), value.nbytes());
   return true;
+}
+
+graph::Handle record_or_run(DType dtype, std::unique_ptr<graph::Node> node) {
+  // Where each launch is dear, even the smallest ops are worth fusing.
+  if (product(node->extents) * product(node->reduced.extents) > tuning.eager_elements ||
+      std::ranges::any_of(node->inputs(), &graph::Input::is_pending) ||
+      devices::capabilities_of(node->device).is_asynchronous) {
+    return graph::record(dtype, std::move(node));
+  }
+  graph::Handle storage = graph::allocate(node->device, dtype, product(node->extents));
+  graph::run_at_once(*node, {*storage, 0, dense_strides(node->extents)});
+  return storage;
 }
 
 }  // namespace ndfuse

@@ -1,27 +1,29 @@
+// The path for small arrays, on which recording and planning would cost more than the work.
 #pragma once
 
-#include <optional>
-#include <span>
+#include <algorithm>
 
-#include "elementwise/table.hpp"
-#include "graph/storage.hpp"
-#include "ndfuse/array.hpp"
+#include "devices/backends.hpp"
+#include "primitives/array_state.hpp"
 
-// A short run of stored elements goes straight to the kernels, with no node or program. Each of
-// these gives nothing if its operands are of another kind.
 namespace ndfuse {
 
-/// `op` on operands taken as `dtype`.
-std::optional<Array> apply_small(Op op, DType dtype, std::span<const Operand> operands);
+/// Whether a kernel on this thread can read `x` directly: its elements are stored, plain, and
+/// evenly spaced in C order.
+inline bool is_run(const Array& x) {
+  const graph::Storage& storage = storage_of(x);
+  return !storage.pending && storage.is_plain() &&
+         devices::backend_of(storage.device).kernels != nullptr &&
+         (layout_of(x).rank() <= 1 || is_contiguous(layout_of(x)));
+}
 
-/// A copy in C order.
-std::optional<Array> cast_small(const Array& x, DType dtype);
+inline bool is_run(std::span<const Operand> operands) {
+  return std::ranges::all_of(
+      operands, [](const Operand& x) { return x.array() == nullptr || is_run(*x.array()); });
+}
 
-/// The result for each `length` adjacent elements, in a fold of the style of rows.
-std::optional<graph::Handle> reduce_small(ops::Reduction reduction, const Array& x,
-                                          std::int64_t length);
-
-/// Writes `value` and returns true if that is a plain copy.
-bool assign_small(const Array& destination, const Array& value);
+/// The result of `node`. A short loop over stored operands runs at once, as a program of its own,
+/// and any other is recorded in the graph.
+graph::Handle record_or_run(DType dtype, std::unique_ptr<graph::Node> node);
 
 }  // namespace ndfuse

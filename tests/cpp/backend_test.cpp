@@ -40,10 +40,10 @@ class AgainstReference : public testing::TestWithParam<std::int64_t> {
       }
       return;
     }
-    for (const ir::Backend* backend : simd_backends()) {
+    for (ir::Backend* backend : simd_backends()) {
       const Engine engine(*backend);
       if (GetParam() != 0) Engine::shrink_limits(GetParam());
-      ASSERT_TRUE(check(compute(), expected)) << "on " << backend->name();
+      ASSERT_TRUE(check(compute(), expected)) << "on " << backend->name;
     }
   }
 };

@@ -31,7 +31,7 @@ void expect_same_results(const Array& dense, const Array& packed, std::uint64_t 
 
 TEST(Compressed, PassesGiveTheBitsOfDenseOperands) {
   Random random(1);
-  for (const ir::Backend* backend : {simd_backends().front(), &reference_backend()}) {
+  for (ir::Backend* backend : {simd_backends().front(), &reference_backend()}) {
     for (int round = 0; round < rounds(150) && !HasFailure(); ++round) {
       const Engine engine(*backend);
       if (random.one_in(2)) Engine::shrink_limits(70);

@@ -28,7 +28,7 @@ Array plain_product(const Array& a, const Array& b) {
 TEST(Dense, OwnProductsOnEachInstructionSet) {
   Tenant tenant;
   tenant.context.set_helpers(false);
-  for (const ir::Backend* backend : simd_backends()) {
+  for (ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const DType dtype : {int16, int32, int64, float32, float64, complex64, complex128}) {
       for (const Shape& sides :
@@ -36,18 +36,18 @@ TEST(Dense, OwnProductsOnEachInstructionSet) {
         const Array a = normal({sides[0], sides[1], sides[2]}, dtype);
         const Array b = normal({sides[0], sides[3], sides[2]}, dtype).mT();
         EXPECT_TRUE(is_close(matmul(a, b), plain_product(a, b), 0, dtype < float32 ? 0 : 0.02))
-            << backend->name() << ' ' << to_string(dtype) << to_string(sides);
+            << backend->name << ' ' << to_string(dtype) << to_string(sides);
       }
     }
   }
 }
 
 TEST(Dense, SmallSolversOnEachInstructionSet) {
-  for (const ir::Backend* backend : simd_backends()) {
+  for (ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const DType dtype : {float32, float64, complex64, complex128}) {
       for (const std::int64_t n : {1, 3, 4, 7}) {
-        SCOPED_TRACE(testing::Message() << backend->name() << ' ' << to_string(dtype) << ' ' << n);
+        SCOPED_TRACE(testing::Message() << backend->name << ' ' << to_string(dtype) << ' ' << n);
         const Array lower =
             (tril(normal({19, n, n}, dtype), {-1}) / 30) + (2 * eye(n, {.dtype = dtype}));
         const Array a = plain_product(lower, conj(lower).mT());

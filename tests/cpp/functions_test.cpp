@@ -53,7 +53,7 @@ TEST(Philox, PublishedVectors) {
             (Words{0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}));
   EXPECT_EQ(encrypted({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, 0xa4093822, 0x299f31d0),
             (Words{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}));
-  for (const ir::Backend* backend : simd_backends()) {
+  for (ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     const Array counters = zeros({large}, {.dtype = uint64});
     EXPECT_TRUE(all(random::philox(counters, 0) == 0xe169c58d'6627e8d5U));
@@ -63,7 +63,7 @@ TEST(Philox, PublishedVectors) {
 }
 
 TEST(Philox, ANormalDrawDoesNotDependOnItsNeighbours) {
-  for (const ir::Backend* backend : simd_backends()) {
+  for (ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const std::uint64_t first : {std::uint64_t{3}, ~std::uint64_t{0} - 1000}) {
       const Array counters = arange(large, {.dtype = uint64}) + first;
@@ -97,9 +97,9 @@ TEST(Philox, NormalDrawsAreWithinTheirStatedError) {
           << i;
     }
   };
-  std::vector<const ir::Backend*> backends = simd_backends();
+  std::vector<ir::Backend*> backends = simd_backends();
   backends.push_back(&reference_backend());
-  for (const ir::Backend* backend : backends) {
+  for (ir::Backend* backend : backends) {
     const Engine engine(*backend);
     check(float{}, Op::normal_float32);
     check(double{}, Op::normal_float64);

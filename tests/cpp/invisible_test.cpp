@@ -13,7 +13,6 @@ void expect_invisible(const Compute& compute) {
     plain.context.set_max_threads(1);
     return compute();
   }();
-  static int turn = 0;
   for (const int threads : {1, 2, 3, 8}) {
     const Engine engine;
     env().set_max_threads(threads);
@@ -24,20 +23,23 @@ void expect_invisible(const Compute& compute) {
     if (threads == 8) tuning.orphan_slack_bytes = 0;
     ASSERT_TRUE(same_bits(compute(), expected)) << "with " << threads << " threads";
 
-    Tenant tenant;
-    tenant.context.set_fusion(threads % 2 == turn++ / 4 % 2);
-    tenant.context.set_elementwise_threshold(threads == 2 ? 1000 : 1);
-    tenant.context.set_tad_threshold(threads == 3 ? 7 : 1);
-    tenant.context.set_profiling(threads == 8);
-    ASSERT_TRUE(same_bits(compute(), expected)) << "with " << threads << " threads and thresholds";
+    for (const bool fusion : {false, true}) {
+      Tenant tenant;
+      tenant.context.set_fusion(fusion);
+      tenant.context.set_elementwise_threshold(threads == 2 ? 1000 : 1);
+      tenant.context.set_tad_threshold(threads == 3 ? 7 : 1);
+      tenant.context.set_profiling(threads == 8);
+      ASSERT_TRUE(same_bits(compute(), expected))
+          << "with " << threads << " threads and thresholds";
+    }
   }
 }
 
 TEST(Invisible, RandomPrograms) {
-  for (const ir::Backend* backend : simd_backends()) {
+  for (ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (int seed = 0; seed < rounds(100) && !HasFailure(); ++seed) {
-      SCOPED_TRACE(testing::Message() << "seed " << seed << " on " << backend->name());
+      SCOPED_TRACE(testing::Message() << "seed " << seed << " on " << backend->name);
       expect_invisible(
           [&] { return run_random_program(seed, seed % 12 == 0 ? 100'000 : 5000, false); });
     }
@@ -99,11 +101,11 @@ TEST(Invisible, ShortRunsNeedNoPass) {
 
 TEST(Invisible, DotProductsAndDistancesOfRows) {
   Random random(4);
-  for (const ir::Backend* backend : simd_backends()) {
+  for (ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const std::int64_t length : {8, 16, 24, 33, 48, 112, 256}) {
       for (const DType dtype : {float32, float64}) {
-        SCOPED_TRACE(testing::Message() << length << " of " << dtype << " on " << backend->name());
+        SCOPED_TRACE(testing::Message() << length << " of " << dtype << " on " << backend->name);
         const Array a = copy(random.array({301, length}, dtype) / 3);
         const Array b = copy(random.array({length}, dtype) / 7);
         eval(a, b);
@@ -134,7 +136,7 @@ TEST(Invisible, HalfFloatsRoundAfterEachOp) {
 
 TEST(Invisible, AnElementDoesNotDependOnItsPlaceOrNeighbours) {
   Random random(2);
-  for (const ir::Backend* backend : simd_backends()) {
+  for (ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (const OpInfo& info : op_table()) {
       if (info.max_ulp == 0 || !ops::operand_dtype(info.op, float32)) continue;

@@ -118,7 +118,7 @@ TEST_P(KnownFault, VarianceCancels) {
 }
 
 TEST_P(KnownFault, SimdTailDiffersFromBody) {
-  for (const ir::Backend* backend : simd_backends()) {
+  for (ir::Backend* backend : simd_backends()) {
     const Engine engine(*backend);
     for (int n = 1; n <= 70; ++n) {
       EXPECT_EQ(values(remainder(full({n}, 0x1p40, {.dtype = float32}), 7)), Values(n, 2)) << n;

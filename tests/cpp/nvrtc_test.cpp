@@ -1,7 +1,6 @@
 // The real NVRTC compiles the generated text. No GPU is needed.
 #include <set>
 
-#include "devices/backends.hpp"
 #include "devices/cuda/codegen/kernel_cache.hpp"
 #include "devices/cuda/codegen/schedule.hpp"
 #include "devices/cuda/codegen/source.hpp"
@@ -11,16 +10,9 @@ namespace ndfuse::test {
 namespace {
 
 /// Collects the text that a GPU would be given for the passes that the CPU runs.
-class Sources final : public ir::Backend {
+class Sources final : public Spy {
  public:
-  Sources() : cpu_(devices::cpu_backend()), engine_(*this) { tuning.eager_elements = 0; }
-
-  void run(const ir::Program& program, const ir::Execution& execution) const override {
-    texts_.insert(devices::cuda::kernel_source(devices::cuda::Schedule(program).form()));
-    cpu_.run(program, execution);
-  }
-  const ops::KernelTable& kernels() const override { return cpu_.kernels(); }
-  std::string_view name() const override { return cpu_.name(); }
+  Sources() { tuning.eager_elements = 0; }
 
   std::size_t count() const { return texts_.size(); }
 
@@ -40,9 +32,11 @@ class Sources final : public ir::Backend {
   }
 
  private:
-  const Backend& cpu_;
-  Engine engine_;
-  mutable std::set<std::string> texts_;
+  void see(const ir::Program& program) override {
+    texts_.insert(devices::cuda::kernel_source(devices::cuda::Schedule(program).key()));
+  }
+
+  std::set<std::string> texts_;
 };
 
 class NvrtcForDType : public testing::TestWithParam<std::size_t> {};

@@ -9,8 +9,7 @@
 #include <thread>
 
 #include "devices/backends.hpp"
-#include "devices/reference/backend.hpp"
-#include "primitives/array_state.hpp"
+#include "primitives/memory.hpp"
 
 namespace ndfuse::test {
 namespace {
@@ -98,11 +97,11 @@ testing::AssertionResult is_close(const Array& actual, const Array& expected, do
 Engine::Engine()
     : tuning_(tuning), backend_(devices::cpu_backend()), threads_(env().max_threads()) {}
 
-Engine::Engine(const ir::Backend& backend) : Engine() { devices::select_cpu_backend(backend); }
+Engine::Engine(ir::Backend& backend) : Engine() { devices::selected_cpu_backend = &backend; }
 
 Engine::~Engine() {
   tuning = tuning_;
-  devices::select_cpu_backend(backend_);
+  devices::selected_cpu_backend = &backend_;
   env().set_max_threads(threads_);
 }
 
@@ -114,22 +113,29 @@ void Engine::shrink_limits(std::int64_t tile_elements) {
   tuning.streaming_bytes = 0;
 }
 
-std::vector<const ir::Backend*> simd_backends() {
-  std::vector<const ir::Backend*> all = devices::cpu_backends();
+std::vector<ir::Backend*> simd_backends() {
+  std::vector<ir::Backend*> all = devices::cpu_backends();
   std::erase(all, &reference_backend());
   return all;
 }
 
-const ir::Backend& reference_backend() { return devices::reference::instance(); }
+ir::Backend& reference_backend() { return *devices::cpu_backends().back(); }
 
-PassCounter::PassCounter() : counted_(devices::cpu_backend()), engine_(*this) {}
+Spy::Spy()
+    : CpuBackend(dynamic_cast<CpuBackend&>(devices::cpu_backend())),
+      real_(devices::cpu_backend()),
+      engine_(*this) {}
 
-void PassCounter::run(const ir::Program& program, const ir::Execution& execution) const {
+void Spy::run(const ir::Program& program, const Execution& execution) {
+  see(program);
+  real_.run(program, execution);
+}
+
+void PassCounter::see(const ir::Program& program) {
   if (++passes == 1) before_first_pass();
   stores += std::ssize(program.stores);
   const auto computes = [](const ir::Step& step) { return step.args[0] >= 0; };
   work += product(program.extents) * std::ranges::count_if(program.steps, computes);
-  counted_.run(program, execution);
 }
 
 LogCapture::LogCapture() {

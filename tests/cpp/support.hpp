@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/tuning.hpp"
-#include "ir/backend.hpp"
+#include "devices/cpu/backend.hpp"
 
 namespace nd = ndfuse;
 
@@ -59,7 +59,7 @@ testing::AssertionResult throws(const Call& call, std::initializer_list<std::str
 class Engine {
  public:
   Engine();
-  explicit Engine(const ir::Backend& backend);
+  explicit Engine(ir::Backend& backend);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -69,32 +69,40 @@ class Engine {
 
  private:
   Tuning tuning_;
-  const ir::Backend& backend_;
+  ir::Backend& backend_;
   int threads_;
 };
 
 /// The back ends for each instruction set that this processor has.
-std::vector<const ir::Backend*> simd_backends();
-const ir::Backend& reference_backend();
+std::vector<ir::Backend*> simd_backends();
+ir::Backend& reference_backend();
+
+/// While it is alive, it is the CPU's back end, and shows each program to `see` before it runs.
+class Spy : public devices::cpu::CpuBackend {
+ public:
+  Spy();
+
+  using CpuBackend::run;
+  void run(const ir::Program& program, const Execution& execution) final;
+
+ private:
+  virtual void see(const ir::Program& program) = 0;
+
+  ir::Backend& real_;
+  Engine engine_;
+};
 
 /// Counts the passes that run while it is alive.
-class PassCounter final : public ir::Backend {
+class PassCounter final : public Spy {
  public:
-  PassCounter();
-
-  void run(const ir::Program& program, const ir::Execution& execution) const override;
-  const ops::KernelTable& kernels() const override { return counted_.kernels(); }
-  std::string_view name() const override { return counted_.name(); }
-
-  mutable std::atomic<std::int64_t> passes = 0;
+  std::atomic<std::int64_t> passes = 0;
   /// Elements times the ops and reductions on each.
-  mutable std::atomic<std::int64_t> work = 0;
-  mutable std::atomic<std::int64_t> stores = 0;
+  std::atomic<std::int64_t> work = 0;
+  std::atomic<std::int64_t> stores = 0;
   std::function<void()> before_first_pass = [] {};
 
  private:
-  const Backend& counted_;
-  Engine engine_;
+  void see(const ir::Program& program) override;
 };
 
 /// Collects what is logged while it is alive.

@@ -1,17 +1,36 @@
+// The CPU's back end. There is one for each instruction set, and they differ only in their kernels.
 #pragma once
 
-#include <span>
-
+#include "devices/cpu/kernels/kernels.hpp"
 #include "ir/backend.hpp"
 
 namespace ndfuse::devices::cpu {
 
-/// A back end for each instruction set that this processor has, the best first. Their names are
-/// "avx512", "avx2" and "baseline".
-std::span<const Backend* const> available();
+/// The instruction sets that this processor has, the best first. The last is always the baseline.
+std::vector<Target> supported_targets();
 
-struct Kernels;
-/// Those of one of these back ends, and for any other, the baseline's.
-const Kernels& kernels_of(const Backend& backend);
+class CpuBackend : public Backend {
+ public:
+  /// It is named after the instruction set, unless `own_name` is given.
+  explicit CpuBackend(Target target, const char* own_name = nullptr);
+
+  Buffer allocate(ContextState& payer, std::int64_t bytes) override { return {payer, bytes}; }
+  void copy(const Region& to, const Region& from) override {
+    std::memcpy(to.data, from.data, from.bytes);
+  }
+  void run(const Program& program, const Execution& execution) override;
+  void run(const Job& job, const Execution& execution) override;
+  std::int64_t pool_bytes() override { return pool::kept_bytes(); }
+  void fit_pool() override { ndfuse::fit_pool(); }
+  void trim() override { pool::shrink(0); }
+  std::unique_ptr<SparseFactors> make_factors(SparseFactors::Kind kind, const Csr& transposed,
+                                              ContextState& payer, const PlainLu* pivoted) override;
+  std::optional<SparseFactors::Determinant> determinant(SparseFactors& factors) override;
+  bool reduce_rows(ops::Reduction reduction, DType dtype, std::byte* out, std::byte* in,
+                   std::int64_t rows, std::int64_t cols) override;
+
+ private:
+  Kernels all_kernels_ = {};
+};
 
 }  // namespace ndfuse::devices::cpu

@@ -6,19 +6,19 @@
 
 #include "core/tuning.hpp"
 
-namespace ndfuse::ir {
+namespace ndfuse::devices::cpu {
 
 BlockCache::BlockCache(const Program& program, ContextState& payer) : payer_(&payer) {
   constexpr std::int64_t most_slots = 256;
-  for (const Step& step : program.steps) {
-    if (step.blocks == nullptr || std::ranges::count(sources_, step.blocks, &Source::blocks) != 0)
+  for (const Binding& load : program.inputs) {
+    if (load.blocks == nullptr || std::ranges::count(sources_, load.blocks, &Source::blocks) != 0)
       continue;
-    Source& source = sources_.emplace_back(Source{step.blocks, step.blocks->decoder()});
+    Source& source = sources_.emplace_back(Source{load.blocks, load.blocks->decoder()});
     source.most_slots =
-        std::clamp<std::int64_t>(tuning.decoded_bytes / step.blocks->block_bytes(), 1, most_slots);
+        std::clamp<std::int64_t>(tuning.decoded_bytes / load.blocks->block_bytes(), 1, most_slots);
     source.slots.reserve(source.most_slots);
     source.given_up.resize(source.most_slots, -1);
-    source.slots.push_back({Buffer(payer, step.blocks->block_bytes())});
+    source.slots.push_back({Buffer(payer, load.blocks->block_bytes())});
   }
 }
 
@@ -65,4 +65,4 @@ void BlockCache::throw_if_failed() const {
   if (has_failed_) throw std::bad_alloc();
 }
 
-}  // namespace ndfuse::ir
+}  // namespace ndfuse::devices::cpu

@@ -9,7 +9,7 @@
 #include "ir/compressed_blocks.hpp"
 #include "ir/program.hpp"
 
-namespace ndfuse::ir {
+namespace ndfuse::devices::cpu {
 
 /// The decoded blocks that one thread has of a program's compressed operands.
 ///
@@ -58,4 +58,4 @@ class BlockCache {
   bool has_failed_ = false;
 };
 
-}  // namespace ndfuse::ir
+}  // namespace ndfuse::devices::cpu

@@ -1,5 +1,3 @@
-#include "devices/cuda/backend.hpp"
-
 #include <algorithm>
 
 #include "devices/cuda/codegen/kernel_cache.hpp"
@@ -19,24 +17,18 @@ void queue(const Gpu::Turn& turn, CUfunction function, Schedule::Launch planned)
 
 }  // namespace
 
-void run(const Program& program, const Execution& execution) {
-  Gpu& gpu = Gpu::get(program.device.index);
+void Gpu::run(const Program& program, const Execution& execution) {
   const Schedule schedule(program);
   std::string_view origin;
-  const std::shared_ptr<const Kernels> kernels = kernels_for(gpu, schedule.form(), origin);
+  const std::shared_ptr<const Kernels> kernels = kernels_for(*this, schedule.key(), origin);
   if (execution.choices != nullptr)
     *execution.choices = text(schedule.describe(), ", kernel ", origin);
-  const Buffer scratch(execution.payer, schedule.scratch_bytes(), gpu);
-  CUstream stream = nullptr;
-  {
-    Gpu::Turn turn(gpu);
-    for (const Step& step : program.steps) turn.will_read(step.memory);
-    for (const Store& store : program.stores) turn.will_write(store.memory);
-    queue(turn, kernels->pass, schedule.first(scratch.data()));
-    if (scratch.bytes() > 0) queue(turn, kernels->finish, schedule.second(scratch.data()));
-    stream = turn.stream();
-  }
-  if (program.touches_exposed || execution.governor.waits_for_gpu()) gpu.wait(stream);
+  const Buffer scratch(execution.payer, schedule.scratch_bytes(), *this);
+  Turn turn(*this);
+  for (const Binding& input : program.inputs) turn.will_read(input.memory);
+  for (const Binding& store : program.stores) turn.will_write(store.memory);
+  queue(turn, kernels->pass, schedule.first(scratch.data()));
+  if (scratch.bytes() > 0) queue(turn, kernels->finish, schedule.second(scratch.data()));
 }
 
 }  // namespace ndfuse::devices::cuda

@@ -120,10 +120,10 @@ class Interpreter {
       compute(program_.steps[index], values_[index]);
   }
 
-  const std::byte* element_of(const Step& load) {
+  const std::byte* element_of(const Binding& load) {
     const std::byte* const address = load.data + (offset(load.strides) * itemsize(load.dtype));
     if (load.blocks == nullptr) return address;
-    const BlockCache::Decoded block = cache_.holding(*load.blocks, address);
+    const cpu::BlockCache::Decoded block = cache_.holding(*load.blocks, address);
     return block.data + (address - block.begin);
   }
 
@@ -131,14 +131,15 @@ class Interpreter {
     const auto arg = [&](int i) {
       return step.args[i] < 0 ? nullptr : values_[step.args[i]].bytes;
     };
+    const auto input = [&]() -> const Binding& { return program_.inputs[step.input]; };
     switch (step.kind) {
       case Step::Kind::load:
-        std::memcpy(value.bytes, element_of(step), itemsize(step.dtype));
+        std::memcpy(value.bytes, element_of(input()), itemsize(step.dtype));
         break;
       case Step::Kind::position:
-        value = ops::to_cell("position", step.offset + offset(step.strides), int64);
+        value = ops::to_cell("position", input().offset + offset(input().strides), int64);
         break;
-      case Step::Kind::constant: value = step.constant; break;
+      case Step::Kind::constant: value = input().constant; break;
       case Step::Kind::apply:
         ops::plain_kernels().op(step.op, program_.operand_dtype(step))(value.bytes, arg(0), arg(1),
                                                                        arg(2), 1);
@@ -151,33 +152,23 @@ class Interpreter {
   }
 
   void store(bool per_result) const {
-    for (const Store& store : program_.stores) {
+    for (const Binding& store : program_.stores) {
       if (program_.is_per_result(store.strides) != per_result) continue;
-      const std::int64_t item = itemsize(program_.steps[store.step].dtype);
+      const std::int64_t item = itemsize(store.dtype);
       std::memcpy(store.data + (offset(store.strides) * item), values_[store.step].bytes, item);
     }
   }
 
   const Program& program_;
-  BlockCache cache_;
+  cpu::BlockCache cache_;
   Dims point_;
   std::vector<Cell> values_;
 };
 
-class ReferenceBackend final : public Backend {
- public:
-  void run(const Program& program, const Execution& execution) const override {
-    Interpreter(program, execution.payer).run();
-  }
-  const ops::KernelTable& kernels() const override { return ops::plain_kernels(); }
-  std::string_view name() const override { return "reference"; }
-};
-
 }  // namespace
 
-const Backend& instance() {
-  static const auto* const backend = new ReferenceBackend;
-  return *backend;
+void ReferenceBackend::run(const Program& program, const Execution& execution) {
+  Interpreter(program, execution.payer).run();
 }
 
 }  // namespace ndfuse::devices::reference

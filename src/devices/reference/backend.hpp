@@ -1,10 +1,24 @@
+// The reference back end, which is the oracle that the tests compare the others with.
 #pragma once
 
-#include "ir/backend.hpp"
+#include "devices/cpu/backend.hpp"
 
 namespace ndfuse::devices::reference {
 
-/// Runs programs one element at a time, and sums in extended precision: the oracle of the tests.
-const Backend& instance();
+/// Runs programs one element at a time with the plain scalar bodies, and sums in extended
+/// precision. Its memory and its jobs are the baseline CPU's: the oracle for jobs is NumPy.
+class ReferenceBackend final : public cpu::CpuBackend {
+ public:
+  ReferenceBackend() : CpuBackend(cpu::Target::baseline, "reference") {
+    kernels = &ops::plain_kernels();
+  }
+
+  using CpuBackend::run;
+  void run(const Program& program, const Execution& execution) override;
+  bool reduce_rows(ops::Reduction /*reduction*/, DType /*dtype*/, std::byte* /*out*/,
+                   std::byte* /*in*/, std::int64_t /*rows*/, std::int64_t /*cols*/) override {
+    return false;
+  }
+};
 
 }  // namespace ndfuse::devices::reference

@@ -5,36 +5,13 @@
 
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"
-#include "graph/record.hpp"
-#include "graph/write.hpp"
 #include "ndfuse/error.hpp"
 #include "ndfuse/evaluation.hpp"
 #include "ndfuse/reduction.hpp"
-#include "primitives/array_state.hpp"
-#include "primitives/invoke.hpp"
 #include "primitives/memory.hpp"
 
 namespace ndfuse {
 namespace {
-
-/// Keeps an array's storage alive, and exposed if the borrower may write it.
-class Loan {
- public:
-  Loan(const Array& x, Access access) : array_(x), exposes_(access != Access::read) {
-    if (exposes_) graph::expose(storage_of(x), layout_of(x), access == Access::write);
-  }
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan() {
-    // The borrower's kernels may still be running, on any stream.
-    devices::wait_for_device(array_.device());
-    if (exposes_) graph::conceal(storage_of(array_));
-  }
-
- private:
-  Array array_;
-  bool exposes_;
-};
 
 /// Checks that the strides reach no further than an address can, and says whether two indices may
 /// share an element.
@@ -59,32 +36,12 @@ bool check_reach(const Shape& shape, const Strides& strides, DType dtype) {
   return overlaps;
 }
 
-/// A decoded copy of a compressed array, gaps and all, as a borrower goes by its strides.
-Array decoded_in_place(const Array& x) {
-  Layout layout = layout_of(x);
-  const Footprint reach(evaluated_data(x), layout.shape, layout.strides, x.dtype());
-  const std::int64_t item = itemsize(x.dtype());
-  const std::int64_t before =
-      (reinterpret_cast<std::uintptr_t>(evaluated_data(x)) - reach.begin) / item;
-  const std::int64_t length = x.size() == 0 ? 0 : (reach.end - reach.begin) / item;
-  const Array all = expanded(view_of(x, {{length}, {1}, layout.offset - before}));
-  layout.offset = before;
-  return view_of(all, std::move(layout));
-}
-
 }  // namespace
-
-std::shared_ptr<void> lend(const Array& x, Access access) {
-  if (access == Access::write) require_writable("borrow", x);
-  if (is_compressed(x)) return lend(decoded_in_place(x), access);
-  std::byte* const data = evaluated_data(x);
-  return {std::make_shared<Loan>(x, access), data};
-}
 
 std::shared_ptr<void> borrow(const Array& x, Access access) {
   const ApiCall call("borrow", x);
-  std::shared_ptr<void> memory = lend(x, access);
-  devices::wait_for(storage_of(x).place(0));
+  std::shared_ptr<void> memory = invoke(Lend{access}, x);
+  devices::backend_of(x.device()).wait_for(storage_of(x).buffer.device_memory());
   return memory;
 }
 
@@ -101,7 +58,7 @@ Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options) {
     fail<ArgumentError>("wrap: ", dtype, " needs memory aligned to ", alignment, " bytes");
   }
   devices::require_device("wrap", options.device);
-  if (size > 0) devices::require_location({options.device, static_cast<std::byte*>(data)});
+  if (size > 0) devices::backend_of(options.device).require_own(data);
   devices::wait_for_device(options.device);
   // Strides that are never stepped along can hold anything, so they are not kept.
   const Strides dense = dense_strides(shape);

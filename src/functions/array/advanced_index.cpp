@@ -2,12 +2,7 @@
 
 #include <algorithm>
 
-#include "core/interruption.hpp"
-#include "graph/write.hpp"
-#include "ir/compressed_blocks.hpp"
-#include "ndfuse/access.hpp"
 #include "ndfuse/evaluation.hpp"
-#include "ndfuse/sorting.hpp"
 
 namespace ndfuse {
 namespace {
@@ -95,31 +90,6 @@ struct Parsed {
   }
 };
 
-/// Copies runs of a compressed array in the order of their offsets, so as to decode no block twice.
-void gather_decoding(const Array& out, const Array& x, const Array& offsets, std::int64_t run) {
-  const ir::CompressedBlocks& blocks = *storage_of(x).blocks;
-  const Array order = dense(argsort(flattened(offsets)));
-  const auto* const turns = reinterpret_cast<const std::int64_t*>(evaluated_data(order));
-  const auto* const starts = reinterpret_cast<const std::int64_t*>(evaluated_data(offsets));
-  const std::int64_t item = itemsize(x.dtype());
-  const auto decoder = blocks.decoder();
-  const Buffer block(this_context(), blocks.block_bytes());
-  Interruption interruption(this_context());
-  ir::CompressedBlocks::Extent held;
-  for (const std::int64_t turn : std::span(turns, order.size())) {
-    std::byte* to = evaluated_data(out) + (turn * run * item);
-    const std::int64_t begin = (layout_of(x).offset + starts[turn]) * item;
-    for (std::int64_t at = begin, end = begin + (run * item); at < end; at = held.end) {
-      if (at < held.begin || at >= held.end) {
-        if (interruption.poll()) interruption.throw_if_stopped();
-        held = blocks.holding(at);
-        if (!decoder->decode(held.index, block.data())) throw std::bad_alloc();
-      }
-      to = std::copy_n(block.data() + (at - held.begin), std::min(end, held.end) - at, to);
-    }
-  }
-}
-
 }  // namespace
 
 void require_mask_fits(std::string_view op, const Array& mask, const Shape& shape,
@@ -133,18 +103,13 @@ void require_mask_fits(std::string_view op, const Array& mask, const Shape& shap
   }
 }
 
-Array compressed(const Array& mask, const Array* values) {
-  if (values != nullptr && is_compressed(*values) && values->is_contiguous())
-    return take(flattened(*values), compressed(mask));
+Array masked_select(const Array& mask, const Array* values) {
+  if (values != nullptr && values->kind() == ArrayKind::compressed && values->is_contiguous())
+    return take(flattened(*values), masked_select(mask));
   // The count must be of the very bytes that the job reads.
   const Array chosen = dense(mask);
   evaluated_data(chosen);
-  const Array source = values != nullptr ? dense(*values) : Array();
-  Array out = empty_on(mask, {count_nonzero(chosen).item<std::int64_t>()},
-                       values != nullptr ? values->dtype() : int64);
-  run({.kind = Job::Kind::compress, .dtype = out.dtype(), .length = chosen.size()}, out,
-      values != nullptr ? &source : nullptr, &chosen);
-  return out;
+  return invoke(MaskedSelect{count_nonzero(chosen).item<std::int64_t>()}, chosen, values);
 }
 
 AdvancedIndex::AdvancedIndex(std::string_view op, const Array& x, const std::vector<Key>& keys) {
@@ -191,38 +156,6 @@ AdvancedIndex::AdvancedIndex(std::string_view op, const Array& x, const std::vec
   offsets_ = reshape(offsets, spread);
   if (starts != spread) offsets_ = offsets_ + positions(x.device(), starts, strides);
   offsets_ = dense(offsets_);
-}
-
-Array AdvancedIndex::read() const {
-  Array out = empty_on(view_, shape_, view_.dtype());
-  if (is_compressed(view_)) {
-    if (out.size() > 0) gather_decoding(out, view_, offsets_, run_);
-    return out;
-  }
-  run({.kind = Job::Kind::gather, .dtype = out.dtype(), .outer = offsets_.size(), .inner = run_},
-      out, &view_, &offsets_);
-  if (!storage_of(view_).may_have_odd_bools()) return out;
-  // The bytes may be any, and only those of exposed storage are read as such.
-  const auto loan = borrow(out, Access::write);
-  Array cleaned = cast_copy(out, bool_);
-  evaluated_data(cleaned);
-  return cleaned;
-}
-
-void AdvancedIndex::write(Job::Kind kind, const Array& values) const {
-  if (offsets_.size() == 0) return;
-  const auto apart = [&](const Array& operand) {
-    const bool may_overlap = &storage_of(operand) == &storage_of(view_) ||
-                             (storage_of(operand).is_exposed() && storage_of(view_).is_exposed());
-    Array own = may_overlap ? cast_copy(operand, operand.dtype(), Order::c) : dense(operand);
-    evaluated_data(own);
-    return own;
-  };
-  const Array source = apart(broadcast_to(values, shape_));
-  const Array offsets = apart(offsets_);
-  graph::prepare_write(storage_of(view_), layout_of(view_));
-  run({.kind = kind, .dtype = view_.dtype(), .outer = offsets.size(), .inner = run_}, view_,
-      &source, &offsets);
 }
 
 }  // namespace ndfuse

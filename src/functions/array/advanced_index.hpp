@@ -1,6 +1,7 @@
 #pragma once
 
 #include "functions/array/common.hpp"
+#include "primitives/indexing.hpp"
 
 namespace ndfuse {
 
@@ -11,9 +12,11 @@ class AdvancedIndex {
 
   const Shape& shape() const noexcept { return shape_; }
 
-  Array read() const;
-  /// `kind` is `scatter` or `scatter_add`. `values` have the dtype and broadcast to `shape()`.
-  void write(Job::Kind kind, const Array& values) const;
+  Array read() const { return gather(view_, offsets_, shape_, run_); }
+  /// Writes `values` there, or adds them. They have the array's dtype, and broadcast to `shape()`.
+  void write(bool adds, const Array& values) const {
+    invoke(Scatter{adds, run_}, view_, broadcast_to(values, shape_), offsets_);
+  }
 
  private:
   /// The array, with the entries that are no arrays applied.
@@ -26,7 +29,7 @@ class AdvancedIndex {
 };
 
 /// The flat positions at which a mask is true, or the elements of `values` there.
-Array compressed(const Array& mask, const Array* values = nullptr);
+Array masked_select(const Array& mask, const Array* values = nullptr);
 
 /// Throws unless `mask` has the lengths of `shape` from `axis` on. The standard lets any be 0.
 void require_mask_fits(std::string_view op, const Array& mask, const Shape& shape,

@@ -2,12 +2,10 @@
 
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"
-#include "graph/write.hpp"
 #include "ndfuse/error.hpp"
 #include "primitives/elementwise.hpp"
-#include "primitives/invoke.hpp"
 #include "primitives/promotion.hpp"
-#include "primitives/small.hpp"
+#include "primitives/write.hpp"
 
 namespace ndfuse {
 namespace {
@@ -52,8 +50,8 @@ Array updated(const ApiCall& call, const Array& x, Op op, const Operand& operand
   const graph::CompoundOp unfinished;
   const std::array operands = {Operand(x), operand};
   Array result = ndfuse::apply(op, operands);
-  if (call.is_observed())
-    call.check_each(ops::row(op).info.name, as_dtype(result, x.dtype()), operands);
+  if (call.checks())
+    ApiCall::check({ops::row(op).info.name, true}, as_dtype(result, x.dtype()), operands);
   return result;
 }
 
@@ -64,36 +62,18 @@ void Array::assign(Array value) const& {
   require_writable("assign", *this);
   require_on("assign", value, device());
   ops::require_castable("assign", value.dtype(), dtype());
-  const Layout& layout = layout_of(*this);
-  Strides strides = strides_as("assign", layout_of(value), layout.shape);
-  if (size() == 0 || (!call.is_observed() && assign_small(*this, value))) return;
-  if (call.is_observed() && value.dtype() != dtype() &&
-      this_context().is_on(Setting::stop_at_non_finite)) {
-    call.check_each("assign", cast_copy(value, dtype()), std::array{Operand(value)});
-  }
-  const std::int64_t offset = layout_of(value).offset;
-  if (&storage_of(value) == &storage_of(*this) && offset == layout.offset &&
-      strides == broadcast_strides(layout, layout.shape)) {
-    return;
-  }
-  graph::Input input = {.dtype = value.dtype(),
-                        .storage = graph::Ref(storage_of(value)),
-                        .map = {offset, std::move(strides)}};
-  graph::Handle name = state_of(value).storage;
-  value = Array();
-  graph::write(storage_of(*this), layout, std::move(input), std::move(name));
+  const Strides strides = strides_as("assign", layout_of(value), shape());
+  if (size() == 0) return;
+  if (call.checks() && value.dtype() != dtype())
+    ApiCall::check({"assign", true}, cast_copy(value, dtype()), std::array{Operand(value)});
+  invoke(Write{strides}, *this, std::move(value));
 }
 
 void Array::assign(const Scalar& value) const& {
   const ApiCall call("assign", *this, value);
   require_writable("assign", *this);
   const Cell cell = ops::to_cell("assign", value, dtype());
-  if (size() == 1 && device() == Device{}) {
-    graph::prepare_write(storage_of(*this), layout_of(*this));
-    std::memcpy(evaluated_data(*this), cell.bytes, itemsize(dtype()));
-  } else if (size() != 0) {
-    graph::write(storage_of(*this), layout_of(*this), constant_input(cell, dtype()));
-  }
+  if (size() != 0) invoke(Fill{cell}, *this);
 }
 
 void Array::update(Op op, Array operand) const& {

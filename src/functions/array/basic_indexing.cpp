@@ -2,8 +2,7 @@
 
 #include "core/text.hpp"
 #include "ndfuse/error.hpp"
-#include "primitives/array_state.hpp"
-#include "primitives/invoke.hpp"
+#include "primitives/memory.hpp"
 
 namespace ndfuse {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "primitives/array_state.hpp"
+#include "primitives/memory.hpp"
 
 namespace ndfuse {
 

@@ -1,14 +1,6 @@
 #include "functions/array/common.hpp"
 
-#include "devices/launch.hpp"
-#include "graph/bounds.hpp"
-
 namespace ndfuse {
-
-Array dense(const Array& x) {
-  const bool suits = x.is_contiguous() && !is_compressed(x) && !storage_of(x).may_have_odd_bools();
-  return suits ? x : cast_copy(x, x.dtype(), Order::c);
-}
 
 Array as_array(const Operand& operand, Device device, std::optional<DType> dtype) {
   if (const Array* x = operand.array()) return as_dtype(*x, dtype.value_or(x->dtype()));
@@ -41,22 +33,6 @@ void require_integers(std::string_view op, std::string_view what, DType dtype) {
 
 void require_vector(std::string_view op, std::string_view what, const Array& x) {
   if (x.ndim() != 1) fail<ShapeError>(op, ": ", what, " must have one axis, not shape ", x.shape());
-}
-
-void run(Job job, const Array& out, const Array* first, const Array* second) {
-  if (out.size() == 0 || job.outer * job.inner == 0) return;
-  const auto operand = [&](const Array* x) -> Job::Operand {
-    if (x == nullptr) return {};
-    job.touches_exposed = job.touches_exposed || storage_of(*x).is_exposed();
-    return {evaluated_data(*x), storage_of(*x).buffer.device_memory(), x->nbytes()};
-  };
-  job.device = out.device();
-  job.out = operand(&out);
-  job.first = operand(first);
-  job.second = operand(second);
-  if (job.kind == Job::Kind::gather) job.first.bytes = job.out.bytes;
-  if (job.writes_in_place()) job.out.bytes = job.first.bytes;
-  graph::retry_at_limit([&](bool /*frugal*/) { devices::run_job(job); });
 }
 
 }  // namespace ndfuse

@@ -18,7 +18,7 @@ Array unit_rows(const Array& x) {
 template <class Spread>
 Array distances(std::string_view op, const Array& a, const Array& b, Metric metric, int least_rank,
                 const Spread& spread) {
-  return composed(op, {a, b}, [&] {
+  return invoke(op, {a, b}, [&] {
     if (a.ndim() < least_rank || b.ndim() < least_rank || a.shape(-1) != b.shape(-1)) {
       fail<ShapeError>(op, ": shapes ", a.shape(), " and ", b.shape(),
                        " do not have rows of one length");
@@ -52,7 +52,7 @@ Array distances(std::string_view op, const Array& a, const Array& b, Metric metr
 }  // namespace
 
 Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
-  return composed("isclose", {a, b}, [&] {
+  return invoke("isclose", {a, b}, [&] {
     const Array* known = a.array() != nullptr ? a.array() : b.array();
     const Device device = known != nullptr ? known->device() : this_context().default_device();
     // A plain number is rounded as `==` would round it.
@@ -66,8 +66,7 @@ Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
 }
 
 bool allclose(const Operand& a, const Operand& b, const CloseOptions& options) {
-  return static_cast<bool>(
-      composed("allclose", {a, b}, [&] { return all(isclose(a, b, options)); }));
+  return static_cast<bool>(invoke("allclose", {a, b}, [&] { return all(isclose(a, b, options)); }));
 }
 
 Array paired_distances(const Array& a, const Array& b, const DistanceOptions& options) {

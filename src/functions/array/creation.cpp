@@ -8,7 +8,6 @@
 #include "ndfuse/access.hpp"
 #include "ndfuse/error.hpp"
 #include "primitives/elementwise.hpp"
-#include "primitives/invoke.hpp"
 
 namespace ndfuse {
 namespace {
@@ -20,11 +19,11 @@ Array create(std::string_view op, const Shape& shape, DType dtype, const CreateO
   const Device device =
       options.device.value_or(like != nullptr ? like->device() : this_context().default_device());
   devices::require_device(op, device);
-  const std::int64_t size = checked_size(op, shape, dtype);
+  checked_size(op, shape, dtype);
   Strides strides = like != nullptr && !options.order
                         ? dense_strides(shape, memory_order(layout_of(*like)))
                         : dense_strides(shape, options.order.value_or(Order::c));
-  return make_array(graph::allocate(device, dtype, size), {shape, std::move(strides)});
+  return invoke(Empty{device, dtype, {shape, std::move(strides)}});
 }
 
 Array create_full(std::string_view op, const Shape& shape, const Scalar& value, DType fallback,
@@ -100,18 +99,17 @@ Array eye(std::int64_t n_rows, std::int64_t n_cols, const EyeOptions& options) {
 }
 
 Array asarray(const Array& x, const AsarrayOptions& options) {
-  const ApiCall call("asarray", x);
-  const Device device = options.device.value_or(x.device());
-  devices::require_device("asarray", device);
-  const DType dtype = options.dtype.value_or(x.dtype());
-  ops::require_castable("asarray", x.dtype(), dtype);
-  const bool suits = dtype == x.dtype() && (!options.order || x.is_contiguous(*options.order));
-  if (suits && options.copy != true && device == x.device()) return x;
-  refuse_to_share(options);
-  if (suits && device != x.device()) return transferred(x, device);
-  const Array result = cast_copy(x, dtype, options.order);
-  call.check_each("asarray", result, std::array{Operand(x)});
-  return on_device(result, device);
+  return invoke({"asarray", true}, {x}, [&] {
+    const Device device = options.device.value_or(x.device());
+    devices::require_device("asarray", device);
+    const DType dtype = options.dtype.value_or(x.dtype());
+    ops::require_castable("asarray", x.dtype(), dtype);
+    const bool suits = dtype == x.dtype() && (!options.order || x.is_contiguous(*options.order));
+    if (suits && options.copy != true && device == x.device()) return x;
+    refuse_to_share(options);
+    return on_device(suits && device != x.device() ? x : cast_copy(x, dtype, options.order),
+                     device);
+  });
 }
 
 Array asarray(const Scalar& value, const AsarrayOptions& options) {

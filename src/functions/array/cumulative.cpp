@@ -5,13 +5,14 @@
 #include "functions/array/complex_parts.hpp"
 #include "ndfuse/joining.hpp"
 #include "ndfuse/sorting.hpp"
+#include "primitives/along_axis.hpp"
 
 namespace ndfuse {
 namespace {
 
-Array cumulative(std::string_view op, Job::Kind kind, const Array& given,
+Array cumulative(std::string_view op, bool multiplies, const Array& given,
                  const CumulativeOptions& options) {
-  return composed(op, {given}, [&] {
+  return invoke(op, {given}, [&] {
     const Array x = given.ndim() == 0 ? flattened(given) : given;
     if (!options.axis && x.ndim() > 1)
       fail<ArgumentError>(op, ": an axis is needed for shape ", x.shape());
@@ -20,19 +21,11 @@ Array cumulative(std::string_view op, Job::Kind kind, const Array& given,
     ops::require_castable(op, x.dtype(), dtype);
     Array terms = as_dtype(x, dtype);
     if (is_half(dtype) || dtype == bool_) terms = as_dtype(terms, is_half(dtype) ? float32 : int64);
-    terms = dense(terms);
-    const Array out = empty_on(x, x.shape(), terms.dtype());
-    run({.kind = kind,
-         .dtype = terms.dtype(),
-         .outer = product(select(x.shape(), axis_range(0, axis))),
-         .length = x.shape()[axis],
-         .inner = product(select(x.shape(), axis_range(axis + 1, x.shape().size())))},
-        out, &terms);
+    const Array out = invoke(Scan{multiplies, axis}, terms);
     if (!options.include_initial) return as_dtype(out, dtype);
     Shape shape = x.shape();
     shape[axis] = 1;
-    const Array initial = full(shape, kind == Job::Kind::cumulative_prod ? 1 : 0,
-                               {.dtype = dtype, .device = x.device()});
+    const Array initial = full(shape, multiplies ? 1 : 0, {.dtype = dtype, .device = x.device()});
     return concat({initial, as_dtype(out, dtype)}, {axis});
   });
 }
@@ -40,15 +33,15 @@ Array cumulative(std::string_view op, Job::Kind kind, const Array& given,
 }  // namespace
 
 Array cumulative_sum(const Array& x, const CumulativeOptions& options) {
-  return cumulative("cumulative_sum", Job::Kind::cumulative_sum, x, options);
+  return cumulative("cumulative_sum", false, x, options);
 }
 
 Array cumulative_prod(const Array& x, const CumulativeOptions& options) {
-  return cumulative("cumulative_prod", Job::Kind::cumulative_prod, x, options);
+  return cumulative("cumulative_prod", true, x, options);
 }
 
 Array diff(const Array& x, const DiffOptions& options) {
-  return composed(
+  return invoke(
       "diff", {x, options.prepend ? *options.prepend : x, options.append ? *options.append : x},
       [&] {
         const std::size_t axis = normalize_axis("diff", options.axis, x.shape().size());
@@ -71,7 +64,7 @@ Array diff(const Array& x, const DiffOptions& options) {
 }
 
 Array interp(const Array& x, const Array& xp, const Array& fp, const InterpOptions& options) {
-  return composed("interp", {x, xp, fp, options.left.value_or(0), options.right.value_or(0)}, [&] {
+  return invoke("interp", {x, xp, fp, options.left.value_or(0), options.right.value_or(0)}, [&] {
     require_vector("interp", "xp", xp);
     require_real("interp", result_type(x.dtype(), xp.dtype()));
     if (xp.size() == 0 || fp.shape() != xp.shape()) {

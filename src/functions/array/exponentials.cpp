@@ -14,7 +14,7 @@ Array shift_for(const Array& values, const Axes& axis) {
 }  // namespace
 
 Array logsumexp(const Array& x, const ReduceOptions& options) {
-  return composed("logsumexp", {x}, [&] {
+  return invoke("logsumexp", {x}, [&] {
     require_real("logsumexp", x.dtype());
     const Array values = as_dtype(x, working_dtype(x.dtype()));
     const SumOptions over = {.axis = options.axis, .keepdims = options.keepdims};
@@ -30,7 +30,7 @@ Array logsumexp(const Array& x, const ReduceOptions& options) {
 }
 
 Array softmax(const Array& x, const SoftmaxOptions& options) {
-  return composed("softmax", {x}, [&] {
+  return invoke("softmax", {x}, [&] {
     require_real("softmax", x.dtype());
     const Array values = as_dtype(x, working_dtype(x.dtype()));
     const Array powers = exp(x.size() == 0 ? values : values - max(values, {options.axis, true}));

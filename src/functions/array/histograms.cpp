@@ -55,7 +55,7 @@ Array widths_of(const Array& edges) {
 }  // namespace
 
 Array bincount(const Array& x, const BincountOptions& options) {
-  return composed("bincount", {x, options.weights ? *options.weights : x}, [&] {
+  return invoke("bincount", {x, options.weights ? *options.weights : x}, [&] {
     require_vector("bincount", "x", x);
     if (x.dtype() != bool_) require_integers("bincount", "x", x.dtype());
     const Array bins = as_dtype(x, int64);
@@ -69,7 +69,7 @@ Array bincount(const Array& x, const BincountOptions& options) {
 
 HistogramResult histogram(const Array& x, const Operand& bins, const HistogramOptions& options) {
   Array edges;
-  Array hist = composed("histogram", {x, bins, options.weights ? *options.weights : x}, [&] {
+  Array hist = invoke("histogram", {x, bins, options.weights ? *options.weights : x}, [&] {
     require_real("histogram", x.dtype());
     const bool given = bins.array() != nullptr && bins.array()->ndim() > 0;
     edges = given ? *bins.array()

@@ -24,7 +24,7 @@ Array values_for(std::string_view op, const Array& x, const Operand& value) {
   return as_array(value, x.device(), x.dtype());
 }
 
-void scatter(std::string_view op, Job::Kind kind, const Array& x, const std::vector<Key>& keys,
+void scatter(std::string_view op, bool adds, const Array& x, const std::vector<Key>& keys,
              Array values) {
   const AdvancedIndex index(op, x, keys);
   while (values.shape().size() > index.shape().size() && values.shape()[0] == 1) values = values(0);
@@ -32,15 +32,15 @@ void scatter(std::string_view op, Job::Kind kind, const Array& x, const std::vec
     fail<ShapeError>(op, ": shape ", values.shape(), " does not broadcast to the selection's ",
                      index.shape());
   }
-  index.write(kind, values);
+  index.write(adds, values);
 }
 
 }  // namespace
 
 Selection get_at(const Array& x, const std::vector<Key>& keys) {
-  return Selection(composed("get_at", {x}, [&] {
+  return Selection(invoke("get_at", {x}, [&] {
     const Array* mask = lone_mask("index", x, keys);
-    return mask != nullptr && mask->ndim() == x.ndim() ? compressed(*mask, &x)
+    return mask != nullptr && mask->ndim() == x.ndim() ? masked_select(*mask, &x)
                                                        : AdvancedIndex("index", x, keys).read();
   }));
 }
@@ -52,7 +52,7 @@ void set_at(Writable destination, const std::vector<Key>& keys, const Operand& v
   const Array values = values_for("set_at", x, value);
   const Array* mask = lone_mask("set_at", x, keys);
   if (mask == nullptr || mask->size() == 0 || values.ndim() > 0)
-    return scatter("set_at", Job::Kind::scatter, x, keys, values);
+    return scatter("set_at", false, x, keys, values);
   Shape shape = mask->shape();
   while (shape.size() < x.shape().size()) shape.push_back(1);
   evaluated_data(x);
@@ -68,11 +68,11 @@ void add_at(Writable destination, const std::vector<Key>& keys, const Operand& v
   if (x.dtype() == bool_ || !casts_within_kind(sum, x.dtype())) {
     fail<DTypeError>("add_at: sums of ", sum, " cannot be kept in ", x.dtype(), "; use astype");
   }
-  scatter("add_at", Job::Kind::scatter_add, x, keys, values_for("add_at", x, value));
+  scatter("add_at", true, x, keys, values_for("add_at", x, value));
 }
 
 Array take(const Array& x, const Array& indices, const OptionalAxis& options) {
-  return composed("take", {x, indices}, [&] {
+  return invoke("take", {x, indices}, [&] {
     require_integers("take", "indices", indices.dtype());
     const Array source = options.axis ? x : flattened(x);
     std::vector<Key> keys(normalize_axis("take", options.axis.value_or(0), source.shape().size()),
@@ -83,7 +83,7 @@ Array take(const Array& x, const Array& indices, const OptionalAxis& options) {
 }
 
 Array take_along_axis(const Array& x, const Array& indices, const LastAxis& options) {
-  return composed("take_along_axis", {x, indices}, [&] {
+  return invoke("take_along_axis", {x, indices}, [&] {
     const std::size_t rank = x.shape().size();
     const std::size_t chosen = normalize_axis("take_along_axis", options.axis, rank);
     require_integers("take_along_axis", "indices", indices.dtype());
@@ -104,7 +104,7 @@ Array take_along_axis(const Array& x, const Array& indices, const LastAxis& opti
 std::vector<Array> nonzero(const Array& x) {
   const ApiCall call("nonzero", x);
   if (x.ndim() == 0) fail<ShapeError>("nonzero: an array of rank 0 has no positions");
-  Array rest = compressed(as_dtype(x, bool_));
+  Array rest = masked_select(as_dtype(x, bool_));
   std::vector<Array> found(x.shape().size());
   for (std::size_t axis = found.size() - 1; axis > 0; --axis) {
     const Array outer = floor_divide(rest, x.shape()[axis]);

@@ -70,7 +70,7 @@ Array padding_sources(Device device, std::int64_t before, std::int64_t padded, s
 }
 
 Array triangle(std::string_view op, Op keeps, const Array& x, std::int64_t k) {
-  return composed(op, {x}, [&] {
+  return invoke(op, {x}, [&] {
     if (x.ndim() < 2) fail<ShapeError>(op, ": shape ", x.shape(), " has under two axes");
     const Array diagonal = positions(x.device(), {x.shape(-2), x.shape(-1)}, {-1, 1});
     return where(ndfuse::apply(keeps, std::array<Operand, 2>{diagonal, k}), x, false);
@@ -99,7 +99,7 @@ Array stack(const std::vector<Array>& arrays, const FirstAxis& options) {
 }
 
 Array repeat(const Array& x, const Operand& repeats, const OptionalAxis& options) {
-  return composed("repeat", {x, repeats}, [&] {
+  return invoke("repeat", {x, repeats}, [&] {
     const Array source = options.axis ? x : flattened(x);
     const std::size_t axis =
         normalize_axis("repeat", options.axis.value_or(0), source.shape().size());
@@ -121,7 +121,7 @@ Array repeat(const Array& x, const Operand& repeats, const OptionalAxis& options
 }
 
 Array tile(const Array& x, const Dims& repetitions) {
-  return composed("tile", {x}, [&] {
+  return invoke("tile", {x}, [&] {
     Array result = x;
     while (result.shape().size() < repetitions.size()) result = result(newaxis);
     const std::size_t lead = result.shape().size() - repetitions.size();
@@ -133,7 +133,7 @@ Array tile(const Array& x, const Dims& repetitions) {
 }
 
 Array roll(const Array& x, const Dims& shift, const RollOptions& options) {
-  return composed("roll", {x}, [&] {
+  return invoke("roll", {x}, [&] {
     const std::optional<Dims>& listed = options.axis.listed();
     const Dims axes = listed.value_or(Dims{0});
     if (shift.size() != 1 && shift.size() != axes.size())
@@ -153,7 +153,7 @@ Array roll(const Array& x, const Dims& shift, const RollOptions& options) {
 
 Array pad(const Array& x, const std::vector<std::pair<std::int64_t, std::int64_t>>& pad_width,
           const PadOptions& options) {
-  return composed("pad", {x, options.constant_values}, [&] {
+  return invoke("pad", {x, options.constant_values}, [&] {
     if (pad_width.size() != 1 && pad_width.size() != x.shape().size()) {
       fail<ShapeError>("pad: ", pad_width.size(), " pairs of widths do not fit shape ", x.shape());
     }

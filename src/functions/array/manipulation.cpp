@@ -5,7 +5,6 @@
 #include "core/text.hpp"
 #include "ndfuse/error.hpp"
 #include "primitives/elementwise.hpp"
-#include "primitives/invoke.hpp"
 
 namespace ndfuse {
 namespace {

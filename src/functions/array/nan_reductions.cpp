@@ -19,7 +19,7 @@ Array mean_of(const Array& values, const ReduceOptions& options) {
 }
 
 Array extreme(std::string_view op, bool greatest, const Array& x, const ReduceOptions& options) {
-  return composed(op, {x}, [&] {
+  return invoke(op, {x}, [&] {
     require_real(op, x.dtype());
     Array found =
         greatest ? max(with_nan_as(x, -infinity), options) : min(with_nan_as(x, infinity), options);
@@ -28,7 +28,7 @@ Array extreme(std::string_view op, bool greatest, const Array& x, const ReduceOp
 }
 
 Array position(std::string_view op, bool greatest, const Array& x, const ArgOptions& options) {
-  return composed(op, {x}, [&] {
+  return invoke(op, {x}, [&] {
     const Array best =
         extreme(op, greatest, x, {options.axis ? Axes(*options.axis) : Axes(), true});
     if (any(isnan(best))) fail<ArgumentError>(op, ": some elements to choose from are all NaN");
@@ -37,7 +37,7 @@ Array position(std::string_view op, bool greatest, const Array& x, const ArgOpti
 }
 
 Array spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
-  return composed(op, {x}, [&] {
+  return invoke(op, {x}, [&] {
     const Array values = as_dtype(x, working_dtype(x.dtype()));
     const SumOptions over = {.axis = options.axis, .keepdims = options.keepdims};
     const Array deviation = where(isnan(values), 0, values - mean_of(values, {options.axis, true}));
@@ -56,15 +56,15 @@ Array spread(std::string_view op, bool root, const Array& x, const VarOptions& o
 }  // namespace
 
 Array nansum(const Array& x, const SumOptions& options) {
-  return composed("nansum", {x}, [&] { return sum(with_nan_as(x, 0), options); });
+  return invoke("nansum", {x}, [&] { return sum(with_nan_as(x, 0), options); });
 }
 
 Array nanprod(const Array& x, const SumOptions& options) {
-  return composed("nanprod", {x}, [&] { return prod(with_nan_as(x, 1), options); });
+  return invoke("nanprod", {x}, [&] { return prod(with_nan_as(x, 1), options); });
 }
 
 Array nanmean(const Array& x, const ReduceOptions& options) {
-  return composed("nanmean", {x}, [&] {
+  return invoke("nanmean", {x}, [&] {
     return as_dtype(mean_of(as_dtype(x, working_dtype(x.dtype())), options),
                     inexact_dtype(x.dtype()));
   });

@@ -6,8 +6,7 @@
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"
 #include "functions/array/number_format.hpp"
-#include "primitives/array_state.hpp"
-#include "primitives/invoke.hpp"
+#include "primitives/memory.hpp"
 
 namespace ndfuse {
 namespace {
@@ -48,7 +47,7 @@ class Printer {
 
   void collect(std::size_t axis, std::int64_t offset, std::vector<Scalar>& values) const {
     if (axis == x_.shape().size())
-      return values.push_back(ops::to_scalar(element_at(x_, offset).bytes, x_.dtype()));
+      return values.push_back(ops::to_scalar(invoke(ReadElement{offset}, x_).bytes, x_.dtype()));
     for (const std::int64_t position : positions(axis)) {
       if (position == gap) continue;
       collect(axis + 1, offset + (position * x_.strides()[axis]), values);

@@ -30,7 +30,7 @@ Array pick(const Array& rows, const Array& counts, const Array& q, QuantileMetho
 
 Array quantile_call(std::string_view op, bool skips_nan, const Array& x, const Operand& q,
                     const QuantileOptions& options) {
-  return composed(op, {x, q}, [&] {
+  return invoke(op, {x, q}, [&] {
     require_real(op, x.dtype());
     require_real(op, q.array() != nullptr ? q.array()->dtype() : default_dtype(q.scalar().kind()));
     const Array levels = as_array(q, x.device(), float64);

@@ -6,7 +6,6 @@
 #include "ndfuse/elementwise.hpp"
 #include "ndfuse/error.hpp"
 #include "primitives/elementwise.hpp"
-#include "primitives/invoke.hpp"
 #include "primitives/promotion.hpp"
 
 namespace ndfuse {

@@ -8,9 +8,9 @@
 #include "ndfuse/creation.hpp"
 #include "ndfuse/elementwise.hpp"
 #include "ndfuse/error.hpp"
+#include "ndfuse/manipulation.hpp"
 #include "primitives/elementwise.hpp"
-#include "primitives/invoke.hpp"
-#include "primitives/small.hpp"
+#include "primitives/reduce.hpp"
 
 namespace ndfuse {
 namespace {
@@ -18,9 +18,9 @@ namespace {
 using ops::Reduction;
 
 /// The axes of one call, checked against its operand.
-class Over {
+class Reducer {
  public:
-  Over(std::string_view op, const Array& x, const Axes& axis, bool keepdims)
+  Reducer(std::string_view op, const Array& x, const Axes& axis, bool keepdims)
       : op_(op), axes_(normalize_axes(op, axis, x.shape().size())), keepdims_(keepdims) {
     for (const std::int64_t reduced : axes_) count_ *= x.shape()[reduced];
   }
@@ -28,75 +28,30 @@ class Over {
   /// The number of elements behind each result.
   std::int64_t count() const noexcept { return count_; }
 
-  Over keeping_dims() const {
-    Over kept = *this;
+  Reducer keeping_dims() const {
+    Reducer kept = *this;
     kept.keepdims_ = true;
     return kept;
   }
 
   /// `x` must have a dtype that the reduction has a kernel for.
   Array reduce(Reduction reduction, const Array& x) const {
-    const DType dtype = ops::gives_position(reduction) ? int64 : x.dtype();
-    const Layout& layout = layout_of(x);
-    const Dims order = memory_order(layout);
-    Shape shape = layout.shape;
-    for (const std::int64_t axis : axes_) shape[axis] = 1;
-    Dims kept;
-    for (const std::int64_t axis : axis_range(0, shape.size())) {
-      if (keepdims_ || !contains(axes_, axis)) kept.push_back(axis);
-    }
-    if (count_ > 1 && x.size() > 0) {
-      std::optional<graph::Handle> small = are_rows(x) ? reduce_small(reduction, x, count_) : none;
-      return make_array(
-          small ? std::move(*small) : graph::record(dtype, make_node(reduction, x, order)),
-          {select(shape, kept), select(dense_strides(shape, order), kept)});
-    }
-    Array result;
-    if (count_ == 1 && !ops::gives_position(reduction)) {
-      result = copy(x);
-    } else if (count_ > 0 || reduction == Reduction::sum || reduction == Reduction::prod) {
-      result =
-          full(shape, reduction == Reduction::prod ? 1 : 0, {.dtype = dtype, .device = x.device()});
-    } else {
+    const Reduce primitive = {reduction, axes_, keepdims_};
+    if (count_ > 1 && x.size() > 0) return invoke(primitive, x);
+    if (count_ == 0 && reduction != Reduction::sum && reduction != Reduction::prod)
       fail<ShapeError>(op_, ": axes ", axes_, " of shape ", x.shape(),
                        " have no elements to choose from");
-    }
-    return view_of(result, {select(shape, kept), select(result.strides(), kept)});
+    // With one element or none behind each result, there is nothing to combine.
+    Shape shape = x.shape();
+    for (const std::int64_t axis : axes_) shape[axis] = 1;
+    const Array result = count_ == 1 && !ops::gives_position(reduction)
+                             ? copy(x)
+                             : full(shape, reduction == Reduction::prod ? 1 : 0,
+                                    {primitive.result_dtype(x), x.device()});
+    return keepdims_ ? result : Array(squeeze(result, axes_));
   }
 
  private:
-  /// Whether they are the last axes, and as long as a fold in the style of rows.
-  bool are_rows(const Array& x) const {
-    return std::ranges::min(axes_) + std::ssize(axes_) == x.ndim() &&
-           graph::ReducedAxes::of({count_}, 0).style == graph::ReducedAxes::Style::rows;
-  }
-
-  std::unique_ptr<graph::Node> make_node(Reduction reduction, const Array& x,
-                                         const Dims& order) const {
-    const Layout& layout = layout_of(x);
-    Dims looped;
-    Dims reduced;
-    std::size_t inner_rank = 0;
-    for (const std::int64_t axis : long_axes(layout.shape, order)) {
-      const bool reduces = contains(axes_, axis);
-      (reduces ? reduced : looped).push_back(axis);
-      inner_rank = reduces ? 0 : inner_rank + 1;
-    }
-    // Positions count in C order, however the elements lie.
-    if (ops::gives_position(reduction)) std::ranges::sort(reduced);
-    auto node = std::make_unique<graph::Node>();
-    node->kind = graph::Step::Kind::reduce;
-    node->device = x.device();
-    node->reduction = reduction;
-    node->extents = select(layout.shape, looped);
-    node->reduced = graph::ReducedAxes::of(select(layout.shape, reduced), inner_rank);
-    for (const std::int64_t axis : reduced) looped.push_back(axis);
-    node->slots[node->arity++] = {.dtype = x.dtype(),
-                                  .storage = graph::Ref(storage_of(x)),
-                                  .map = {layout.offset, select(layout.strides, looped)}};
-    return node;
-  }
-
   std::string_view op_;
   Dims axes_;
   bool keepdims_;
@@ -107,18 +62,14 @@ class Over {
 template <class Body>
 Array reduction_call(std::string_view op, const Array& x, const Axes& axis, bool keepdims,
                      const Body& body) {
-  const ApiCall call(op, x, axis);
-  const Over over(op, x, axis, keepdims);
-  Array result = compound([&] { return body(over); });
-  call.check_all(op, result, std::array{Operand(x)});
-  return result;
+  return invoke(op, {x}, [&] { return body(Reducer(op, x, axis, keepdims)); }, axis);
 }
 
 Array without_halves(const Array& x) { return is_half(x.dtype()) ? cast_copy(x, float32) : x; }
 
 Array accumulate(Reduction reduction, const Array& x, const SumOptions& options) {
   const std::string_view op = ops::name(reduction);
-  return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {
+  return reduction_call(op, x, options.axis, options.keepdims, [&](const Reducer& over) {
     const DType dtype = options.dtype.value_or(widened_for_sum(x.dtype()));
     ops::require_castable(op, x.dtype(), dtype);
     const Array terms = without_halves(as_dtype(as_dtype(x, dtype), widened_for_sum(dtype)));
@@ -128,7 +79,7 @@ Array accumulate(Reduction reduction, const Array& x, const SumOptions& options)
 
 Array extreme(Reduction reduction, const Array& x, const ReduceOptions& options) {
   return reduction_call(
-      ops::name(reduction), x, options.axis, options.keepdims, [&](const Over& over) {
+      ops::name(reduction), x, options.axis, options.keepdims, [&](const Reducer& over) {
         const Array found = as_dtype(over.reduce(reduction, without_halves(x)), x.dtype());
         // Which of several complex NaNs is found depends on the back end, so none is passed on as
         // it is.
@@ -140,11 +91,11 @@ Array extreme(Reduction reduction, const Array& x, const ReduceOptions& options)
 Array position(Reduction reduction, const Array& x, const ArgOptions& options) {
   return reduction_call(
       ops::name(reduction), x, options.axis ? Axes(*options.axis) : Axes(), options.keepdims,
-      [&](const Over& over) { return over.reduce(reduction, without_halves(x)); });
+      [&](const Reducer& over) { return over.reduce(reduction, without_halves(x)); });
 }
 
 Array truth(std::string_view op, bool every, const Array& x, const ReduceOptions& options) {
-  return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {
+  return reduction_call(op, x, options.axis, options.keepdims, [&](const Reducer& over) {
     // With no elements, the identities of prod and sum are those of all and any.
     if (over.count() == 0) {
       return over.reduce(every ? Reduction::prod : Reduction::sum, as_dtype(x, bool_));
@@ -155,14 +106,14 @@ Array truth(std::string_view op, bool every, const Array& x, const ReduceOptions
 
 DType averaged_dtype(const Array& x) { return is_inexact(x.dtype()) ? x.dtype() : float64; }
 
-Array average(const Over& over, const Array& x) {
+Array average(const Reducer& over, const Array& x) {
   const Array total = over.reduce(Reduction::sum, x);
   return total / over.count();
 }
 
 /// The sum of squared deviations of a real `x`, in two passes. The second also sums the deviations,
 /// which cancels the rounding error of the mean.
-Array squared_deviations(const Over& over, const Array& x) {
+Array squared_deviations(const Reducer& over, const Array& x) {
   const Array deviation = x - average(over.keeping_dims(), x);
   const Array squares = over.reduce(Reduction::sum, square(deviation));
   const Array drift = over.reduce(Reduction::sum, deviation);
@@ -174,7 +125,7 @@ Array squared_deviations(const Over& over, const Array& x) {
 
 Array spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
   const DType dtype = averaged_dtype(x);
-  return reduction_call(op, x, options.axis, options.keepdims, [&](const Over& over) {
+  return reduction_call(op, x, options.axis, options.keepdims, [&](const Reducer& over) {
     const double freedom = static_cast<double>(over.count()) - options.correction;
     const Array values = without_halves(as_dtype(x, dtype));
     const Array total = is_complex(dtype) ? squared_deviations(over, real(values)) +
@@ -214,16 +165,17 @@ Array stddev(Array x, const VarOptions& options) { return spread("std", true, ta
 Array mean(Array given, const ReduceOptions& options) {
   const Array x = taken(given);
   const DType dtype = averaged_dtype(x);
-  return reduction_call("mean", x, options.axis, options.keepdims, [&](const Over& over) {
+  return reduction_call("mean", x, options.axis, options.keepdims, [&](const Reducer& over) {
     return as_dtype(average(over, without_halves(as_dtype(x, dtype))), dtype);
   });
 }
 
 Array count_nonzero(Array given, const ReduceOptions& options) {
   const Array x = taken(given);
-  return reduction_call("count_nonzero", x, options.axis, options.keepdims, [&](const Over& over) {
-    return over.reduce(Reduction::sum, as_dtype(as_dtype(x, bool_), int64));
-  });
+  return reduction_call("count_nonzero", x, options.axis, options.keepdims,
+                        [&](const Reducer& over) {
+                          return over.reduce(Reduction::sum, as_dtype(as_dtype(x, bool_), int64));
+                        });
 }
 
 }  // namespace ndfuse

@@ -21,11 +21,11 @@ UniqueAllResult unique(std::string_view op, const Array& x, Wanted wanted) {
   is_first(slice(1, none)).assign(sorted(slice(1, none)) != sorted(slice(0, -1)));
 
   UniqueAllResult found;
-  found.values = compressed(is_first, &sorted);
-  if (wanted.indices) found.indices = compressed(is_first, &order);
+  found.values = masked_select(is_first, &sorted);
+  if (wanted.indices) found.indices = masked_select(is_first, &order);
   if (wanted.counts)
     found.counts =
-        diff(compressed(is_first), {.append = full({1}, x.size(), {.device = x.device()})});
+        diff(masked_select(is_first), {.append = full({1}, x.size(), {.device = x.device()})});
   if (wanted.inverse) {
     found.inverse_indices = empty_on(x, x.shape(), int64);
     set_at(flattened(found.inverse_indices), {order}, cumulative_sum(is_first) - 1);
@@ -57,7 +57,7 @@ UniqueInverseResult unique_inverse(const Array& x) {
 Array unique_values(const Array& x) { return unique("unique_values", x, {}).values; }
 
 Array isin(const Operand& x1, const Operand& x2, const IsinOptions& options) {
-  return composed("isin", {x1, x2}, [&] {
+  return invoke("isin", {x1, x2}, [&] {
     if (x2.array() == nullptr) return options.invert ? not_equal(x1, x2) : equal(x1, x2);
     const Array& candidates = *x2.array();
     Array found;

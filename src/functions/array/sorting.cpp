@@ -1,49 +1,37 @@
 #include "ndfuse/sorting.hpp"
 
 #include "functions/array/common.hpp"
+#include "primitives/along_axis.hpp"
 
 namespace ndfuse {
 namespace {
 
-/// What jobs compare elements as. Bools are their bytes.
-DType compared_as(DType dtype) noexcept { return dtype == bool_ ? uint8 : dtype; }
-
 /// A sort keeps its keys in its result, so the narrowest dtypes go as ones that hold them exactly.
 Array with_room_for_keys(const Array& x) {
   if (is_half(x.dtype())) return cast_copy(x, float32, Order::c);
-  return itemsize(x.dtype()) == 1 ? cast_copy(x, int16, Order::c) : dense(x);
-}
-
-Array sorted_rows(Job::Kind kind, const Array& x, bool descending) {
-  const Array rows = kind == Job::Kind::sort ? with_room_for_keys(x) : dense(x);
-  Array out = empty_on(x, x.shape(), kind == Job::Kind::sort ? rows.dtype() : int64);
-  if (x.size() == 0) return out;
-  run({.kind = kind,
-       .dtype = compared_as(rows.dtype()),
-       .outer = x.size() / x.shape(-1),
-       .length = x.shape(-1),
-       .reversed = descending},
-      out, &rows);
-  return out;
+  return itemsize(x.dtype()) == 1 ? cast_copy(x, int16, Order::c) : x;
 }
 
 /// A stable sort by the imaginary parts, and then another by the real ones.
 Array complex_order(const Array& x, bool descending) {
   const auto order_by = [&](const Array& z, const Array& part) {
-    return sorted_rows(Job::Kind::argsort, where(isnan(z), not_a_number, part), descending);
+    return invoke(Sort{true, descending}, where(isnan(z), not_a_number, part));
   };
   const Array first = order_by(x, imag(x));
   const Array partly = take_along_axis(x, first);
   return take_along_axis(first, order_by(partly, real(partly)));
 }
 
-Array sort_call(std::string_view op, Job::Kind kind, const Array& x, const SortOptions& options) {
-  return composed(op, {x}, [&]() -> Array {
+Array sort_call(std::string_view op, bool gives_positions, const Array& x,
+                const SortOptions& options) {
+  return invoke(op, {x}, [&]() -> Array {
     const std::size_t axis = normalize_axis(op, options.axis, x.shape().size());
     const Array rows = moveaxis(x, axis, -1);
-    Array result = is_complex(x.dtype()) ? complex_order(rows, options.descending)
-                                         : sorted_rows(kind, rows, options.descending);
-    if (kind == Job::Kind::sort)
+    Array result = is_complex(x.dtype())
+                       ? complex_order(rows, options.descending)
+                       : invoke(Sort{gives_positions, options.descending},
+                                gives_positions ? rows : with_room_for_keys(rows));
+    if (!gives_positions)
       result = is_complex(x.dtype()) ? take_along_axis(rows, result) : as_dtype(result, x.dtype());
     return moveaxis(result, -1, axis);
   });
@@ -52,11 +40,11 @@ Array sort_call(std::string_view op, Job::Kind kind, const Array& x, const SortO
 }  // namespace
 
 Array sort(const Array& x, const SortOptions& options) {
-  return sort_call("sort", Job::Kind::sort, x, options);
+  return sort_call("sort", false, x, options);
 }
 
 Array argsort(const Array& x, const SortOptions& options) {
-  return sort_call("argsort", Job::Kind::argsort, x, options);
+  return sort_call("argsort", true, x, options);
 }
 
 TopKResult top_k(const Array& x, std::int64_t k, const TopKOptions& options) {
@@ -70,7 +58,7 @@ TopKResult top_k(const Array& x, std::int64_t k, const TopKOptions& options) {
 }
 
 Array searchsorted(const Array& x1, const Operand& x2, const SearchOptions& options) {
-  return composed("searchsorted", {x1, x2}, [&] {
+  return invoke("searchsorted", {x1, x2}, [&] {
     require_vector("searchsorted", "x1", x1);
     if (options.sorter && options.sorter->shape() != x1.shape()) {
       fail<ShapeError>("searchsorted: a sorter of shape ", options.sorter->shape(),
@@ -87,15 +75,9 @@ Array searchsorted(const Array& x1, const Operand& x2, const SearchOptions& opti
         is_integer(x1.dtype()) && is_integer(given.dtype()) && dtype == float64;
     if (mixes_signs) dtype = x1.dtype() == uint64 ? uint64 : int64;
 
-    const Array sorted = dense(as_dtype(options.sorter ? take(x1, *options.sorter) : x1, dtype));
+    const Array sorted = as_dtype(options.sorter ? take(x1, *options.sorter) : x1, dtype);
     const Array needles = dense(as_dtype(given, dtype));
-    Array out = empty_on(x1, given.shape(), int64);
-    run({.kind = Job::Kind::search,
-         .dtype = compared_as(dtype),
-         .outer = out.size(),
-         .length = x1.size(),
-         .reversed = options.side == SearchSide::right},
-        out, &sorted, &needles);
+    Array out = invoke(Search{options.side == SearchSide::right}, sorted, needles);
     // No dtype holds both sides, and what wrapped in the cast lies beyond one end.
     return mixes_signs ? where(given == needles, out, dtype == uint64 ? 0 : x1.size()) : out;
   });

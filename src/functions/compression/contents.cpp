@@ -38,8 +38,8 @@ class BlockDecoder final : public ir::CompressedBlocks::Decoder {
       const Range& range = contents_.chunks.ranges[(chunk * per_chunk_) + block];
       contents_.dtype == float32 ? look_up<float>(range, out) : look_up<double>(range, out);
     } else if (contents_.options.lossy == Lossy::float16) {
-      devices::cpu_backend().kernels().cast(contents_.dtype, float16)(out, stored_.data(), nullptr,
-                                                                      nullptr, size_);
+      devices::cpu_backend().kernels->cast(contents_.dtype, float16)(out, stored_.data(), nullptr,
+                                                                     nullptr, size_);
     } else if (contents_.dtype == bool_) {
       // A file may have other bytes than the 0 and 1 that kernels rely on.
       for (std::byte& byte : std::span(out, size_)) byte = std::min(byte, std::byte{1});

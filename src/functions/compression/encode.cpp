@@ -5,8 +5,7 @@
 #include <cstring>
 
 #include "core/interruption.hpp"
-#include "core/thread_lease.hpp"
-#include "core/threads.hpp"
+#include "core/team.hpp"
 #include "devices/backends.hpp"
 #include "functions/array/common.hpp"
 
@@ -70,8 +69,8 @@ class Lane {
 
   void round_to_half() noexcept {
     auto* const halves = reinterpret_cast<Float16*>(storage_of(stored_).data);
-    devices::cpu_backend().kernels().cast(float16, float64)(halves, given(), nullptr, nullptr,
-                                                            size_);
+    devices::cpu_backend().kernels->cast(float16, float64)(halves, given(), nullptr, nullptr,
+                                                           size_);
     for (std::int64_t i = 0; i < size_; ++i) note(given()[i], static_cast<float>(halves[i]));
   }
 
@@ -144,10 +143,8 @@ Chunks encode(const Contents& form, const Source& source) {
     if (interruption.poll()) interruption.throw_if_stopped();
     const int count = std::min(std::ssize(lanes), boxes.count() - first);
     for (int lane = 0; lane < count; ++lane) lanes[lane].fill(source(boxes[first + lane]));
-    const ThreadLease threads(this_context(), count);
-    run_workers(threads.count(), [&](int worker) {
-      for (int lane = worker; lane < count; lane += threads.count()) lanes[lane].compress();
-    });
+    Team({}, count).share(count, 1,
+                          [&](std::int64_t lane, std::int64_t /*end*/) { lanes[lane].compress(); });
     for (int lane = 0; lane < count; ++lane) lanes[lane].add_to(chunks);
   }
   return chunks;

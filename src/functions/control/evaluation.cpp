@@ -4,10 +4,7 @@
 #include <exception>
 #include <vector>
 
-#include "graph/deferral.hpp"
-#include "graph/evaluate.hpp"
 #include "ndfuse/error.hpp"
-#include "primitives/array_state.hpp"
 #include "primitives/invoke.hpp"
 
 namespace ndfuse {
@@ -19,7 +16,8 @@ void eval(std::span<const Array> arrays) {
     if (x.is_pending()) pending.emplace_back(storage_of(x));
   }
   graph::evaluate(pending);
-  for (const Array& x : arrays) devices::wait_for(storage_of(x).place(0));
+  for (const Array& x : arrays)
+    devices::backend_of(x.device()).wait_for(storage_of(x).buffer.device_memory());
 }
 
 std::string explain(const Array& x) {

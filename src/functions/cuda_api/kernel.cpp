@@ -2,13 +2,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/profiler.hpp"
 #include "elementwise/kernel.hpp"
 #include "functions/cuda_api/module.hpp"
-#include "graph/write.hpp"
 #include "ndfuse/error.hpp"
-#include "primitives/array_state.hpp"
-#include "primitives/invoke.hpp"
+#include "primitives/memory.hpp"
 
 namespace ndfuse::cuda {
 namespace {
@@ -59,19 +56,6 @@ DType dtype_for(const Scalar& value, std::int64_t size, ParameterKind kind) {
   return default_dtype(value.kind());
 }
 
-void record_profile(const detail::KernelState& kernel, const Dims& grid,
-                    std::span<const Array> arrays, double start) {
-  ProfilePass pass = {profiler::span_since(start, profiler::this_scope()),
-                      kernel.name,
-                      grid,
-                      {},
-                      arrays.empty() ? float64 : arrays.back().dtype(),
-                      kernel.module->gpu().device()};
-  for (const Array& x : arrays)
-    (x.is_read_only() ? pass.bytes_read : pass.bytes_written) += x.nbytes();
-  profiler::record(this_context(), pass);
-}
-
 }  // namespace
 
 View input(const Array& x) { return view_of(x, layout_of(x), true); }
@@ -117,18 +101,19 @@ void Kernel::launch(const LaunchOptions& options, std::span<const KernelArgument
   if (std::ranges::count(geometry.grid, 0U) != 0) return;
 
   std::vector<void*> addresses(arguments.size());
+  JobOperands bind(gpu.device());
+  ir::Summary summary = {kernel.name, arrays.empty() ? float64 : arrays.back().dtype(),
+                         options.grid, 0, 0};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     addresses[i] = values[i].bytes;
     const std::optional<Array>& x = arguments[i].array_;
     if (!x) continue;
-    if (!x->is_read_only()) graph::prepare_write(storage_of(*x), layout_of(*x));
-    const CUdeviceptr address = devices::cuda::device_pointer(evaluated_data(*x));
-    std::memcpy(values[i].bytes, &address, sizeof address);
+    const Region region = x->is_read_only() ? bind.read(*x) : bind.update(*x);
+    (x->is_read_only() ? summary.bytes_read : summary.bytes_written) += region.bytes;
+    std::memcpy(values[i].bytes, static_cast<const void*>(&region.data), sizeof region.data);
   }
 
-  const double start = profiler::now();
-  CUstream stream = nullptr;
-  {
+  const auto queue = [&] {
     Gpu::Turn turn(gpu);
     for (const Array& x : arrays) {
       if (x.is_read_only()) turn.will_read(storage_of(x).buffer.device_memory());
@@ -141,11 +126,8 @@ void Kernel::launch(const LaunchOptions& options, std::span<const KernelArgument
                   static_cast<int>(geometry.shared_bytes));
     }
     devices::cuda::launch(turn, kernel.function, geometry, addresses);
-    stream = turn.stream();
-  }
-  const auto is_exposed = [](const Array& x) { return storage_of(x).is_exposed(); };
-  if (std::ranges::any_of(arrays, is_exposed) || this_context().waits_for_gpu()) gpu.wait(stream);
-  if (call.is_observed()) record_profile(kernel, options.grid, arrays, start);
+  };
+  bind.launch_once(ir::UserKernelJob{std::move(summary), queue});
 }
 
 }  // namespace ndfuse::cuda

@@ -2,8 +2,6 @@
 
 #include "ndfuse/cuda.hpp"
 #include "ndfuse/error.hpp"
-#include "primitives/array_state.hpp"
-#include "primitives/invoke.hpp"
 #include "primitives/memory.hpp"
 
 namespace ndfuse::cuda {
@@ -28,7 +26,7 @@ Gpu& gpu_for(std::string_view op, std::optional<Device> device) {
 int device_count() { return Gpu::count(); }
 
 std::string device_name(std::optional<Device> device) {
-  return gpu_for("device_name", device).name();
+  return gpu_for("device_name", device).model();
 }
 
 std::string architecture(std::optional<Device> device) {
@@ -53,7 +51,7 @@ void set_stream(std::optional<StreamHandle> stream, std::optional<Device> device
 std::shared_ptr<void> borrow_on(const Array& x, Access access, std::optional<StreamHandle> stream) {
   const ApiCall call("borrow_on", x);
   Gpu& gpu = gpu_for("borrow_on", x.device());
-  std::shared_ptr<void> memory = lend(x, access);
+  std::shared_ptr<void> memory = invoke(Lend{access}, x);
   if (stream) Gpu::Turn(gpu).hand_over(storage_of(x).buffer.device_memory(), stream_from(*stream));
   return memory;
 }

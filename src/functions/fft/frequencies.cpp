@@ -6,7 +6,7 @@ namespace ndfuse::fft {
 namespace {
 
 Array frequencies(std::string_view op, bool half, std::int64_t n, const FrequencyOptions& options) {
-  return composed(op, {n, options.d}, [&] {
+  return invoke(op, {n, options.d}, [&] {
     const DType dtype = options.dtype.value_or(float64);
     if (!is_real_float(dtype)) fail<DTypeError>(op, ": frequencies are real floats, not ", dtype);
     if (n < 1) fail<ShapeError>(op, ": a transform cannot have length ", n);
@@ -19,7 +19,7 @@ Array frequencies(std::string_view op, bool half, std::int64_t n, const Frequenc
 
 Array shifted(std::string_view op, std::int64_t direction, const Array& x,
               const ShiftOptions& options) {
-  return composed(op, {x}, [&] {
+  return invoke(op, {x}, [&] {
     const Dims axes = normalize_axes(op, options.axes, x.shape().size());
     Dims shift = select(x.shape(), axes);
     for (std::int64_t& length : shift) length = direction * (length / 2);

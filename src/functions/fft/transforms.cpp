@@ -4,6 +4,7 @@
 #include "functions/array/common.hpp"
 #include "functions/array/complex_parts.hpp"
 #include "ndfuse/fft.hpp"
+#include "primitives/along_axis.hpp"
 
 namespace ndfuse::fft {
 namespace {
@@ -15,8 +16,7 @@ enum class Kind : std::uint8_t { complex, real };
 Array fitted(const Array& x, DType dtype, std::int64_t length, bool own) {
   // cuFFT needs even real rows to be aligned as complex ones.
   const bool aligned = layout_of(x).offset == 0 && !storage_of(x).is_exposed();
-  if (!own && aligned && x.dtype() == dtype && x.shape(-1) == length && x.is_contiguous())
-    return expanded(x);
+  if (!own && aligned && x.dtype() == dtype && x.shape(-1) == length && x.is_contiguous()) return x;
   Shape shape = x.shape();
   shape.back() = length;
   Array rows = empty_on(x, shape, dtype);
@@ -37,16 +37,7 @@ Array along_axis(Kind kind, bool inverse, const Array& x, std::int64_t axis, std
     const Array ends = rows(ellipsis, slice(0, none, length % 2 == 0 ? half - 1 : half));
     ends.assign(real(ends));
   }
-  Shape shape = rows.shape();
-  shape.back() = from_real ? half : length;
-  const Array out = empty_on(x, shape, to_real ? real_part(dtype) : dtype);
-  run({.kind = kind == Kind::real ? Job::Kind::real_fft : Job::Kind::fft,
-       .dtype = dtype,
-       .outer = out.size() / shape.back(),
-       .length = length,
-       .reversed = inverse},
-      out, &rows);
-  return moveaxis(out, -1, axis);
+  return moveaxis(invoke(Fft{kind == Kind::real, inverse, length}, rows), -1, axis);
 }
 
 /// `unscaled(x) / divisor`, though the sums over `axes` overflow before they are divided, and with
@@ -54,7 +45,7 @@ Array along_axis(Kind kind, bool inverse, const Array& x, std::int64_t axis, std
 template <class Transform>
 Array divided(const Transform& unscaled, const Array& x, const Dims& axes, double divisor) {
   // The plain way saves passes, but a GPU would have to be waited for to learn if it will do.
-  if (x.device() == Device{}) {
+  if (!capabilities(x).is_asynchronous) {
     const Array sums = unscaled(x);
     if (isfinite(sum(sums)))
       return is_complex(sums.dtype()) ? sums * (1 / divisor) : sums / divisor;
@@ -72,7 +63,7 @@ Array divided(const Transform& unscaled, const Array& x, const Dims& axes, doubl
 
 Array transform(std::string_view op, Kind kind, bool inverse, const Array& x,
                 const NdOptions& options) {
-  return composed(op, {x}, [&] {
+  return invoke(op, {x}, [&] {
     const auto rank = static_cast<std::int64_t>(x.shape().size());
     Dims listed;
     for (std::int64_t axis = options.s ? -std::ssize(*options.s) : -rank; axis < 0; ++axis)
@@ -152,14 +143,13 @@ Array irfftn(const Array& x, const NdOptions& options) {
 }
 
 Array hfft(const Array& x, const Options& options) {
-  return composed("hfft", {x},
-                  [&] { return transform("hfft", Kind::real, true, conj(x), mirrored(options)); });
+  return invoke("hfft", {x},
+                [&] { return transform("hfft", Kind::real, true, conj(x), mirrored(options)); });
 }
 
 Array ihfft(const Array& x, const Options& options) {
-  return composed("ihfft", {x}, [&] {
-    return conj(transform("ihfft", Kind::real, false, x, mirrored(options)));
-  });
+  return invoke("ihfft", {x},
+                [&] { return conj(transform("ihfft", Kind::real, false, x, mirrored(options))); });
 }
 
 }  // namespace ndfuse::fft

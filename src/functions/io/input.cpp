@@ -7,8 +7,8 @@
 #include <atomic>
 
 #include "core/layout.hpp"
+#include "core/team.hpp"
 #include "functions/io/mapping.hpp"
-#include "functions/io/parallel.hpp"
 #include "functions/io/progress.hpp"
 #include "graph/perishable.hpp"
 
@@ -82,9 +82,8 @@ void InputFile::fetch(std::byte* out, std::int64_t offset, std::int64_t bytes) {
   constexpr std::int64_t piece = std::int64_t{2} << 20U;
   constexpr int shrank = -1;
   std::atomic<int> failure = 0;
-  share_out(ceil_div(bytes, piece), {bytes / 8, 2, 1}, [&](std::int64_t index) {
-    const std::int64_t end = std::min((index + 1) * piece, bytes);
-    for (std::int64_t at = index * piece; at < end && failure == 0;) {
+  Team({}, Workload{bytes / 8, 2}).share(bytes, piece, [&](std::int64_t at, std::int64_t end) {
+    while (at < end && failure == 0) {
       const std::int64_t count = pread(descriptor_, out + at, end - at, offset + at);
       if (count > 0) at += count;
       else if (count == 0 || errno != EINTR) failure = count == 0 ? shrank : errno;

@@ -8,7 +8,6 @@
 #include "functions/io/safetensors.hpp"
 #include "functions/io/table/table.hpp"
 #include "ndfuse/evaluation.hpp"
-#include "primitives/array_state.hpp"
 #include "primitives/invoke.hpp"
 
 namespace ndfuse {
@@ -40,7 +39,7 @@ SparseArray delivered(const SparseArray& x, Device device) { return x.to_device(
 
 Array delivered(const Array& x, Device device) {
   eval(x);
-  return is_compressed(x) ? x : x.to_device(device);
+  return x.kind() == ArrayKind::compressed ? x : x.to_device(device);
 }
 
 Archive delivered(Archive archive, Device device) {

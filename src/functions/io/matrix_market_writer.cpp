@@ -79,9 +79,9 @@ void write_matrix_market(const std::filesystem::path& path, const Matrix& matrix
                                                : "complex";
   // The format has the word for complex numbers alone.
   const bool is_plain = options.symmetry == Symmetry::hermitian && !is_complex(dtype);
-  const Job::Operand numbers = sparse::operand_of(values);
-  const auto* const rows = places ? sparse::operand_of((*places)[0]).as<std::int64_t>() : nullptr;
-  const auto* const cols = places ? sparse::operand_of((*places)[1]).as<std::int64_t>() : nullptr;
+  const Region numbers = region_of(values);
+  const auto* const rows = places ? region_of((*places)[0]).as<std::int64_t>() : nullptr;
+  const auto* const cols = places ? region_of((*places)[1]).as<std::int64_t>() : nullptr;
 
   TextWriter file(path);
   file.write(text("%%MatrixMarket matrix ", places ? "coordinate " : "array ", field, ' ',

@@ -3,7 +3,7 @@
 #include "functions/array/common.hpp"
 #include "functions/io/type_codes.hpp"
 #include "ndfuse/access.hpp"
-#include "primitives/array_state.hpp"
+#include "primitives/memory.hpp"
 
 namespace ndfuse::io {
 namespace {

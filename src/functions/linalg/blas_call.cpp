@@ -52,14 +52,14 @@ Array BlasCall::input(const Array& x) const {
 void BlasCall::write(const Array& matrices,
                      const std::function<void(const Array& out)>& routine) const {
   if (matrices.size() == 0) return;
-  if (matrices.dtype() == dtype_ && Stack(matrices).form().suits_blas()) return routine(matrices);
+  if (matrices.dtype() == dtype_ && Stack(matrices).first().suits_blas()) return routine(matrices);
   const Array out = column_copy(matrices, dtype_);
   routine(out);
   matrices.assign(out);
 }
 
 void run_triangular(DenseJob job, const Stack& a, const Array& out) {
-  if (Stack(out).form().is_column_major()) {
+  if (Stack(out).first().is_column_major()) {
     run(job, {.a = a.for_blas(), .out = out});
     return;
   }

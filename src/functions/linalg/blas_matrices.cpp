@@ -16,7 +16,7 @@ Array column(std::string_view op, const Array& x) {
   return x(ellipsis, newaxis);
 }
 
-bool is_column_major(const Array& x) { return Stack(x).form().is_column_major(); }
+bool is_column_major(const Array& x) { return Stack(x).first().is_column_major(); }
 
 DenseJob job_in_place(const BlasCall& call, Routine routine, const Scalar& alpha,
                       const Scalar& beta = 0) {
@@ -103,7 +103,7 @@ void rank_k(std::string_view op, Routine routine, const Array& a, const Array& c
       factor.conjugated = factor.conjugated != hermitian;
     }
     const Transpose taken = hermitian ? Transpose::ConjTrans : Transpose::Trans;
-    if (factor.form().transposition() != taken) factor = factor.column_major();
+    if (factor.first().transposition() != taken) factor = factor.column_major();
     run(job, {.a = factor.for_blas(), .out = out});
   });
 }

@@ -53,28 +53,28 @@ void rot(Writable first, Writable second, double c, const Scalar& s) {
 }
 
 Array dot(const Array& x, const Array& y) {
-  return composed("dot", {x, y}, [&] { return vecdot(linalg::conjugate(x), y); });
+  return invoke("dot", {x, y}, [&] { return vecdot(linalg::conjugate(x), y); });
 }
 
 Array dotc(const Array& x, const Array& y) {
-  return composed("dotc", {x, y}, [&] { return vecdot(x, y); });
+  return invoke("dotc", {x, y}, [&] { return vecdot(x, y); });
 }
 
 Array nrm2(const Array& x) {
-  return composed("nrm2", {x}, [&] {
+  return invoke("nrm2", {x}, [&] {
     require_axis("nrm2", x);
     return linalg::vector_norm(x, {.axis = -1});
   });
 }
 
 Array asum(const Array& x) {
-  return composed("asum", {x}, [&] {
+  return invoke("asum", {x}, [&] {
     return as_dtype(sum(moduli("asum", x), {-1}), real_part(inexact_dtype(x.dtype())));
   });
 }
 
 Array iamax(const Array& x) {
-  return composed("iamax", {x}, [&] { return argmax(moduli("iamax", x), {-1}); });
+  return invoke("iamax", {x}, [&] { return argmax(moduli("iamax", x), {-1}); });
 }
 
 }  // namespace ndfuse::blas

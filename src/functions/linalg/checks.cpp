@@ -11,7 +11,7 @@ std::int64_t first_true(const Array& mask) { return argmax(mask).item<std::int64
 void copy_lower(const Array& to, const Array& from) {
   constexpr std::int64_t smallest_split = 256;
   const std::int64_t n = from.shape(-1);
-  if (n < smallest_split || !is_on_cpu(from)) return to.assign(tril(from));
+  if (n < smallest_split || capabilities(from).is_asynchronous) return to.assign(tril(from));
   const Slice first = slice(0, n / 2);
   const Slice second = slice(n / 2, n);
   to(ellipsis, first, second).assign(0);
@@ -80,11 +80,11 @@ void require_fitting(std::string_view op, const DenseJob& job, const Array& x) {
         std::max(greatest, n * (std::max(5 * n, is_complex(x.dtype()) ? 2 * (m + n) : 0) + 200));
   // The workspace with which cuSOLVER forms Q wraps from about 2^24 rows on.
   const bool forms_q = job.routine == Routine::qr || job.routine == Routine::qr_expand;
-  if (!is_on_cpu(x)) greatest = std::max(greatest, m * (forms_q ? std::max(n, 128.0) : n));
+  if (capabilities(x).workspace_spans_matrix)
+    greatest = std::max(greatest, m * (forms_q ? std::max(n, 128.0) : n));
   if (greatest <= ir::largest_int) return;
   fail<ShapeError>(op, ": matrices of ", x.shape(-2), " by ", x.shape(-1),
-                   " need sizes past the 32-bit integers of ",
-                   is_on_cpu(x) ? "LAPACK" : "cuSOLVER");
+                   " need sizes past the 32-bit integers of ", capabilities(x).lapack_name);
 }
 
 Array checked_copy(std::string_view op, const DenseJob& job, const Array& x, DType dtype) {

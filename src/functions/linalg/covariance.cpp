@@ -45,7 +45,7 @@ Array finished(const Array& matrix, const Array& x) {
 }  // namespace
 
 Array cov(const Array& x, const CovOptions& options) {
-  return composed("cov", {x, options.y ? *options.y : x}, [&] {
+  return invoke("cov", {x, options.y ? *options.y : x}, [&] {
     const Array variables = variables_as_rows("cov", x, options);
     const Array units = units_of(variables);
     const Array rows = centred(variables, units);
@@ -60,7 +60,7 @@ Array cov(const Array& x, const CovOptions& options) {
 }
 
 Array corrcoef(const Array& x, const CovOptions& options) {
-  return composed("corrcoef", {x, options.y ? *options.y : x}, [&] {
+  return invoke("corrcoef", {x, options.y ? *options.y : x}, [&] {
     const Array variables = variables_as_rows("corrcoef", x, options);
     const Array rows = centred(variables, units_of(variables));
     const Array matrix = products(rows / linalg::vector_norm(rows, {.axis = 1, .keepdims = true}));

@@ -22,7 +22,7 @@ View diagonal(Array given, const DiagonalOptions& options) {
 }
 
 Array trace(const Array& x, const TraceOptions& options) {
-  return composed("trace", {x}, [&] {
+  return invoke("trace", {x}, [&] {
     require_matrices("trace", x);
     return sum(diagonal(x, {options.offset}), {-1, options.dtype});
   });

@@ -121,8 +121,8 @@ Array einsum(std::string_view subscripts, const std::vector<Array>& operands) {
     const Array last = list[0].summed_to(set_of(parsed.output)).arranged(parsed.output);
     return &storage_of(last) == &storage_of(operands[0]) ? copy(last) : as_dtype(last, dtype);
   });
-  if (call.is_observed())
-    call.check_all("einsum", result, std::vector<Operand>(operands.begin(), operands.end()));
+  if (call.checks())
+    ApiCall::check("einsum", result, std::vector<Operand>(operands.begin(), operands.end()));
   return result;
 }
 

@@ -12,7 +12,7 @@ void detail::Factors::describe(const Array& a, const Array& column_sums) {
 }
 
 Array Factorization::solve(const Array& b, const SolveOptions& options) const {
-  return composed("solve", {b}, [&] {
+  return invoke("solve", {b}, [&] {
     require_valid(options.trans);
     const Array& a = factors().outline;
     const RightSide right("solve", a, a.shape(options.trans == Transpose::NoTrans ? -2 : -1), b);
@@ -29,7 +29,7 @@ SlogdetResult Factorization::slogdet() const {
 }
 
 Array Factorization::condition_estimate() const {
-  return composed("condition_estimate", {}, [&] {
+  return invoke("condition_estimate", {}, [&] {
     const Array& a = factors().outline;
     const DType dtype = working_dtype(factors().dtype);
     const Shape batch = batch_of(a);

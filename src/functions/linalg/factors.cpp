@@ -99,7 +99,7 @@ struct LdlFactors final : Factors {
     const Array x = where_possible(turned(b), b.dtype());
     const Array swaps = where_possible(packed.values, b.dtype());
     run({Routine::ldl_solve}, {as_dtype(where_possible(packed.factors, b.dtype()), b.dtype()),
-                               is_on_cpu(x) ? swaps : as_dtype(swaps, int64), x});
+                               as_dtype(swaps, capabilities(x).ldl_pivots), x});
     return turned(on_device(x, b.device()));
   }
 
@@ -171,7 +171,7 @@ std::shared_ptr<const Factors> factored(std::string_view op, const Array& a) {
 /// A new array, so that no write reaches the factors.
 template <class Kind, class Part>
 Array part_of(std::string_view op, const Factors& factors, const Part& part) {
-  return composed(op, {}, [&] {
+  return invoke(op, {}, [&] {
     return cast_copy(on_device(part(static_cast<const Kind&>(factors)), factors.outline.device()),
                      factors.dtype);
   });

@@ -71,8 +71,9 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
     evaluated_data(r);
     // The workspace for applying Q is counted in 32 bits. It grows with the right sides, and in
     // cuSOLVER with the matrix too.
-    const bool is_large_for_gpu = !is_on_cpu(a) && (m > 65536 || m * n > (1 << 29));
-    if (n > 0 && (is_large_for_gpu || c.shape(-1) > 65536)) {
+    const bool has_large_workspace =
+        capabilities(a).workspace_spans_matrix && (m > 65536 || m * n > (1 << 29));
+    if (n > 0 && (has_large_workspace || c.shape(-1) > 65536)) {
       const Array q = expanded_q(qr, n);
       const Array top = multiplied(adjoint(q), c);
       if (m > n) residuals = squared_norms(c - multiplied(q, top));

@@ -135,7 +135,7 @@ Array with_signs(const Array& result, Array root, const Array& times, std::int64
 }  // namespace
 
 Array matrix_power(const Array& x, std::int64_t n) {
-  return composed("matrix_power", {x}, [&] {
+  return invoke("matrix_power", {x}, [&] {
     require_square("matrix_power", x);
     const DType dtype = n < 0 ? inexact_dtype(x.dtype()) : x.dtype();
     if (n == 0) return copy(broadcast_to(identity_like(x, x.shape(-1)), x.shape()), {Order::c});
@@ -152,7 +152,7 @@ Array matrix_power(const Array& x, std::int64_t n) {
 }
 
 Array expm(const Array& x) {
-  return composed("expm", {x}, [&] {
+  return invoke("expm", {x}, [&] {
     require_square("expm", x);
     require_fitting("expm", {Routine::lu}, x);
     require_finite("expm", x);

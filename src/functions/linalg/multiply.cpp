@@ -51,7 +51,7 @@ double reach_of(const Array& x) {
 /// exact if the factors fit, and the sums fit int32 or are to wrap anyway.
 bool suits_pairs(const Array& a, const Array& b, DType dtype) {
   constexpr std::int64_t shortest_side = 64;
-  if (!is_integer(dtype) || !is_on_cpu(a) ||
+  if (!is_integer(dtype) || !capabilities(a).has_own_kernels ||
       std::min({a.shape(-2), a.shape(-1), b.shape(-1)}) < shortest_side) {
     return false;
   }
@@ -81,12 +81,14 @@ void multiply_into(const Array& a, const Array& b, const Array& out) {
   const bool is_small = std::max({m, k, n}) <= ir::small_side && m * k * n <= most_small_work;
   const bool is_thin = m == 1 || n == 1;
   // A fused pass need not expand its operands.
-  const bool suits_pass = is_thin && (is_compressed(a) || is_compressed(b));
-  if (is_small && is_on_cpu(out)) {
+  const bool suits_pass =
+      is_thin && (a.kind() == ArrayKind::compressed || b.kind() == ArrayKind::compressed);
+  const bool has_own_kernels = capabilities(out).has_own_kernels;
+  if (is_small && has_own_kernels) {
     run({Routine::small_product}, {a, b, out});
   } else if (!suits_pass && suits_gemm(a, b) && (m * n > 1 || k < long_dot)) {
     run_gemm(scaled_job(Routine::gemm, out.dtype()), a, b, out);
-  } else if (is_thin || !is_on_cpu(out)) {
+  } else if (is_thin || !has_own_kernels) {
     multiply_fused(a, b, out);
   } else {
     run({Routine::own_product}, {a, b, out});
@@ -103,8 +105,9 @@ Array multiplied(const Array& a, const Array& b) {
   const Array left = without_repeats(a);
   const Array right = without_repeats(b);
   const bool in_pairs = suits_pairs(left, right, dtype);
-  const Array out =
-      empty_on(a, shape, in_pairs ? int32 : kernel_dtype(dtype, !is_on_cpu(a) && uses_helpers()));
+  const Array out = empty_on(
+      a, shape,
+      in_pairs ? int32 : kernel_dtype(dtype, capabilities(a).has_half_gemm && uses_helpers()));
   if (in_pairs) run({Routine::own_product}, {paired(left), paired(right.mT()).mT(), out});
   else multiply_into(as_dtype(left, out.dtype()), as_dtype(right, out.dtype()), out);
   Array result = as_dtype(out, dtype);
@@ -120,15 +123,16 @@ Array summed_products(const Array& a, const Array& b, const Axes& axes) {
 
 bool suits_gemm(const Stack& a, const Stack& b) {
   if (!is_inexact(a.array.dtype()) || !uses_helpers()) return false;
-  // The CPU's own kernel packs from any strides, and so needs no copy.
-  if (is_on_cpu(a.array)) return a.form().suits_blas() && b.form().suits_blas();
-  return std::max({a.form().rows, a.form().cols, b.form().cols}) <= ir::largest_int;
+  // ndfuse's own kernel packs from any strides, and so needs no copy.
+  if (capabilities(a.array).has_own_kernels)
+    return a.first().suits_blas() && b.first().suits_blas();
+  return std::max({a.first().rows, a.first().cols, b.first().cols}) <= ir::largest_int;
 }
 
 void run_gemm(const DenseJob& job, const Stack& a, const Stack& b, const Array& out) {
   // A vector is in both orders, and is then a column, as that of gemv is.
-  const ir::Matrices form = Stack(out).form();
-  if (form.is_column_major() && (form.rows > 1 || !form.transposed().is_column_major()))
+  const ir::Matrices first = Stack(out).first();
+  if (first.is_column_major() && (first.rows > 1 || !first.transposed().is_column_major()))
     run(job, {a.for_blas(), b.for_blas(), out});
   else run(job, {b.transposed().for_blas(), a.transposed().for_blas(), out.mT()});
 }

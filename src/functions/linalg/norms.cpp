@@ -40,7 +40,7 @@ Array norm_along(const Array& x, const Axes& axis, double ord) {
 }  // namespace
 
 Array vector_norm(const Array& x, const VectorNormOptions& options) {
-  return composed("vector_norm", {x}, [&]() -> Array {
+  return invoke("vector_norm", {x}, [&]() -> Array {
     const Dims axes = normalize_axes("vector_norm", options.axis, x.shape().size());
     if (std::isnan(options.ord)) fail<ArgumentError>("vector_norm: ord is NaN");
     const Array norms =
@@ -51,7 +51,7 @@ Array vector_norm(const Array& x, const VectorNormOptions& options) {
 }
 
 Array matrix_norm(const Array& x, const MatrixNormOptions& options) {
-  return composed("matrix_norm", {x}, [&]() -> Array {
+  return invoke("matrix_norm", {x}, [&]() -> Array {
     require_matrices("matrix_norm", x);
     const Array values = as_dtype(x, working_dtype(x.dtype()));
     const auto* ord = std::get_if<double>(&options.ord);

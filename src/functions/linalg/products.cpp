@@ -29,7 +29,7 @@ Array as_matrix(const Array& x, const Dims& row_axes, const Dims& col_axes) {
 }  // namespace
 
 Array matmul(const Array& x1, const Array& x2) {
-  return composed("matmul", {x1, x2}, [&]() -> Array {
+  return invoke("matmul", {x1, x2}, [&]() -> Array {
     if (x1.ndim() == 0 || x2.ndim() == 0)
       fail<ShapeError>("matmul: shapes ", x1.shape(), " and ", x2.shape(), " need an axis each");
     const Array a = x1.ndim() == 1 ? x1(newaxis) : x1;
@@ -56,7 +56,7 @@ void detail::matmul_in_place(const Array& x, const Array& factor) {
 }
 
 Array vecdot(const Array& x1, const Array& x2, const LastAxis& options) {
-  return composed("vecdot", {x1, x2}, [&] {
+  return invoke("vecdot", {x1, x2}, [&] {
     const DType dtype = result_type(x1.dtype(), x2.dtype());
     const Array a = with_last("vecdot", x1, options.axis);
     const Array b = with_last("vecdot", x2, options.axis);
@@ -79,7 +79,7 @@ Array tensordot(const Array& x1, const Array& x2, const TensordotOptions& option
 }
 
 Array tensordot(const Array& x1, const Array& x2, const Dims& axes1, const Dims& axes2) {
-  return composed("tensordot", {x1, x2}, [&] {
+  return invoke("tensordot", {x1, x2}, [&] {
     const Dims summed1 = normalize_axes("tensordot", axes1, x1.shape().size());
     const Dims summed2 = normalize_axes("tensordot", axes2, x2.shape().size());
     if (select(x1.shape(), summed1) != select(x2.shape(), summed2)) {
@@ -96,7 +96,7 @@ Array tensordot(const Array& x1, const Array& x2, const Dims& axes1, const Dims&
 }
 
 Array kron(const Array& a, const Array& b) {
-  return composed("kron", {a, b}, [&] {
+  return invoke("kron", {a, b}, [&] {
     const int rank = std::max(a.ndim(), b.ndim());
     Shape shape;
     Shape spread_a;
@@ -118,7 +118,7 @@ Array kron(const Array& a, const Array& b) {
 }
 
 Array linalg::outer(const Array& x1, const Array& x2) {
-  return composed("outer", {x1, x2}, [&] {
+  return invoke("outer", {x1, x2}, [&] {
     require_vector("outer", "x1", x1);
     require_vector("outer", "x2", x2);
     return x1(slice(), newaxis) * x2;
@@ -126,7 +126,7 @@ Array linalg::outer(const Array& x1, const Array& x2) {
 }
 
 Array linalg::cross(const Array& x1, const Array& x2, const LastAxis& options) {
-  return composed("cross", {x1, x2}, [&]() -> Array {
+  return invoke("cross", {x1, x2}, [&]() -> Array {
     const Array a = with_last("cross", x1, options.axis);
     const Array b = with_last("cross", x2, options.axis);
     if (a.shape(-1) != 3 || b.shape(-1) != 3) {

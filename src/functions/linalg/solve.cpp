@@ -51,7 +51,7 @@ Array determinant_pivots(std::string_view op, const Array& x) {
 }  // namespace
 
 Array solve(const Array& x1, const Array& x2) {
-  return composed("solve", {x1, x2}, [&] {
+  return invoke("solve", {x1, x2}, [&] {
     require_square("solve", x1);
     const RightSide b("solve", x1, x1.shape(-2), x2);
     const DType dtype = result_type(inexact_dtype(x1.dtype()), inexact_dtype(x2.dtype()));
@@ -60,7 +60,7 @@ Array solve(const Array& x1, const Array& x2) {
 }
 
 Array inv(const Array& x) {
-  return composed("inv", {x}, [&] {
+  return invoke("inv", {x}, [&] {
     require_square("inv", x);
     const DType dtype = working_dtype(x.dtype());
     const std::int64_t n = x.shape(-1);
@@ -77,7 +77,7 @@ Array inv(const Array& x) {
 
 Array solve_triangular(const Array& a, const Array& b, const SolveTriangularOptions& options) {
   constexpr std::string_view op = "solve_triangular";
-  return composed(op, {a, b}, [&] {
+  return invoke(op, {a, b}, [&] {
     require_square(op, a);
     require_fitting(op, {Routine::trsm}, a);
     const RightSide right(op, a, a.shape(-2), b);
@@ -93,7 +93,7 @@ Array solve_triangular(const Array& a, const Array& b, const SolveTriangularOpti
 }
 
 Array cholesky(const Array& x, const CholeskyOptions& options) {
-  return composed("cholesky", {x}, [&] {
+  return invoke("cholesky", {x}, [&] {
     require_square("cholesky", x);
     const Array lower =
         cholesky_factor("cholesky", options.upper ? x.mT() : x, working_dtype(x.dtype()));
@@ -102,7 +102,7 @@ Array cholesky(const Array& x, const CholeskyOptions& options) {
 }
 
 Array det(const Array& x) {
-  return composed("det", {x}, [&] {
+  return invoke("det", {x}, [&] {
     const Array pivots = determinant_pivots("det", x);
     const DType dtype = pivots.dtype();
     // Where no partial product can leave the normal range, the plain one keeps the most digits.
@@ -110,7 +110,8 @@ Array det(const Array& x) {
     const Array logs = log(abs(pivots));
     const Array plain = prod(pivots, {-1});
     const Array in_range = sum(abs(logs), {-1}) < range;
-    if (is_on_cpu(x) && all(in_range)) return as_dtype(plain, inexact_dtype(x.dtype()));
+    if (!capabilities(x).is_asynchronous && all(in_range))
+      return as_dtype(plain, inexact_dtype(x.dtype()));
     const auto [direction, logarithm] = slogdet_of(pivots, dtype);
     return as_dtype(where(in_range, plain, direction * exp(logarithm)), inexact_dtype(x.dtype()));
   });

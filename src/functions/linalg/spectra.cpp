@@ -105,7 +105,7 @@ EighResult eigh(const Array& x) {
 }
 
 Array eigvalsh(const Array& x) {
-  return composed("eigvalsh", {x}, [&] { return hermitian("eigvalsh", x, false).eigenvalues; });
+  return invoke("eigvalsh", {x}, [&] { return hermitian("eigvalsh", x, false).eigenvalues; });
 }
 
 EighResult eigh(const Array& x, const Array& b) {
@@ -114,8 +114,8 @@ EighResult eigh(const Array& x, const Array& b) {
 }
 
 Array eigvalsh(const Array& x, const Array& b) {
-  return composed("eigvalsh", {x, b},
-                  [&] { return generalised("eigvalsh", x, b, false).eigenvalues; });
+  return invoke("eigvalsh", {x, b},
+                [&] { return generalised("eigvalsh", x, b, false).eigenvalues; });
 }
 
 EigResult eig(const Array& x) {
@@ -124,7 +124,7 @@ EigResult eig(const Array& x) {
 }
 
 Array eigvals(const Array& x) {
-  return composed("eigvals", {x}, [&] { return general("eigvals", x, false).eigenvalues; });
+  return invoke("eigvals", {x}, [&] { return general("eigvals", x, false).eigenvalues; });
 }
 
 SVDResult svd(const Array& x, const SVDOptions& options) {
@@ -135,20 +135,20 @@ SVDResult svd(const Array& x, const SVDOptions& options) {
 }
 
 Array svdvals(const Array& x) {
-  return composed("svdvals", {x}, [&] {
+  return invoke("svdvals", {x}, [&] {
     return as_dtype(singular("svdvals", x, false, false).S, real_part(inexact_dtype(x.dtype())));
   });
 }
 
 Array matrix_rank(const Array& x, const RankOptions& options) {
   constexpr std::string_view op = "matrix_rank";
-  return composed(op, {x}, [&] {
+  return invoke(op, {x}, [&] {
     return count_nonzero(significant(op, x, singular(op, x, false, false).S, options), {-1});
   });
 }
 
 Array pinv(const Array& x, const RankOptions& options) {
-  return composed("pinv", {x}, [&] {
+  return invoke("pinv", {x}, [&] {
     const auto [u, s, vh] = singular("pinv", x, true, false);
     const Array kept = significant("pinv", x, s, options)(ellipsis, newaxis, slice());
     const Array scaled = where(kept, adjoint(vh) / s(ellipsis, newaxis, slice()), 0);

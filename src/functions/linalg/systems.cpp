@@ -50,8 +50,7 @@ Array cholesky_factor(std::string_view op, const Array& x, DType dtype) {
   }
   const Array lower = checked_copy(op, {Routine::cholesky}, x, dtype);
   require_definite(op, x, run({Routine::cholesky}, {.out = lower}));
-  // cuSOLVER's batched form takes the other triangle for scratch.
-  return is_on_cpu(x) ? lower : column_copy(tril(lower), dtype);
+  return capabilities(x).cholesky_spoils_upper ? column_copy(tril(lower), dtype) : lower;
 }
 
 Array expanded_q(const Packed& qr, std::int64_t columns) {

@@ -6,7 +6,9 @@
 namespace ndfuse::linalg {
 
 /// Whether it is for the kernels that work across the batch.
-inline bool is_small(const Array& x) { return is_on_cpu(x) && x.shape(-1) <= ir::small_side; }
+inline bool is_small(const Array& x) {
+  return capabilities(x).has_own_kernels && x.shape(-1) <= ir::small_side;
+}
 
 /// Powers of two near these sizes, or 1 for a size of 0. Dividing by those rounds nothing.
 Array scales_for(const Array& sizes);

@@ -46,7 +46,7 @@ std::vector<Generator> Generator::spawn(std::int64_t n_children) {
 }
 
 Array Generator::random(const DrawOptions& options) {
-  return composed("random", {}, [&] {
+  return invoke("random", {}, [&] {
     Draw draw("random", *this, {}, options, float64);
     draw.real_dtype();
     return draw.uniform(draw.dtype());
@@ -54,7 +54,7 @@ Array Generator::random(const DrawOptions& options) {
 }
 
 Array Generator::uniform(const Operand& low, const Operand& high, const DrawOptions& options) {
-  return composed("uniform", {low, high}, [&] {
+  return invoke("uniform", {low, high}, [&] {
     Draw draw("uniform", *this, {low, high}, options, float64);
     const DType dtype = draw.real_dtype();
     const Array start = draw.parameter(low, dtype);
@@ -65,7 +65,7 @@ Array Generator::uniform(const Operand& low, const Operand& high, const DrawOpti
 }
 
 Array Generator::integers(const Operand& low, const Operand& high, const DrawOptions& options) {
-  return composed("integers", {low, high}, [&] {
+  return invoke("integers", {low, high}, [&] {
     Draw draw("integers", *this, {low, high}, options, int64);
     require_integers("integers", "the dtype's elements", draw.dtype());
     // 2^64 is the one bound that no dtype holds.
@@ -88,14 +88,14 @@ Array Generator::integers(const Operand& low, const Operand& high, const DrawOpt
 }
 
 Array Generator::normal(const Operand& loc, const Operand& scale, const DrawOptions& options) {
-  return composed("normal", {loc, scale}, [&] {
+  return invoke("normal", {loc, scale}, [&] {
     Draw draw("normal", *this, {loc, scale}, options, float64);
     return as_dtype(scaled_normal(draw, loc, scale), draw.dtype());
   });
 }
 
 Array Generator::lognormal(const Operand& mean, const Operand& sigma, const DrawOptions& options) {
-  return composed("lognormal", {mean, sigma}, [&] {
+  return invoke("lognormal", {mean, sigma}, [&] {
     Draw draw("lognormal", *this, {mean, sigma}, options, float64);
     return as_dtype(exp(scaled_normal(draw, mean, sigma)), draw.dtype());
   });
@@ -103,7 +103,7 @@ Array Generator::lognormal(const Operand& mean, const Operand& sigma, const Draw
 
 Array Generator::truncated_normal(const Operand& lower, const Operand& upper,
                                   const DrawOptions& options) {
-  return composed("truncated_normal", {lower, upper}, [&] {
+  return invoke("truncated_normal", {lower, upper}, [&] {
     Draw draw("truncated_normal", *this, {lower, upper}, options, float64);
     draw.real_dtype();
     const Array a = draw.parameter(lower, float64);
@@ -124,7 +124,7 @@ Array Generator::truncated_normal(const Operand& lower, const Operand& upper,
 }
 
 Array Generator::exponential(const Operand& scale, const DrawOptions& options) {
-  return composed("exponential", {scale}, [&] {
+  return invoke("exponential", {scale}, [&] {
     Draw draw("exponential", *this, {scale}, options, float64);
     draw.real_dtype();
     draw.require(checkable(scale) >= 0, "the scale must be 0 or more");
@@ -133,7 +133,7 @@ Array Generator::exponential(const Operand& scale, const DrawOptions& options) {
 }
 
 Array Generator::bernoulli(const Operand& p, const DrawOptions& options) {
-  return composed("bernoulli", {p}, [&] {
+  return invoke("bernoulli", {p}, [&] {
     Draw draw("bernoulli", *this, {p}, options, bool_);
     require_probability(draw, p);
     return as_dtype(draw.uniform(float64) < p, draw.dtype());
@@ -141,7 +141,7 @@ Array Generator::bernoulli(const Operand& p, const DrawOptions& options) {
 }
 
 Array Generator::binomial(const Operand& n, const Operand& p, const DrawOptions& options) {
-  return composed("binomial", {n, p}, [&] {
+  return invoke("binomial", {n, p}, [&] {
     Draw draw("binomial", *this, {n, p}, options, int64);
     require_probability(draw, p);
     const Array trials = checkable(n);

@@ -72,14 +72,14 @@ Array few_distinct(Generator& generator, const Population& population, std::int6
 }  // namespace
 
 Array Generator::permutation(const Operand& x, const FirstAxis& options) {
-  return composed("permutation", {x}, [&] {
+  return invoke("permutation", {x}, [&] {
     const Population population("permutation", x, options.axis);
     return population.at(argsort(one_for_each("permutation", *this, population).bits()));
   });
 }
 
 Array Generator::choice(const Operand& a, const ChoiceOptions& options) {
-  return composed("choice", {a, options.p ? Operand(*options.p) : a}, [&] {
+  return invoke("choice", {a, options.p ? Operand(*options.p) : a}, [&] {
     const Population population("choice", a, options.axis, options.p ? &*options.p : nullptr);
     const std::int64_t count = checked_size("choice", options.size, int64);
     const std::int64_t needed = options.replace ? std::min<std::int64_t>(count, 1) : count;

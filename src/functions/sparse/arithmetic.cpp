@@ -88,7 +88,7 @@ struct Groups {
 
 Array extreme(std::string_view op, bool greatest, const SparseArray& x,
               const OptionalAxis& options) {
-  return composed(op, {x.data()}, [&] {
+  return invoke(op, {x.data()}, [&] {
     require_real(op, x.dtype());
     const Groups groups(op, x, options);
     if (groups.size == 0)
@@ -127,11 +127,11 @@ SparseArray pow(const SparseArray& x, const Scalar& exponent) {
 }
 
 Array sum(const SparseArray& x, const OptionalAxis& options) {
-  return composed("sum", {x.data()}, [&] { return Groups("sum", x, options).sums(x.data()); });
+  return invoke("sum", {x.data()}, [&] { return Groups("sum", x, options).sums(x.data()); });
 }
 
 Array mean(const SparseArray& x, const OptionalAxis& options) {
-  return composed("mean", {x.data()}, [&] {
+  return invoke("mean", {x.data()}, [&] {
     const Groups groups("mean", x, options);
     const Array values = as_dtype(x.data(), working_dtype(x.dtype()));
     Array means = groups.sums(values) / groups.size;
@@ -145,7 +145,7 @@ Array mean(const SparseArray& x, const OptionalAxis& options) {
 }
 
 Array count_nonzero(const SparseArray& x, const OptionalAxis& options) {
-  return composed("count_nonzero", {x.data()}, [&] {
+  return invoke("count_nonzero", {x.data()}, [&] {
     return Groups("count_nonzero", x, options).sums(as_dtype(x.data(), bool_));
   });
 }

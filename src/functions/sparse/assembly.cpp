@@ -70,8 +70,8 @@ Assembly::Assembly(std::int64_t majors, std::int64_t minors, const Array& major,
         (later(all.major) != earlier(all.major)) | (later(all.minor) != earlier(all.minor));
     const Array is_first = concat({ones({1}, {bool_, major.device()}), is_new});
     merged_ = starts_of(is_new);
-    all.major = compressed(is_first, &all.major);
-    all.minor = compressed(is_first, &all.minor);
+    all.major = masked_select(is_first, &all.major);
+    all.minor = masked_select(is_first, &all.minor);
   }
   pattern_ = Pattern::of_coordinates(majors, minors, all.major, all.minor);
 }

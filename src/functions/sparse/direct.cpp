@@ -61,7 +61,7 @@ std::int64_t Factorization::repivot_count() const {
 
 Array Factorization::solve(const Array& b, const SolveOptions& options) const {
   const Use state(*shared_, "solve");
-  return composed("solve", {b}, [&] { return solved("solve", *state, b, options.trans); });
+  return invoke("solve", {b}, [&] { return solved("solve", *state, b, options.trans); });
 }
 
 linalg::SlogdetResult Factorization::slogdet() const {
@@ -79,7 +79,7 @@ linalg::SlogdetResult Factorization::slogdet() const {
 
 Array Factorization::condition_estimate() const {
   const Use state(*shared_, "condition_estimate");
-  return composed("condition_estimate", {}, [&] {
+  return invoke("condition_estimate", {}, [&] {
     state->require_usable("condition_estimate");
     const SparseArray a = state->whole();
     if (a.nnz() == 0) return ones({}, {real_part(state->dtype()), a.device()});
@@ -108,7 +108,7 @@ void Factorization::refactor(const SparseArray& a) {
 Array Factorization::solve_batch(const Array& data, const Array& b,
                                  const SolveOptions& options) const {
   constexpr std::string_view op = "solve_batch";
-  return composed(op, {data, b}, [&] {
+  return invoke(op, {data, b}, [&] {
     const auto [model, request, dtype] = [&] {
       const Use state(*shared_, op);
       require_same_kind(op, *state, data);
@@ -141,7 +141,7 @@ Factorization factorize(const SparseArray& a) {
 }
 
 Array solve(const SparseArray& a, const Array& b) {
-  return composed("solve", {a.data(), b}, [&] {
+  return invoke("solve", {a.data(), b}, [&] {
     require_right_side("solve", b, a.shape(0), a.device());
     return solved("solve", *factored("solve", {}, a), b, blas::Transpose::NoTrans);
   });
@@ -152,7 +152,7 @@ Factorization cholesky(const SparseArray& a) {
 }
 
 Factorization lu(const SparseArray& a, const LUOptions& options) {
-  if (options.method && (a.device() != Device{} ||
+  if (options.method && (!capabilities(a.data()).has_suitesparse ||
                          (options.method != Method::klu && options.method != Method::umfpack)))
     fail<ArgumentError>("lu: ", to_string(*options.method), " cannot be chosen on ", a.device());
   return detail::FactorAccess::make(factored(

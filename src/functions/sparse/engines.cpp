@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "devices/cpu/sparse/sparse.hpp"
-#include "devices/cuda/sparse/factors.hpp"
 #include "functions/linalg/stacks.hpp"
 #include "ndfuse/sorting.hpp"
 #include "ndfuse/sparse_direct.hpp"
@@ -37,9 +35,8 @@ class OrderedEngine final : public Engine {
     sources_ = places.data();
     inverse_ = argsort(order_);
     shape_ = a.shape();
-    matrix_ = std::make_unique<StoredCsr>(pattern_of(places), empty_on(sources_, {0}, a.dtype()));
-    factors_ =
-        devices::cuda::make_staged_factors(a.device(), is_cholesky, matrix_->view(), *payer_);
+    matrix_ = stored_csr(pattern_of(places), empty_on(sources_, {0}, a.dtype()));
+    analyse(is_cholesky ? Library::cholmod : Library::spqr);
   }
 
   std::optional<std::int64_t> factor(const SparseArray& a, Pivots pivots) override {
@@ -74,7 +71,7 @@ class RefactoringEngine final : public Engine {
  public:
   explicit RefactoringEngine(const SparseArray& a) : host_(Library::plain_klu, a) {
     shape_ = a.shape();
-    matrix_ = std::make_unique<StoredCsr>(pattern_of(a.tocsr()), empty_on(a.data(), {0}, float64));
+    matrix_ = stored_csr(pattern_of(a.tocsr()), empty_on(a.data(), {0}, float64));
   }
 
   std::optional<std::int64_t> factor(const SparseArray& a, Pivots pivots) override {
@@ -97,9 +94,8 @@ class RefactoringEngine final : public Engine {
           values(empty_on(starts, {count}, float64)) {}
 
     ir::Csr view() const {
-      return {.starts = operand_of(starts),
-              .indices = operand_of(indices),
-              .values = operand_of(values)};
+      return {
+          .starts = region_of(starts), .indices = region_of(indices), .values = region_of(values)};
     }
     StoredCsr by_rows() const {
       const SparseArray rows =
@@ -107,7 +103,7 @@ class RefactoringEngine final : public Engine {
       if (rows.nnz() > ir::largest_int)
         fail<ShapeError>("lu: factors of ", rows.nnz(),
                          " entries are past cuSOLVER's 32-bit integers");
-      return {pattern_of(rows), rows.data()};
+      return stored_csr(pattern_of(rows), rows.data());
     }
 
     Array starts;
@@ -122,16 +118,15 @@ class RefactoringEngine final : public Engine {
     const Columns lower(n, parts.lower.count);
     const Columns upper(n, parts.upper.count);
     Array orders = empty({2, n}, {int64, Device{}});
-    parts = {lower.view(), upper.view(), operand_of(orders(0)), operand_of(orders(1))};
+    parts = {lower.view(), upper.view(), region_of(orders(0)), region_of(orders(1))};
     host_.factors().extract(parts);
 
-    const StoredCsr a(pattern_of(on_host), on_host.data());
+    const StoredCsr a = stored_csr(pattern_of(on_host), on_host.data());
     const StoredCsr l = lower.by_rows();
     const StoredCsr u = upper.by_rows();
     orders = cast_copy(orders, int32);
-    factors_ = devices::cuda::make_refactoring(
-        device(), matrix_->view(), a.view(),
-        {l.view(), u.view(), operand_of(orders(0)), operand_of(orders(1))}, *payer_);
+    parts = {l.view(), u.view(), region_of(orders(0)), region_of(orders(1)), a.view()};
+    analyse(Library::cusolver_rf, &parts);
   }
 
   HostEngine host_;
@@ -139,43 +134,30 @@ class RefactoringEngine final : public Engine {
 
 }  // namespace
 
+void Engine::analyse(Library library, const ir::PlainLu* pivoted) {
+  factors_ = devices::backend_of(device()).make_factors(library, matrix_.view(), *payer_, pivoted);
+}
+
 void Engine::analyse_on_host(Library library, const SparseArray& a) {
   const SparseArray columns = a.tocsc().to_device({});
   shape_ = a.shape();
-  matrix_ = std::make_unique<StoredCsr>(pattern_of(columns), columns.data(), int64);
-  factors_ = devices::cpu::make_factors(library, matrix_->view(), *payer_);
-  matrix_->values = empty_on(columns.data(), {0}, a.dtype());
+  matrix_ = stored_csr(pattern_of(columns), columns.data(), int64);
+  analyse(library);
+  matrix_.values = empty_on(columns.data(), {0}, a.dtype());
 }
 
 std::optional<SparseFactors::Determinant> Engine::determinant() {
-  return devices::cpu::determinant_of(*factors_);
+  return devices::backend_of(device()).determinant(*factors_);
 }
 
 std::optional<std::int64_t> Engine::run_factor(const Array& values, Pivots pivots) {
-  const Array stored = dense(values);
-  std::optional<std::int64_t> fault;
-  run({.kind = SparseJob::Kind::factor,
-       .a = matrix_->view(),
-       .x = operand_of(stored),
-       .factors = factors_.get(),
-       .pivots = pivots,
-       .fault = &fault},
-      device());
-  return fault;
+  return invoke(SparseFactor{*factors_, pivots}, matrix_, values);
 }
 
 Array Engine::solve(const Array& b, bool adjoint) {
-  // A GPU's routines destroy the right side.
-  const Array right = device() == Device{} ? dense(b.T()) : cast_copy(b.T(), b.dtype(), Order::c);
-  const Array x = empty_on(b, {b.shape(1), shape_[adjoint ? 0 : 1]}, b.dtype());
-  run({.kind = SparseJob::Kind::solve,
-       .a = matrix_->view(),
-       .x = operand_of(right),
-       .out = operand_of(x),
-       .columns = b.shape(1),
-       .factors = factors_.get(),
-       .adjoint = adjoint},
-      device());
+  // cuSOLVER destroys the right side.
+  const Array right = is_suitesparse() ? Array(b.T()) : cast_copy(b.T(), b.dtype(), Order::c);
+  const Array x = invoke(SparseSolve{*factors_, adjoint, shape_[adjoint ? 0 : 1]}, matrix_, right);
   return x.T();
 }
 
@@ -183,7 +165,7 @@ std::unique_ptr<Engine> host_engine(Library library, const SparseArray& a) {
   return std::make_unique<HostEngine>(library, a);
 }
 
-std::unique_ptr<Engine> gpu_engine(Library library, const SparseArray& a) {
+std::unique_ptr<Engine> cusolver_engine(Library library, const SparseArray& a) {
   if (std::max({a.shape(0), a.shape(1), 2 * a.nnz()}) > ir::largest_int)
     fail<ShapeError>("a matrix of ", a.nnz(), " entries in ", a.shape(),
                      " is past cuSOLVER's 32-bit integers");

@@ -71,9 +71,9 @@ std::optional<std::int64_t> FactorState::factor_with(Library library, Pivots piv
     engine_.reset();
     stand_by_.reset();
     library_ = library;
-    const bool suits_gpu =
-        prepared_.device() != Device{} && prepared_.shape(0) >= prepared_.shape(1);
-    if (suits_gpu) engine_ = gpu_engine(library, prepared_);
+    const bool suits_cusolver =
+        !capabilities(prepared_.data()).has_suitesparse && prepared_.shape(0) >= prepared_.shape(1);
+    if (suits_cusolver) engine_ = cusolver_engine(library, prepared_);
     if (!engine_) engine_ = host_engine(library, prepared_);
   }
   auto fault = engine_->factor(prepared_, pivots);
@@ -82,7 +82,7 @@ std::optional<std::int64_t> FactorState::factor_with(Library library, Pivots piv
     const Array b = ones({prepared_.shape(0), 1}, {prepared_.dtype(), prepared_.device()});
     return library == Library::cholmod && !all(isfinite(solve_once(b, false)));
   };
-  if (engine_->device() != Device{} && (fault ? request_.allows_deficiency : has_nan_factor())) {
+  if (!engine_->is_suitesparse() && (fault ? request_.allows_deficiency : has_nan_factor())) {
     engine_ = host_engine(library, prepared_);
     fault = engine_->factor(prepared_, pivots);
   }
@@ -94,7 +94,7 @@ std::optional<std::int64_t> FactorState::factor_with(Library library, Pivots piv
 
 void FactorState::factor(std::string_view op, const SparseArray& a) {
   const SparseArray snapshot = a.with_data(cast_copy(a.data(), result_type(dtype_, float64)));
-  operand_of(snapshot.data());
+  evaluated_data(snapshot.data());
   if (!all(isfinite(snapshot.data())))
     require_finite(op, request_.library == Library::cholmod ? tril(snapshot) : snapshot);
   is_usable_ = false;
@@ -154,7 +154,7 @@ bool FactorState::repivot(std::string_view op) {
 }
 
 Engine& FactorState::engine_for(bool adjoint) {
-  if (!adjoint || engine_->device() == Device{}) return *engine_;
+  if (!adjoint || engine_->is_suitesparse()) return *engine_;
   if (!stand_by_) stand_by_ = host_engine(library_, prepared_);
   if (!stand_by_is_current_) {
     if (const auto fault =

@@ -170,12 +170,12 @@ Array greatest_terms(const SparseArray& a, const Array& unknowns) {
 
 std::optional<Array> likely_exponents(const SparseArray& a, const Array& b) {
   const SparseArray columns = a.tocsc().to_device({});
-  const StoredCsr stored(pattern_of(columns), exponents_of(columns.data()), int64);
+  const StoredCsr stored = stored_csr(pattern_of(columns), exponents_of(columns.data()), int64);
   Matching matching(stored.view());
   if (!matching.complete()) return {};
   const Array right_side = dense(on_device(exponents_of(b), {}));
   const Array unknowns = empty_on(right_side, b.shape(), float64);
-  matching.solve(operand_of(right_side).as<double>(), operand_of(unknowns).as<double>());
+  matching.solve(region_of(right_side).as<double>(), region_of(unknowns).as<double>());
   return on_device(unknowns, a.device());
 }
 

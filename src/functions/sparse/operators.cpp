@@ -37,14 +37,10 @@ LinearOperator ilu0(const SparseArray& a) {
   require_finite("ilu0", a);
   const SparseArray rows = a.tocsr();
   const SparseArray on_host = rows.to_device({});
-  const StoredCsr matrix(pattern_of(on_host), cast_copy(on_host.data(), working_dtype(a.dtype())));
-  std::optional<std::int64_t> fault;
-  run({.kind = SparseJob::Kind::incomplete_lu,
-       .a = matrix.view(),
-       .out = operand_of(matrix.values),
-       .fault = &fault},
-      {});
-  if (fault) fail_at("ilu0", *fault, "has a zero pivot");
+  const StoredCsr matrix =
+      stored_csr(pattern_of(on_host), cast_copy(on_host.data(), working_dtype(a.dtype())));
+  if (const auto fault = invoke(IncompleteLu{}, matrix))
+    fail_at("ilu0", *fault, "has a zero pivot");
   return [factors = rows.with_data(on_device(matrix.values, a.device()))](const Array& x) {
     require_right_side("ilu0", x, factors.shape(0), factors.device());
     const Array between = substituted(factors, blas::Uplo::Lower, blas::Diag::Unit, x);

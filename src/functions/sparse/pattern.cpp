@@ -1,11 +1,9 @@
 #include "functions/sparse/pattern.hpp"
 
 #include "core/fork.hpp"
-#include "devices/launch.hpp"
-#include "graph/bounds.hpp"
-#include "ir/dense_job.hpp"
 #include "ndfuse/sequences.hpp"
 #include "ndfuse/sorting.hpp"
+#include "primitives/indexing.hpp"
 
 namespace ndfuse {
 namespace {
@@ -27,7 +25,7 @@ T kept(std::optional<T>& place, const Make& make) {
 
 /// Where rows of `width` start, as a job takes that.
 Array offsets_of(const Array& rows, std::int64_t width) {
-  return dense(width == 1 ? as_dtype(rows, int64) : as_dtype(rows, int64) * width);
+  return width == 1 ? as_dtype(rows, int64) : as_dtype(rows, int64) * width;
 }
 
 }  // namespace
@@ -112,27 +110,17 @@ Array gathered(const Array& x, const Array& positions) {
   Shape shape = x.shape();
   shape[0] = positions.size();
   const std::int64_t width = x.ndim() == 1 ? 1 : x.shape(1);
-  const Array from = dense(x);
-  const Array offsets = offsets_of(positions, width);
-  Array out = empty_on(x, shape, x.dtype());
-  ndfuse::run({.kind = Job::Kind::gather, .dtype = x.dtype(), .outer = shape[0], .inner = width},
-              out, &from, &offsets);
-  return out;
+  return gather(dense(x), offsets_of(positions, width), shape, width);
 }
 
 Array summed_at(std::int64_t size, const Array& positions, const Array& values) {
   if (values.dtype() == bool_) return summed_at(size, positions, as_dtype(values, int64)) != 0;
   Shape shape = values.ndim() == 2 ? values.shape() : positions.shape();
   const std::int64_t width = values.ndim() == 2 ? shape[1] : 1;
-  const Array terms = dense(broadcast_to(values, shape));
-  const Array offsets = offsets_of(positions, width);
+  const Array terms = broadcast_to(values, shape);
   shape[0] = size;
   Array out = zeros(shape, {values.dtype(), values.device()});
-  ndfuse::run({.kind = Job::Kind::scatter_add,
-               .dtype = out.dtype(),
-               .outer = positions.size(),
-               .inner = width},
-              out, &terms, &offsets);
+  invoke(Scatter{true, width}, out, terms, offsets_of(positions, width));
   return out;
 }
 
@@ -146,29 +134,10 @@ Array runs_of(const Array& starts, std::int64_t total) {
   return cumulative_sum(steps(slice(0, total)));
 }
 
-Job::Operand operand_of(const Array& x) {
-  if (x.size() == 0) return {};
-  return {evaluated_data(x), storage_of(x).buffer.device_memory(), x.nbytes()};
-}
-
-StoredCsr::StoredCsr(const Pattern& pattern, const Array& data, std::optional<DType> index_dtype)
-    : cols(pattern.minors()),
-      starts(as_dtype(pattern.starts(), index_dtype.value_or(pattern.minor().dtype()))),
-      indices(as_dtype(pattern.minor(), starts.dtype())),
-      values(dense(data)) {}
-
-ir::Csr StoredCsr::view() const {
-  return {starts.size() - 1,   cols,
-          indices.size(),      values.dtype(),
-          starts.dtype(),      operand_of(starts),
-          operand_of(indices), operand_of(values)};
-}
-
-void run(SparseJob job, Device device, std::initializer_list<const Array*> given) {
-  job.device = device;
-  job.touches_exposed =
-      std::ranges::any_of(given, [](const Array* x) { return storage_of(*x).is_exposed(); });
-  graph::retry_at_limit([&](bool /*frugal*/) { devices::run_job(job); });
+StoredCsr stored_csr(const Pattern& pattern, const Array& data, std::optional<DType> index_dtype) {
+  const DType index = index_dtype.value_or(pattern.minor().dtype());
+  return {pattern.minors(), as_dtype(pattern.starts(), index), as_dtype(pattern.minor(), index),
+          dense(data)};
 }
 
 }  // namespace sparse

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "functions/array/common.hpp"
-#include "ir/sparse_job.hpp"
 #include "ndfuse/sparse.hpp"
+#include "primitives/sparse.hpp"
 
 namespace ndfuse::detail {
 
@@ -66,7 +66,6 @@ struct SparseAccess {
 
 namespace ndfuse::sparse {
 
-using ir::SparseJob;
 using ndfuse::detail::Pattern;
 using ndfuse::detail::SparseAccess;
 
@@ -89,22 +88,8 @@ Array starts_of(const Array& lengths);
 /// For each of `total` positions, which of the runs that begin at `starts` it is in.
 Array runs_of(const Array& starts, std::int64_t total);
 
-/// Stored, and with no gaps. The array must outlive the result.
-Job::Operand operand_of(const Array& x);
-
-/// A matrix for the back end, which keeps its arrays alive.
-struct StoredCsr {
-  StoredCsr(const Pattern& pattern, const Array& data, std::optional<DType> index_dtype = {});
-
-  ir::Csr view() const;
-
-  std::int64_t cols;
-  Array starts;
-  Array indices;
-  Array values;
-};
-
-/// `given` are the caller's arrays among the operands.
-void run(SparseJob job, Device device, std::initializer_list<const Array*> given = {});
+/// The operand of a primitive, with the pattern's own dtype of index unless one is given.
+StoredCsr stored_csr(const Pattern& pattern, const Array& data,
+                     std::optional<DType> index_dtype = {});
 
 }  // namespace ndfuse::sparse

@@ -14,11 +14,12 @@ void require_fit(const Shape& first, const Shape& second) {
                      " do not fit as matrices or vectors");
 }
 
-/// Before CUDA 13.1, cuSPARSE's products read 16 bytes at a time.
-Array aligned(const Array& x) {
-  if (linalg::is_on_cpu(x) || reinterpret_cast<std::uintptr_t>(evaluated_data(x)) % 16 == 0)
-    return x;
-  return copy(x);
+/// `x` with no gaps, and aligned as its device's products need.
+Array aligned(const Array& given) {
+  const Array x = dense(given);
+  return reinterpret_cast<std::uintptr_t>(evaluated_data(x)) % capabilities(x).sparse_alignment == 0
+             ? x
+             : copy(x);
 }
 
 Array times_dense(const SparseArray& given, const Array& b) {
@@ -26,23 +27,16 @@ Array times_dense(const SparseArray& given, const Array& b) {
   Shape shape = b.shape();
   shape[0] = given.shape(0);
   if (given.nnz() == 0 || b.size() == 0) return zeros(shape, {dtype, b.device()});
-  const Array x = aligned(dense(as_dtype(b, kernel_dtype(dtype))));
-  if (!linalg::is_on_cpu(b) && (!is_inexact(dtype) || !linalg::uses_helpers())) {
+  const Array x = aligned(as_dtype(b, kernel_dtype(dtype)));
+  if (!capabilities(b).has_own_kernels && (!is_inexact(dtype) || !linalg::uses_helpers())) {
     const Array factors = x.ndim() == 1 ? given.data() : given.data()(slice(), newaxis);
     return as_dtype(
         summed_at(shape[0], given.row(), as_dtype(factors, x.dtype()) * gathered(x, given.col())),
         dtype);
   }
   const SparseArray rows = sorted_by(given, false);
-  const StoredCsr a(pattern_of(rows), aligned(dense(as_dtype(rows.data(), x.dtype()))));
-  const Array out = empty_on(b, shape, x.dtype());
-  run({.kind = SparseJob::Kind::product,
-       .a = a.view(),
-       .x = operand_of(x),
-       .out = operand_of(out),
-       .columns = x.size() / x.shape(0)},
-      b.device(), {&a.values, &x});
-  return as_dtype(out, dtype);
+  const StoredCsr a = stored_csr(pattern_of(rows), aligned(as_dtype(rows.data(), x.dtype())));
+  return as_dtype(invoke(SparseProduct{}, a, x), dtype);
 }
 
 /// Lists every term, and then adds up those at one place. It needs memory for them all.
@@ -54,44 +48,32 @@ SparseArray by_terms(const SparseArray& a, const SparseArray& b) {
 }
 
 SparseArray by_rows(const SparseArray& a, const SparseArray& b) {
-  const auto job_of = [](SparseJob::Kind kind, const StoredCsr& left, const StoredCsr& right) {
-    return SparseJob{.kind = kind, .a = left.view(), .b = right.view()};
-  };
   DType index = result_type(pattern_of(a).minor().dtype(), pattern_of(b).minor().dtype());
-  const Array lengths = empty_on(a.data(), {a.shape(0)}, int64);
-  {
-    const StoredCsr left(pattern_of(a), a.data(), index);
-    const StoredCsr right(pattern_of(b), b.data(), index);
-    SparseJob job = job_of(SparseJob::Kind::count_product, left, right);
-    job.out = operand_of(lengths);
-    run(job, {});
-  }
-  Array starts = starts_of(lengths);
+  const auto stored = [&](const SparseArray& x) {
+    return stored_csr(pattern_of(x), x.data(), index);
+  };
+  const Array lengths = invoke(SparseMatmulCount{}, stored(a), stored(b));
+  const Array starts = starts_of(lengths);
   const auto count = starts(-1).item<std::int64_t>();
   if (count > ir::largest_int) index = int64;
-  starts = as_dtype(starts, index);
-  const Array indices = empty_on(starts, {count}, index);
-  const Array values = empty_on(starts, {count}, a.dtype());
-  const StoredCsr left(pattern_of(a), a.data(), index);
-  const StoredCsr right(pattern_of(b), b.data(), index);
-  SparseJob job = job_of(SparseJob::Kind::fill_product, left, right);
-  job.c = {
-      .starts = operand_of(starts), .indices = operand_of(indices), .values = operand_of(values)};
-  run(job, {});
-  return SparseAccess::make(Pattern::of_starts(b.shape(1), starts, indices), values, false, false);
+  const StoredCsr c = {b.shape(1), as_dtype(starts, index), empty_on(starts, {count}, index),
+                       empty_on(starts, {count}, a.dtype())};
+  invoke(SparseMatmul{}, stored(a), stored(b), c);
+  return SparseAccess::make(Pattern::of_starts(c.cols, c.starts, c.indices), c.values, false,
+                            false);
 }
 
 }  // namespace
 
 Array matmul(const SparseArray& x1, const Array& x2) {
-  return composed("matmul", {x1.data(), x2}, [&] {
+  return invoke("matmul", {x1.data(), x2}, [&] {
     require_fit(x1.shape(), x2.shape());
     return times_dense(x1, x2);
   });
 }
 
 Array matmul(const Array& x1, const SparseArray& x2) {
-  return composed("matmul", {x1, x2.data()}, [&]() -> Array {
+  return invoke("matmul", {x1, x2.data()}, [&]() -> Array {
     require_fit(x1.shape(), x2.shape());
     return times_dense(x2.T(), x1.T()).T();
   });
@@ -107,10 +89,10 @@ SparseArray matmul(const SparseArray& x1, const SparseArray& x2) {
     const SparseArray rows = x.tocsr();
     return rows.with_data(as_dtype(rows.data(), kernel_dtype(dtype)));
   };
-  // The CPU's kernel has scratch for each column, which a matrix with far fewer entries is not
+  // The kernel has scratch for each column, which a matrix with far fewer entries is not
   // worth.
-  const bool suits_kernel =
-      x1.device() == Device{} && x1.nnz() > 0 && x2.nnz() > 0 && x2.shape(1) <= 64 * x2.nnz();
+  const bool suits_kernel = capabilities(x1.data()).has_own_kernels && x1.nnz() > 0 &&
+                            x2.nnz() > 0 && x2.shape(1) <= 64 * x2.nnz();
   const SparseArray product = (suits_kernel ? by_rows : by_terms)(prepared(x1), prepared(x2));
   return product.with_data(as_dtype(product.data(), dtype));
 }

@@ -35,7 +35,7 @@ std::optional<SparseFactors::Determinant> ScaledEngine::determinant() {
 
 bool ScaledEngine::seems_singular() {
   constexpr double most_growth = 1e13;
-  const Array b = as_dtype(2 + cos(positions({}, {shape_[0], 1}, {1, 0})), matrix_->values.dtype());
+  const Array b = as_dtype(2 + cos(positions({}, {shape_[0], 1}, {1, 0})), matrix_.values.dtype());
   return !all(ndfuse::abs(Engine::solve(b, false)) < most_growth).item<bool>();
 }
 

@@ -38,7 +38,7 @@ SparseArray sliced_rows(const SparseArray& x, const Slice& range) {
 
 SparseArray selected(const SparseArray& x, const Array& mask) {
   const Pattern& all = pattern_of(x);
-  const Array at = compressed(mask);
+  const Array at = masked_select(mask);
   return made_like(x,
                    Pattern::of_coordinates(all.majors(), all.minors(), gathered(all.major(), at),
                                            gathered(all.minor(), at)),
@@ -104,13 +104,13 @@ SparseArray SparseArray::operator()(const Slice& rows, const Slice& cols) const 
 }
 
 Array SparseArray::diagonal(std::int64_t k) const {
-  return composed("diagonal", {data_}, [&] {
+  return invoke("diagonal", {data_}, [&] {
     k = std::clamp(k, -shape(0), shape(1));
     const std::int64_t length =
         k < 0 ? std::min(shape(0) + k, shape(1)) : std::min(shape(0), shape(1) - k);
     const Array rows = row();
     const Array cols = col();
-    const Array at = compressed(as_dtype(cols, int64) - rows == k);
+    const Array at = masked_select(as_dtype(cols, int64) - rows == k);
     return sparse::summed_at(length, sparse::gathered(k < 0 ? cols : rows, at),
                              sparse::gathered(data_, at));
   });

@@ -69,7 +69,7 @@ SparseArray SparseArray::asformat(SparseFormat format) const {
 }
 
 Array SparseArray::toarray() const {
-  return composed("toarray", {data_}, [&] {
+  return invoke("toarray", {data_}, [&] {
     Array out = zeros(shape(), {dtype(), device()});
     const Array offsets = (as_dtype(row(), int64) * shape(1)) + col();
     const Array values = dense(data_);

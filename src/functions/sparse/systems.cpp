@@ -39,25 +39,15 @@ bool is_hermitian(const SparseArray& a) {
 Array substituted(const SparseArray& rows, blas::Uplo uplo, blas::Diag diag, const Array& b) {
   const DType dtype = result_type(rows.dtype(), b.dtype());
   if (rows.nnz() == 0 || b.size() == 0) return cast_copy(b, dtype);
-  const StoredCsr a(pattern_of(rows), as_dtype(rows.data(), dtype));
-  const Array x = dense(as_dtype(b, dtype));
-  Array out = empty_on(b, b.shape(), dtype);
-  run({.kind = SparseJob::Kind::triangular_solve,
-       .a = a.view(),
-       .x = operand_of(x),
-       .out = operand_of(out),
-       .columns = x.size() / x.shape(0),
-       .uplo = uplo,
-       .diag = diag},
-      b.device(), {&a.values, &x});
-  return out;
+  const StoredCsr a = stored_csr(pattern_of(rows), as_dtype(rows.data(), dtype));
+  return invoke(SparseSubstitution{uplo, diag}, a, as_dtype(b, dtype));
 }
 
 namespace {
 
 Array solved(std::string_view op, const SparseArray& a, const Array& b,
              const blas::TrmvOptions& options) {
-  return composed(op, {a.data(), b}, [&] {
+  return invoke(op, {a.data(), b}, [&] {
     linalg::require_valid(options.uplo, options.trans, options.diag);
     require_square(op, a);
     require_right_side(op, b, a.shape(0), a.device());

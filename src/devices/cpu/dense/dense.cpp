@@ -1,9 +1,4 @@
 // How a dense job is shared among threads.
-#include "devices/cpu/dense/dense.hpp"
-
-#include "core/text.hpp"
-#include "core/thread_lease.hpp"
-#include "devices/cpu/backend.hpp"
 #include "devices/cpu/dense/blocked.hpp"
 #include "devices/cpu/dense/openblas.hpp"
 
@@ -16,8 +11,8 @@ double work_of(const DenseJob& job) {
   const bool factors = job.a.data == nullptr;
   const std::int64_t depth = factors ? std::min(job.out.rows, job.out.cols) : job.a.cols;
   const double multiplications = area(job.out) * static_cast<double>(depth);
-  const double dearness = job.routine >= Routine::qr && job.routine <= Routine::svd ? 8 : 1;
-  return ((area(job.a) + area(job.b) + area(job.out)) / 2) + (multiplications * dearness / 16);
+  return ((area(job.a) + area(job.b) + area(job.out)) / 2) +
+         (multiplications * job.about().cost / 16);
 }
 
 std::int64_t as_count(double work) { return static_cast<std::int64_t>(std::min(work + 1, 1e18)); }
@@ -47,9 +42,7 @@ void run_gemm(const DenseJob& job, const Team& team) {
 
 /// The threads take a matrix each if there are enough, and otherwise OpenBLAS's share each one.
 void run_library(const DenseJob& job, const Team& team, bool shares_matrices) {
-  const Team callers = {
-      team.execution,
-      shares_matrices ? 1 : static_cast<int>(std::min<std::int64_t>(team.threads, job.batch))};
+  const Team callers(team, shares_matrices ? 1 : job.batch);
   LapackWork lengths;
   if (!job.is_blas()) {
     const BlasThreads alone(1);
@@ -66,26 +59,23 @@ void run_library(const DenseJob& job, const Team& team, bool shares_matrices) {
                           continue;
                         }
                         const int info = call_lapack(one, lengths, scratch.of(worker));
-                        if (job.sets_info()) *static_cast<int*>(one.info.first()) = info;
+                        if (job.about().sets_info) *static_cast<int*>(one.info.first()) = info;
                       }
                     });
 }
 
 }  // namespace
 
-void run_dense(const DenseJob& job, const Backend& backend, const Execution& execution) {
+void run_job(const DenseJob& job, const Kernels& kernels, const Execution& execution) {
   const auto worth = [&](double work) {
-    return threads_wanted({as_count(work), 12, 1}, execution.governor);
+    return threads_wanted({as_count(work), dear_work}, execution.governor);
   };
-  const ThreadLease lease(execution.governor, worth(work_of(job) * static_cast<double>(job.batch)));
-  const bool is_own = job.routine >= Routine::own_product;
-  if (execution.choices != nullptr) {
-    *execution.choices =
-        text(is_own ? "own kernel" : "OpenBLAS " + openblas_kernel(), ", threads ", lease.count());
-  }
-  const Team team = {execution, lease.count()};
-  if (job.routine == Routine::own_product) return run_own_product(job, kernels_of(backend), team);
-  if (is_own) return run_small(job, kernels_of(backend), team);
+  const Team team(execution, worth(work_of(job) * static_cast<double>(job.batch)));
+  if (execution.choices != nullptr)
+    execution.choices->insert(
+        0, job.is_own() ? "own kernel, " : text("OpenBLAS ", openblas_kernel(), ", "));
+  if (job.routine == Routine::own_product) return run_own_product(job, kernels, team);
+  if (job.is_own()) return run_small(job, kernels, team);
   open_openblas();
   if (job.routine == Routine::gemm) return run_gemm(job, team);
   const bool is_few = job.batch < 2 * team.threads;
@@ -93,7 +83,7 @@ void run_dense(const DenseJob& job, const Backend& backend, const Execution& exe
     return run_library(job, team, job.batch < team.threads && worth(work_of(job) / 8) > 1);
   for (std::int64_t i = 0; i < job.batch; ++i) {
     const DenseJob one = job.only(i);
-    if (const auto info = run_blocked(one, kernels_of(backend), team)) {
+    if (const auto info = run_blocked(one, kernels, team)) {
       *static_cast<int*>(one.info.first()) = *info;
     } else {
       run_library(one, team, true);

@@ -7,26 +7,60 @@
 namespace ndfuse::devices::cpu {
 namespace {
 
-template <std::int64_t item, bool gathers>
-void move_runs(const Job& job, std::int64_t begin, std::int64_t end) {
-  const auto* offsets = job.second.as<const std::int64_t>();
+/// Calls `visit(size)`, with the item size of `dtype` as a constant that the compiler knows.
+template <class Visit>
+void with_item_size(DType dtype, const Visit& visit) {
+  for_each_value<int, 5>([&](auto tag) {
+    constexpr std::int64_t item = std::int64_t{1} << decltype(tag)::value;
+    if (item == itemsize(dtype)) visit(std::integral_constant<std::int64_t, item>());
+  });
+}
+
+/// Copies the runs from `begin` up to `end`. The offsets apply to `in` if it `gathers`, and
+/// otherwise to `out`.
+template <bool gathers, class Typed>
+void move_runs(const Typed& job, const std::byte* in, std::int64_t begin, std::int64_t end) {
+  const auto* offsets = job.offsets.template as<const std::int64_t>();
   std::byte* const out = job.out.data;
-  const std::byte* const in = job.first.data;
-  const auto move = [&](auto bytes) {
-    for (std::int64_t i = begin; i < end; ++i) {
-      std::memcpy(out + (gathers ? i * bytes : offsets[i] * item),
-                  in + (gathers ? offsets[i] * item : i * bytes), bytes);
+  with_item_size(job.dtype, [&](auto item) {
+    const auto move = [=](auto bytes) {
+      for (std::int64_t i = begin; i < end; ++i) {
+        std::memcpy(out + (gathers ? i * bytes : offsets[i] * item),
+                    in + (gathers ? offsets[i] * item : i * bytes), bytes);
+      }
+    };
+    if (job.run == 1) move(item);
+    else move(job.run * item);
+  });
+}
+
+/// Copies runs of compressed elements in the order of their offsets, so as to decode no block
+/// twice.
+void gather_decoding(const GatherJob& job, const Team& team) {
+  const std::int64_t item = itemsize(job.dtype);
+  const auto decoder = job.blocks->decoder();
+  const Buffer block(team.execution.payer, job.blocks->block_bytes());
+  CompressedBlocks::Extent held;
+  for (const std::int64_t i : std::span(job.order.as<std::int64_t>(), job.count)) {
+    std::byte* to = job.out.data + (i * job.run * item);
+    const std::int64_t begin =
+        (job.source.data - CompressedBlocks::origin()) + (job.offsets.as<std::int64_t>()[i] * item);
+    for (std::int64_t at = begin, end = begin + (job.run * item); at < end; at = held.end) {
+      if (at < held.begin || at >= held.end) {
+        team.throw_if_interrupted();
+        held = job.blocks->holding(at);
+        if (!decoder->decode(held.index, block.data())) throw std::bad_alloc();
+      }
+      to = std::copy_n(block.data() + (at - held.begin), std::min(end, held.end) - at, to);
     }
-  };
-  if (job.inner == 1) move(std::integral_constant<std::int64_t, item>());
-  else move(job.inner * item);
+  }
 }
 
 /// Each block's count says where its elements go, so blocks are independent.
 template <std::int64_t item>
-void compress(const Job& job, const Team& team) {
+void select(const MaskedSelectJob& job, const Team& team) {
   constexpr std::int64_t block = 65536;
-  const auto* mask = job.second.as<const std::uint8_t>();
+  const auto* mask = job.mask.as<const std::uint8_t>();
   const std::int64_t blocks = ceil_div(job.length, block);
   const Buffer scratch(team.execution.payer, (blocks + 1) * itemsize(int64));
   auto* const starts = reinterpret_cast<std::int64_t*>(scratch.data());
@@ -36,8 +70,8 @@ void compress(const Job& job, const Team& team) {
   });
   std::partial_sum(starts, starts + blocks + 1, starts);
   team.share(job.length, block,
-             [mask, starts, out = job.out.data, in = job.first.data](std::int64_t i,
-                                                                     std::int64_t /*end*/) {
+             [mask, starts, out = job.out.data, in = job.values.data](std::int64_t i,
+                                                                      std::int64_t /*end*/) {
                // To write each element, and step only past the chosen, takes no branch.
                const std::int64_t last = starts[(i / block) + 1];
                for (std::int64_t taken = starts[i / block]; taken < last; taken += mask[i++]) {
@@ -49,31 +83,36 @@ void compress(const Job& job, const Team& team) {
 }
 
 template <class T>
-void scatter_add(const Job& job) {
-  const T* in = job.first.as<const T>();
-  for (std::int64_t i = 0; i < job.outer; ++i) {
-    T* const out = job.out.as<T>() + job.second.as<const std::int64_t>()[i];
-    for (std::int64_t j = 0; j < job.inner; ++j) out[j] = ops::scalar::add_rounded(out[j], *in++);
+void scatter_add(const ScatterJob& job) {
+  const T* in = job.values.as<const T>();
+  for (std::int64_t i = 0; i < job.count; ++i) {
+    T* const out = job.out.as<T>() + job.offsets.as<const std::int64_t>()[i];
+    for (std::int64_t j = 0; j < job.run; ++j) out[j] = ops::scalar::add_rounded(out[j], *in++);
   }
 }
 
 }  // namespace
 
-void run_indexing(const Job& job, const Team& team) {
-  if (job.kind == Job::Kind::scatter_add) {
-    return for_each_dtype([&](auto tag) {
-      if (job.dtype == tag) scatter_add<Native<decltype(tag)::value>>(job);
-    });
-  }
-  for_each_value<int, 5>([&](auto tag) {
-    constexpr std::int64_t item = std::int64_t{1} << decltype(tag)::value;
-    if (item != itemsize(job.dtype)) return;
-    if (job.kind == Job::Kind::compress) return compress<item>(job, team);
-    if (job.kind == Job::Kind::scatter) return move_runs<item, false>(job, 0, job.outer);
-    team.share(job.outer, Team::turn_for(job.inner), [&](std::int64_t begin, std::int64_t end) {
-      move_runs<item, true>(job, begin, end);
-    });
+void run_job(const GatherJob& job, const Execution& execution) {
+  const Team team(execution, Workload{job.count * job.run, cheap_work});
+  if (job.blocks != nullptr) return gather_decoding(job, team);
+  team.share(job.count, Team::turn_for(job.run), [&](std::int64_t begin, std::int64_t end) {
+    move_runs<true>(job, job.source.data, begin, end);
   });
+}
+
+// The order of the writes matters, so one thread makes them all.
+void run_job(const ScatterJob& job, const Execution& execution) {
+  const Team alone(execution, 1);
+  if (!job.adds) return move_runs<false>(job, job.values.data, 0, job.count);
+  for_each_dtype([&](auto tag) {
+    if (job.dtype == tag) scatter_add<Native<decltype(tag)::value>>(job);
+  });
+}
+
+void run_job(const MaskedSelectJob& job, const Execution& execution) {
+  const Team team(execution, Workload{job.length, cheap_work});
+  with_item_size(job.dtype, [&](auto item) { select<item>(job, team); });
 }
 
 }  // namespace ndfuse::devices::cpu

@@ -17,9 +17,7 @@ constexpr std::int64_t shortest_side = 64;
 constexpr std::int64_t strip_bytes = 2 * cache_line;
 
 /// A real transform is made from a complex one of half the length.
-std::int64_t complex_length(const Job& job) {
-  return job.kind == Job::Kind::real_fft ? job.length / 2 : job.length;
-}
+std::int64_t complex_length(const FftJob& job) { return job.real ? job.length / 2 : job.length; }
 
 std::int64_t shorter_side(std::int64_t length) {
   auto side = static_cast<std::int64_t>(std::sqrt(length));
@@ -99,7 +97,7 @@ class LongTransform {
   static constexpr std::int64_t strip_width = strip_bytes / sizeof(C);
 
  public:
-  LongTransform(const Job& job, const Team& team)
+  LongTransform(const FftJob& job, const Team& team)
       : job_(job),
         team_(team),
         length_(complex_length(job)),
@@ -107,16 +105,16 @@ class LongTransform {
         width_(length_ / height_),
         // An odd count of lines keeps the rows from competing for a few sets of the cache.
         pitch_(round_up(width_, strip_width) + (strip_width / 2)),
-        roots_(job.length, job.reversed, team),
+        roots_(job.length, job.inverse, team),
         scratch_(team.execution.payer, team.threads * (strip_width + 1) * pitch_ * sizeof(C)),
         first_plan_(plan_for(height_)),
         second_plan_(plan_for(width_)) {}
 
   void run() {
-    const bool from_real = job_.kind == Job::Kind::real_fft && !job_.reversed;
-    const bool to_real = job_.kind == Job::Kind::real_fft && job_.reversed;
-    for (std::int64_t row = 0; row < job_.outer; ++row) {
-      C* const in = job_.first.as<C>() + (row * (length_ + (to_real ? 1 : 0)));
+    const bool from_real = job_.real && !job_.inverse;
+    const bool to_real = job_.real && job_.inverse;
+    for (std::int64_t row = 0; row < job_.rows; ++row) {
+      C* const in = job_.in.as<C>() + (row * (length_ + (to_real ? 1 : 0)));
       C* const out = job_.out.as<C>() + (row * (length_ + (from_real ? 1 : 0)));
       if (to_real) untangle(in, 1);
       first_sweep(in, out);
@@ -136,7 +134,7 @@ class LongTransform {
   FftPlan plan_for(std::int64_t length) const {
     return {{.single = sizeof(T) == 4,
              .real = false,
-             .inverse = job_.reversed,
+             .inverse = job_.inverse,
              .rows = 1,
              .length = length,
              .threads = 1},
@@ -183,7 +181,7 @@ class LongTransform {
 
   /// Between the spectrum of a real signal and that of its pairs as complex numbers, either way.
   void untangle(C* terms, T scale) const {
-    const C quarter_turn(0, job_.reversed ? 1 : -1);
+    const C quarter_turn(0, job_.inverse ? 1 : -1);
     const std::int64_t last = length_;
     team_.share((last / 2) + 1, Team::turn_for(2), [&](std::int64_t begin, std::int64_t end) {
       roots_.each(begin, end, 1, [=](std::int64_t k, C root) {
@@ -196,7 +194,7 @@ class LongTransform {
     });
   }
 
-  const Job& job_;
+  const FftJob& job_;
   const Team& team_;
   std::int64_t length_;
   std::int64_t height_;
@@ -210,15 +208,15 @@ class LongTransform {
 
 }  // namespace
 
-bool suits_long_fft(const Job& job) {
-  if (job.kind == Job::Kind::real_fft && job.length % 2 != 0) return false;
+bool suits_long_fft(const FftJob& job) {
+  if (job.real && job.length % 2 != 0) return false;
   const std::int64_t length = complex_length(job);
   if (length * itemsize(job.dtype) < least_bytes) return false;
   const std::int64_t side = shorter_side(length);
   return side >= shortest_side && length / side <= 16 * side;
 }
 
-void run_long_fft(const Job& job, const Team& team) {
+void run_long_fft(const FftJob& job, const Team& team) {
   if (job.dtype == complex64) LongTransform<float>(job, team).run();
   else LongTransform<double>(job, team).run();
 }

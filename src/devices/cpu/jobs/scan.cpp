@@ -27,7 +27,7 @@ void scan_band(T* out, const T* in, std::int64_t length, std::int64_t stride, Wi
 }
 
 template <bool multiplies, class T>
-void scan(const Job& job, const Team& team) {
+void scan(const ScanJob& job, const Team& team) {
   const std::int64_t bands = ceil_div(job.inner, band);
   const std::int64_t turn = Team::turn_for(job.length * std::min(job.inner, band));
   team.share(job.outer * bands, turn, [&](std::int64_t begin, std::int64_t end) {
@@ -35,7 +35,7 @@ void scan(const Job& job, const Team& team) {
       const std::int64_t lane = item % bands * band;
       const std::int64_t start = (item / bands * job.length * job.inner) + lane;
       T* const out = job.out.as<T>() + start;
-      const T* const in = job.first.as<const T>() + start;
+      const T* const in = job.in.as<const T>() + start;
       if (job.inner == 1)
         scan_band<multiplies>(out, in, job.length, 1, std::integral_constant<std::int64_t, 1>());
       else scan_band<multiplies>(out, in, job.length, job.inner, std::min(band, job.inner - lane));
@@ -45,10 +45,12 @@ void scan(const Job& job, const Team& team) {
 
 }  // namespace
 
-void run_scan(const Job& job, const Team& team) {
+void run_job(const ScanJob& job, const Execution& execution) {
+  const std::int64_t lanes = job.outer * job.inner;
+  const Team team(execution, Workload{lanes * job.length, cheap_work, lanes});
   with_type<int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64, complex64,
             complex128>(job.dtype, [&]<class T>(T /*tag*/) {
-    if (job.kind == Job::Kind::cumulative_prod) scan<true, T>(job, team);
+    if (job.multiplies) scan<true, T>(job, team);
     else scan<false, T>(job, team);
   });
 }

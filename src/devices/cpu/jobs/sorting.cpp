@@ -18,12 +18,12 @@ namespace scalar = ops::scalar;
 /// hands them to `take(flat position, record)`. A long row is split at medians into pieces, for
 /// threads to share and for a cancellation not to wait long.
 template <class Record, class Make, class Take>
-void sort_rows(const Job& job, const Team& team, Record* records, const Make& make,
+void sort_rows(const SortJob& job, const Team& team, Record* records, const Make& make,
                const Take& take) {
   constexpr std::int64_t shortest_piece = 4096;
   constexpr std::int64_t longest_piece = std::int64_t{1} << 24U;
   const std::int64_t length = job.length;
-  team.share(job.outer * length, Team::turn_for(1), [&](std::int64_t at, std::int64_t end) {
+  team.share(job.rows * length, Team::turn_for(1), [&](std::int64_t at, std::int64_t end) {
     for (std::int64_t row = at / length; at < end; ++row) {
       const std::int64_t stop = std::min(end, (row + 1) * length);
       const std::int64_t row_start = row * length;
@@ -36,15 +36,15 @@ void sort_rows(const Job& job, const Team& team, Record* records, const Make& ma
     return (piece / of * length) + (length / of * (piece % of)) + (length % of * (piece % of) / of);
   };
   for (; length / pieces > longest_piece ||
-         (job.outer * pieces < team.threads && length / pieces > 2 * shortest_piece);
+         (job.rows * pieces < team.threads && length / pieces > 2 * shortest_piece);
        pieces *= 2) {
-    team.share(job.outer * pieces, 1, [&](std::int64_t piece, std::int64_t /*end*/) {
+    team.share(job.rows * pieces, 1, [&](std::int64_t piece, std::int64_t /*end*/) {
       const std::int64_t first = bound(piece, pieces);
       hwy::VQSelect(records + first, bound(piece + 1, pieces) - first,
                     bound((2 * piece) + 1, 2 * pieces) - first, hwy::SortAscending());
     });
   }
-  team.share(job.outer * pieces, pieces > 1 ? 1 : Team::turn_for(length),
+  team.share(job.rows * pieces, pieces > 1 ? 1 : Team::turn_for(length),
              [&](std::int64_t begin, std::int64_t end) {
                for (std::int64_t piece = begin; piece < end; ++piece) {
                  const std::int64_t first = bound(piece, pieces);
@@ -66,11 +66,11 @@ void restore_zeros(std::span<T> sorted, std::span<const T> given, bool descendin
 }
 
 template <class T>
-void sort(const Job& job, const Team& team) {
+void sort(const SortJob& job, const Team& team) {
   using Key = scalar::SortKey<T>;
-  const T* const in = job.first.as<const T>();
+  const T* const in = job.in.as<const T>();
   Key* const keys = job.out.as<Key>();
-  const bool descending = job.reversed;
+  const bool descending = job.descending;
   sort_rows(
       job, team, keys,
       [=](std::int64_t at, std::int64_t /*position*/) {
@@ -80,7 +80,7 @@ void sort(const Job& job, const Team& team) {
         keys[at] = std::bit_cast<Key>(scalar::from_sort_key<T>(key, descending));
       });
   if constexpr (scalar::Float<T>) {
-    team.share(job.outer, Team::turn_for(job.length), [&](std::int64_t begin, std::int64_t end) {
+    team.share(job.rows, Team::turn_for(job.length), [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t at = begin * job.length; at < end * job.length; at += job.length) {
         restore_zeros(std::span(job.out.as<T>() + at, job.length), std::span(in + at, job.length),
                       descending);
@@ -91,10 +91,10 @@ void sort(const Job& job, const Team& team) {
 
 /// A record is a key above its position, so no two are equal.
 template <class T>
-void argsort(const Job& job, const Team& team) {
-  const T* const in = job.first.as<const T>();
+void argsort(const SortJob& job, const Team& team) {
+  const T* const in = job.in.as<const T>();
   auto* const out = job.out.as<std::uint64_t>();
-  const auto key = [=, descending = job.reversed](std::int64_t at) -> std::uint64_t {
+  const auto key = [=, descending = job.descending](std::int64_t at) -> std::uint64_t {
     return scalar::sort_key(in[at], descending);
   };
   if (sizeof(T) <= 4 && std::in_range<std::uint32_t>(job.length)) {
@@ -112,24 +112,31 @@ void argsort(const Job& job, const Team& team) {
       [=](std::int64_t at, hwy::uint128_t record) { out[at] = record.lo; });
 }
 
-template <class T>
-void search(const Job& job, const Team& team) {
-  team.share(job.outer, Team::turn_for(16), [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t i = begin; i < end; ++i) {
-      job.out.as<std::int64_t>()[i] = scalar::insertion_point(
-          job.first.as<const T>(), job.length, job.second.as<const T>()[i], job.reversed);
-    }
-  });
+template <class Visit>
+void with_real_type(DType dtype, const Visit& visit) {
+  with_type<int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, float32,
+            float64>(dtype, visit);
 }
 
 }  // namespace
 
-void run_sorting(const Job& job, const Team& team) {
-  with_type<int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, float32,
-            float64>(job.dtype, [&]<class T>(T /*tag*/) {
-    if (job.kind == Job::Kind::search) search<T>(job, team);
-    else if (job.kind == Job::Kind::argsort) argsort<T>(job, team);
+void run_job(const SortJob& job, const Execution& execution) {
+  const Team team(execution, Workload{job.rows * job.length, dear_work, job.rows});
+  with_real_type(job.dtype, [&]<class T>(T /*tag*/) {
+    if (job.gives_positions) argsort<T>(job, team);
     else if constexpr (sizeof(T) > 1 && !scalar::Half<T>) sort<T>(job, team);
+  });
+}
+
+void run_job(const SearchJob& job, const Execution& execution) {
+  const Team team(execution, Workload{job.count, dear_work});
+  with_real_type(job.dtype, [&]<class T>(T /*tag*/) {
+    team.share(job.count, Team::turn_for(16), [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = begin; i < end; ++i) {
+        job.out.as<std::int64_t>()[i] = scalar::insertion_point(
+            job.sorted.as<const T>(), job.length, job.needles.as<const T>()[i], job.after_equals);
+      }
+    });
   });
 }
 

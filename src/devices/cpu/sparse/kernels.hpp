@@ -1,7 +1,6 @@
 #pragma once
 
 #include "devices/cpu/jobs/team.hpp"
-#include "ir/sparse_job.hpp"
 
 namespace ndfuse::devices::cpu {
 
@@ -52,12 +51,13 @@ void share_rows(const Team& team, const Index* starts, std::int64_t rows, std::i
   });
 }
 
-void run_dense_product(const SparseJob& job, const Team& team);
-void run_sparse_product(const SparseJob& job, const Team& team);
-void run_triangular(const SparseJob& job, const Team& team);
-void run_incomplete_lu(const SparseJob& job, const Team& team);
-void run_rcm(const SparseJob& job, ContextState& payer);
-/// The kinds that SuiteSparse does.
-void run_in_module(const SparseJob& job, const Team& team);
+/// The work of a job on `a` with so many `columns`, and on `more` entries of another matrix.
+inline Workload workload_of(const SparseJob& job, std::int64_t more = 0) {
+  return {(job.a.count + job.a.rows + more) * std::min<std::int64_t>(job.columns, 1 << 20),
+          dear_work};
+}
+
+/// Reverse Cuthill-McKee, the one ordering that is not SuiteSparse's.
+void order_by_rcm(const OrderingJob& job, ContextState& payer);
 
 }  // namespace ndfuse::devices::cpu

@@ -1,10 +1,10 @@
 #include "devices/cpu/sparse/module.hpp"
 
 #include "core/text.hpp"
+#include "devices/cpu/backend.hpp"
 #include "devices/cpu/dense/openblas.hpp"
 #include "devices/cpu/modules.hpp"
 #include "devices/cpu/sparse/kernels.hpp"
-#include "devices/cpu/sparse/sparse.hpp"
 #include "ndfuse/error.hpp"
 
 namespace ndfuse::devices::cpu {
@@ -57,35 +57,47 @@ auto with_typed_errors(const Call& call) {
 
 }  // namespace
 
-std::unique_ptr<SparseFactors> make_factors(SparseFactors::Kind kind, const Csr& transposed,
-                                            ContextState& payer) {
+std::unique_ptr<SparseFactors> CpuBackend::make_factors(SparseFactors::Kind kind,
+                                                        const Csr& transposed, ContextState& payer,
+                                                        const PlainLu* /*pivoted*/) {
   auto* const make = function_of<MakeFactors>(make_factors_name);
   return std::unique_ptr<SparseFactors>(
       with_typed_errors([&] { return make(kind, transposed, budget_of(payer)); }));
 }
 
-std::optional<SparseFactors::Determinant> determinant_of(SparseFactors& factors) {
+std::optional<SparseFactors::Determinant> CpuBackend::determinant(SparseFactors& factors) {
   return with_typed_errors([&] { return factors.determinant(); });
 }
 
-void run_in_module(const SparseJob& job, const Team& team) {
-  if (job.factors == nullptr) {
-    auto* const order = function_of<Order>(order_name);
-    const ForkBarrier barrier;
-    return with_typed_errors([&] { order(job, budget_of(team.execution.payer)); });
-  }
-  // A solve's calls of BLAS are many and small, so threads would only wait for each other.
-  const bool is_large = job.kind == SparseJob::Kind::factor || job.columns >= 16;
+void run_job(const OrderingJob& job, const Execution& execution) {
+  const Team alone(execution, 1);
+  if (job.method == OrderingJob::Method::rcm) return order_by_rcm(job, execution.payer);
+  auto* const order = function_of<Order>(order_name);
+  const ForkBarrier barrier;
+  with_typed_errors([&] { order(job, budget_of(execution.payer)); });
+}
+
+void run_job(const SparseFactorJob& job, const Execution& execution) {
+  const Team team(execution, workload_of(job));
+  const BlasThreads threads(team.threads);
+  job.fault = with_typed_errors([&] { return job.factors.factor(job.x, job.pivots); });
+}
+
+void run_job(const SparseSolveJob& job, const Execution& execution) {
+  const Team team(execution, workload_of(job));
   // A call cannot be interrupted, so many right sides are solved for in turns.
-  constexpr std::int64_t columns_in_a_turn = 128;
-  for (std::int64_t first = 0; first < job.columns; first += columns_in_a_turn) {
+  constexpr std::int64_t turn = 128;
+  for (std::int64_t first = 0; first < job.columns; first += turn) {
     if (first > 0) team.throw_if_interrupted();
-    SparseJob turn = job;
-    turn.columns = std::min(columns_in_a_turn, job.columns - first);
-    turn.x.data += job.x.bytes / job.columns * first;
-    turn.out.data += job.out.bytes / job.columns * first;
-    const BlasThreads threads(is_large ? team.threads : 1);
-    with_typed_errors([&] { turn.run_on_factors(); });
+    const auto rest = [&](const Region& all) {
+      return Region{all.data + (all.bytes / job.columns * first)};
+    };
+    // With few right sides the calls of BLAS are small, so threads would only wait for each other.
+    const BlasThreads threads(job.columns >= 16 ? team.threads : 1);
+    with_typed_errors([&] {
+      job.factors.solve(rest(job.x), rest(job.out), std::min(turn, job.columns - first),
+                        job.adjoint);
+    });
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/sparse_job.hpp"
+#include "ir/sparse_jobs.hpp"
 
 // What the library and its SuiteSparse module agree on. The module throws `std::bad_alloc` if it is
 // refused memory, and `std::runtime_error` for any other failure.
@@ -12,10 +12,10 @@ struct Budget {
   void (*refund)(void* owner, std::int64_t bytes) noexcept;
 };
 
-/// As `cpu::make_factors`. The caller owns the result.
+/// Does the work of `Backend::make_factors`. The caller owns the result.
 using MakeFactors = SparseFactors*(SparseFactors::Kind kind, const Csr& transposed, Budget budget);
-/// Runs `order_amd` or `order_metis`.
-using Order = void(const SparseJob& job, Budget budget);
+/// Orders by AMD or METIS.
+using Order = void(const OrderingJob& job, Budget budget);
 
 inline constexpr const char* make_factors_name = "ndfuse_suitesparse_make_factors";
 inline constexpr const char* order_name = "ndfuse_suitesparse_order";

@@ -76,7 +76,8 @@ struct RowProduct {
 
 }  // namespace
 
-void run_dense_product(const SparseJob& job, const Team& team) {
+void run_job(const SparseProductJob& job, const Execution& execution) {
+  const Team team(execution, workload_of(job));
   with_types<uint64, float32, float64, complex64, complex128>(
       job.a, [&]<class T, class Index>(T, Index) {
         const Compressed<T, Index> a(job.a);
@@ -90,7 +91,8 @@ void run_dense_product(const SparseJob& job, const Team& team) {
       });
 }
 
-void run_sparse_product(const SparseJob& job, const Team& team) {
+void run_job(const SparseMatmulJob& job, const Execution& execution) {
+  const Team team(execution, workload_of(job, job.b.count));
   with_types<uint64, float32, float64, complex64, complex128>(
       job.a, [&]<class T, class Index>(T, Index) {
         const Scratch seen(team.execution.payer, team.threads, job.b.cols * sizeof(Index));
@@ -105,8 +107,7 @@ void run_sparse_product(const SparseJob& job, const Team& team) {
                          a, Compressed<T, Index>(job.b), reinterpret_cast<Index*>(seen.of(worker)),
                          reinterpret_cast<T*>(sums.of(worker))};
                      for (std::int64_t row = first; row < last; ++row) {
-                       if (job.kind == SparseJob::Kind::count_product)
-                         job.out.as<std::int64_t>()[row] = product.count(row);
+                       if (job.only_counts()) job.out.as<std::int64_t>()[row] = product.count(row);
                        else product.fill(row, Compressed<T, Index>(job.c));
                      }
                    });

@@ -64,7 +64,7 @@ class Search {
 
 }  // namespace
 
-void run_rcm(const SparseJob& job, ContextState& payer) {
+void order_by_rcm(const OrderingJob& job, ContextState& payer) {
   const std::int64_t n = job.a.rows;
   const Buffer seen(payer, n);
   std::fill_n(seen.data(), n, std::byte{});

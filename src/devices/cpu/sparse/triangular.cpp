@@ -10,7 +10,7 @@ constexpr int term_cost = 4;
 
 /// Each row is walked from its far end, so that the walk stops at the diagonal.
 template <class T, class Index>
-void substitute(const SparseJob& job, PollCounter polls) {
+void substitute(const SparseSubstitutionJob& job, PollCounter polls) {
   const Compressed<T, Index> a(job.a);
   const std::int64_t n = job.a.rows;
   const std::int64_t columns = job.columns;
@@ -61,16 +61,18 @@ std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* va
 
 }  // namespace
 
-void run_triangular(const SparseJob& job, const Team& team) {
+void run_job(const SparseSubstitutionJob& job, const Execution& execution) {
+  const Team alone(execution, 1);
   with_types<float32, float64, complex64, complex128>(job.a, [&]<class T, class Index>(T, Index) {
-    substitute<T, Index>(job, PollCounter(team.execution.interruption, term_cost));
+    substitute<T, Index>(job, PollCounter(execution.interruption, term_cost));
   });
 }
 
-void run_incomplete_lu(const SparseJob& job, const Team& team) {
+void run_job(const IncompleteLuJob& job, const Execution& execution) {
+  const Team alone(execution, 1);
   with_types<float32, float64, complex64, complex128>(job.a, [&]<class T, class Index>(T, Index) {
-    *job.fault = factor(Compressed<T, Index>(job.a), job.a.rows, job.out.as<T>(),
-                        PollCounter(team.execution.interruption, term_cost));
+    job.fault = factor(Compressed<T, Index>(job.a), job.a.rows, job.out.as<T>(),
+                       PollCounter(execution.interruption, term_cost));
   });
 }
 

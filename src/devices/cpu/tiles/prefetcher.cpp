@@ -7,19 +7,17 @@
 
 namespace ndfuse::devices::cpu {
 
-bool comes_from_memory(const Program& program, const Step& load) {
+bool comes_from_memory(const Program& program, const Binding& load) {
   constexpr std::int64_t cached_bytes = std::int64_t{512} << 10U;
   const std::int64_t size = distinct_size(program.extents, load.strides);
   const std::int64_t bytes = size * itemsize(load.dtype);
-  if (load.blocks != nullptr || bytes < tuning.prefetch_bytes ||
-      size < product(program.extents) / 16)
-    return false;
+  if (bytes < tuning.prefetch_bytes || size < product(program.extents) / 16) return false;
   // In a stencil, one load goes ahead and leaves the rest in the cache.
-  const Footprint reach(load.data, program.extents, load.strides, load.dtype);
+  const Footprint reach = load.footprint(program.extents);
   const bool is_dense = std::cmp_less(reach.end - reach.begin, bytes + (bytes / 4));
-  return std::ranges::none_of(program.steps, [&](const Step& other) {
-    return other.kind == Step::Kind::load && other.strides == load.strides &&
-           other.data > load.data && other.data - load.data < (is_dense ? cached_bytes : 64);
+  return std::ranges::none_of(program.inputs, [&](const Binding& other) {
+    return other.strides == load.strides && other.data > load.data &&
+           other.data - load.data < (is_dense ? cached_bytes : 64);
   });
 }
 

@@ -10,7 +10,7 @@
 namespace ndfuse::devices::cpu {
 
 /// Whether a load is large, and is the first to reach its cache lines.
-bool comes_from_memory(const Program& program, const Step& load);
+bool comes_from_memory(const Program& program, const Binding& load);
 
 /// Fetches the next tile's operands a few cache lines at a time, in step with the work on this one.
 /// Otherwise memory would stand idle during each step that reads only scratch.

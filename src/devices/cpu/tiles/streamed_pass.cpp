@@ -168,7 +168,7 @@ void run_streamed(const Pass& pass) {
 
   Arena measure;
   for (const Stream& stream : streams) take_lanes(stream, chunks * jobs.results(), measure);
-  const Buffer memory(pass.execution.payer, measure.used());
+  const Buffer memory(pass.team.execution.payer, measure.used());
   Arena arena(memory.data());
   for (const Stream& stream : streams) {
     jobs.partial.push_back(take_lanes(stream, chunks * jobs.results(), arena));

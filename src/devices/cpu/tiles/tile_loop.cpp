@@ -44,7 +44,7 @@ class Compiler {
     loop_.calls.reserve(program_.steps.size() + (2 * program_.stores.size()));
     loop_.windows.reserve(program_.steps.size() + program_.stores.size());
     for (const Step& step : program_.steps) declare(step);
-    for (const Store& store : program_.stores) declare(store);
+    for (const Binding& store : program_.stores) declare(store);
     for (int index = 0; index < std::ssize(program_.steps); ++index) emit(index);
     close_run();
     loop_.calls.insert(loop_.calls.end(), stores_.begin(), stores_.end());
@@ -59,6 +59,8 @@ class Compiler {
     bool streams = false;
     bool ready = false;
     bool is_skipped = false;
+    /// Whether it is a load that gathers long runs of elements that are near, but not adjacent.
+    bool skips_elements = false;
     std::array<int, 2> expanded = {-1, -1};
   };
 
@@ -69,15 +71,14 @@ class Compiler {
                                                                              : Space::tile;
   }
 
-  int add_window(const std::byte* data, std::int64_t item, const Strides& strides,
-                 const CompressedBlocks* blocks = nullptr) {
+  int add_window(const Binding& operand, std::int64_t item) {
+    const Strides& strides = operand.strides;
     const bool line = space_of(strides) == Space::line;
     const Dims& kept =
         program_.reduced.style == ReducedAxes::Style::rows ? grid_.row_axes : grid_.col_axes;
     loop_.windows.emplace_back(
-        const_cast<std::byte*>(data), item,
-        Walk(program_.extents, strides, line ? Dims() : grid_.row_axes, item),
-        Walk(program_.extents, strides, line ? kept : grid_.col_axes, item), blocks);
+        operand.data, item, Walk(program_.extents, strides, line ? Dims() : grid_.row_axes, item),
+        Walk(program_.extents, strides, line ? kept : grid_.col_axes, item), operand.blocks);
     return static_cast<int>(loop_.windows.size() - 1);
   }
 
@@ -92,41 +93,47 @@ class Compiler {
       if (step.kind != Step::Kind::reduce)
         declared.space = std::min(declared.space, value(arg).space);
     }
-    if (step.kind == Step::Kind::constant) {
-      declared.fixed = step.constant.bytes;
-    } else if (step.kind == Step::Kind::position) {
-      declared.space = space_of(step.strides);
-      state.window = add_window(nullptr, 1, step.strides);
-    } else if (step.kind == Step::Kind::load) {
-      declared.space = space_of(step.strides);
-      state.window = add_window(step.data, declared.item, step.strides, step.blocks);
-      const Window& window = loop_.windows.back();
-      declared.uniform = window.cols().stands_still();
-      const bool is_plain = step.blocks == nullptr;
-      if (is_plain && declared.uniform && window.rows().stands_still()) declared.fixed = step.data;
-      declared.keeps_slot = declared.uniform || window.cols().period() != 0 ||
-                            (window.rows().period() != 0 && !grid_.row_axes.empty());
-      declared.in_block =
-          !is_plain && std::ranges::count(program_.steps, step.blocks, &Step::blocks) == 1;
-      declared.in_place =
-          (is_plain || declared.in_block) && (declared.uniform || is_contiguous(window));
-      if (!declared.keeps_slot && declared.space == Space::tile &&
-          comes_from_memory(program_, step))
-        loop_.prefetched.push_back(state.window);
+    if (step.kind == Step::Kind::constant)
+      declared.fixed = program_.inputs[step.input].constant.bytes;
+    if (step.has_strides()) {
+      const Binding& input = program_.inputs[step.input];
+      declared.space = space_of(input.strides);
+      state.window = add_window(input, step.kind == Step::Kind::load ? declared.item : 1);
+      if (step.kind == Step::Kind::load) bind_load(input, declared, state);
     }
     declared.uniform = declared.uniform || declared.fixed != nullptr;
     loop_.values.push_back(declared);
+  }
+
+  /// Decides how a tile gets at a load's elements. Only here does it matter if they are compressed.
+  void bind_load(const Binding& load, TileLoop::Value& declared, State& state) {
+    const Window& window = loop_.windows.back();
+    declared.uniform = window.cols().stands_still();
+    declared.keeps_slot = declared.uniform || window.cols().period() != 0 ||
+                          (window.rows().period() != 0 && !grid_.row_axes.empty());
+    declared.in_place = declared.uniform || is_contiguous(window);
+    if (load.blocks != nullptr) {
+      declared.in_block = std::ranges::count(program_.inputs, load.blocks, &Binding::blocks) == 1;
+      declared.in_place = declared.in_place && declared.in_block;
+      return;
+    }
+    if (declared.uniform && window.rows().stands_still()) declared.fixed = load.data;
+    if (declared.keeps_slot) return;
+    state.skips_elements =
+        window.reach_per_element() > window.item() && window.cols().run_length(0) >= 512;
+    if (declared.space == Space::tile && comes_from_memory(program_, load))
+      loop_.prefetched.push_back(state.window);
   }
 
   bool is_contiguous(const Window& window) const {
     return window.cols().inner_stride() == window.item() && window.cols().run_length(0) >= 32;
   }
 
-  void declare(const Store& store) {
+  void declare(const Binding& store) {
     const Step& step = program_.steps[store.step];
     if (step.kind == Step::Kind::reduce && !program_.reduced.is_resident()) return;
     State& state = states_[store.step];
-    const int window = add_window(store.data, itemsize(step.dtype), store.strides);
+    const int window = add_window(store, itemsize(step.dtype));
     const Space space = space_of(store.strides);
     const bool computed = step.kind != Step::Kind::load && step.kind != Step::Kind::constant &&
                           step.kind != Step::Kind::position;
@@ -155,11 +162,11 @@ class Compiler {
     return opcodes_for(step) && row_bytes >= (row_bytes % cache_line == 0 ? 1024 : 8192);
   }
 
-  bool bypasses_cache(const Store& store) const {
+  bool bypasses_cache(const Binding& store) const {
     const std::int64_t bytes =
-        distinct_size(program_.extents, store.strides) * itemsize(program_.steps[store.step].dtype);
-    const auto is_read = [&](const Step& step) { return step.data == store.data; };
-    return bytes >= tuning.streaming_bytes && std::ranges::none_of(program_.steps, is_read);
+        distinct_size(program_.extents, store.strides) * itemsize(store.dtype);
+    const auto is_read = [&](const Binding& load) { return load.data == store.data; };
+    return bytes >= tuning.streaming_bytes && std::ranges::none_of(program_.inputs, is_read);
   }
 
   /// Loads are made as late as they can be, so that fewer slots are live at once.
@@ -171,17 +178,8 @@ class Compiler {
          .space = value(index).space,
          .out = index,
          .window = states_[index].window,
-         .offset = step.offset,
-         .cost = skips_elements(index) ? 1 : 0});
-  }
-
-  /// Whether a load gathers long runs of elements that are near each other, but not adjacent.
-  bool skips_elements(int index) const {
-    const Step& step = program_.steps[index];
-    if (step.kind != Step::Kind::load || step.blocks != nullptr || loop_.values[index].keeps_slot)
-      return false;
-    const Window& window = loop_.windows[states_[index].window];
-    return window.reach_per_element() > window.item() && window.cols().run_length(0) >= 512;
+         .offset = program_.inputs[step.input].offset,
+         .cost = states_[index].skips_elements ? 1 : 0});
   }
 
   /// `index`, or a copy of it that has an element at every position of `space`.
@@ -296,7 +294,7 @@ class Compiler {
   /// Has the reduction `index`, if it is streamed, take the value `arg` from each tile.
   void add_stream(int index, int arg) {
     const Step& step = program_.steps[index];
-    for (const Store& store : program_.stores) {
+    for (const Binding& store : program_.stores) {
       if (store.step != index || program_.reduced.is_resident()) continue;
       value(index).in_place = true;
       loop_.streams.push_back({.reducer = reducer_of(step),

@@ -1,7 +1,7 @@
 #include "devices/cuda/codegen/kernel_cache.hpp"
 
 #include <algorithm>
-#include <map>
+#include <unordered_map>
 
 #include "core/fork.hpp"
 #include "core/tuning.hpp"
@@ -23,9 +23,11 @@ struct Entry {
   std::uint64_t last_use = 0;
 };
 
+using Entries = std::unordered_map<KernelKey, Entry, KernelKey::Hash>;
+
 constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
-auto* const loaded = new std::array<std::map<KernelKey, Entry>, most_gpus>;
+auto* const loaded = new std::array<Entries, most_gpus>;
 constinit std::uint64_t uses = 0;
 
 std::string cache_key(const std::string& source, std::string_view architecture) {
@@ -36,8 +38,7 @@ std::string cache_key(const std::string& source, std::string_view architecture) 
 }
 
 std::shared_ptr<const Kernels> build(Gpu& gpu, const KernelKey& wanted, std::string_view& origin) {
-  const Form* const form = std::get_if<Form>(&wanted);
-  const std::string source = form != nullptr ? kernel_source(*form) : std::get<std::string>(wanted);
+  const std::string source = wanted.job_source.empty() ? kernel_source(wanted) : wanted.job_source;
   const std::string key = cache_key(source, gpu.architecture());
   const DiskCache disk = DiskCache::configured();
   std::optional<std::string> cubin = disk.find(key);
@@ -49,7 +50,7 @@ std::shared_ptr<const Kernels> build(Gpu& gpu, const KernelKey& wanted, std::str
   auto kernels = std::make_shared<Kernels>(gpu);
   kernels->module.load(*cubin).check();
   kernels->pass = kernels->module.function("pass");
-  if (form != nullptr && form->style == Form::Style::streamed)
+  if (wanted.program.style == ReducedAxes::Style::streamed)
     kernels->finish = kernels->module.function("finish");
   return kernels;
 }
@@ -62,7 +63,7 @@ Compiled compile_generated(const std::string& source, std::string_view architect
 
 std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const KernelKey& wanted,
                                            std::string_view& origin) {
-  std::map<KernelKey, Entry>& entries = (*loaded)[gpu.device().index];
+  Entries& entries = (*loaded)[gpu.device().index];
   origin = "in memory";
   {
     const std::scoped_lock lock(mutex);
@@ -73,7 +74,7 @@ std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const KernelKey& wanted,
   }
   // Compiling and unloading take long, so neither holds the lock.
   std::shared_ptr<const Kernels> kernels = build(gpu, wanted, origin);
-  std::vector<std::map<KernelKey, Entry>::node_type> evicted;
+  std::vector<Entries::node_type> evicted;
   const std::scoped_lock lock(mutex);
   entries.try_emplace(wanted, kernels, ++uses);
   while (std::ssize(entries) > tuning.loaded_kernels) {

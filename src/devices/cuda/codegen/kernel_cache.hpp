@@ -3,16 +3,12 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include "devices/cuda/codegen/kernel_key.hpp"
 #include "devices/cuda/codegen/nvrtc.hpp"
 #include "devices/cuda/driver/module.hpp"
 
 namespace ndfuse::devices::cuda {
-
-/// A fused pass, or the text of a job's step.
-using KernelKey = std::variant<Form, std::string>;
 
 /// The kernels of one key on one GPU.
 struct Kernels {

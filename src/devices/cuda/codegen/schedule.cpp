@@ -12,6 +12,7 @@ namespace ndfuse::devices::cuda {
 namespace {
 
 using kernels::block_threads;
+using Style = ReducedAxes::Style;
 
 template <class T>
 Cell cell_of(T value) {
@@ -26,11 +27,6 @@ int lane_bits_for(std::int64_t count, std::int64_t each) {
   return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lanes - 1)));
 }
 
-Pace pace_of(const Strides& strides) {
-  if (strides.back() == 0) return Pace::still;
-  return strides.back() == 1 ? Pace::adjacent : Pace::strided;
-}
-
 std::int64_t reach(const Dims& extents, const Strides& strides) {
   std::int64_t total = 0;
   for (std::size_t axis = 0; axis < extents.size(); ++axis)
@@ -42,9 +38,9 @@ std::int64_t reach(const Dims& extents, const Strides& strides) {
 
 Schedule::Schedule(Program given) : program_(std::move(given)) {
   program_.collapse_kept_axes();
-  if (program_.reduced.style == ReducedAxes::Style::none) arrange_elementwise();
+  if (program_.reduced.style == Style::none) arrange_elementwise();
   else arrange_reduction();
-  fill_form();
+  make_key();
 }
 
 void Schedule::arrange_elementwise() {
@@ -65,12 +61,12 @@ void Schedule::arrange_elementwise() {
   // A pack is 16 bytes of the widest operand. Dear work is not worth repeating in the text.
   constexpr int dearest_packed = 256;
   std::int64_t widest = 2;
-  for (const Step& step : program_.steps) {
-    if (step.kind == Step::Kind::load) widest = std::max(widest, itemsize(step.dtype));
+  for (const std::vector<Binding>* operands : {&program_.inputs, &program_.stores}) {
+    for (const Binding& operand : *operands) {
+      if (operand.data != nullptr) widest = std::max(widest, itemsize(operand.dtype));
+    }
   }
-  for (const Store& store : program_.stores)
-    widest = std::max(widest, itemsize(program_.steps[store.step].dtype));
-  form_.pack = program_.cost() > dearest_packed ? 1 : static_cast<int>(16 / widest);
+  key_.pack = program_.cost() > dearest_packed ? 1 : static_cast<int>(16 / widest);
 }
 
 // This fixes the order of the arithmetic, so it looks at the fold and the number of results alone.
@@ -80,11 +76,10 @@ void Schedule::arrange_reduction() {
   const ReducedAxes& reduced = program_.reduced;
   length_ = product(reduced.extents);
   results_ = product(program_.extents) / length_;
-  form_.pack = kernels::reduction_pack;
-  form_.style = reduced.is_resident() ? Form::Style::resident : Form::Style::streamed;
+  key_.pack = kernels::reduction_pack;
 
   // Neighbouring threads should read neighbouring elements, be those along the fold or across it.
-  const bool across = reduced.style == ReducedAxes::Style::columns ||
+  const bool across = reduced.style == Style::columns ||
                       (reduced.inner_rank > 0 && results_ >= kernels::warp_threads);
   if (!across) lane_bits_ = lane_bits_for(length_, elements_per_thread);
   if (reduced.is_resident()) return;
@@ -94,34 +89,14 @@ void Schedule::arrange_reduction() {
       std::clamp<std::int64_t>((threads_that_fill_a_gpu >> lane_bits_) / results_, 1, most_chunks);
 }
 
-void Schedule::fill_form() {
-  const bool reduces = form_.style != Form::Style::elementwise;
-  if (reduces) program_.collapse_reduced_axes();
-  form_.kept_rank = static_cast<int>(program_.kept_rank());
-  form_.rank = static_cast<int>(program_.extents.size());
-  form_.wide = product(program_.extents) > tuning.narrow_index_limit;
-  for (const Strides* strides : program_.all_strides()) {
-    form_.wide = form_.wide || reach(program_.extents, *strides) > tuning.narrow_index_limit;
-  }
-
-  form_.values.reserve(program_.steps.size());
-  for (const Step& step : program_.steps) {
-    Form::Value value = {step.kind,   step.dtype, step.op,  step.reduction,
-                         Pace::still, true,       step.args};
-    if (step.has_strides()) {
-      value.pace = pace_of(step.strides);
-      value.per_result = reduces && program_.is_per_result(step.strides);
-    }
-    for (const int arg : step.args) {
-      if (arg >= 0 && step.kind != Step::Kind::reduce && !form_.values[arg].per_result)
-        value.per_result = false;
-    }
-    form_.values.push_back(value);
-  }
-  for (const Store& store : program_.stores) {
-    form_.outputs.push_back(
-        {store.step, pace_of(store.strides), reduces && program_.is_per_result(store.strides)});
-  }
+void Schedule::make_key() {
+  program_.collapse_reduced_axes();
+  // Rows and columns differ only in the launch, so they share their kernels.
+  if (program_.reduced.is_resident()) program_.reduced.style = Style::rows;
+  key_.program = ProgramKey(program_);
+  key_.wide = product(program_.extents) > tuning.narrow_index_limit;
+  for (const Strides* strides : program_.all_strides())
+    key_.wide = key_.wide || reach(program_.extents, *strides) > tuning.narrow_index_limit;
 }
 
 std::int64_t Schedule::partial_bytes(const Step& reduce) const noexcept {
@@ -145,7 +120,8 @@ Schedule::Launch Schedule::launch(std::int64_t threads,
   Launch made = {
       static_cast<unsigned>(std::min(ceil_div(threads, block_threads), tuning.most_blocks)), {}};
   std::vector<Cell>& arguments = made.arguments;
-  arguments.reserve(8 + ((program_.steps.size() + program_.stores.size() + 1) * (form_.rank + 1)));
+  arguments.reserve(
+      8 + ((program_.steps.size() + program_.stores.size() + 1) * (key_.program.rank + 1)));
   const auto add_all = [&](const auto& indices) {
     for (const std::int64_t index : indices) arguments.push_back(cell_of(index));
   };
@@ -153,16 +129,20 @@ Schedule::Launch Schedule::launch(std::int64_t threads,
   add_all(geometry);
   add_all(program_.extents);
   for (const Step& step : program_.steps) {
-    if (step.kind == Step::Kind::constant) arguments.push_back(step.constant);
-    if (step.kind == Step::Kind::load) arguments.push_back(cell_of(step.data));
-    if (step.kind == Step::Kind::position) arguments.push_back(cell_of(step.offset));
-    if (step.has_strides()) add_all(step.strides);
-    if (step.kind == Step::Kind::reduce && form_.style == Form::Style::streamed) {
+    if (step.input >= 0) {
+      const Binding& input = program_.inputs[step.input];
+      if (step.kind == Step::Kind::constant) arguments.push_back(input.constant);
+      else
+        arguments.push_back(step.kind == Step::Kind::load ? cell_of(input.data)
+                                                          : cell_of(input.offset));
+      add_all(input.strides);
+    }
+    if (step.kind == Step::Kind::reduce && key_.program.style == Style::streamed) {
       arguments.push_back(cell_of(scratch));
       if (scratch != nullptr) scratch += partial_bytes(step);
     }
   }
-  for (const Store& store : program_.stores) {
+  for (const Binding& store : program_.stores) {
     arguments.push_back(cell_of(store.data));
     add_all(store.strides);
   }
@@ -170,14 +150,14 @@ Schedule::Launch Schedule::launch(std::int64_t threads,
 }
 
 Schedule::Launch Schedule::first(std::byte* scratch) const {
-  if (form_.style != Form::Style::elementwise) {
+  if (key_.program.style != Style::none) {
     return launch((results_ * chunks_) << lane_bits_, {results_, length_, chunks_, lane_bits_},
                   scratch);
   }
   const Dims& extents = program_.extents;
-  const std::int64_t rows = form_.rank > 1 ? extents[form_.rank - 2] : 1;
+  const std::int64_t rows = key_.program.rank > 1 ? extents[key_.program.rank - 2] : 1;
   const std::int64_t tiles_down = ceil_div(rows, std::int64_t{1} << row_bits_);
-  const std::int64_t tiles_across = ceil_div(extents.back(), form_.pack << pack_bits_);
+  const std::int64_t tiles_across = ceil_div(extents.back(), key_.pack << pack_bits_);
   const std::int64_t tiles = product(extents) / rows / extents.back() * tiles_down * tiles_across;
   return launch(tiles << (row_bits_ + pack_bits_),
                 {tiles_down, tiles_across, row_bits_, pack_bits_}, scratch);
@@ -190,8 +170,8 @@ Schedule::Launch Schedule::second(std::byte* scratch) const {
 
 std::string Schedule::describe() const {
   const std::string common =
-      text("packs of ", form_.pack, ", ", form_.wide ? 64 : 32, "-bit indices");
-  if (form_.style == Form::Style::elementwise) {
+      text("packs of ", key_.pack, ", ", key_.wide ? 64 : 32, "-bit indices");
+  if (key_.program.style == Style::none) {
     return text("elementwise", row_bits_ > 0 ? " in square tiles, " : ", ", common);
   }
   return text("teams of ", 1 << lane_bits_, ", chunks ", chunks_, ", ", common);

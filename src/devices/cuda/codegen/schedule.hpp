@@ -11,7 +11,7 @@ class Schedule {
  public:
   explicit Schedule(Program given);
 
-  const Form& form() const noexcept { return form_; }
+  const KernelKey& key() const noexcept { return key_; }
 
   /// If this is not 0, the first kernel leaves partial results in scratch, and a second merges
   /// them.
@@ -29,13 +29,13 @@ class Schedule {
  private:
   void arrange_elementwise();
   void arrange_reduction();
-  void fill_form();
+  void make_key();
   std::int64_t partial_bytes(const Step& reduce) const noexcept;
   Launch launch(std::int64_t threads, std::initializer_list<std::int64_t> geometry,
                 std::byte* scratch) const;
 
   Program program_;
-  Form form_;
+  KernelKey key_;
 
   /// Without a fold, a block takes a tile of this many rows and packs, as logarithms.
   int row_bits_ = 0;

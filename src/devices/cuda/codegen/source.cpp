@@ -11,6 +11,7 @@ namespace ndfuse::devices::cuda {
 namespace {
 
 using Kind = Step::Kind;
+using Style = ReducedAxes::Style;
 using ops::Reduction;
 
 std::string type_of(DType dtype) {
@@ -33,9 +34,12 @@ std::string reducer_of(Reduction reduction, DType dtype) {
 
 class Writer {
  public:
-  explicit Writer(const Form& form)
-      : form_(form), last_(form.rank - 1), packed_(form.rank - form.kept_rank <= 1) {
-    for (const Form::Value& value : form.values) {
+  explicit Writer(const KernelKey& key)
+      : key_(key),
+        program_(key.program),
+        last_(program_.rank - 1),
+        packed_(program_.rank - program_.kept_rank <= 1) {
+    for (const ProgramKey::Value& value : program_.values) {
       int stage = 0;
       for (const int arg : value.args) stage = std::max(stage, arg >= 0 ? stages_[arg] : 0);
       stages_.push_back(stage + (value.kind == Kind::reduce ? 1 : 0));
@@ -46,11 +50,11 @@ class Writer {
     line(R"(#include "devices/cuda/kernels/prelude.hpp")");
     line("using namespace ndfuse;");
     line("using namespace ndfuse::kernels;");
-    line("using Index = ", form_.wide ? "std::int64_t;" : "int;");
-    line("constexpr int pack = ", form_.pack, ';');
-    if (form_.style == Form::Style::elementwise) write_elementwise();
+    line("using Index = ", key_.wide ? "std::int64_t;" : "int;");
+    line("constexpr int pack = ", key_.pack, ';');
+    if (program_.style == Style::none) write_elementwise();
     else write_reduction();
-    if (form_.style == Form::Style::streamed) write_finish();
+    if (program_.style == Style::streamed) write_finish();
     return std::move(out_);
   }
 
@@ -69,18 +73,18 @@ class Writer {
     line('}');
   }
 
-  int value_count() const { return static_cast<int>(form_.values.size()); }
-  std::string type(int index) const { return type_of(form_.values[index].dtype); }
+  int value_count() const { return static_cast<int>(program_.values.size()); }
+  std::string type(int index) const { return type_of(program_.values[index].dtype); }
   std::string reducer(int index) const {
-    const Form::Value& value = form_.values[index];
-    return reducer_of(value.reduction, form_.values[value.args[0]].dtype);
+    const ProgramKey::Value& value = program_.values[index];
+    return reducer_of(value.reduction, program_.values[value.args[0]].dtype);
   }
 
   /// The reductions whose results are ready after `stage` sweeps along the fold.
   std::vector<int> reductions(int stage) const {
     std::vector<int> found;
     for (int index = 0; index < value_count(); ++index) {
-      if (form_.values[index].kind == Kind::reduce && stages_[index] == stage)
+      if (program_.values[index].kind == Kind::reduce && stages_[index] == stage)
         found.push_back(index);
     }
     return found;
@@ -89,21 +93,21 @@ class Writer {
   void open_kernel(const char* name, const char* geometry) {
     std::string list = text("Index threads, ", geometry);
     const auto add_indices = [&](const std::string& prefix) {
-      for (int axis = 0; axis < form_.rank; ++axis) list += text(", Index ", prefix, axis);
+      for (int axis = 0; axis < program_.rank; ++axis) list += text(", Index ", prefix, axis);
     };
     add_indices("n");
     for (int index = 0; index < value_count(); ++index) {
-      const Kind kind = form_.values[index].kind;
+      const Kind kind = program_.values[index].kind;
       if (kind == Kind::constant || kind == Kind::position)
         list += text(",\n    ", type(index), " p", index);
       if (kind == Kind::load) list += text(",\n    const ", type(index), "* p", index);
       if (kind == Kind::load || kind == Kind::position) add_indices(text('p', index, '_'));
-      if (kind == Kind::reduce && form_.style == Form::Style::streamed) {
+      if (kind == Kind::reduce && program_.style == Style::streamed) {
         list += text(",\n    ", reducer(index), "* p", index);
       }
     }
-    for (std::size_t o = 0; o < form_.outputs.size(); ++o) {
-      list += text(",\n    ", type(form_.outputs[o].value), "* q", o);
+    for (std::size_t o = 0; o < program_.outputs.size(); ++o) {
+      list += text(",\n    ", type(program_.outputs[o].value), "* q", o);
       add_indices(text('q', o, '_'));
     }
     open(R"(extern "C" __global__ void __launch_bounds__(block_threads) )", name, "(\n    ", list,
@@ -134,16 +138,17 @@ class Writer {
   }
 
   void define(int index) {
-    const Form::Value& value = form_.values[index];
+    const ProgramKey::Value& value = program_.values[index];
     const bool from_pack = packed_ && !value.per_result;
-    const std::string place = offset('p', index, value.per_result ? form_.kept_rank : form_.rank);
+    const std::string place =
+        offset('p', index, value.per_result ? program_.kept_rank : program_.rank);
     std::string args;
     for (const int arg : value.args) args += arg >= 0 ? text(args.empty() ? "v" : ", v", arg) : "";
     std::string formula;
     switch (value.kind) {
       case Kind::constant: formula = text('p', index); break;
       case Kind::load:
-        formula = from_pack ? text("in", index, value.pace == Pace::still ? "" : ".at[e]")
+        formula = from_pack ? text("in", index, value.stride == StrideKind::zero ? "" : ".at[e]")
                             : text('p', index, '[', place, ']');
         break;
       case Kind::position:
@@ -166,22 +171,22 @@ class Writer {
 
   void define_per_result(int stage) {
     for (int index = 0; index < value_count(); ++index) {
-      if (form_.values[index].per_result && stages_[index] == stage) define(index);
+      if (program_.values[index].per_result && stages_[index] == stage) define(index);
     }
   }
 
   /// The values that differ along the fold, and that these reductions or the stores need.
   std::vector<int> needed_by(const std::vector<int>& reduced, bool stores) const {
     std::vector<bool> needed(value_count());
-    for (const int index : reduced) needed[form_.values[index].args[0]] = true;
-    for (const Form::Output& output : form_.outputs) {
+    for (const int index : reduced) needed[program_.values[index].args[0]] = true;
+    for (const ProgramKey::Output& output : program_.outputs) {
       if (stores && !output.per_result) needed[output.value] = true;
     }
     std::vector<int> found;
     for (int index = value_count(); index-- > 0;) {
-      if (!needed[index] || form_.values[index].per_result) continue;
+      if (!needed[index] || program_.values[index].per_result) continue;
       found.insert(found.begin(), index);
-      for (const int arg : form_.values[index].args) {
+      for (const int arg : program_.values[index].args) {
         if (arg >= 0) needed[arg] = true;
       }
     }
@@ -189,19 +194,20 @@ class Writer {
   }
 
   /// The arguments that say where a pack is.
-  std::string pack_place(char letter, std::size_t number, Pace pace) const {
-    if (pace == Pace::adjacent)
+  std::string pack_place(char letter, std::size_t number, StrideKind stride) const {
+    if (stride == StrideKind::unit)
       return text(letter, number, " + (", offset(letter, number, last_), " + i", last_, "), count");
-    return text(letter, number, " + (", offset(letter, number, form_.rank), "), ", letter, number,
-                '_', last_, ", count");
+    return text(letter, number, " + (", offset(letter, number, program_.rank), "), ", letter,
+                number, '_', last_, ", count");
   }
 
   void load_pack(int index) {
-    const Pace pace = form_.values[index].pace;
-    if (pace == Pace::still)
+    const StrideKind stride = program_.values[index].stride;
+    if (stride == StrideKind::zero)
       return line("const auto in", index, " = p", index, '[', offset('p', index, last_), "];");
-    line("const auto in", index, pace == Pace::adjacent ? " = load_adjacent" : " = load_strided",
-         "<pack>(", pack_place('p', index, pace), ");");
+    line("const auto in", index,
+         stride == StrideKind::unit ? " = load_adjacent" : " = load_strided", "<pack>(",
+         pack_place('p', index, stride), ");");
   }
 
   /// The work on `count` elements. Over several reduced axes they need not be evenly spaced, so
@@ -209,16 +215,16 @@ class Writer {
   void write_pack(const std::vector<int>& reduced, bool stores) {
     const std::vector<int> needed = needed_by(reduced, stores);
     std::vector<std::size_t> stored;
-    for (std::size_t o = 0; stores && o < form_.outputs.size(); ++o) {
-      if (!form_.outputs[o].per_result) stored.push_back(o);
+    for (std::size_t o = 0; stores && o < program_.outputs.size(); ++o) {
+      if (!program_.outputs[o].per_result) stored.push_back(o);
     }
     for (const int index : needed) {
-      if (packed_ && form_.values[index].kind == Kind::load) load_pack(index);
+      if (packed_ && program_.values[index].kind == Kind::load) load_pack(index);
     }
     for (const int index : reduced)
-      line("Terms<", type(form_.values[index].args[0]), "> terms", index, " = {};");
+      line("Terms<", type(program_.values[index].args[0]), "> terms", index, " = {};");
     for (const std::size_t o : stored) {
-      if (packed_) line("Pack<", type(form_.outputs[o].value), ", pack> out", o, ';');
+      if (packed_) line("Pack<", type(program_.outputs[o].value), ", pack> out", o, ';');
     }
 
     line("#pragma unroll");
@@ -226,23 +232,24 @@ class Writer {
     if (!packed_) {
       line("if (e >= count) continue;");
       line("Index rest = k + e;");
-      unravel(form_.kept_rank, form_.rank);
+      unravel(program_.kept_rank, program_.rank);
     }
     for (const int index : needed) define(index);
     for (const int index : reduced)
-      line("terms", index, ".at[e] = v", form_.values[index].args[0], ';');
+      line("terms", index, ".at[e] = v", program_.values[index].args[0], ';');
     for (const std::size_t o : stored) {
-      line(packed_ ? text("out", o, ".at[e]") : text('q', o, '[', offset('q', o, form_.rank), ']'),
-           " = v", form_.outputs[o].value, ';');
+      line(packed_ ? text("out", o, ".at[e]")
+                   : text('q', o, '[', offset('q', o, program_.rank), ']'),
+           " = v", program_.outputs[o].value, ';');
     }
     close();
 
     for (const int index : reduced) line('r', index, ".take(terms", index, ", count, k);");
     for (const std::size_t o : stored) {
-      const Pace pace = form_.outputs[o].pace;
+      const StrideKind stride = program_.outputs[o].stride;
       if (!packed_) continue;
-      line(pace == Pace::adjacent ? "store_adjacent(" : "store_strided(", pack_place('q', o, pace),
-           ", out", o, ");");
+      line(stride == StrideKind::unit ? "store_adjacent(" : "store_strided(",
+           pack_place('q', o, stride), ", out", o, ");");
     }
   }
 
@@ -250,15 +257,15 @@ class Writer {
     open_kernel("pass", "Index tiles_down, Index tiles_across, int row_bits, int pack_bits");
     line("Index rest = start + thread_in_block();");
     line("if (rest >= threads) return;");
-    if (form_.rank == 1) {
+    if (program_.rank == 1) {
       line("const Index i0 = rest * pack;");
     } else {
       line("const Index across = split_bits(rest, pack_bits);");
       line("const Index down = split_bits(rest, row_bits);");
       line("const Index i", last_,
            " = ((split(rest, tiles_across) << pack_bits) + across) * pack;");
-      line("const Index i", last_ - 1, " = (", form_.rank == 2 ? "rest" : "split(rest, tiles_down)",
-           " << row_bits) + down;");
+      line("const Index i", last_ - 1, " = (",
+           program_.rank == 2 ? "rest" : "split(rest, tiles_down)", " << row_bits) + down;");
       line("if (i", last_, " >= n", last_, " || i", last_ - 1, " >= n", last_ - 1, ") continue;");
       unravel(0, last_ - 1);
     }
@@ -271,15 +278,15 @@ class Writer {
   void open_teams(const char* name, const char* chunks) {
     open_kernel(name, "Index results, Index length, Index chunks, int lane_bits");
     line("const Team<Index> team(start + thread_in_block(), results, ", chunks, ", lane_bits);");
-    if (form_.kept_rank > 0) line("Index rest = team.result;");
-    unravel(0, form_.kept_rank);
+    if (program_.kept_rank > 0) line("Index rest = team.result;");
+    unravel(0, program_.kept_rank);
   }
 
   void store_results(const char* condition) {
-    for (std::size_t o = 0; o < form_.outputs.size(); ++o) {
-      if (!form_.outputs[o].per_result) continue;
-      line("if (", condition, ") q", o, '[', offset('q', o, form_.kept_rank), "] = v",
-           form_.outputs[o].value, ';');
+    for (std::size_t o = 0; o < program_.outputs.size(); ++o) {
+      if (!program_.outputs[o].per_result) continue;
+      line("if (", condition, ") q", o, '[', offset('q', o, program_.kept_rank), "] = v",
+           program_.outputs[o].value, ';');
     }
   }
 
@@ -289,7 +296,7 @@ class Writer {
     open_teams("pass", "chunks");
     define_per_result(0);
     int sweeps = std::max(std::ranges::max(stages_), 1);
-    for (const Form::Output& output : form_.outputs) {
+    for (const ProgramKey::Output& output : program_.outputs) {
       if (!output.per_result) sweeps = std::max(sweeps, stages_[output.value] + 1);
     }
     for (int stage = 1; stage <= sweeps; ++stage) {
@@ -303,16 +310,16 @@ class Writer {
       for (const int index : reduced) line("merge_team(r", index, ", team.size);");
       define_per_result(stage);
     }
-    if (form_.style == Form::Style::resident) {
+    if (program_.style == Style::rows) {
       // A result may be stored over an operand that the team's other threads read.
-      if (std::ranges::any_of(form_.outputs, &Form::Output::per_result))
+      if (std::ranges::any_of(program_.outputs, &ProgramKey::Output::per_result))
         line("if (team.size > 1) __syncthreads();");
       store_results("team.leads()");
     } else {
       store_results("team.leads() && chunks == 1");
       for (const int index : reductions(1)) {
         line("static_assert(sizeof r", index, " <= reducer_bytes(sizeof(",
-             type(form_.values[index].args[0]), ")));");
+             type(program_.values[index].args[0]), ")));");
         line("if (team.leads() && chunks > 1) p", index, "[team.chunk * results + team.result] = r",
              index, ';');
       }
@@ -334,7 +341,8 @@ class Writer {
     close_kernel();
   }
 
-  const Form& form_;
+  const KernelKey& key_;
+  const ProgramKey& program_;
   int last_;
   bool packed_;
   /// For each value, the sweeps along the fold that come before it.
@@ -345,7 +353,7 @@ class Writer {
 
 }  // namespace
 
-std::string kernel_source(const Form& form) { return Writer(form).write(); }
+std::string kernel_source(const KernelKey& key) { return Writer(key).write(); }
 
 std::string job_source(std::string_view function, DType dtype) {
   return text(R"(#include "devices/cuda/kernels/grid.hpp"

@@ -6,8 +6,8 @@
 
 namespace ndfuse::devices::cuda {
 
-/// The CUDA C++ of a form: a kernel named "pass", and if it is streamed, another named "finish".
-std::string kernel_source(const Form& form);
+/// The CUDA C++ of a program: a kernel named "pass", and if it is streamed, another named "finish".
+std::string kernel_source(const KernelKey& key);
 
 /// A kernel named "pass" that runs a function of kernels/jobs.hpp on each thread.
 std::string job_source(std::string_view function, DType dtype);

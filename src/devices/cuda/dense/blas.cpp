@@ -97,8 +97,8 @@ struct Call {
 
   void queue(const DenseJob& job) {
     if (job.routine == Routine::gemm) return gemm(job);
-    if (job.routine <= Routine::hemm) return symm(job);
-    if (job.routine <= Routine::herk) return syrk(job);
+    if (job.routine == Routine::symm || job.routine == Routine::hemm) return symm(job);
+    if (job.routine == Routine::syrk || job.routine == Routine::herk) return syrk(job);
     triangular(job);
   }
 };

@@ -1,5 +1,5 @@
-#include "devices/cuda/backend.hpp"
 #include "devices/cuda/dense/routines.hpp"
+#include "devices/cuda/jobs/jobs.hpp"
 
 namespace ndfuse::devices::cuda {
 
@@ -9,14 +9,13 @@ static_assert(static_cast<int>(Side::Right) == CUBLAS_SIDE_RIGHT &&
               static_cast<int>(Transpose::ConjTrans) == CUBLAS_OP_C &&
               static_cast<int>(Diag::Unit) == CUBLAS_DIAG_UNIT);
 
-void run_dense(const DenseJob& job, const Execution& execution) {
+void queue_job(Gpu& gpu, const DenseJob& job, const Execution& execution) {
   // The batched forms count matrices, and some their workspace, in 32 bits.
   const std::int64_t elements = job.out.rows * job.out.cols;
   const std::int64_t each =
       job.routine == Routine::eigh ? (3 * elements) + (768 * job.out.rows) + 65536 : elements;
   const std::int64_t most = std::clamp<std::int64_t>((1 << 26) / each, 1, 65535);
   const std::int64_t length = job.routine == Routine::gemm ? job.batch : most;
-  Gpu& gpu = Gpu::get(job.device.index);
   if (execution.choices != nullptr) *execution.choices = job.is_blas() ? "cuBLAS" : "cuSOLVER";
   for (std::int64_t first = 0; first < job.batch; first += length) {
     DenseJob part = job.only(first);
@@ -25,7 +24,6 @@ void run_dense(const DenseJob& job, const Execution& execution) {
         gpu, execution, {job.a.memory, job.b.memory},
         {job.out.memory, job.values.memory, job.left.memory, job.right.memory, job.info.memory});
     (job.is_blas() ? queue_blas : queue_solver)(session, part);
-    if (job.touches_exposed || execution.governor.waits_for_gpu()) session.wait();
   }
 }
 

@@ -169,7 +169,7 @@ class Solver {
  private:
   void allocate() {
     if (elements_ < 0)
-      fail<ShapeError>(job_.name(), ": the workspace for ", m_, " by ", n_,
+      fail<ShapeError>(job_.about().name, ": the workspace for ", m_, " by ", n_,
                        " is past cuSOLVER's 32-bit integers");
     device_ =
         session_.on_device(static_cast<std::int64_t>(device_bytes_) + (elements_ * job_.out.item));
@@ -180,10 +180,10 @@ class Solver {
   void for_each(const Call& call) {
     allocate();
     // Of the others, `info` only repeats what the status says of the arguments.
-    const Address unread = job_.sets_info() ? Address{} : session_.on_device(sizeof(int));
+    const Address unread = job_.about().sets_info ? Address{} : session_.on_device(sizeof(int));
     for (std::int64_t i = 0; i < job_.batch; ++i) {
       const DenseJob one = job_.only(i);
-      call(one, job_.sets_info() ? one.info.first() : unread);
+      call(one, job_.about().sets_info ? one.info.first() : unread);
     }
   }
 

@@ -9,6 +9,19 @@
 namespace ndfuse::devices::cuda {
 namespace {
 
+constexpr Capabilities gpu_capabilities = {
+    .is_asynchronous = true,
+    .has_own_kernels = false,
+    .has_suitesparse = false,
+    .has_half_gemm = true,
+    // cuSOLVER's batched form takes that triangle for scratch.
+    .cholesky_spoils_upper = true,
+    .workspace_spans_matrix = true,
+    .ldl_pivots = int64,
+    // Before CUDA 13.1, cuSPARSE's products read 16 bytes at a time.
+    .sparse_alignment = 16,
+    .lapack_name = "cuSOLVER"};
+
 constinit std::mutex opening;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(opening);
 constinit std::array<std::atomic<Gpu*>, most_gpus> opened = {};
@@ -52,7 +65,8 @@ Gpu& Gpu::get(int index) {
   return *opened[index];
 }
 
-Gpu::Gpu(int index) : MemorySource({DeviceKind::cuda, index}) {
+Gpu::Gpu(int index)
+    : Backend(text("cuda:", index), gpu_capabilities), MemorySource({DeviceKind::cuda, index}) {
   CUdevice handle = 0;
   NDFUSE_CALL(driver, cuDeviceGet, &handle, index);
   const auto attribute = [&](CUdevice_attribute which) {
@@ -62,9 +76,9 @@ Gpu::Gpu(int index) : MemorySource({DeviceKind::cuda, index}) {
   };
   architecture_ = text("sm_", attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                        attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-  std::array<char, 256> name = {};
-  NDFUSE_CALL(driver, cuDeviceGetName, name.data(), name.size() - 1, handle);
-  name_ = name.data();
+  std::array<char, 256> model = {};
+  NDFUSE_CALL(driver, cuDeviceGetName, model.data(), model.size() - 1, handle);
+  model_ = model.data();
 
   NDFUSE_CALL(driver, cuDevicePrimaryCtxRetain, &context_, handle);
   const Current current(context_);

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/memory.hpp"
 #include "devices/cuda/driver/driver.hpp"
+#include "ir/backend.hpp"
 
 namespace ndfuse::devices::cuda {
 
@@ -32,7 +32,7 @@ struct Allocation final : DeviceMemory {
 };
 
 /// One device: its primary context, which it shares with other libraries, its pool and its streams.
-class Gpu final : public MemorySource {
+class Gpu final : public Backend, public MemorySource {
  public:
   /// 0 if there is no driver.
   static int count();
@@ -42,26 +42,33 @@ class Gpu final : public MemorySource {
   static Gpu* if_open(int index) noexcept;
 
   CUcontext context() const noexcept { return context_; }
-  const std::string& name() const noexcept { return name_; }
+  /// Such as "NVIDIA H100".
+  const std::string& model() const noexcept { return model_; }
   /// Such as "sm_90".
   const std::string& architecture() const noexcept { return architecture_; }
 
   std::unique_ptr<DeviceMemory> obtain(std::int64_t bytes) override;
-  std::int64_t pool_bytes();
-  /// Has the pool keep no more than its cap and the root's limits allow.
-  void fit_pool();
-  void trim();
 
-  /// These wait on the host: for a stream, for the work that touched some memory, and for all.
-  void wait(CUstream stream);
-  void wait(DeviceMemory* memory);
-  void wait_for_all();
+  Buffer allocate(ContextState& payer, std::int64_t bytes) override {
+    return {payer, bytes, *this};
+  }
+  void copy(const Region& to, const Region& from) override;
+  void run(const Program& program, const Execution& execution) override;
+  void run(const Job& job, const Execution& execution) override;
+  void wait() override;
+  void wait_for(DeviceMemory* memory) override;
+  void wait_for_all() override;
+  void require_own(const void* address) override;
+  std::int64_t pool_bytes() override;
+  void fit_pool() override;
+  void trim() override;
+  std::unique_ptr<SparseFactors> make_factors(SparseFactors::Kind kind, const Csr& matrix,
+                                              ContextState& payer, const PlainLu* pivoted) override;
 
+  /// Waits on the host until `stream` has finished its work.
+  void wait_for_stream(CUstream stream);
   /// Has a context's later work run on the application's stream, or with none, on its own again.
   void redirect(ContextState& context, std::optional<CUstream> handle);
-
-  /// Throws unless `address` is memory of this device.
-  void require_own(const void* address);
 
   /// The right to queue work on the stream of this thread's context. It holds the GPU's lock, so it
   /// must not wait or free memory.
@@ -101,9 +108,12 @@ class Gpu final : public MemorySource {
   std::int64_t pool_allowance() const noexcept;
   void shrink_pool(std::int64_t keep_bytes);
 
+  /// Frees the pinned buffers that no copy is using.
+  static void trim_staging();
+
   CUcontext context_ = nullptr;
   CUmemoryPool pool_ = nullptr;
-  std::string name_;
+  std::string model_;
   std::string architecture_;
 
   std::mutex mutex_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "devices/cuda/driver/gpu.hpp"
+#include "devices/cuda/jobs/jobs.hpp"
 
 namespace ndfuse::devices::cuda {
 
@@ -23,7 +24,8 @@ std::unique_ptr<DeviceMemory> Gpu::obtain(std::int64_t bytes) {
     return true;
   };
   if (!attempt()) {
-    trim();
+    wait_for_all();
+    shrink_pool(0);
     if (!attempt()) return nullptr;
   }
   ContextState& root = root_context();
@@ -79,6 +81,8 @@ void Gpu::fit_pool() {
 void Gpu::trim() {
   wait_for_all();
   shrink_pool(0);
+  trim_staging();
+  trim_plans();
 }
 
 }  // namespace ndfuse::devices::cuda

@@ -66,13 +66,18 @@ void Gpu::retire(Stream& stream) {
   idle_streams_.push_back(&stream);
 }
 
-void Gpu::wait(CUstream stream) {
+void Gpu::wait() {
+  CUstream stream = Turn(*this).stream();
+  wait_for_stream(stream);
+}
+
+void Gpu::wait_for_stream(CUstream stream) {
   const Current current(context_);
   NDFUSE_CALL(driver, cuStreamSynchronize, stream);
   shrink_pool(pool_allowance());
 }
 
-void Gpu::wait(DeviceMemory* memory) {
+void Gpu::wait_for(DeviceMemory* memory) {
   if (memory == nullptr) return;
   std::vector<CUstream> handles;
   {
@@ -80,7 +85,7 @@ void Gpu::wait(DeviceMemory* memory) {
     for (const Stream* user : static_cast<Allocation*>(memory)->users)
       handles.push_back(user->handle);
   }
-  for (CUstream handle : handles) wait(handle);
+  for (CUstream handle : handles) wait_for_stream(handle);
 }
 
 void Gpu::wait_for_all() {

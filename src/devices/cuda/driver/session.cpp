@@ -1,7 +1,7 @@
 #include "devices/cuda/driver/session.hpp"
 
 #include "core/fork.hpp"
-#include "devices/cuda/backend.hpp"
+#include "devices/cuda/jobs/jobs.hpp"
 
 namespace ndfuse::devices::cuda {
 namespace {
@@ -119,7 +119,7 @@ Address Session::on_host(std::int64_t bytes) {
 Address Session::addresses_of(const Matrices& matrices, std::int64_t count) {
   const Address list = on_device(count * std::int64_t{sizeof(void*)});
   run_step(gpu_, "point_at", uint8, count,
-           {Job::Operand{list, scratch_.back().device_memory()}, {matrices.data, matrices.memory}},
+           {Region{list, scratch_.back().device_memory()}, {matrices.data, matrices.memory}},
            {matrices.batch_stride * matrices.item});
   return list;
 }

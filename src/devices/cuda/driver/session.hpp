@@ -7,8 +7,6 @@
 #include <vector>
 
 #include "devices/cuda/driver/gpu.hpp"
-#include "ir/backend.hpp"
-#include "ir/dense_job.hpp"
 
 namespace ndfuse::devices::cuda {
 
@@ -40,7 +38,7 @@ class Session {
   /// The addresses of the first `count` matrices, in device memory.
   Address addresses_of(const Matrices& matrices, std::int64_t count);
 
-  void wait() { gpu_.wait(stream_); }
+  void wait() { gpu_.wait_for_stream(stream_); }
 
   /// They are kept for the next session.
   struct Handles {

@@ -1,4 +1,4 @@
-#include "devices/cuda/driver/transfer.hpp"
+#include "devices/cuda/driver/gpu.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -79,9 +79,7 @@ std::int64_t size_of(std::int64_t piece, std::int64_t bytes) {
   return std::min(piece_bytes, bytes - (piece * piece_bytes));
 }
 
-}  // namespace
-
-void upload(Gpu& gpu, Place to, const std::byte* from, std::int64_t bytes) {
+void upload(Gpu& gpu, const Region& to, const std::byte* from, std::int64_t bytes) {
   std::unique_ptr<Staging> staging = take_staging(gpu);
   std::int64_t piece = 0;
   for (; piece * piece_bytes < bytes; ++piece) {
@@ -89,7 +87,7 @@ void upload(Gpu& gpu, Place to, const std::byte* from, std::int64_t bytes) {
     std::memcpy(staging->buffer(piece), from + (piece * piece_bytes), size_of(piece, bytes));
     Gpu::Turn turn(gpu);
     turn.will_write(to.memory);
-    NDFUSE_CALL(driver, cuMemcpyHtoDAsync, device_pointer(to.address + (piece * piece_bytes)),
+    NDFUSE_CALL(driver, cuMemcpyHtoDAsync, device_pointer(to.data + (piece * piece_bytes)),
                 staging->buffer(piece), size_of(piece, bytes), turn.stream());
     staging->note_copy(piece, turn);
   }
@@ -97,14 +95,14 @@ void upload(Gpu& gpu, Place to, const std::byte* from, std::int64_t bytes) {
   give_back(std::move(staging));
 }
 
-void download(Gpu& gpu, std::byte* to, Place from, std::int64_t bytes) {
+void download(Gpu& gpu, std::byte* to, const Region& from, std::int64_t bytes) {
   std::unique_ptr<Staging> staging = take_staging(gpu);
   for (std::int64_t piece = 0; (piece - 1) * piece_bytes < bytes; ++piece) {
     if (piece * piece_bytes < bytes) {
       Gpu::Turn turn(gpu);
       turn.will_read(from.memory);
       NDFUSE_CALL(driver, cuMemcpyDtoHAsync, staging->buffer(piece),
-                  device_pointer(from.address + (piece * piece_bytes)), size_of(piece, bytes),
+                  device_pointer(from.data + (piece * piece_bytes)), size_of(piece, bytes),
                   turn.stream());
       staging->note_copy(piece, turn);
     }
@@ -116,16 +114,17 @@ void download(Gpu& gpu, std::byte* to, Place from, std::int64_t bytes) {
   give_back(std::move(staging));
 }
 
-void copy_between(Gpu& target, Place to, Gpu& source, Place from, std::int64_t bytes) {
-  source.wait(from.memory);
+void copy_between(Gpu& target, const Region& to, Gpu& source, const Region& from,
+                  std::int64_t bytes) {
+  source.wait_for(from.memory);
   {
     Gpu::Turn turn(target);
     turn.will_write(to.memory);
-    NDFUSE_CALL(driver, cuMemcpyPeerAsync, device_pointer(to.address), target.context(),
-                device_pointer(from.address), source.context(), bytes, turn.stream());
+    NDFUSE_CALL(driver, cuMemcpyPeerAsync, device_pointer(to.data), target.context(),
+                device_pointer(from.data), source.context(), bytes, turn.stream());
   }
   try {
-    target.wait(to.memory);
+    target.wait_for(to.memory);
   } catch (const std::exception&) {
     // The source does not know of this reader, so it must not be freed under it.
     clean_up([&] { target.wait_for_all(); });
@@ -133,7 +132,15 @@ void copy_between(Gpu& target, Place to, Gpu& source, Place from, std::int64_t b
   }
 }
 
-void trim_staging() {
+}  // namespace
+
+void Gpu::copy(const Region& to, const Region& from) {
+  if (from.device == Device{}) return upload(*this, to, from.data, from.bytes);
+  if (to.device == Device{}) return download(*this, to.data, from, from.bytes);
+  copy_between(*this, to, Gpu::get(from.device.index), from, from.bytes);
+}
+
+void Gpu::trim_staging() {
   std::vector<std::unique_ptr<Staging>> freed_after_the_lock;
   const std::scoped_lock lock(mutex);
   freed_after_the_lock.swap(*idle);

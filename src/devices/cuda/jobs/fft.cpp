@@ -1,4 +1,4 @@
-#include "devices/cuda/jobs/fft.hpp"
+#include "devices/cuda/jobs/jobs.hpp"
 
 #include <cufft.h>
 
@@ -75,10 +75,10 @@ std::shared_ptr<Plan> plan_for(const Key& key) {
   return plan;
 }
 
-cufftType type_of(const Job& job) {
+cufftType type_of(const FftJob& job) {
   const bool single = job.dtype == complex64;
-  if (job.kind == Job::Kind::fft) return single ? CUFFT_C2C : CUFFT_Z2Z;
-  if (job.reversed) return single ? CUFFT_C2R : CUFFT_Z2D;
+  if (!job.real) return single ? CUFFT_C2C : CUFFT_Z2Z;
+  if (job.inverse) return single ? CUFFT_C2R : CUFFT_Z2D;
   return single ? CUFFT_R2C : CUFFT_D2Z;
 }
 
@@ -90,19 +90,19 @@ void trim_plans() {
   newest_first->swap(dropped_after_the_lock);
 }
 
-void run_fft(Gpu& gpu, const Job& job, ContextState& payer) {
+void queue_job(Gpu& gpu, const FftJob& job, const Execution& execution) {
   using Single = cufftComplex;
   using Double = cufftDoubleComplex;
-  const std::shared_ptr<Plan> plan = plan_for({&gpu, type_of(job), job.outer, job.length});
-  const Buffer workspace(payer, static_cast<std::int64_t>(plan->work_bytes), gpu);
+  const std::shared_ptr<Plan> plan = plan_for({&gpu, type_of(job), job.rows, job.length});
+  const Buffer workspace(execution.payer, static_cast<std::int64_t>(plan->work_bytes), gpu);
   const cufftHandle handle = plan->handle;
-  const Job::Operand& in = job.first;
-  const Job::Operand& out = job.out;
-  const int direction = job.reversed ? CUFFT_INVERSE : CUFFT_FORWARD;
+  const Region& in = job.in;
+  const Region& out = job.out;
+  const int direction = job.inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
 
   // The turn also keeps other threads from the plan while it has this stream and workspace.
   Gpu::Turn turn(gpu);
-  if (job.kind == Job::Kind::real_fft && job.reversed) turn.will_write(in.memory);
+  if (job.real && job.inverse) turn.will_write(in.memory);
   turn.will_read(in.memory);
   turn.will_write(out.memory);
   NDFUSE_CALL(cufft, cufftSetStream, handle, turn.stream());

@@ -1,76 +1,89 @@
 // Jobs as sequences of the steps in kernels/jobs.hpp.
+#include "devices/cuda/jobs/jobs.hpp"
 #include "core/tuning.hpp"
-#include "devices/cuda/backend.hpp"
 #include "devices/cuda/codegen/kernel_cache.hpp"
 #include "devices/cuda/codegen/source.hpp"
-#include "devices/cuda/jobs/fft.hpp"
 #include "devices/cuda/kernels/sizes.hpp"
+#include "ndfuse/error.hpp"
 
 namespace ndfuse::devices::cuda {
 namespace {
 
-using Kind = Job::Kind;
-using Operand = Job::Operand;
-
-Operand operand_of(const Buffer& scratch) { return {scratch.data(), scratch.device_memory()}; }
+Region operand_of(const Buffer& scratch) { return {scratch.data(), scratch.device_memory()}; }
 
 class Runner {
  public:
-  Runner(Gpu& gpu, ContextState& payer) noexcept : gpu_(gpu), payer_(payer) {}
+  Runner(Gpu& gpu, const Execution& execution) noexcept
+      : gpu_(gpu), execution_(execution), payer_(execution.payer) {}
 
-  void run(const Job& job) {
-    const std::int64_t reversed = job.reversed ? 1 : 0;
-    switch (job.kind) {
-      case Kind::gather:
-        return step("gather", job.dtype, job.outer * job.inner, {job.out, job.first, job.second},
-                    {1, job.inner, 0});
-      case Kind::search:
-        return step("search", job.dtype, job.outer, {job.out, job.first, job.second},
-                    {job.length, 1, reversed});
-      case Kind::sort:
-      case Kind::argsort: {
-        const Buffer records = sorted(job.first, job.dtype, job.outer, job.length, reversed);
-        return step(job.kind == Kind::sort ? "take_sorted" : "take_position",
-                    job.kind == Kind::sort ? job.dtype : int64, job.outer * job.length,
-                    {job.out, job.first, operand_of(records)}, {job.length, 1, 0});
-      }
-      case Kind::scatter:
-      case Kind::scatter_add: {
-        // Counts often fall in a few bins, each of which would be left to one thread below.
-        if (job.kind == Kind::scatter_add && (job.dtype == int64 || job.dtype == uint64)) {
-          return step("add_atomically", uint64, job.outer * job.inner,
-                      {job.out, job.first, job.second}, {1, job.inner, 0});
-        }
-        const Buffer records = sorted(job.second, int64, 1, job.outer, 0);
-        return step("scatter", job.dtype, job.outer * job.inner,
-                    {job.out, job.first, operand_of(records)},
-                    {job.outer, job.inner, job.kind == Kind::scatter_add ? 1 : 0});
-      }
-      case Kind::compress: {
-        const Buffer scratch(payer_, job.length * itemsize(int64), gpu_);
-        const Operand counts = operand_of(scratch);
-        step("count_true", int64, job.length, {counts, job.second}, {});
-        scan({.kind = Kind::cumulative_sum,
-              .dtype = int64,
-              .length = job.length,
-              .out = counts,
-              .first = counts});
-        return step("compress", job.dtype, job.length, {job.out, job.first, counts}, {});
-      }
-      case Kind::cumulative_sum:
-      case Kind::cumulative_prod: return scan(job);
-      case Kind::fft:
-      case Kind::real_fft: return run_fft(gpu_, job, payer_);
+  void operator()(const GatherJob& job) {
+    step("gather", job.dtype, job.count * job.run, {job.out, job.source, job.offsets},
+         {1, job.run, 0});
+  }
+
+  void operator()(const ScatterJob& job) {
+    // Counts often fall in a few bins, each of which would be left to one thread below.
+    if (job.adds && (job.dtype == int64 || job.dtype == uint64))
+      return step("add_atomically", uint64, job.count * job.run, {job.out, job.values, job.offsets},
+                  {1, job.run, 0});
+    const Buffer records = sorted(job.offsets, int64, 1, job.count, 0);
+    step("scatter", job.dtype, job.count * job.run, {job.out, job.values, operand_of(records)},
+         {job.count, job.run, job.adds});
+  }
+
+  void operator()(const MaskedSelectJob& job) {
+    const Buffer scratch(payer_, job.length * itemsize(int64), gpu_);
+    const Region counts = operand_of(scratch);
+    step("count_true", int64, job.length, {counts, job.mask}, {});
+    (*this)(ScanJob{int64, false, 1, job.length, 1, counts, counts});
+    step("compress", job.dtype, job.length, {job.out, job.values, counts}, {});
+  }
+
+  /// Here `out` may be `in`.
+  void operator()(const ScanJob& job) {
+    const std::int64_t chunks = ceil_div(job.length, kernels::scan_chunk);
+    const std::int64_t threads = job.outer * chunks * job.inner;
+    const std::array<std::int64_t, 3> numbers = {job.length, job.inner, job.multiplies};
+    const Buffer scratch(payer_, chunks > 1 ? threads * itemsize(job.dtype) : 0, gpu_);
+    const Region totals = operand_of(scratch);
+    if (chunks > 1) {
+      step("total_chunk", job.dtype, threads, {totals, job.in}, numbers);
+      (*this)(ScanJob{job.dtype, job.multiplies, job.outer, chunks, job.inner, totals, totals});
     }
+    step("scan_within_chunk", job.dtype, threads, {job.out, job.in, totals}, numbers);
+  }
+
+  void operator()(const SortJob& job) {
+    const Buffer records = sorted(job.in, job.dtype, job.rows, job.length, job.descending);
+    step(job.gives_positions ? "take_position" : "take_sorted",
+         job.gives_positions ? int64 : job.dtype, job.rows * job.length,
+         {job.out, job.in, operand_of(records)}, {job.length, 1, 0});
+  }
+
+  void operator()(const SearchJob& job) {
+    step("search", job.dtype, job.count, {job.out, job.sorted, job.needles},
+         {job.length, 1, job.after_equals});
+  }
+
+  void operator()(const SparseFactorJob& job) { job.fault = job.factors.factor(job.x, job.pivots); }
+  void operator()(const SparseSolveJob& job) {
+    job.factors.solve(job.x, job.out, job.columns, job.adjoint);
+  }
+  void operator()(const UserKernelJob& job) { job.queue(); }
+
+  template <class Typed>
+  void operator()(const Typed& job) {
+    if constexpr (requires { queue_job(gpu_, job, execution_); }) queue_job(gpu_, job, execution_);
+    else fail<DeviceError>(job.summary().ops, " does not run on ", gpu_.name);
   }
 
  private:
   void step(std::string_view function, DType dtype, std::int64_t threads,
-            std::array<Operand, 3> operands, std::array<std::int64_t, 3> numbers) {
+            std::array<Region, 3> operands, std::array<std::int64_t, 3> numbers) {
     run_step(gpu_, function, dtype, threads, operands, numbers);
   }
 
-  Buffer sorted(Operand values, DType dtype, std::int64_t rows, std::int64_t length,
+  Buffer sorted(Region values, DType dtype, std::int64_t rows, std::int64_t length,
                 std::int64_t descending) {
     Buffer records(payer_, rows * length * kernels::record_bytes, gpu_);
     Buffer spare(payer_, records.bytes(), gpu_);
@@ -84,32 +97,18 @@ class Runner {
     return records;
   }
 
-  /// `out` may be `first`.
-  void scan(const Job& job) {
-    const std::int64_t chunks = ceil_div(job.length, kernels::scan_chunk);
-    const std::int64_t threads = job.outer * chunks * job.inner;
-    const std::array<std::int64_t, 3> numbers = {job.length, job.inner,
-                                                 job.kind == Kind::cumulative_prod ? 1 : 0};
-    const Buffer scratch(payer_, chunks > 1 ? threads * itemsize(job.dtype) : 0, gpu_);
-    const Operand totals = operand_of(scratch);
-    if (chunks > 1) {
-      step("total_chunk", job.dtype, threads, {totals, job.first}, numbers);
-      scan({job.kind, job.dtype, job.outer, chunks, job.inner, false, totals, totals});
-    }
-    step("scan_within_chunk", job.dtype, threads, {job.out, job.first, totals}, numbers);
-  }
-
   Gpu& gpu_;
+  const Execution& execution_;
   ContextState& payer_;
 };
 
 }  // namespace
 
 void run_step(Gpu& gpu, std::string_view function, DType dtype, std::int64_t threads,
-              std::array<Operand, 3> operands, std::array<std::int64_t, 3> numbers) {
+              std::array<Region, 3> operands, std::array<std::int64_t, 3> numbers) {
   std::string_view origin;
   const std::shared_ptr<const Kernels> kernels =
-      kernels_for(gpu, job_source(function, dtype), origin);
+      kernels_for(gpu, {.job_source = job_source(function, dtype)}, origin);
   std::array<void*, 7> arguments = {&threads};
   Gpu::Turn turn(gpu);
   for (std::size_t i = 0; i < 3; ++i) {
@@ -124,12 +123,8 @@ void run_step(Gpu& gpu, std::string_view function, DType dtype, std::int64_t thr
          arguments);
 }
 
-void run_job(const Job& job, const Execution& execution) {
-  Gpu& gpu = Gpu::get(job.device.index);
-  Runner(gpu, execution.payer).run(job);
-  if (!job.touches_exposed && !execution.governor.waits_for_gpu()) return;
-  CUstream stream = Gpu::Turn(gpu).stream();
-  gpu.wait(stream);
+void Gpu::run(const Job& job, const Execution& execution) {
+  std::visit(Runner(*this, execution), job);
 }
 
 }  // namespace ndfuse::devices::cuda

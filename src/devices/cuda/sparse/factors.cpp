@@ -1,19 +1,18 @@
+// cusolverSp and cusolverRf, which NVIDIA has deprecated. Nothing else knows of them. The first
+// gives Cholesky, and QR with no fewer rows than columns, in the order of the matrix. The second
+// gives real LU, with the pivots that the host chose.
+//
 // Each call here has finished when it returns: cusolverRf has no stream, and cusolverSp keeps state
 // on the device that the next caller, on any stream, goes on with.
-#include "devices/cuda/sparse/factors.hpp"
-
 #define DISABLE_CUSOLVER_DEPRECATED
 #include <cusolverRf.h>
 #include <cusolverSp.h>
 #include <cusolverSp_LOWLEVEL_PREVIEW.h>
 
 #include "devices/cuda/driver/session.hpp"
-#include "devices/cuda/driver/transfer.hpp"
 
 namespace ndfuse::devices::cuda {
 namespace {
-
-using Operand = Job::Operand;
 
 /// Makes the device current, and waits for the work on some memory. `finish` waits for the
 /// library's, which is on the default stream.
@@ -21,7 +20,7 @@ class Exclusive {
  public:
   Exclusive(Gpu& gpu, std::initializer_list<DeviceMemory*> used)
       : gpu_(gpu), current_(gpu.context()) {
-    for (DeviceMemory* memory : used) gpu.wait(memory);
+    for (DeviceMemory* memory : used) gpu.wait_for(memory);
   }
   Exclusive(const Exclusive&) = delete;
   Exclusive& operator=(const Exclusive&) = delete;
@@ -31,7 +30,7 @@ class Exclusive {
 
   void finish() {
     is_finished_ = true;
-    gpu_.wait(CU_STREAM_LEGACY);
+    gpu_.wait_for_stream(CU_STREAM_LEGACY);
   }
 
  private:
@@ -40,7 +39,7 @@ class Exclusive {
   bool is_finished_ = false;
 };
 
-Address column_of(const Operand& matrix, std::int64_t column, std::int64_t rows, DType dtype) {
+Address column_of(const Region& matrix, std::int64_t column, std::int64_t rows, DType dtype) {
   return {matrix.data + (column * rows * itemsize(dtype))};
 }
 
@@ -82,7 +81,7 @@ class Staged final : public SparseFactors {
 
   Kind kind() const override { return Kind::cusolver_sp; }
 
-  std::optional<std::int64_t> factor(const Operand& given, Pivots /*pivots*/) override {
+  std::optional<std::int64_t> factor(const Region& given, Pivots /*pivots*/) override {
     const Address values = {given.data};
     if (scratch_.bytes() == 0) allocate(given);
     Exclusive use(gpu_, {given.memory, scratch_.device_memory()});
@@ -108,7 +107,7 @@ class Staged final : public SparseFactors {
     return fault < 0 ? std::nullopt : std::optional<std::int64_t>(fault);
   }
 
-  void solve(const Operand& b, const Operand& x, std::int64_t columns, bool /*adjoint*/) override {
+  void solve(const Region& b, const Region& x, std::int64_t columns, bool /*adjoint*/) override {
     Exclusive use(gpu_, {b.memory, x.memory});
     for (std::int64_t j = 0; j < columns; ++j) {
       const Address from = column_of(b, j, a_.rows, a_.dtype);
@@ -128,7 +127,7 @@ class Staged final : public SparseFactors {
   const int* starts() const { return a_.starts.as<int>(); }
   const int* indices() const { return a_.indices.as<int>(); }
 
-  void allocate(const Operand& given) {
+  void allocate(const Region& given) {
     const Address values = {given.data};
     std::size_t own_bytes = 0;
     std::size_t bytes = 0;
@@ -172,10 +171,11 @@ class Refactoring final : public SparseFactors {
     });
   }
 
-  void set_up(const Csr& a, const PlainLu& lu) {
+  void set_up(const PlainLu& lu) {
+    const Csr& a = lu.matrix;
     const std::int64_t half = orders_.bytes() / 2;
-    upload(gpu_, {orders_.data(), orders_.device_memory()}, lu.row_order.data, half);
-    upload(gpu_, {orders_.data() + half, orders_.device_memory()}, lu.col_order.data, half);
+    gpu_.copy({orders_.data(), orders_.device_memory()}, lu.row_order);
+    gpu_.copy({orders_.data() + half, orders_.device_memory()}, lu.col_order);
     Exclusive use(gpu_, {a_.starts.memory, a_.indices.memory, scratch_.device_memory()});
     NDFUSE_CALL(cusolver, cusolverRfCreate, &handle_);
     NDFUSE_CALL(cusolver, cusolverRfSetMatrixFormat, handle_, CUSOLVERRF_MATRIX_FORMAT_CSR,
@@ -196,7 +196,7 @@ class Refactoring final : public SparseFactors {
   Kind kind() const override { return Kind::cusolver_rf; }
 
   /// It cannot say which pivot is zero.
-  std::optional<std::int64_t> factor(const Operand& values, Pivots /*pivots*/) override {
+  std::optional<std::int64_t> factor(const Region& values, Pivots /*pivots*/) override {
     Exclusive use(gpu_, {values.memory});
     NDFUSE_CALL(cusolver, cusolverRfResetValues, a_.rows, a_.count, a_.starts.as<int>(),
                 a_.indices.as<int>(), values.as<double>(), row_order(), row_order() + a_.rows,
@@ -208,8 +208,8 @@ class Refactoring final : public SparseFactors {
     return {};
   }
 
-  void solve(const Operand& b, const Operand& x, std::int64_t columns, bool /*adjoint*/) override {
-    copy_between(gpu_, {x.data, x.memory}, gpu_, {b.data, b.memory}, b.bytes);
+  void solve(const Region& b, const Region& x, std::int64_t columns, bool /*adjoint*/) override {
+    gpu_.copy(x, b);
     Exclusive use(gpu_, {x.memory});
     for (std::int64_t j = 0; j < columns; ++j) {
       NDFUSE_CALL(cusolver, cusolverRfSolve, handle_, row_order(), row_order() + a_.rows, 1,
@@ -230,19 +230,17 @@ class Refactoring final : public SparseFactors {
 
 }  // namespace
 
-std::unique_ptr<SparseFactors> make_staged_factors(Device device, bool is_cholesky,
-                                                   const Csr& matrix, ContextState& payer) {
-  auto factors = std::make_unique<Staged>(Gpu::get(device.index), is_cholesky, matrix, payer);
+std::unique_ptr<SparseFactors> Gpu::make_factors(SparseFactors::Kind kind, const Csr& matrix,
+                                                 ContextState& payer, const PlainLu* pivoted) {
+  if (pivoted != nullptr) {
+    auto refactoring = std::make_unique<Refactoring>(*this, matrix, payer);
+    refactoring->set_up(*pivoted);
+    return refactoring;
+  }
+  auto factors =
+      std::make_unique<Staged>(*this, kind == SparseFactors::Kind::cholmod, matrix, payer);
   factors->analyse();
   return factors;
-}
-
-std::unique_ptr<SparseFactors> make_refactoring(Device device, const Csr& matrix,
-                                                const Csr& on_host, const PlainLu& factors,
-                                                ContextState& payer) {
-  auto refactoring = std::make_unique<Refactoring>(Gpu::get(device.index), matrix, payer);
-  refactoring->set_up(on_host, factors);
-  return refactoring;
 }
 
 }  // namespace ndfuse::devices::cuda

@@ -1,6 +1,6 @@
 // Products and triangular solves as calls of cuSPARSE's generic interface.
-#include "devices/cuda/backend.hpp"
 #include "devices/cuda/driver/session.hpp"
+#include "devices/cuda/jobs/jobs.hpp"
 #include "elementwise/kernel.hpp"
 
 namespace ndfuse::devices::cuda {
@@ -34,21 +34,21 @@ class Call {
     });
   }
 
-  /// For `count` columns of the dense operands, from `first`.
-  void queue(std::int64_t first, std::int64_t count) {
+  /// For `count` columns of the dense operands, from `first`. It multiplies, unless it is given
+  /// a `triangle` to solve with.
+  void queue(std::int64_t first, std::int64_t count, const SparseSubstitutionJob* triangle) {
     const Csr& a = job_.a;
     const cusparseIndexType_t index =
         a.index_dtype == int32 ? CUSPARSE_INDEX_32I : CUSPARSE_INDEX_64I;
     NDFUSE_CALL(cusparse, cusparseCreateCsr, &a_, a.rows, a.cols, a.count, a.starts.data,
                 a.indices.data, a.values.data, index, index, CUSPARSE_INDEX_BASE_ZERO, type_);
-    const bool multiplies = job_.kind == SparseJob::Kind::product;
-    if (multiplies && job_.columns == 1) return multiply_vector();
+    if (triangle == nullptr && job_.columns == 1) return multiply_vector();
     const std::int64_t offset = first * itemsize(a.dtype);
     NDFUSE_CALL(cusparse, cusparseCreateDnMat, &matrices_[0], a.cols, count, job_.columns,
                 job_.x.data + offset, type_, CUSPARSE_ORDER_ROW);
     NDFUSE_CALL(cusparse, cusparseCreateDnMat, &matrices_[1], a.rows, count, job_.columns,
                 job_.out.data + offset, type_, CUSPARSE_ORDER_ROW);
-    multiplies ? multiply_matrix() : substitute();
+    triangle == nullptr ? multiply_matrix() : substitute(*triangle);
   }
 
  private:
@@ -71,12 +71,12 @@ class Call {
                 matrices_[1], type_, algorithm, scratch());
   }
 
-  void substitute() {
+  void substitute(const SparseSubstitutionJob& triangle) {
     constexpr cusparseSpSMAlg_t algorithm = CUSPARSE_SPSM_ALG_DEFAULT;
     cusparseFillMode_t fill =
-        job_.uplo == Uplo::Lower ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER;
+        triangle.uplo == Uplo::Lower ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER;
     cusparseDiagType_t diag =
-        job_.diag == Diag::Unit ? CUSPARSE_DIAG_TYPE_UNIT : CUSPARSE_DIAG_TYPE_NON_UNIT;
+        triangle.diag == Diag::Unit ? CUSPARSE_DIAG_TYPE_UNIT : CUSPARSE_DIAG_TYPE_NON_UNIT;
     NDFUSE_CALL(cusparse, cusparseSpMatSetAttribute, a_, CUSPARSE_SPMAT_FILL_MODE, &fill,
                 sizeof fill);
     NDFUSE_CALL(cusparse, cusparseSpMatSetAttribute, a_, CUSPARSE_SPMAT_DIAG_TYPE, &diag,
@@ -105,18 +105,25 @@ class Call {
   cusparseSpSMDescr_t analysis_ = nullptr;
 };
 
-}  // namespace
-
-void run_sparse(const SparseJob& job, const Execution& execution) {
-  if (job.factors != nullptr) return job.run_on_factors();
-  Session session(Gpu::get(job.device.index), execution,
+void queue_columns(Gpu& gpu, const SparseJob& job, const Execution& execution,
+                   const SparseSubstitutionJob* triangle) {
+  Session session(gpu, execution,
                   {job.a.starts.memory, job.a.indices.memory, job.a.values.memory, job.x.memory},
                   {job.out.memory});
   // Before CUDA 13.1, a product with more columns is wrong. Each part starts on 16 bytes.
   constexpr std::int64_t most = 65532;
   for (std::int64_t first = 0; first < job.columns; first += most)
-    Call(session, job).queue(first, std::min(most, job.columns - first));
-  if (job.touches_exposed || execution.governor.waits_for_gpu()) session.wait();
+    Call(session, job).queue(first, std::min(most, job.columns - first), triangle);
+}
+
+}  // namespace
+
+void queue_job(Gpu& gpu, const SparseProductJob& job, const Execution& execution) {
+  queue_columns(gpu, job, execution, nullptr);
+}
+
+void queue_job(Gpu& gpu, const SparseSubstitutionJob& job, const Execution& execution) {
+  queue_columns(gpu, job, execution, &job);
 }
 
 }  // namespace ndfuse::devices::cuda

@@ -1,0 +1,71 @@
+// Runs one program on the CPU: arranges its loop, compiles it into a `TileLoop`, leases the
+// threads, and goes on to the tiled or the streamed kind of pass.
+#include "devices/cpu/tiles/pass.hpp"
+
+#include "core/tuning.hpp"
+
+namespace ndfuse::devices::cpu {
+namespace {
+
+std::int64_t tile_elements(const TileLoop& loop) {
+  constexpr std::int64_t scratch_budget = std::int64_t{16} << 10U;
+  constexpr std::int64_t smallest = 512;
+  const std::int64_t fitting = scratch_budget / std::max<std::int64_t>(loop.bytes_per_element(), 1);
+  // A long reduction goes over its tile again, and over its running results.
+  const bool reads_once =
+      loop.style == ReducedAxes::Style::none || loop.style == ReducedAxes::Style::columns;
+  return std::min(std::max(fitting, smallest), tuning.tile_elements) * (reads_once ? 2 : 1);
+}
+
+/// Puts the kept axes in the order of the largest compressed operand, since going across its blocks
+/// would decode each of them many times.
+void follow_compressed_operand(Program& program) {
+  const auto decoded_size = [&](const Binding& input) {
+    return input.blocks != nullptr ? distinct_size(program.extents, input.strides) : 0;
+  };
+  const Binding& largest = *std::ranges::max_element(program.inputs, {}, decoded_size);
+  if (largest.blocks == nullptr) return;
+  Dims order = axis_range(0, program.extents.size());
+  std::stable_sort(order.begin(), order.begin() + program.kept_rank(),
+                   [&](std::int64_t a, std::int64_t b) {
+                     return std::abs(largest.strides[a]) > std::abs(largest.strides[b]);
+                   });
+  program.extents = select(program.extents, order);
+  for (Strides* strides : program.all_strides()) *strides = select(*strides, order);
+}
+
+std::string describe(const Pass& pass) {
+  using Kind = TileLoop::Call::Kind;
+  constexpr std::array styles = {"elementwise", "rows in cache", "columns in cache", "streamed"};
+  const auto calls = [&](Kind kind) {
+    return std::ranges::count(pass.loop.calls, kind, &TileLoop::Call::kind);
+  };
+  return text(styles.at(static_cast<std::size_t>(pass.program.reduced.style)),
+              pass.grid.crosswise ? " in square tiles" : "", ", threads ", pass.team.threads,
+              ", tile ", pass.tile_elements, ", register chains ", calls(Kind::machine),
+              ", kernel calls ", calls(Kind::kernel) + calls(Kind::reduce),
+              std::ranges::any_of(pass.loop.calls, &TileLoop::Call::streams)
+                  ? ", stores bypass the cache"
+                  : "");
+}
+
+}  // namespace
+
+void run_pass(Program program, const Kernels& kernels, const Execution& execution) {
+  const bool is_streamed = program.reduced.style == ReducedAxes::Style::streamed;
+  if (!is_streamed) {
+    follow_compressed_operand(program);
+    program.collapse_kept_axes();
+  }
+  const Grid grid(program);
+  const TileLoop loop(program, grid, kernels);
+  const std::int64_t elements = product(program.extents);
+  const std::int64_t results =
+      program.reduced.extents.empty() ? 1 : elements / product(program.reduced.extents);
+  const Team team(execution, Workload{elements, program.cost(), results});
+  const Pass pass = {program, grid, loop, team, tile_elements(loop)};
+  if (execution.choices != nullptr) *execution.choices = describe(pass);
+  is_streamed ? run_streamed(pass) : run_tiled(pass);
+}
+
+}  // namespace ndfuse::devices::cpu

@@ -1,0 +1,108 @@
+// The jobs on plain arrays: indexing, scans, sorts and transforms.
+//
+// Every operand is stored, has no gaps and is in C order, unless its comment says otherwise. `out`
+// is not empty, and overlaps no other operand. No result depends on the number of threads.
+#pragma once
+
+#include "ir/compressed_blocks.hpp"
+#include "ir/summary.hpp"
+
+namespace ndfuse::ir {
+
+/// `out[i * run + j] = source[offsets[i] + j]`, for `i` below `count` and `j` below `run`.
+struct GatherJob {
+  DType dtype;
+  std::int64_t count, run;
+  /// `offsets` are int64, count elements, and are in range. `source` may have any strides.
+  Region out, source, offsets;
+  /// Set if `source` is compressed. `order` then lists each `i`, by ascending offset.
+  const CompressedBlocks* blocks = nullptr;
+  Region order = {};
+
+  Summary summary() const {
+    return {"gather", dtype, loop_of({count, run}), out.bytes + offsets.bytes, out.bytes};
+  }
+};
+
+/// `out[offsets[i] + j] = values[i * run + j]`, or with `adds`, `+=` in the order of `i`. Of equal
+/// offsets the last wins, and unequal ones are at least `run` apart.
+struct ScatterJob {
+  DType dtype;
+  bool adds;
+  std::int64_t count, run;
+  /// `out` may have any strides.
+  Region out, values, offsets;
+
+  Summary summary() const {
+    return {adds ? "scatter_add" : "scatter", dtype, loop_of({count, run}),
+            values.bytes + offsets.bytes, values.bytes};
+  }
+};
+
+/// The elements of `values` where the `length` bools of `mask` are true. With no `values`, it gives
+/// their int64 positions.
+struct MaskedSelectJob {
+  DType dtype;
+  std::int64_t length;
+  Region out, values, mask;
+
+  Summary summary() const {
+    return {"compress", dtype, loop_of({length}), values.bytes + mask.bytes, out.bytes};
+  }
+};
+
+/// Running sums or products along the middle axis of the shape (outer, length, inner). It takes no
+/// bools and no half floats.
+struct ScanJob {
+  DType dtype;
+  bool multiplies;
+  std::int64_t outer, length, inner;
+  Region out, in;
+
+  Summary summary() const {
+    return {multiplies ? "cumulative_prod" : "cumulative_sum", dtype,
+            loop_of({outer, length, inner}), in.bytes, out.bytes};
+  }
+};
+
+/// Sorts each row of real numbers, stably and with NaN last. With `gives_positions`, `out` gets the
+/// int64 order instead. Without it, the dtype is no single byte and no half float.
+struct SortJob {
+  DType dtype;
+  bool gives_positions, descending;
+  std::int64_t rows, length;
+  Region out, in;
+
+  Summary summary() const {
+    return {gives_positions ? "argsort" : "sort", dtype, loop_of({rows, length}), in.bytes,
+            out.bytes};
+  }
+};
+
+/// The int64 place of each of `count` real `needles` among the `length` elements of `sorted`:
+/// before its equals, or with `after_equals`, after them.
+struct SearchJob {
+  DType dtype;
+  bool after_equals;
+  std::int64_t count, length;
+  Region out, sorted, needles;
+
+  Summary summary() const {
+    return {"search", dtype, loop_of({count, length}), sorted.bytes + needles.bytes, out.bytes};
+  }
+};
+
+/// An unscaled Fourier transform of each row. `dtype` is complex. With `real`, it goes from real
+/// rows to `length / 2 + 1` terms, or with `inverse` too, back again, which destroys `in`.
+struct FftJob {
+  DType dtype;
+  bool real, inverse;
+  std::int64_t rows, length;
+  Region out, in;
+
+  Summary summary() const {
+    return {real ? "real_fft" : "fft", dtype, loop_of({rows, length}), in.bytes, out.bytes};
+  }
+};
+
+}  // namespace ndfuse::ir

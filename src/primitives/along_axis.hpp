@@ -1,0 +1,77 @@
+// The primitives whose results depend on a whole row of the operand: scans, sorts, searches and
+// transforms. Each is a job, and ir/array_jobs.hpp says which dtypes it takes.
+#pragma once
+
+#include "primitives/memory.hpp"
+
+namespace ndfuse {
+
+/// The running sums of `x` along `axis`, or with `multiplies`, the running products.
+struct Scan {
+  bool multiplies;
+  std::size_t axis;
+
+  Array result(const Array& x) const { return empty_on(x, x.shape(), x.dtype()); }
+  ir::ScanJob job(JobOperands& bind, Region out, const Array& x) const {
+    const std::int64_t outer = product(select(x.shape(), axis_range(0, axis)));
+    const std::int64_t length = x.shape()[axis];
+    return {x.dtype(), multiplies,        outer, length, x.size() / outer / length,
+            out,       bind.read_dense(x)};
+  }
+};
+
+/// Sorts and searches compare bools as their bytes.
+inline DType compared_as(const Array& x) { return x.dtype() == bool_ ? uint8 : x.dtype(); }
+
+/// `x` sorted along its last axis, or with `gives_positions`, the order that would sort it.
+struct Sort {
+  bool gives_positions, descending;
+
+  Array result(const Array& x) const {
+    return empty_on(x, x.shape(), gives_positions ? int64 : x.dtype());
+  }
+  ir::SortJob job(JobOperands& bind, Region out, const Array& x) const {
+    return {compared_as(x),         gives_positions, descending,
+            x.size() / x.shape(-1), x.shape(-1),     out,
+            bind.read_dense(x)};
+  }
+};
+
+/// Where each of `needles` belongs in the vector `sorted`, which has the same dtype.
+struct Search {
+  bool after_equals;
+
+  Array result(const Array& sorted, const Array& needles) const {
+    return empty_on(sorted, needles.shape(), int64);
+  }
+  ir::SearchJob job(JobOperands& bind, Region out, const Array& sorted,
+                    const Array& needles) const {
+    return {compared_as(sorted),     after_equals, needles.size(),
+            sorted.size(),           out,          bind.read_dense(sorted),
+            bind.read_dense(needles)};
+  }
+};
+
+/// The unscaled transform of `length` points along the last axis. An inverse real one destroys `x`.
+struct Fft {
+  bool real, inverse;
+  std::int64_t length;
+
+  Array result(const Array& x) const {
+    Shape shape = x.shape();
+    shape.back() = real && !inverse ? (length / 2) + 1 : length;
+    return empty_on(x, shape,
+                    real && inverse ? real_part(x.dtype()) : result_type(x.dtype(), complex64));
+  }
+  ir::FftJob job(JobOperands& bind, Region out, const Array& x) const {
+    return {result_type(x.dtype(), complex64),
+            real,
+            inverse,
+            x.size() / x.shape(-1),
+            length,
+            out,
+            bind.read_dense(x)};
+  }
+};
+
+}  // namespace ndfuse

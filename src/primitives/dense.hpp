@@ -1,0 +1,70 @@
+// The primitive behind all dense algebra: one routine of BLAS, of LAPACK or of ndfuse's own, run on
+// a *stack*, which is an array whose last two axes are matrices and whose others are a batch.
+#pragma once
+
+#include "ndfuse/elementwise.hpp"
+#include "primitives/elementwise.hpp"
+
+namespace ndfuse::linalg {
+
+using ir::DenseJob;
+using ir::Diag;
+using ir::Side;
+using ir::Transpose;
+using ir::Uplo;
+using Routine = DenseJob::Routine;
+
+/// The axes before the last two.
+Shape batch_of(const Array& x);
+Shape joined(Shape batch, const Shape& last);
+
+/// An array of unspecified values, whose matrices are column-major.
+Array empty_columns(const Array& beside, const Shape& batch, std::int64_t rows, std::int64_t cols,
+                    DType dtype);
+/// A copy of `x` like that, broadcast to `batch` if one is given.
+Array column_copy(Array x, DType dtype, const std::optional<Shape>& batch = {});
+
+/// A stack of matrices, or of their conjugates.
+struct Stack {
+  Stack() = default;
+  Stack(const Array& values, bool conjugates = false)
+      : array(plain(values)), conjugated(conjugates && is_complex(array.dtype())) {}
+
+  /// Its first matrix, with no address.
+  ir::Matrices first() const;
+  Stack transposed() const { return {array.mT(), conjugated}; }
+  Stack with(Transpose trans) const;
+  Array values() const { return conjugated ? conj(array) : array; }
+  /// Itself, or a copy if it is not as the name says.
+  Stack for_blas() const;
+  Stack column_major() const;
+
+  Array array;
+  bool conjugated = false;
+};
+
+/// The operands of a `DenseJob`. The batch axes of `a` and `b` broadcast to those of the rest.
+struct Stacks {
+  Stack a = {};
+  Stack b = {};
+  Array out;
+  Array values = {};
+  Array left = {};
+  Array right = {};
+};
+
+/// The first matrix whose `info` is not 0.
+struct Fault {
+  /// In the C order of the batch of `out`.
+  std::int64_t index;
+  int info;
+};
+
+/// Runs the routine that `options` names, unless `out` is empty.
+struct Dense {
+  const DenseJob& options;
+
+  std::optional<Fault> run(const Stacks& stacks) const;
+};
+
+}  // namespace ndfuse::linalg

@@ -1,0 +1,43 @@
+// Binds the operands of gathers and scatters, which are the two jobs that take any strides.
+#include "primitives/indexing.hpp"
+
+#include "ndfuse/manipulation.hpp"
+#include "ndfuse/sorting.hpp"
+
+namespace ndfuse {
+
+// A compressed source is not decoded first, since a few elements may be wanted of a huge array.
+ir::GatherJob Gather::job(JobOperands& bind, Region out, const Array& source,
+                          const Array& offsets) const {
+  ir::GatherJob job = {source.dtype(),
+                       offsets.size(),
+                       run,
+                       out,
+                       bind.read(source),
+                       bind.read_dense(offsets),
+                       storage_of(source).blocks.get()};
+  if (job.blocks != nullptr) job.order = bind.read_dense(argsort(reshape(offsets, {-1})));
+  return job;
+}
+
+Array gather(const Array& source, const Array& offsets, const Shape& shape, std::int64_t run) {
+  Array out = as_dtype(invoke(Gather{shape, run}, source, offsets), source.dtype());
+  evaluated_data(out);
+  return out;
+}
+
+void Scatter::run(const Array& destination, const Array& values, const Array& offsets) const {
+  if (offsets.size() == 0 || length == 0 || destination.size() == 0) return;
+  JobOperands bind(destination.device());
+  const auto apart = [&](const Array& x) {
+    const bool may_overlap = &storage_of(x) == &storage_of(destination) ||
+                             (storage_of(x).is_exposed() && storage_of(destination).is_exposed());
+    return bind.read_dense(may_overlap ? cast_copy(x, x.dtype(), Order::c) : x);
+  };
+  ir::ScatterJob job = {destination.dtype(), adds,          offsets.size(), length, {},
+                        apart(values),       apart(offsets)};
+  job.out = bind.update(destination);
+  bind.launch(job);
+}
+
+}  // namespace ndfuse

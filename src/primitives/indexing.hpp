@@ -1,0 +1,47 @@
+// The primitives that pick elements by offsets or by a mask. Each is a job. An *offset* is an int64
+// count of elements from an array's first, and is in range. A *run* is the adjacent elements that
+// one offset picks.
+#pragma once
+
+#include "primitives/elementwise.hpp"
+
+namespace ndfuse {
+
+/// The runs of `source` at `offsets`, one after another, as an array of `shape`. It has the dtype
+/// in which the source is stored: see `gather`.
+struct Gather {
+  const Shape& shape;
+  std::int64_t run;
+
+  Array result(const Array& source, const Array& /*offsets*/) const {
+    return empty_on(source, shape, storage_of(source).stored_dtype());
+  }
+  ir::GatherJob job(JobOperands& bind, Region out, const Array& source, const Array& offsets) const;
+};
+
+/// Writes the runs of `values` to `destination` at `offsets`, or with `adds`, adds them there.
+struct Scatter {
+  bool adds;
+  std::int64_t length;
+
+  void run(const Array& destination, const Array& values, const Array& offsets) const;
+};
+
+/// The `count` elements of `values` at which `mask` is true, or with no `values`, their positions.
+struct MaskedSelect {
+  std::int64_t count;
+
+  Array result(const Array& mask, const Array* values) const {
+    return empty_on(mask, {count}, values != nullptr ? values->dtype() : int64);
+  }
+  ir::MaskedSelectJob job(JobOperands& bind, Region out, const Array& mask,
+                          const Array* values) const {
+    return {values != nullptr ? values->dtype() : int64, mask.size(), out,
+            values != nullptr ? bind.read_dense(*values) : Region(), bind.read_dense(mask)};
+  }
+};
+
+/// `Gather`, as a stored array with the dtype of `source`.
+Array gather(const Array& source, const Array& offsets, const Shape& shape, std::int64_t run);
+
+}  // namespace ndfuse
