@@ -1,4 +1,5 @@
-// Transforms through FFTW, with its threads replaced by the library's.
+// The module that runs the CPU's Fourier transforms through FFTW, on ndfuse's threads in place of
+// FFTW's own. devices/cpu/jobs/fft_module.hpp is its interface.
 #include <fftw3.h>
 
 #include <cstdint>
@@ -12,9 +13,11 @@ using ndfuse::fft_module::Problem;
 using ndfuse::fft_module::RunWorkers;
 
 constinit RunWorkers* run_workers = nullptr;
-/// The planner runs transforms to fill its tables, while its caller holds a lock.
+/// FFTW's planner runs transforms to fill its tables. Those stay on the calling thread, because
+/// that thread holds a lock.
 constinit thread_local bool is_planning = false;
 
+/// FFTW calls this in place of starting its own threads.
 void run_in_parallel(void* (*work)(char*), char* jobs, std::size_t job_size, int count,
                      void* /*unused*/) {
   const auto run = [&](int job) { work(jobs + (job * job_size)); };
@@ -50,7 +53,7 @@ struct Fftw;
 NDFUSE_FFTW(double, fftw)
 NDFUSE_FFTW(float, fftwf)
 
-/// Estimating touches no data, and picks the same plan on every run.
+/// Makes a plan with FFTW_ESTIMATE, which touches no data, and picks the same plan on every run.
 template <class Real, class F = Fftw<Real>>
 void* estimate(const Problem& problem, void* in, void* out) {
   using Complex = F::Complex;
@@ -76,7 +79,7 @@ void* plan_in(const Problem& problem, void* in, void* out) {
   static constinit bool is_ready = false;
   if (!std::exchange(is_ready, true)) {
     F::init_threads();
-    // The program may use the same FFTW.
+    // The application may be using this same copy of FFTW.
     F::make_thread_safe();
     F::set_callback(run_in_parallel, nullptr);
   }

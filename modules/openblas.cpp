@@ -1,5 +1,5 @@
-// This module links OpenBLAS, whose functions the library then finds through it. Loading OpenBLAS
-// starts its threads, which a program with no linear algebra should not pay for. It also keeps
+// The module through which ndfuse finds OpenBLAS's functions. It is opened on first use, as loading
+// OpenBLAS starts threads that a program with no linear algebra should not pay for. It also keeps
 // OpenBLAS from shutting down, at a fork or at exit, in the middle of another thread's call.
 #include <cblas.h>
 #include <dlfcn.h>

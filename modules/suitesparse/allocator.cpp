@@ -1,5 +1,6 @@
-// SuiteSparse has one allocator for the process. Outside a `Charged`, this passes each call on to
-// the one that was there, so other users of SuiteSparse see no change.
+// Replaces SuiteSparse's allocator, to charge its memory to ndfuse's budgets. There is one
+// allocator for the whole process. So outside a `Charged`, each call is passed on to the previous
+// allocator, and other users of SuiteSparse see no change.
 #include <malloc.h>
 
 #include <cstdlib>
@@ -19,7 +20,8 @@ auto* const other_free = SuiteSparse_config_free_func_get();
 
 std::int64_t size_of(void* memory) { return static_cast<std::int64_t>(malloc_usable_size(memory)); }
 
-/// A large block's pages have not been touched yet, so it may be charged after it is found.
+/// Charges a new block, or frees it and gives null if the budget refuses. Charging after `malloc`
+/// is safe, since a large block's pages have not been touched yet.
 void* charged(void* memory) {
   if (memory == nullptr || current->charge(current->owner, size_of(memory))) return memory;
   std::free(memory);

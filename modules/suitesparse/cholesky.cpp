@@ -1,3 +1,4 @@
+// `SparseFactors` by CHOLMOD's Cholesky factorisation, for Hermitian positive definite matrices.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -13,7 +14,7 @@ class Cholesky final : public SparseFactors {
  public:
   Cholesky(const Csr& transposed, Budget budget)
       : matrix_(transposed), budget_(budget), workspace_(&budget_) {
-    // The other form, LDL, goes on past a negative pivot.
+    // Ask for L times its adjoint. CHOLMOD's other form, LDL, would go on past a negative pivot.
     common()->final_ll = 1;
     common()->quick_return_if_not_posdef = 1;
     common()->nmethods = 1;
@@ -58,7 +59,7 @@ class Cholesky final : public SparseFactors {
     return static_cast<const double*>(values)[at * (is_complex(matrix_.dtype) ? 2 : 1)];
   }
 
-  /// The factor's diagonal, in order.
+  /// Calls `visit` with each element of the factor's diagonal, in order.
   template <class Visit>
   void for_each_pivot(Visit visit) const {
     const auto visit_at = [&](std::int64_t at) { visit(real_at(factor_->x, at)); };
@@ -76,7 +77,8 @@ class Cholesky final : public SparseFactors {
     }
   }
 
-  /// The rounding of square roots can leave a singular matrix with a pivot above 0.
+  /// The first column whose pivot is no more than rounding error, relative to its diagonal entry in
+  /// `a`. The rounding of square roots can leave a singular matrix with such a pivot, above 0.
   std::optional<std::int64_t> first_lost_pivot(const cholmod_sparse& a) const {
     constexpr double rounding = 4 * std::numeric_limits<double>::epsilon();
     const std::int64_t* const rows = integers(a.i);
@@ -91,7 +93,8 @@ class Cholesky final : public SparseFactors {
     return lost;
   }
 
-  /// Orders by AMD, and if that leaves the factor dear, tries METIS too.
+  /// Chooses the order of elimination by AMD. If factoring in that order would take many flops, it
+  /// tries METIS too, and keeps the cheaper order.
   void analyse(cholmod_sparse& a) {
     // METIS takes as long for each entry of the matrix as about so many of the factor's flops do.
     constexpr double worth_metis = 100'000;

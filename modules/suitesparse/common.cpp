@@ -1,3 +1,5 @@
+// The SuiteSparse module's two entry points, its orderings by AMD and METIS, and the helpers that
+// its solvers share.
 #include "common.hpp"
 
 #include <amd.h>
@@ -88,8 +90,8 @@ double sign_of(const std::int64_t* permutation, std::int64_t n) {
 
 namespace {
 
-/// METIS has one random generator for the process. The library holds a fork barrier around each
-/// call that takes this.
+/// METIS has one random generator for the process, so its calls take turns. ndfuse holds a
+/// `ForkBarrier` around each call that takes this mutex.
 constinit std::mutex metis;
 
 /// METIS's own nested dissection replaces the process's handlers of SIGTERM and SIGABRT while it
@@ -106,7 +108,8 @@ void dissect(cholmod_sparse* matrix, std::int64_t* order, cholmod_common* common
 }  // namespace
 
 void order_by_metis(cholmod_sparse matrix, std::int64_t* order, const Budget& budget) {
-  // CHOLMOD's bound on METIS, for both triangles, with its own copies of the graph.
+  // CHOLMOD's bound on the memory that METIS needs for both triangles of the matrix, with room for
+  // CHOLMOD's own copies of the graph.
   const auto bytes =
       static_cast<std::int64_t>(8 * ((24 * matrix.nzmax) + (60 * matrix.nrow) + 4096));
   if (!budget.charge(budget.owner, bytes)) throw std::bad_alloc();

@@ -1,3 +1,6 @@
+// What the solvers of the SuiteSparse module share. devices/cpu/sparse/module.hpp is the module's
+// interface. SuiteSparse takes compressed columns, so each solver is given the `Csr` of the
+// transpose, which has the same arrays.
 #pragma once
 
 #include <cholmod.h>
@@ -11,8 +14,9 @@ namespace ndfuse::devices::cpu::suitesparse_module {
 using Kind = SparseFactors::Kind;
 using Complex = std::complex<double>;
 
-/// While it is alive, what SuiteSparse allocates and frees on this thread counts against `budget`,
-/// or with none, against nothing. Memory must be freed under the budget that it came from.
+/// While it is alive, what SuiteSparse allocates and frees on this thread counts against `budget`.
+/// With a null `budget`, nothing is counted. Memory must be freed under the budget that it came
+/// from.
 class Charged {
  public:
   explicit Charged(const Budget* budget) noexcept;
@@ -55,7 +59,8 @@ class Workspace {
   cholmod_common common_ = {};
 };
 
-/// CHOLMOD's views. With `stype` -1, only the lower triangle counts.
+/// These two describe ndfuse's arrays to CHOLMOD, and copy nothing. With `stype` -1 the matrix is
+/// Hermitian, and only its lower triangle is read. With 0, all of it is.
 cholmod_sparse sparse_view(const Csr& transposed, const Region& values, int stype);
 cholmod_dense dense_view(const Region& values, DType dtype, std::int64_t rows, std::int64_t cols);
 /// Copies a result to `to` and frees it.
@@ -69,7 +74,8 @@ double sign_of(const std::int64_t* permutation, std::int64_t n);
 void order_by_metis(cholmod_sparse matrix, std::int64_t* order, const Budget& budget);
 
 std::unique_ptr<SparseFactors> make_cholesky(const Csr& transposed, Budget budget);
-/// For `any_lu`, null unless the matrix is like a circuit's.
+/// For `any_lu`, it gives null unless the factors are very sparse, as a circuit's are. The caller
+/// then uses UMFPACK.
 std::unique_ptr<SparseFactors> make_klu(Kind kind, const Csr& transposed, Budget budget);
 std::unique_ptr<SparseFactors> make_umfpack(const Csr& transposed, Budget budget);
 std::unique_ptr<SparseFactors> make_qr(const Csr& transposed, Budget budget);

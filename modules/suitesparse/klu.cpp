@@ -1,3 +1,5 @@
+// `SparseFactors` by KLU: an LU for very sparse factors, such as a circuit's. It can factor new
+// values with the pivots that it chose before.
 #include <klu.h>
 
 #include <cmath>
@@ -49,7 +51,7 @@ class Klu final : public SparseFactors {
     }
     check();
     if (common_.status == KLU_SINGULAR) return common_.singular_col;
-    // KLU's refactoring does not look at the pivots of its blocks of one row.
+    // When KLU factors with kept pivots, it misses a zero pivot in a diagonal block of one row.
     for (std::int64_t i = 0; i < n_; ++i) {
       if (pivot_at(i) == 0.0) return symbolic_->Q[i];
     }

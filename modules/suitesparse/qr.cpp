@@ -1,3 +1,5 @@
+// `SparseFactors` by SPQR's QR factorisation, for least squares and for matrices that may lack full
+// rank.
 #include <SuiteSparseQR.hpp>
 
 #include <algorithm>
@@ -23,7 +25,8 @@ class Qr final : public SparseFactors {
   std::optional<std::int64_t> factor(const Region& values, Pivots /*pivots*/) override {
     const Charged charged(&budget_);
     cholmod_sparse a = sparse_view(matrix_, values, 0);
-    // SPQR would keep the map of the columns that were dead the last time.
+    // A *dead* column is one that SPQR found to depend on others. If the last factorisation had
+    // any, SPQR would keep its map of them, so the analysis is made afresh.
     if (qr_ != nullptr && qr_->Rmap != nullptr) SuiteSparseQR_free(&qr_, workspace_.get());
     if (qr_ == nullptr) {
       qr_ = SuiteSparseQR_symbolic<T>(SPQR_ORDERING_COLAMD, 1, &a, workspace_.get());

@@ -1,3 +1,5 @@
+// `SparseFactors` by UMFPACK: an LU that works on dense blocks with BLAS, for factors with much
+// fill.
 #include <umfpack.h>
 
 #include <cmath>
@@ -15,8 +17,8 @@ void check(int status) {
   }
 }
 
-/// It keeps its analysis, and chooses its pivots each time. Null imaginary arrays mean that complex
-/// numbers have their parts side by side.
+/// Analyses the pattern once, and chooses new pivots at each factorisation. UMFPACK is given null
+/// for its arrays of imaginary parts, which tells it that a complex number's parts are adjacent.
 class Umfpack final : public SparseFactors {
  public:
   Umfpack(const Csr& transposed, Budget budget)
@@ -38,7 +40,7 @@ class Umfpack final : public SparseFactors {
     const auto* const values = given.as<double>();
     umfpack_dl_defaults(control_);
     control_[UMFPACK_ORDERING] = UMFPACK_ORDERING_AMD;
-    // The caller refines.
+    // ndfuse does the iterative refinement itself.
     control_[UMFPACK_IRSTEP] = 0;
     if (pivots == Pivots::strict)
       control_[UMFPACK_PIVOT_TOLERANCE] = control_[UMFPACK_SYM_PIVOT_TOLERANCE] = 1;
@@ -71,7 +73,7 @@ class Umfpack final : public SparseFactors {
     }
   }
 
-  /// UMFPACK's own function for this never returns if a product in it overflows.
+  /// Works from U's diagonal, as UMFPACK's own determinant never returns if a product overflows.
   std::optional<Determinant> determinant() override {
     const Charged charged(&budget_);
     const Diagonal found = diagonal();
@@ -90,6 +92,7 @@ class Umfpack final : public SparseFactors {
   struct Diagonal {
     std::unique_ptr<std::int64_t[], Release> rows, columns;
     std::unique_ptr<double[], Release> pivots, scales;
+    /// Whether the rows were multiplied by `scales`. If not, they were divided by them.
     std::int64_t multiplies = 0;
   };
 
@@ -124,6 +127,7 @@ class Umfpack final : public SparseFactors {
   std::int64_t n_;
   const std::int64_t* starts_;
   const std::int64_t* indices_;
+  /// The doubles in one value: 2 if it is complex, or else 1.
   std::int64_t parts_;
   Budget budget_;
   double control_[UMFPACK_CONTROL] = {};

@@ -1,3 +1,4 @@
+// The names of the BLAS options (side, triangle, diagonal and transposition), as text.
 #include "ndfuse/blas_options.hpp"
 
 #include <initializer_list>

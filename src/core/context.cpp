@@ -1,3 +1,4 @@
+// The tree of contexts: how settings are inherited, and which context each thread has selected.
 #include "core/context.hpp"
 
 #include <algorithm>

@@ -1,3 +1,6 @@
+// The state behind a public `Context`: its settings, its accounts of memory and threads, and its
+// cancellations. Contexts form a tree, whose *root* is the environment. Every call runs under the
+// context that its thread has selected.
 #pragma once
 
 #include <array>
@@ -13,7 +16,7 @@ namespace ndfuse {
 
 inline constexpr std::int64_t no_limit = std::numeric_limits<std::int64_t>::max();
 
-/// A count of live bytes under a limit.
+/// The bytes that are in use, the most that may be, and the most that have been.
 struct Account {
   std::atomic<std::int64_t> limit = no_limit;
   std::atomic<std::int64_t> used = 0;
@@ -36,21 +39,25 @@ struct ContextState : std::enable_shared_from_this<ContextState> {
   ContextState& operator=(const ContextState&) = delete;
   ~ContextState();
 
-  /// An owning pointer. The root lives for ever, so its pointers count no references.
+  /// An owning pointer to this context. The root is never destroyed, so pointers to it count no
+  /// references.
   std::shared_ptr<ContextState> share();
+  /// Whether this context is `ancestor`, or descends from it.
   bool is_within(const ContextState& ancestor) const noexcept { return is_within(&ancestor); }
-  /// `ancestor` is only compared, so it may have ended.
+  /// `ancestor` is never dereferenced, so it may have been destroyed.
   bool is_within(const ContextState* ancestor) const noexcept;
 
-  /// The nearest value from here to the root.
+  /// This context's own value, or else that of its nearest ancestor that has one.
   std::int64_t get(Setting setting) const noexcept;
   bool is_on(Setting setting) const noexcept { return get(setting) != 0; }
-  /// The least value from here to the root.
+  /// The least value in this context and its ancestors. It is for caps, which a child cannot raise.
   std::int64_t least(Setting setting) const noexcept;
-  /// Throws if it is a count out of range.
+  /// Throws if the setting is a count, and `value` is out of its range.
   void set(Setting setting, std::int64_t value);
 
+  /// Whether results may stay pending, and so fuse with later ops.
   bool fuses() const noexcept;
+  /// Whether `debug` or `stop_at_non_finite` has each op computed before its call returns.
   bool finishes_each_op() const noexcept;
   /// Whether each pass that a device only queues is waited for, to time it or to find its faults.
   bool waits_for_each_pass() const noexcept {
@@ -66,41 +73,52 @@ struct ContextState : std::enable_shared_from_this<ContextState> {
     return {&account(device), device.kind == DeviceKind::cpu ? &host : &all_gpus};
   }
 
-  /// Whether this context or an ancestor has a switch on or a cancellation to deliver.
+  /// Whether this context or an ancestor *watches*: it has a switch on (see `Setting`), or a
+  /// cancellation to deliver.
   bool is_watched() const noexcept;
-  /// Call it after changing either of those.
+  /// Works out again whether this context watches. Call it after changing a switch or a count of
+  /// cancellations.
   void refresh_watch() noexcept;
 
   /// Null for the root.
   const std::shared_ptr<ContextState> parent;
 
   Account host;
+  /// A GPU's bytes are counted twice: here, and in that GPU's entry of `gpus`.
   Account all_gpus;
   std::array<Account, most_gpus> gpus;
+  /// The limit that `limit_each_gpu` last gave to every entry of `gpus`.
   std::atomic<std::int64_t> each_gpu_limit = no_limit;
 
-  /// The threads that its running passes have taken.
+  /// The threads that are leased to running passes and jobs, its descendants' included. The root
+  /// keeps no count.
   std::atomic<int> busy_threads = 0;
+  /// `cancel` adds to the first count. A call that throws `CancelledError` *delivers* the
+  /// cancellation, by raising the second count to match.
   std::atomic<std::uint64_t> cancels_requested = 0;
   std::atomic<std::uint64_t> cancels_delivered = 0;
 
-  /// Bytes of its and its descendants' storage that only pending nodes keep alive, and the level at
-  /// which the graph next looks into that.
+  /// The bytes of orphans (storage that only pending nodes keep alive) in this context and its
+  /// descendants.
   std::atomic<std::int64_t> orphan_bytes = 0;
+  /// The lowest that `orphan_bytes` has been since `graph::release_orphans` last searched the
+  /// graph. Growth beyond it decides when the next search is due.
   std::atomic<std::int64_t> orphan_watermark = 0;
 
-  /// Under the profiler's lock.
+  /// Guarded by the profiler's mutex.
   Profile profile;
-  /// Owned, and set once.
+  /// What the CUDA back end keeps for this context. It is set once, and the context deletes it.
   std::atomic<Attachment*> gpu_state = nullptr;
 
  private:
+  /// Stands in `values_` for a setting that is taken from the parent.
   static constexpr std::int64_t inherited = -1;
 
   std::array<std::atomic<std::int64_t>, settings.size()> values_;
   std::atomic<bool> watches_ = false;
 };
 
+/// Converts between a public `Context` and its private state.
 struct ContextAccess {
   static const std::shared_ptr<ContextState>& state(const Context& context) noexcept {
     return context.state_;
@@ -108,7 +126,7 @@ struct ContextAccess {
   static Context handle(ContextState& state) { return Context(state.share()); }
 };
 
-/// How many contexts watch. While it is 0, the switches cost one load.
+/// How many contexts watch. While none does, a call tests all the switches with one load.
 extern constinit std::atomic<int> watching_contexts [[gnu::visibility("hidden")]];
 
 }  // namespace detail

@@ -1,3 +1,4 @@
+// The names of devices, such as "cpu" and "cuda:1", to and from text.
 #include "ndfuse/device.hpp"
 
 #include <charconv>

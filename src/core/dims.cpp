@@ -1,3 +1,5 @@
+// The parts of `Dims` that are not inline: its growth onto the heap, and its text as a Python
+// tuple.
 #include "ndfuse/dims.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The names of dtypes, NumPy's rules of promotion, and scalars as text.
 #include "core/dtype.hpp"
 
 #include <algorithm>
@@ -15,7 +16,7 @@ constexpr std::array<std::string_view, dtype_count> names = {
     "bool",   "int8",    "int16",    "int32",   "int64",   "uint8",     "uint16",    "uint32",
     "uint64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"};
 
-/// Both are real, and `a` comes before `b` in `DType`.
+/// The dtype that `a` and `b` promote to. Neither is complex, and `a` comes before `b` in `DType`.
 DType promote_real(DType a, DType b) noexcept {
   if (a == bool_) return b;
   if (is_real_float(a)) return b == bfloat16 ? float32 : b;
@@ -25,10 +26,12 @@ DType promote_real(DType a, DType b) noexcept {
   }
   if (is_signed(a) == is_signed(b)) return b;
   if (b == uint64) return float64;
+  // `a` is signed and `b` is unsigned. The signed dtype of twice the width holds all of `b`.
   const auto holds_b = static_cast<DType>(index_of(b) - index_of(uint8) + index_of(int16));
   return std::max(a, holds_b);
 }
 
+/// The fewest digits that read back as exactly `value`.
 std::string shortest(double value) {
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};

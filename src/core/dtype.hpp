@@ -1,3 +1,5 @@
+// What the engine asks about dtypes: their kinds, their C++ types, and loops over them at compile
+// time. The tests of kind rely on the order of the values of `DType`.
 #pragma once
 
 #include <complex>
@@ -23,6 +25,7 @@ constexpr bool is_integer(DType dtype) noexcept { return dtype >= int8 && dtype 
 constexpr bool is_half(DType dtype) noexcept { return dtype == float16 || dtype == bfloat16; }
 constexpr bool is_real_float(DType dtype) noexcept { return dtype >= float16 && dtype <= float64; }
 constexpr bool is_complex(DType dtype) noexcept { return dtype >= complex64; }
+/// Whether `dtype` is a float, real or complex.
 constexpr bool is_inexact(DType dtype) noexcept { return dtype >= float16; }
 
 constexpr Scalar::Kind kind_of(DType dtype) noexcept {
@@ -37,6 +40,7 @@ constexpr DType real_part(DType dtype) noexcept {
   return dtype == complex64 ? float32 : float64;
 }
 
+/// The default dtype of a sum or product, as in NumPy: bools and integers widen to 64 bits.
 constexpr DType widened_for_sum(DType dtype) noexcept {
   if (is_inexact(dtype)) return dtype;
   return is_unsigned(dtype) ? uint64 : int64;

@@ -1,3 +1,5 @@
+// The handlers that `fork` runs. They wait for the other threads' barriers to end, and then take
+// every registered mutex.
 #include "core/fork.hpp"
 
 #include <pthread.h>
@@ -11,6 +13,7 @@
 namespace ndfuse {
 namespace {
 
+/// The arguments of one call of `hold_across_fork`.
 struct Held {
   std::mutex* mutex = nullptr;
   void (*in_child)() = nullptr;
@@ -24,7 +27,9 @@ constinit std::atomic<int> barrier_threads = 0;
 constinit std::atomic<int> loading_threads = 0;
 /// The threads that are in `fork`, or are ending the process.
 constinit std::atomic<int> closing_threads = 0;
+/// How many times the barriers' handlers have been registered.
 constinit std::atomic<int> registrations = 0;
+/// Only a forked child sets these two. `LibraryLoad` says what they mean.
 constinit bool load_cut_short = false;
 constinit bool handlers_missed = false;
 
@@ -57,6 +62,8 @@ void start_child() {
 
 void pause_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(100)); }
 
+/// Stops other threads from making barriers, and waits for theirs to end. After 10 seconds it no
+/// longer waits for the threads that are loading a library.
 void close_barriers() {
   if (closing_depth++ > 0) return;
   ++closing_threads;
@@ -72,8 +79,9 @@ void open_barriers() {
   if (--closing_depth == 0) --closing_threads;
 }
 
-/// `fork` runs the handlers that were registered last first. Registering again after each load has
-/// it wait for the barriers before a library's own handler stops that library's threads.
+/// Before it forks, `fork` runs the newest handler first. Ours are registered again after each
+/// load, so that `fork` waits for the barriers before a library's own handler stops that library's
+/// threads.
 bool register_barriers() {
   const bool done = pthread_atfork(close_barriers, open_barriers, open_barriers) == 0;
   registrations += done ? 1 : 0;
@@ -90,7 +98,8 @@ bool hold_across_fork(std::mutex& mutex, void (*in_child)()) noexcept {
 
 ForkBarrier::ForkBarrier() noexcept {
   if (barrier_depth++ > 0) return;
-  // Each side counts itself before it looks at the other, so at least one sees the other.
+  // This thread and a forking thread each count themselves before they read the other's count, so
+  // at least one of them sees the other.
   for (++barrier_threads; closing_threads > 0 && closing_depth == 0; ++barrier_threads) {
     --barrier_threads;
     while (closing_threads > 0) pause_briefly();

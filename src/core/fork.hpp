@@ -1,21 +1,23 @@
+// What keeps a forked child able to compute. A child has only the thread that forked, so it must
+// inherit no lock or half-made state of another thread.
 #pragma once
 
 #include <atomic>
 #include <mutex>
 
-// What keeps a forked child able to compute. A child has only the thread that forked, so it must
-// inherit no lock or half-made state of another.
 namespace ndfuse {
 
-/// Has `fork` take `mutex`, so that a child never inherits it locked, and run `in_child` there.
-/// Call it during static initialisation. No code may hold two such mutexes at once.
+/// Has `fork` take `mutex`, so that a child never inherits it locked, and run `in_child` in the
+/// child. Call it during static initialisation: the result is there to initialise a static. No code
+/// may hold two such mutexes at once.
 bool hold_across_fork(std::mutex& mutex, void (*in_child)() = nullptr) noexcept;
 
-/// `fork` waits until no other thread has one of these, and meanwhile no thread gets a new one. It
-/// is for work whose state a child could not repair, such as a call into another library.
+/// Marks work whose state a child could not repair, such as a call into another library. `fork`
+/// waits until no other thread holds a barrier, and meanwhile no thread can make a new one.
 ///
-/// Its holder must not wait for another thread or call the application, since either may be the
-/// one that forks. Nor may it be made while a mutex of `hold_across_fork` is held.
+/// A barrier's holder must not wait for another thread or call the application, since either may be
+/// the one that forks. A thread must not make a barrier while it holds a mutex of
+/// `hold_across_fork`.
 class ForkBarrier {
  public:
   ForkBarrier() noexcept;
@@ -27,13 +29,14 @@ class ForkBarrier {
 /// Waits as `fork` does, and lets no other thread make a barrier again. It is for the end of the
 /// process, before a library frees what its calls use.
 void stop_other_threads_at_barriers() noexcept;
-/// Whether this thread has done that, or is in a `fork` that has.
+/// Whether this thread has stopped the others at the barriers, by the function above or in `fork`.
 bool are_other_threads_stopped() noexcept;
 
-/// Lives, within a barrier, while a library is being loaded.
+/// Marks the loading of a shared library. The thread must hold a `ForkBarrier`.
 ///
-/// A library may register fork handlers as it loads. Before glibc 2.36 that waits for a `fork` that
-/// has begun, so `fork` gives up waiting for a load after some seconds.
+/// A library may register fork handlers as it loads. Before glibc 2.36, registering waits for any
+/// `fork` that has begun, which would be a deadlock. So `fork` gives up waiting for a load after 10
+/// seconds.
 class LibraryLoad {
  public:
   LibraryLoad() noexcept;
@@ -41,10 +44,11 @@ class LibraryLoad {
   LibraryLoad& operator=(const LibraryLoad&) = delete;
   ~LibraryLoad();
 
-  /// Whether this process comes from a `fork` that gave up. It cannot load a library then.
+  /// Whether this process comes from a `fork` that gave up waiting for a load. If so, it cannot
+  /// load any library.
   static bool was_cut_short() noexcept;
-  /// Whether it comes from a `fork` that began during a load, and so may not have run the handlers
-  /// of that library. The library then counts on threads that are gone.
+  /// Whether this process comes from a `fork` that began during a load, and so may not have run the
+  /// handlers of that library. The library then counts on threads that are gone.
   static bool missed_its_handlers() noexcept;
 };
 

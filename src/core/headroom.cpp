@@ -1,3 +1,4 @@
+// Tells whether memory is left, from the process's resource limits and from a trial mapping.
 #include "core/headroom.hpp"
 
 #include <fcntl.h>
@@ -15,6 +16,7 @@
 namespace ndfuse {
 namespace {
 
+/// The bytes of every live `Headroom` together.
 constinit std::atomic<std::int64_t> promised = 0;
 
 /// A field of /proc/self/statm, in bytes, or 0 if it cannot be read. This allocates nothing.
@@ -30,9 +32,9 @@ std::int64_t mapped_bytes(int field) noexcept {
   return pages * sysconf(_SC_PAGESIZE);
 }
 
-/// Whether the kernel will commit so much, which is a matter apart from the resource limits.
+/// Whether Linux will commit `bytes` more. It may refuse even within the resource limits.
 bool can_commit(std::int64_t bytes) noexcept {
-  // A trial mapping costs more than the work that needs less than this.
+  // Work that needs less memory than this takes less time than a trial mapping would.
   constexpr std::int64_t least_tried = std::int64_t{4} << 20U;
   if (bytes < least_tried) return true;
   void* const trial =
@@ -44,7 +46,7 @@ bool can_commit(std::int64_t bytes) noexcept {
 
 Headroom::Headroom(std::int64_t bytes) : bytes_(bytes) {
   promised += bytes;
-  // The limits are worked out first, since the trial could take what another thread is promised.
+  // The limits are checked first, since the trial could take what another thread is promised.
   const auto is_there = [&] { return has_room_for(0) && can_commit(bytes); };
   if (is_there()) return;
   pool::shrink(0);
@@ -64,6 +66,7 @@ bool Headroom::has_room_for(std::int64_t bytes) noexcept {
     return getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ||
            std::cmp_less_equal(mapped_bytes(field) + wanted, limit.rlim_cur);
   };
+  // In /proc/self/statm, field 0 is all that is mapped, and field 5 is the data and the stack.
   return leaves(RLIMIT_AS, 0) && leaves(RLIMIT_DATA, 5);
 }
 

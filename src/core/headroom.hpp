@@ -1,14 +1,17 @@
+// Memory that is set aside before a call into a library, such as FFTW, that ends the process if it
+// runs out.
 #pragma once
 
 #include <cstdint>
 
 namespace ndfuse {
 
-/// Keeps address space free for a library that calls `malloc` and cannot survive its refusal.
-/// While one is alive, ndfuse's own large allocations leave that much alone.
+/// Keeps address space free for a library that calls `malloc` and cannot survive its refusal. While
+/// a `Headroom` is alive, ndfuse's own large allocations leave its bytes free.
 class Headroom {
  public:
-  /// Throws `MemoryLimitError` if the system has not so much left, even with the pool dropped.
+  /// Throws `MemoryLimitError` if the system does not have `bytes` left, even after the pool is
+  /// emptied.
   explicit Headroom(std::int64_t bytes);
   Headroom(const Headroom&) = delete;
   Headroom& operator=(const Headroom&) = delete;

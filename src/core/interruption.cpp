@@ -1,3 +1,5 @@
+// Detects a cancellation by comparing the counts of those requested and delivered, summed from a
+// context up to the root. Also runs the interrupt check, at most every 50 ms on each thread.
 #include "core/interruption.hpp"
 
 #include <chrono>
@@ -46,7 +48,8 @@ Interruption::Interruption(ContextState& context) noexcept
   }
 }
 
-// A cancellation that another call has delivered meanwhile still counts: it is for all that run.
+// A cancellation stops every call that is running. So it still counts here if another call has
+// delivered it since this one began.
 bool Interruption::is_cancelled() const noexcept {
   std::uint64_t requested = 0;
   for (const ContextState* at = &context_; at != nullptr; at = at->parent.get()) {

@@ -1,3 +1,6 @@
+// How long work is stopped early: by `Context::cancel`, or by the application's *interrupt check*,
+// with which Python handles Ctrl-C. `devices::launch` makes an `Interruption` for each pass and
+// job.
 #pragma once
 
 #include <atomic>
@@ -15,13 +18,16 @@ class Interruption {
  public:
   explicit Interruption(ContextState& context) noexcept;
 
-  /// Any thread may ask, and should after about a millisecond of work.
+  /// Whether the work should stop. Any thread may ask, and should after each millisecond or so of
+  /// work. The interrupt check runs only on the thread that made this object.
   bool poll() noexcept;
   bool has_stopped() const noexcept { return stopped_.load(std::memory_order_relaxed); }
 
-  /// Only the thread that made it may call these two.
+  /// If `poll` has said to stop, throws what the interrupt check threw, or else `CancelledError`.
+  /// Only the thread that made this object may call this function or the next.
   void throw_if_stopped();
-  /// Does not run the interrupt check, so it is cheap.
+  /// Throws `CancelledError` if the context is cancelled. It is cheap, as it does not run the
+  /// interrupt check.
   void throw_if_cancelled();
 
  private:
@@ -29,13 +35,16 @@ class Interruption {
 
   ContextState& context_;
   std::thread::id caller_ = std::this_thread::get_id();
+  /// The cancellations that the context and its ancestors had delivered when the call began.
   std::uint64_t delivered_before_ = 0;
   std::atomic<bool> stopped_ = false;
+  /// Set if it was made under an `Uninterrupted`, so that it never says to stop.
   bool is_deaf_;
   std::exception_ptr thrown_;
 };
 
-/// While one is alive, what this thread starts runs to its end: it is the rest of a write.
+/// While one is alive, whatever this thread starts runs to its end. It is for a write that takes
+/// several passes or jobs, and must not be left half done.
 class Uninterrupted {
  public:
   Uninterrupted() noexcept;
@@ -44,9 +53,9 @@ class Uninterrupted {
   ~Uninterrupted();
 };
 
-/// While one is alive, only a cancel of this thread's own context stops what the thread runs. It is
-/// for computing other contexts' pending arrays on the way to something else, as before a write:
-/// their cancels are meant for their own calls.
+/// While one is alive, only a cancellation of this thread's own context stops what the thread runs.
+/// It is for computing other contexts' pending arrays on the way to something else, as before a
+/// write. A cancellation of one of those contexts is meant for that context's own calls.
 class OwnCancelsOnly {
  public:
   OwnCancelsOnly() noexcept;
@@ -55,10 +64,11 @@ class OwnCancelsOnly {
   ~OwnCancelsOnly();
 };
 
+/// The function given to `Environment::set_interrupt_check`. It throws to stop the work.
 inline constinit std::atomic<void (*)()> interrupt_check = nullptr;
 
-/// The arrays that this thread may make before it next looks at the clock. A pass or job may have
-/// been long, so it sets this to 0.
+/// How many more arrays this thread may make before it next asks whether the interrupt check is
+/// due. Each launch sets it to 0, since a pass or job may take long.
 inline constinit thread_local int arrays_until_check = 0;
 
 /// Runs the interrupt check if it is due.

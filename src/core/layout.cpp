@@ -1,3 +1,4 @@
+// The arithmetic of shapes and strides. It follows NumPy's rules, and never touches an element.
 #include "core/layout.hpp"
 
 #include <algorithm>
@@ -13,7 +14,8 @@ namespace {
 
 enum class Nesting : std::uint8_t { unknown, keep, swap };
 
-/// What the operands say about `outer` lying outside `inner` in memory.
+/// Whether the axis `outer` should stay outside `inner`: `keep` if any operand has it so in memory,
+/// else `swap` if any has the reverse. An operand with a zero stride on either axis has no say.
 Nesting nesting(std::int64_t outer, std::int64_t inner, std::span<const Strides* const> operands) {
   Nesting verdict = Nesting::unknown;
   for (const Strides* strides : operands) {
@@ -144,7 +146,8 @@ std::optional<Strides> reshaped_strides(const Layout& layout, const Shape& shape
   Dims runs = layout.shape;
   Strides steps = layout.strides;
   collapse(runs, std::array{&steps});
-  // Each new axis has to be a factor of one evenly spaced run.
+  // Each collapsed axis is one evenly spaced run. From the innermost out, each new axis has to
+  // divide what is left of the current run.
   Strides strides = shape;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     if (runs.back() == 1 && runs.size() > 1) {
@@ -220,7 +223,8 @@ Footprint::Footprint(const void* first, const Dims& extents, const Strides& stri
 
 bool Footprint::may_overlap(const Footprint& other) const noexcept {
   if (std::max(begin, other.begin) >= std::min(end, other.end)) return false;
-  // Interleaved blocks, such as two columns of a matrix, fall on different phases of one grid.
+  // Interleaved blocks, such as two columns of a matrix, share a range but no byte. Each block's
+  // elements start at one position modulo `grid`, so it is enough to compare the two positions.
   const std::int64_t grid = std::gcd(grain, other.grain);
   if (grid == 0) return true;
   const std::int64_t phase =

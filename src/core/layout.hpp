@@ -1,3 +1,5 @@
+// Shapes, strides and axes: broadcasting, reshaping, the order of axes in memory, and overlap.
+// Every layer uses them. A parameter `op` is the public function's name, for error messages.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +24,7 @@ inline std::int64_t product(const Dims& dims) noexcept {
   return total;
 }
 
-/// Where an array's elements are in its storage, in elements.
+/// Where an array's elements are in its storage. The strides and the offset count elements.
 struct Layout {
   Shape shape;
   Strides strides;
@@ -42,13 +44,14 @@ Dims select(const Dims& dims, const Dims& axes);
 /// Those of `axes` that are longer than 1.
 Dims long_axes(const Shape& shape, const Dims& axes);
 
+/// The strides of an array that has no gaps.
 Strides dense_strides(const Shape& shape, Order order = Order::c);
 /// Dense strides that have the axes in `order`, outermost first.
 Strides dense_strides(const Shape& shape, const Dims& order);
 bool is_contiguous(const Layout& layout, Order order = Order::c) noexcept;
 
 /// The axes, outermost first, in the order that the operands have them in memory: NumPy's K order.
-/// Where they disagree or say nothing, C order stands.
+/// Two axes stay in C order if the operands disagree on them, or if none has strides along both.
 Dims memory_order(const Shape& shape, std::span<const Strides* const> operands);
 Dims memory_order(const Layout& layout);
 
@@ -60,14 +63,16 @@ Strides broadcast_strides(const Layout& layout, const Shape& shape);
 /// Strides that read `layout` in C order as `shape`, if there are any.
 std::optional<Strides> reshaped_strides(const Layout& layout, const Shape& shape);
 
-/// Drops axes of length 1, and merges neighbours that every operand steps through evenly.
-/// Only the axes from `merge_from` up to `merge_before` are merged.
+/// Drops axes of length 1, and merges neighbours that every operand steps through evenly: extents
+/// (2, 3) with strides (3, 1) become (6,) with (1,). Only the axes from `merge_from` up to
+/// `merge_before` are merged.
 void collapse(Dims& extents, std::span<Strides* const> operands, std::size_t merge_from = 0,
               std::size_t merge_before = SIZE_MAX);
 
-/// The element count without the repeats of zero strides.
+/// The element count, leaving out the axes of stride 0, which only repeat elements.
 std::int64_t distinct_size(const Dims& extents, const Strides& strides) noexcept;
-/// Whether the strides reach each of `size` adjacent elements once, zero strides aside.
+/// Whether the strides reach each of `size` adjacent elements exactly once. Axes of stride 0 are
+/// ignored.
 bool covers(const Dims& extents, const Strides& strides, std::int64_t size);
 
 /// The bytes that a strided block may touch.
@@ -76,6 +81,7 @@ struct Footprint {
   std::uintptr_t end = 0;
   /// Every element starts at `begin` plus a multiple of this.
   std::int64_t grain = 0;
+  /// The bytes of one element.
   std::int64_t item = 0;
 
   Footprint(const void* first, const Dims& extents, const Strides& strides, DType dtype) noexcept;

@@ -1,4 +1,5 @@
-// The public views of a context's accounts, and sizes as text.
+// The public getters and setters of a context's memory limits and counters, and the parsing of
+// sizes such as "512M".
 #include <charconv>
 #include <cmath>
 
@@ -9,7 +10,8 @@
 namespace ndfuse {
 namespace {
 
-/// 0 if there is no such unit.
+/// The bytes in a lower-case unit, or 0 if it is unknown. "kb" is 1000; "k", "ki" and "kib" are
+/// 1024.
 double bytes_in(std::string_view unit) {
   if (unit.empty() || unit == "b") return 1;
   const std::size_t prefix = std::string_view("kmgt").find(unit[0]);

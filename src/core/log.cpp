@@ -1,3 +1,4 @@
+// Delivers each message to the application's sink, or to stderr if there is none.
 #include "core/log.hpp"
 
 #include <algorithm>
@@ -18,6 +19,7 @@ constinit std::mutex mutex;
 /// Never destroyed, as other threads may log during exit.
 constinit std::shared_ptr<const LogSink>* sink = nullptr;
 
+/// This thread's innermost `LogLater`, if it has one.
 constinit thread_local LogLater* holder = nullptr;
 constinit thread_local bool in_sink = false;
 
@@ -50,7 +52,7 @@ LogLevel parse_log_level(std::string_view name) {
 }
 
 void log(LogLevel level, std::string message) noexcept {
-  // What a sink does with arrays is not logged, or it would never end.
+  // A sink may itself use arrays. Those calls are not logged, or the logging would never end.
   if (std::exchange(in_sink, true)) return;
   try {
     if (holder != nullptr) holder->held_.emplace_back(level, std::move(message));

@@ -1,3 +1,5 @@
+// The log of errors, calls and passes. Its messages go to the *sink*, a function that the
+// application may set.
 #pragma once
 
 #include <string>
@@ -18,8 +20,8 @@ void log(LogLevel level, std::string message) noexcept;
 
 void replace_log_sink(LogSink sink);
 
-/// Keeps this thread's messages back while it is alive. The sink is the application's code, so it
-/// must not run under a lock.
+/// Holds back this thread's messages, and logs them when it is destroyed. Make one before taking a
+/// lock: the sink is the application's code, so it must not run under a lock.
 class LogLater {
  public:
   LogLater() noexcept;

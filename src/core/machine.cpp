@@ -1,3 +1,4 @@
+// Reads the limits of Linux's control groups, in both version 1 and version 2.
 #include "core/machine.hpp"
 
 #include <sched.h>
@@ -13,8 +14,8 @@
 namespace ndfuse {
 namespace {
 
-/// The folders of the process's control groups and their ancestors, in both versions' trees. In a
-/// container only the top ones exist.
+/// The folders of the process's control groups and of their ancestors, in the trees of both cgroup
+/// versions. In a container only the topmost folders exist.
 std::vector<std::string> group_folders(const std::string& root, std::string_view controller) {
   std::vector<std::string> folders;
   std::ifstream groups(root + "/proc/self/cgroup");

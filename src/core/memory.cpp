@@ -1,3 +1,5 @@
+// Each allocation is charged to the accounts first, then found in the pool or the system, and only
+// then counted toward the peaks.
 #include "core/memory.hpp"
 
 #include <sanitizer/asan_interface.h>
@@ -15,15 +17,17 @@
 namespace ndfuse {
 namespace {
 
+/// A buffer of at least this size starts up to `stagger_range` bytes into its block.
 constexpr std::int64_t smallest_staggered = std::int64_t{128} << 10U;
 constexpr std::int64_t stagger_range = 4096;
 constexpr std::int64_t largest_request = std::int64_t{1} << 62U;
 
-/// A GPU's bytes count twice in each context: for the device, and for all GPUs together.
+/// The account of `device` itself. A GPU's bytes also count in the context's `all_gpus`.
 Account& own_account(ContextState& context, Device device) noexcept {
   return device.kind == DeviceKind::cpu ? context.host : context.gpus[device.index];
 }
 
+/// Undoes a charge in `context` and its ancestors, up to but not including `end`.
 void take_back(ContextState* context, const ContextState* end, Device device,
                std::int64_t bytes) noexcept {
   for (; context != end; context = context->parent.get()) {
@@ -37,6 +41,7 @@ struct Refusal {
   std::int64_t limit;
 };
 
+/// Adds `bytes` to the account, unless that would pass its limit.
 std::optional<Refusal> add(Account& account, std::int64_t bytes) noexcept {
   std::int64_t used = account.used;
   do {
@@ -60,7 +65,8 @@ std::int64_t pool_allowance() noexcept {
   return std::min(pool_cap.load(), root.limit - root.used);
 }
 
-/// Arrays that start at one offset in their pages would fight over the same cache sets.
+/// The offset of the next large buffer in its block. Arrays that all started at the same offset in
+/// their pages would compete for the same cache sets. Steps of 11 cache lines reach all 64 offsets.
 std::int64_t next_stagger() noexcept {
   static constinit std::atomic<std::uint32_t> turn = 0;
   return (turn.fetch_add(1, std::memory_order_relaxed) * 11 * cache_line) % stagger_range;

@@ -1,3 +1,5 @@
+// Memory under budgets. Array data and scratch are `Buffer`s, which are charged to a context and
+// its ancestors. Host buffers come from the pool (pool.hpp), and a GPU's from its back end.
 #pragma once
 
 #include <atomic>
@@ -14,7 +16,7 @@ namespace ndfuse {
 /// Adds `bytes` to the accounts of `device` and its group, in `payer` and each of its ancestors.
 /// Throws `MemoryLimitError`, with nothing charged, if that would pass a limit.
 void charge(ContextState& payer, Device device, std::int64_t bytes);
-/// Follows `charge` once the memory has been found.
+/// Updates the peaks and the profile. Call it after `charge`, once the memory has been allocated.
 void confirm_charge(ContextState& payer, Device device) noexcept;
 void refund(ContextState& payer, Device device, std::int64_t bytes) noexcept;
 
@@ -54,7 +56,7 @@ class Buffer {
   /// On the host. Throws `MemoryLimitError`, with nothing charged, if a budget or the system
   /// refuses.
   Buffer(ContextState& context, std::int64_t bytes);
-  /// The same on a GPU.
+  /// On the GPU of `source`. It throws as the constructor above does.
   Buffer(ContextState& context, std::int64_t bytes, MemorySource& source);
   Buffer(Buffer&& other) noexcept { *this = std::move(other); }
   Buffer& operator=(Buffer&& other) noexcept {
@@ -89,7 +91,8 @@ class Buffer {
   std::int64_t bytes_ = 0;
 };
 
-/// Charges a standard container to this thread's context, where the input decides its size.
+/// An allocator that charges a standard container to this thread's context. It is for containers
+/// whose size the user's input decides.
 template <class T>
 struct Budgeted {
   using value_type = T;
@@ -122,7 +125,8 @@ struct Budgeted {
 /// The most freed memory that is kept for reuse on each device.
 inline constinit std::atomic<std::int64_t> pool_cap = 0;
 
-/// Drops pooled host blocks until they fit the cap and, beside the live bytes, the root's limit.
+/// Frees pooled host blocks until they fit `pool_cap`, and until they and the live bytes together
+/// fit the root context's limit.
 void fit_pool() noexcept;
 
 /// The bytes of `limit`, or `no_limit`. Throws if it is negative.

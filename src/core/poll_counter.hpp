@@ -1,3 +1,4 @@
+// Lets an inner loop notice a cancellation without paying for a poll at each step.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@ namespace ndfuse {
 /// Counts one thread's work, and asks after each millisecond or so whether to go on.
 class PollCounter {
  public:
-  /// `cost` is the work of one element, in additions.
+  /// `cost` is the work of one element, in additions. With a null `interruption` it never stops.
   PollCounter(Interruption* interruption, int cost) noexcept
       : interruption_(interruption), cost_(cost) {}
 

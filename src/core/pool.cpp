@@ -1,3 +1,5 @@
+// Blocks of 128 KB or more are mapped directly, on huge pages from 2 MB, and up to 256 freed ones
+// are kept.
 #include "core/pool.hpp"
 
 #include <sys/mman.h>
@@ -23,7 +25,7 @@ constexpr std::int64_t huge_page = std::int64_t{2} << 20U;
 
 constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
-/// Oldest first.
+/// The blocks that are kept, oldest first.
 constinit std::array<Block, 256> blocks;
 constinit std::size_t block_count = 0;
 constinit std::atomic<std::int64_t> kept = 0;
@@ -36,6 +38,8 @@ Block remove(std::size_t index) noexcept {
   return block;
 }
 
+/// A block of 2 MB or more is mapped with padding and then trimmed, so that it starts on a huge
+/// page.
 Block map_pages(std::int64_t bytes) {
   const std::int64_t capacity = round_up(bytes, sysconf(_SC_PAGESIZE));
   const std::int64_t padding = capacity >= huge_page ? huge_page : 0;

@@ -1,3 +1,5 @@
+// The host's allocator, beneath `Buffer`: it gets blocks from the system, and keeps large freed
+// ones for reuse.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +23,7 @@ namespace pool {
 Block reuse(std::int64_t bytes);
 /// A new block from the system, or a null block if it refuses.
 Block obtain(std::int64_t bytes);
-/// Takes a block back, keeping no more than `keep_bytes` in all.
+/// Takes a freed block back. The pool then keeps no more than `keep_bytes` in all.
 void recycle(Block block, std::int64_t keep_bytes) noexcept;
 /// Returns the oldest blocks to the system until no more than `keep_bytes` are left.
 void shrink(std::int64_t keep_bytes) noexcept;

@@ -1,3 +1,5 @@
+// Lets the cache of idle FFT plans count as part of the pool, so that it too shrinks when memory is
+// short.
 #pragma once
 
 #include <atomic>
@@ -5,11 +7,10 @@
 
 namespace ndfuse::pool {
 
-/// A cache that is not made of blocks, but shares the pool's allowance and is dropped with it: that
-/// of the FFT plans which are not in use.
+/// A cache that is not made of blocks, but whose bytes count toward what the pool may keep.
 struct Guest {
   std::atomic<std::int64_t> bytes = 0;
-  /// It is set before `bytes` first grows.
+  /// Frees the cache's oldest entry. The cache sets this before `bytes` first grows.
   std::atomic<void (*)() noexcept> drop_oldest = nullptr;
 };
 

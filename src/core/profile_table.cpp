@@ -1,3 +1,5 @@
+// Prints a `Profile` as a table: a section for each scope, and in it a row for each kind of pass,
+// slowest first.
 #include <algorithm>
 #include <format>
 #include <map>
@@ -22,6 +24,7 @@ struct Row {
   }
 };
 
+/// One scope: its total, and its rows by label.
 struct Section {
   Row row;
   std::map<std::string, Row> rows;

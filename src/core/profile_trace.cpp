@@ -1,4 +1,4 @@
-// The Trace Event Format, whose times are in microseconds.
+// Writes a `Profile` as JSON in Chrome's Trace Event Format, whose times are in microseconds.
 #include <unistd.h>
 
 #include <algorithm>

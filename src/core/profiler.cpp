@@ -1,3 +1,4 @@
+// Appends records to the contexts' profiles, under one mutex, and tracks each thread's open scopes.
 #include "core/profiler.hpp"
 
 #include <unistd.h>
@@ -11,6 +12,7 @@
 namespace ndfuse {
 namespace {
 
+/// The longest that each list of a profile grows. Later records are only counted, as dropped.
 constexpr std::size_t most_records = std::size_t{1} << 18U;
 
 constinit std::mutex mutex;

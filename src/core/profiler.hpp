@@ -1,3 +1,5 @@
+// Records passes, scopes and the use of memory while the setting `profiling` is on. Each record
+// goes to the context given and to each of its ancestors, if they are profiling.
 #pragma once
 
 #include <memory>
@@ -5,14 +7,14 @@
 
 #include "core/context.hpp"
 
-// Each record goes to the context given and to each of its ancestors, if they are profiling.
 namespace ndfuse::profiler {
 
+/// The names of nested `ProfileScope`s, outermost first, such as "train/forward".
 using ScopePath = std::shared_ptr<const std::string>;
 
-/// Null outside any scope.
+/// The path of this thread's innermost scope. Null outside any scope.
 ScopePath this_scope() noexcept;
-/// The path of a scope called `name` inside those.
+/// The path that a scope called `name` would have inside this thread's innermost scope.
 ScopePath nested_scope(std::string_view name);
 /// Makes `scope` this thread's innermost, and gives the one that was.
 const ScopePath* exchange_scope(const ScopePath* scope) noexcept;

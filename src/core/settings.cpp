@@ -37,6 +37,7 @@ void Context::set_detect_leaks(bool on) { state_->set(Setting::detect_leaks, on 
 Device Context::default_device() const { return state_->default_device(); }
 
 void Context::set_default_device(Device device) {
+  // This throws if no such device can exist.
   state_->account(device);
   state_->set(Setting::default_device, device == Device{} ? 0 : device.index + 1);
 }

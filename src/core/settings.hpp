@@ -1,3 +1,4 @@
+// The table of a context's settings: their names, kinds, defaults and ranges.
 #pragma once
 
 #include <array>
@@ -16,12 +17,14 @@ enum class Setting : std::uint8_t {
   fusion,
   helpers,
   allow_tf32,
+  /// 0 for the CPU, and `n + 1` for GPU `n`.
   default_device,
   max_threads,
   max_master_threads,
   elementwise_threshold,
   tad_threshold,
-  // Those from here on are the switches: at 0 they cost nothing.
+  // The rest are the *switches*, which turn diagnostics on. They must come last, as `refresh_watch`
+  // reads from `log_level` to the end. At 0 they cost nothing.
   log_level,
   verbose,
   debug,
@@ -33,14 +36,15 @@ enum class Setting : std::uint8_t {
 struct SettingInfo {
   enum class Kind : std::uint8_t { flag, count, level, device };
 
-  /// In capitals and after "NDFUSE_", it names the setting's variable.
+  /// In capitals and after "NDFUSE_", this is also the name of the setting's environment variable.
   std::string_view name;
   Kind kind = Kind::flag;
   std::int64_t initial = 0;
-  /// Of a count, whose lowest is 1.
+  /// The highest value that a count may have. The lowest is 1.
   std::int64_t highest = std::numeric_limits<std::int64_t>::max();
 };
 
+/// One row for each `Setting`, in its order.
 inline constexpr auto settings = std::to_array<SettingInfo>({
     {"fusion", SettingInfo::Kind::flag, 1},
     {"helpers", SettingInfo::Kind::flag, 1},

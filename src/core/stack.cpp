@@ -1,3 +1,4 @@
+// Turns return addresses into names and lines with cpptrace, and caches the text of each address.
 #include "core/stack.hpp"
 
 #include <cpptrace/cpptrace.hpp>
@@ -14,7 +15,7 @@ namespace {
 constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
 
-/// More than one line if calls were inlined there.
+/// The function, file and line at `address`. It gives several lines if calls were inlined there.
 std::string resolve(cpptrace::frame_ptr address) {
   std::string lines;
   for (const cpptrace::stacktrace_frame& frame : cpptrace::raw_trace{{address}}.resolve()) {
@@ -27,7 +28,8 @@ std::string resolve(cpptrace::frame_ptr address) {
 
 }  // namespace
 
-// Addresses are resolved at once, each a single time: at exit, cpptrace's own state is gone.
+// Addresses are resolved now and not when leaks are reported, because at exit cpptrace's own state
+// is gone. Each address is resolved only once.
 std::string describe_stack() {
   constexpr std::size_t deepest = 48;
   if (const auto describe = stack_describer.load()) {

@@ -57,8 +57,8 @@ class Team {
     if (should_stop()) execution.interruption->throw_if_stopped();
   }
 
-  /// Calls `work(begin, end)` for each `turn` of `count` items, in parallel. Turns start in order.
-  /// `work` may not throw.
+  /// Cuts `count` items into turns of `turn` items, and calls `work(begin, end)` for each, in
+  /// parallel. Turns start in order. `work` may not throw, but `share` throws if it is interrupted.
   template <class Work>
   void share(std::int64_t count, std::int64_t turn, const Work& work) const {
     share_out(count, turn,

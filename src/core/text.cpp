@@ -1,3 +1,4 @@
+// Keeps each thread's last error, and escapes untrusted text for messages.
 #include "core/text.hpp"
 
 #include <algorithm>
@@ -7,11 +8,11 @@
 namespace ndfuse {
 namespace {
 
-// Plain bytes, since errors can be thrown after a thread's destructors have run.
+// An array and no `std::string`, since errors can be thrown after a thread's destructors have run.
 constinit thread_local std::array<char, 512> noted_error = {};
 
-/// The length of the UTF-8 character that `raw` starts with. It is 0 if there is none, or if that
-/// is a control or cannot be seen.
+/// The bytes of the UTF-8 character that `raw` starts with. It is 0 if the encoding is invalid, or
+/// if the character is a control or is invisible.
 std::size_t visible_length(std::string_view raw) noexcept {
   const auto lead = static_cast<unsigned char>(raw[0]);
   const std::size_t length = std::countl_one(lead);
@@ -22,7 +23,8 @@ std::size_t visible_length(std::string_view raw) noexcept {
     if (std::countl_one(byte) != 1) return 0;
     point = (point << 6U) | (byte & 0x3fU);
   }
-  // By length, from two bytes. The first leaves out the controls and the no-break space as well.
+  // The least code point that is accepted in 2, 3 and 4 bytes, which rules out overlong encodings.
+  // The first also leaves out the controls and the no-break space.
   constexpr std::array<char32_t, 3> least = {0xa1, 0x800, 0x10000};
   const bool is_hidden = (point >= 0x2000 && point < 0x2010) || point == 0xfeff ||
                          (point >= 0x2028 && point < 0x2030) || (point >= 0x205f && point < 0x2070);

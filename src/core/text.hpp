@@ -1,3 +1,4 @@
+// Builds messages from their parts, and throws errors: `fail<ShapeError>(op, ": shape ", shape)`.
 #pragma once
 
 #include <concepts>
@@ -34,7 +35,7 @@ std::string text(const Parts&... parts) {
 std::string_view last_error() noexcept;
 void note_error(std::string_view message) noexcept;
 
-/// Every error is thrown through here.
+/// Throws `error`, and notes its message for `last_error`. Every error is thrown through here.
 template <class E>
 [[noreturn]] void raise(E error) {
   note_error(error.what());
@@ -50,7 +51,7 @@ template <class E, class... Parts>
 /// `raw` in quotes, cut short, with control characters escaped: safe to show from any file.
 std::string quote(std::string_view raw, std::size_t longest = 60);
 
-/// ASCII letters only.
+/// Changes only ASCII letters, whatever the locale.
 std::string lower_case(std::string_view word);
 
 /// Without the blanks at its ends.

@@ -1,3 +1,5 @@
+// Weighs work against a context's thresholds, and counts leased threads in each context below the
+// root.
 #include "core/thread_lease.hpp"
 
 #include <algorithm>
@@ -7,7 +9,8 @@
 namespace ndfuse {
 
 int threads_wanted(const Workload& work, const ContextState& context) noexcept {
-  // The work of one element, in additions, from which `elementwise_threshold` holds as it stands.
+  // Elements that cost at least this many additions get a thread for each `elementwise_threshold`
+  // of them. Cheaper ones need more: 48 times as many at a cost of 1.
   constexpr int dear_work = 48;
   std::int64_t threads = work.elements / context.get(Setting::elementwise_threshold);
   if (threads < 2) return 1;
@@ -24,6 +27,7 @@ int threads_wanted(const Workload& work, const ContextState& context) noexcept {
 ThreadLease::ThreadLease(ContextState& context, int wanted) noexcept
     : context_(context), count_(wanted) {
   for (ContextState* at = &context; at->parent; at = at->parent.get()) {
+    // Claiming all that is wanted, and giving the excess back below, needs no lock.
     const int busy = at->busy_threads.fetch_add(wanted);
     count_ = std::clamp(at->thread_cap() - busy, 1, count_);
   }

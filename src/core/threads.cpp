@@ -29,7 +29,8 @@ void happens_before(void* /*event*/) {}
 void happens_after(void* /*event*/) {}
 #endif
 
-/// `threads - 1` helpers, shared by all the application's threads.
+/// A oneTBB arena with `threads - 1` helper threads, which all the application's threads share. It
+/// has `caller_slots` more places, for the calling threads themselves.
 struct ThreadPool {
   static constexpr int caller_slots = 64;
 

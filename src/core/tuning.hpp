@@ -1,3 +1,4 @@
+// The thresholds at which the graph and the back ends change strategy.
 #pragma once
 
 #include <cstdint>
@@ -11,22 +12,25 @@ inline constexpr std::int64_t cache_line = 64;
 struct Tuning {
   /// An op on stored operands with a loop no longer than this runs at once.
   std::int64_t eager_elements = 1024;
-  /// So does an op on one run of up to this many bytes, which takes less than recording it would.
+  /// An op on one evenly spaced run of up to this many bytes also runs at once, since computing it
+  /// takes less time than recording it would.
   std::int64_t eager_bytes = std::int64_t{32} << 10U;
   /// The most pending nodes in one expression.
   int expression_nodes = 96;
-  /// The most index maps by which one pass computes a node.
+  /// The most index maps through which one pass computes a node. `y + y.T` reads `y` through two.
   int maps_per_node = 2;
-  /// The most arrays that one pass is asked for.
+  /// The most pending arrays that one pass is asked to store.
   int roots_per_pass = 8;
-  /// A broadcast of smaller arrays that is larger than this is stored only if it is asked for.
+  /// An inflated array (a broadcast of far smaller ones) of more than this is stored only if its
+  /// own values are asked for. Otherwise each reader computes it again.
   std::int64_t largest_inflated_bytes = std::int64_t{256} << 20U;
-  /// Storage that only pending nodes keep alive is tolerated up to this.
+  /// Orphans (storage that only pending nodes keep alive) may hold this much before their readers
+  /// are evaluated to free them.
   std::int64_t orphan_slack_bytes = std::int64_t{8} << 20U;
-  /// The most elements in a CPU tile that is read again; one that is read once may have twice as
-  /// many. A whole row may have to fit.
+  /// The most elements in a CPU tile that a long reduction goes over again. Any other tile may have
+  /// twice as many. A tile that has to hold a whole row may be larger still.
   std::int64_t tile_elements = 4096;
-  /// A CPU pass fetches an operand of this size a tile ahead.
+  /// A CPU pass prefetches the next tile of each operand that is at least this large.
   std::int64_t prefetch_bytes = std::int64_t{4} << 20U;
   /// A CPU pass that writes this much to one array bypasses the cache.
   std::int64_t streaming_bytes = std::int64_t{16} << 20U;
@@ -37,7 +41,7 @@ struct Tuning {
   /// A GPU kernel has 32-bit indices if its loop and operands are no longer than this. The rest of
   /// their range is room for partial tiles and idle threads.
   std::int64_t narrow_index_limit = std::int64_t{1} << 28U;
-  /// Past this many blocks, each takes several turns.
+  /// The most thread blocks in a GPU launch. With more work, each block takes several shares.
   std::int64_t most_blocks = std::int64_t{1} << 20U;
   /// The most kernels that stay loaded on each GPU.
   std::int64_t loaded_kernels = 2048;

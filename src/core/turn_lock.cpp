@@ -1,3 +1,5 @@
+// All `TurnLock`s share one mutex and one condition variable. A waiter wakes every 20 ms to poll
+// for an interruption.
 #include "core/turn_lock.hpp"
 
 #include <chrono>
@@ -15,6 +17,7 @@ namespace {
 constinit std::mutex mutex;
 /// Never destroyed, and made afresh in a forked child, where its waiters are gone.
 constinit std::condition_variable* turn_ended = nullptr;
+/// The number of forks that led to this process.
 constinit std::uint64_t generation = 0;
 std::thread::id thread_that_forked;
 
@@ -30,6 +33,7 @@ TurnLock::Turn::Turn(TurnLock& lock, std::string_view op) : lock_(lock) {
   Interruption interruption(this_context());
   std::unique_lock guard(mutex);
   while (lock.holder_ != std::thread::id()) {
+    // The holder was a thread of the parent process, and does not exist in this one.
     if (lock.generation_ != generation && lock.holder_ != thread_that_forked) {
       lock.needs_repair_ = true;
       break;

@@ -1,3 +1,4 @@
+// A lock that may be held across whole jobs, and that stays safe under cancellation and `fork`.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +33,8 @@ class TurnLock {
 
  private:
   std::thread::id holder_;
-  /// The number of forks that had led to the holder's process.
+  /// The number of forks that had led to the process when `holder_` took the lock. If it differs
+  /// from this process's number, the lock was taken before a fork.
   std::uint64_t generation_ = 0;
   bool needs_repair_ = false;
 };

@@ -1,3 +1,4 @@
+// The Array API's queries about dtypes: `isdtype`, `finfo` and `iinfo`.
 #include "ndfuse/type_info.hpp"
 
 #include <cmath>

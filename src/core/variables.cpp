@@ -1,3 +1,4 @@
+// Parses the environment variables. A setting's variable is named after its row in settings.hpp.
 #include "core/variables.hpp"
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 namespace ndfuse {
 namespace {
 
+/// Calls `use(value)` if the variable is set, and adds the variable's name to any error.
 template <class Use>
 void with_variable(const char* name, Use use) {
   try {
@@ -39,7 +41,8 @@ std::int64_t parse_count(std::string_view value) {
 }
 
 /// Schedulers such as joblib and Dask set OMP_NUM_THREADS to keep a worker's libraries to its share
-/// of the machine. It may list a count for each level of nesting, and is not ndfuse's to refuse.
+/// of the machine. It may list a count for each level of nesting, of which the first is used. The
+/// variable is not ndfuse's own, so a bad value is ignored.
 std::int64_t default_threads() {
   const std::string_view listed = variable("OMP_NUM_THREADS").value_or("");
   std::int64_t count = 0;

@@ -1,3 +1,4 @@
+// The library's version, whose numbers the build defines.
 #include "core/text.hpp"
 #include "ndfuse/context.hpp"
 

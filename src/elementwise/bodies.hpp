@@ -1,3 +1,5 @@
+// Joins each row of the op table to its scalar body in scalar/, so that a kernel can be a template
+// over the op and the dtype.
 #pragma once
 
 #include "core/dtype.hpp"

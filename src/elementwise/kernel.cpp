@@ -1,3 +1,5 @@
+// Instantiates a plain loop for each op and dtype, and for each cast. Single values are converted
+// by those same casts.
 #include "elementwise/kernel.hpp"
 
 #include "core/text.hpp"

@@ -1,3 +1,5 @@
+// The CPU's kernels as a table by op and dtype, and the conversion of single values. The plain
+// kernels are the defaults, which an instruction set overrides where it has vector code.
 #pragma once
 
 #include <array>
@@ -9,7 +11,8 @@
 
 namespace ndfuse::ops {
 
-/// Computes `count` adjacent elements. `out` may be an input, but may not overlap one otherwise.
+/// Computes `count` adjacent elements from the inputs `a`, `b` and `c`, of which it ignores those
+/// that its op does not take. `out` may be an input, but may not overlap one otherwise.
 using Kernel = void (*)(void* out, const void* a, const void* b, const void* c, std::int64_t count);
 
 struct KernelTable {

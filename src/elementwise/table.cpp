@@ -1,3 +1,4 @@
+// The public `op_table()`: the op table without its type rules and costs.
 #include "elementwise/table.hpp"
 
 #include <algorithm>

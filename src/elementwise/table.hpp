@@ -1,3 +1,5 @@
+// The op table (include/ndfuse/op_table.inc) as constants, with the type rules that choose each
+// op's dtypes before it is recorded. Also the list of reductions.
 #pragma once
 
 #include <array>
@@ -21,24 +23,26 @@ enum class Rule : std::uint8_t {
   shift,           ///< integers; bool counts as int8
   logical,         ///< every dtype, cast to bool
   floating,        ///< integers become the narrowest float that holds them
-  real_floating,   ///< the same, and no complex
+  real_floating,   ///< like floating, but no complex
   quotient,        ///< integers become float64
   magnitude,       ///< every dtype; complex gives real
   comparison,      ///< every dtype; gives bool; integers compare exactly
   predicate,       ///< every dtype; gives bool
   real_predicate,  ///< like real_floating; gives bool
   words,           ///< bool and integers, cast to uint64
-  draw_float32,    ///< the same; gives float32
-  draw_float64,    ///< the same; gives float64
+  draw_float32,    ///< like words; gives float32
+  draw_float64,    ///< like words; gives float64
   doubles,         ///< all but complex, cast to float64
 };
 
 struct Row {
   OpInfo info;
   Rule rule;
+  /// The work of one element, in additions.
   int cost;
 };
 
+/// One row for each `Op`, in its order.
 inline constexpr std::array table = {
     Row{{Op::where, "where", 3, 0, "x1 where condition is true, and x2 elsewhere."}, Rule::any, 1},
 #define NDFUSE_UNARY(name, rule, cost, ulp, summary) \
@@ -100,7 +104,8 @@ constexpr DType result_dtype(Op op, DType operands) noexcept {
   }
 }
 
-/// Whether `op` on `dtype` runs in float32 and rounds after. Only ops on the bits themselves don't.
+/// Whether `op` on `dtype` is computed in float32 and then rounded. That is so for half floats,
+/// except in `where` and `nextafter`, which work on the bits themselves.
 constexpr bool widens(Op op, DType dtype) noexcept {
   return is_half(dtype) && op != Op::where && op != Op::nextafter;
 }
@@ -111,6 +116,7 @@ constexpr Op on_bools(Op op) noexcept {
   return op == Op::bitwise_invert ? Op::logical_not : op;
 }
 
+/// Whether `op` computes in `dtype` itself, so that its operands need no cast first.
 constexpr bool has_kernel(Op op, DType dtype) noexcept {
   return operand_dtype(op, dtype) == dtype && !widens(op, dtype);
 }

@@ -1,7 +1,6 @@
-// The jobs on plain arrays: indexing, scans, sorts and transforms.
-//
-// Every operand is stored, has no gaps and is in C order, unless its comment says otherwise. `out`
-// is not empty, and overlaps no other operand. No result depends on the number of threads.
+// The jobs on plain arrays: indexing, scans, sorts and transforms. Every operand is stored, has no
+// gaps and is in C order, unless its comment says otherwise. `out` is not empty, and overlaps no
+// other operand. No result depends on the number of threads.
 #pragma once
 
 #include "ir/compressed_blocks.hpp"
@@ -13,7 +12,8 @@ namespace ndfuse::ir {
 struct GatherJob {
   DType dtype;
   std::int64_t count, run;
-  /// `offsets` are int64, count elements, and are in range. `source` may have any strides.
+  /// `offsets` are int64, are measured in elements, and are in range. `source` may have any
+  /// strides.
   Region out, source, offsets;
   /// Set if `source` is compressed. `order` then lists each `i`, by ascending offset.
   const CompressedBlocks* blocks = nullptr;
@@ -24,8 +24,8 @@ struct GatherJob {
   }
 };
 
-/// `out[offsets[i] + j] = values[i * run + j]`, or with `adds`, `+=` in the order of `i`. Of equal
-/// offsets the last wins, and unequal ones are at least `run` apart.
+/// `out[offsets[i] + j] = values[i * run + j]`, or with `adds`, `+=` in the order of `i`. If an
+/// offset is assigned twice, the last value wins. Offsets that differ are at least `run` apart.
 struct ScatterJob {
   DType dtype;
   bool adds;
@@ -66,7 +66,7 @@ struct ScanJob {
 };
 
 /// Sorts each row of real numbers, stably and with NaN last. With `gives_positions`, `out` gets the
-/// int64 order instead. Without it, the dtype is no single byte and no half float.
+/// int64 order instead. Without that option, the dtype must not be a single byte or a half float.
 struct SortJob {
   DType dtype;
   bool gives_positions, descending;
@@ -93,7 +93,7 @@ struct SearchJob {
 };
 
 /// An unscaled Fourier transform of each row. `dtype` is complex. With `real`, it goes from real
-/// rows to `length / 2 + 1` terms, or with `inverse` too, back again, which destroys `in`.
+/// rows to `length / 2 + 1` terms. With `real` and `inverse`, it goes back, and destroys `in`.
 struct FftJob {
   DType dtype;
   bool real, inverse;

@@ -1,3 +1,5 @@
+// How a back end reads a compressed array without knowing its codec. functions/compression
+// implements this interface, and the CPU decodes blocks as a pass or a gather reaches them.
 #pragma once
 
 #include <cstddef>
@@ -6,11 +8,11 @@
 
 namespace ndfuse::ir {
 
-/// Elements that are kept encoded, a block at a time. Loads address them as if they lay in order
-/// from `origin()`, where there is no memory.
+/// Elements that are kept encoded, a block at a time. Loads address them as if they lay decoded and
+/// in order from `origin()`, a made-up address with no memory behind it.
 class CompressedBlocks {
  public:
-  /// One thread's means to decode.
+  /// Decodes blocks. Each thread needs its own.
   class Decoder {
    public:
     Decoder() = default;
@@ -18,18 +20,20 @@ class CompressedBlocks {
     Decoder& operator=(const Decoder&) = delete;
     virtual ~Decoder() = default;
 
-    /// Writes `block_bytes()`. It fails only if the codec finds no memory of its own.
+    /// Decodes block `index` into the `block_bytes()` bytes at `out`. It returns false only if the
+    /// codec cannot allocate its own memory.
     [[nodiscard]] virtual bool decode(std::int64_t index, std::byte* out) noexcept = 0;
   };
 
-  /// A block, and the offsets of the bytes that it holds.
+  /// A block's index, and the range of decoded bytes that it holds, counted from `origin()`.
   struct Extent {
     std::int64_t index = -1;
     std::int64_t begin = 0;
     std::int64_t end = 0;
   };
 
-  /// Blocks start afresh at each multiple of `span_bytes`, so the last of a span may be part full.
+  /// The decoded bytes are cut into *spans* of `span_bytes`, and each span into blocks. So the last
+  /// block of a span may be part full.
   CompressedBlocks(std::int64_t block_bytes, std::int64_t span_bytes) noexcept
       : block_bytes_(block_bytes), span_bytes_(span_bytes) {}
   CompressedBlocks(const CompressedBlocks&) = delete;
@@ -42,6 +46,7 @@ class CompressedBlocks {
 
   std::int64_t block_bytes() const noexcept { return block_bytes_; }
 
+  /// The block that holds the decoded byte at `offset`.
   Extent holding(std::int64_t offset) const noexcept {
     const std::int64_t per_span = (span_bytes_ + block_bytes_ - 1) / block_bytes_;
     const std::int64_t span = offset / span_bytes_;

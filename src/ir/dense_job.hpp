@@ -1,3 +1,5 @@
+// The job behind all dense algebra: one routine of BLAS, of LAPACK or of ndfuse's own, on a batch
+// of matrices. The primitive `Dense` makes it.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +18,9 @@ using blas::Side;
 using blas::Transpose;
 using blas::Uplo;
 
+/// BLAS and LAPACK take sizes and strides as 32-bit integers.
 inline constexpr std::int64_t largest_int = std::numeric_limits<std::int32_t>::max();
-/// The most rows or columns in the routines that work across the batch.
+/// The most rows or columns in the `small_` routines, which are vectorised across the batch.
 inline constexpr std::int64_t small_side = 16;
 
 constexpr Uplo flipped(Uplo uplo) noexcept {
@@ -38,12 +41,14 @@ struct Address {
 struct Matrices {
   std::byte* data = nullptr;
   DeviceMemory* memory = nullptr;
+  /// The bytes of one element.
   std::int64_t item = 0;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
   std::int64_t row_stride = 0;
   std::int64_t col_stride = 0;
   std::int64_t batch_stride = 0;
+  /// Whether the matrices meant are the conjugates of those in memory.
   bool conjugated = false;
 
   std::byte* at(std::int64_t row, std::int64_t col) const noexcept {
@@ -51,7 +56,7 @@ struct Matrices {
   }
   Address first() const noexcept { return {data}; }
 
-  /// Those from `index` on.
+  /// The matrices of the batch from `index` on.
   Matrices from(std::int64_t index) const noexcept {
     Matrices later = *this;
     later.data += index * batch_stride * item;
@@ -69,7 +74,8 @@ struct Matrices {
   bool is_column_major() const noexcept {
     return (row_stride == 1 || rows == 1) && (cols == 1 || col_stride >= rows);
   }
-  /// Whether BLAS can take it as `transposition()` of a column-major matrix.
+  /// Whether BLAS can read these matrices in place, as `transposition()` of column-major ones. BLAS
+  /// has no option that conjugates without transposing.
   bool suits_blas() const noexcept {
     return (transposed().is_column_major() || (is_column_major() && !conjugated)) &&
            std::max({rows, cols, leading()}) <= largest_int;
@@ -78,6 +84,7 @@ struct Matrices {
     if (conjugated) return Transpose::ConjTrans;
     return is_column_major() ? Transpose::NoTrans : Transpose::Trans;
   }
+  /// BLAS's leading dimension, such as `lda`.
   std::int64_t leading() const noexcept {
     const Matrices stored = transposition() == Transpose::NoTrans ? *this : transposed();
     return std::max<std::int64_t>(stored.cols == 1 ? stored.rows : stored.col_stride, 1);
@@ -91,13 +98,16 @@ struct DenseJob {
   enum class Routine : std::uint8_t {
     /// `out = alpha * a @ b + beta * out`. A GPU also takes the 16-bit floats.
     gemm,
-    /// The same with `a` on `side`, given by `uplo`. `a` and `b` are column-major.
+    /// Like `gemm`, with a symmetric or Hermitian `a` that multiplies from `side`. Only its
+    /// triangle `uplo` is read. `a` and `b` are column-major.
     symm,
     hemm,
-    /// `uplo` of `out = alpha * a @ a.mT + beta * out`, or with the last factor conjugated.
+    /// Sets the triangle `uplo` of `out = alpha * a @ a.mT + beta * out`. `herk` conjugates the
+    /// last factor.
     syrk,
     herk,
-    /// `out = alpha * a @ out`, or with `a` on `side` or inverted. `uplo` is that of `a`'s indices.
+    /// `out = alpha * a @ out` for a triangular `a`, which multiplies from `side`. `trsm` uses the
+    /// inverse of `a`. `uplo` names the triangle by `a`'s indices, whatever its order in memory.
     trmm,
     trsm,
 
@@ -110,13 +120,15 @@ struct DenseJob {
     qr,
     /// With `vectors`, `out` becomes the eigenvectors.
     eigh,
-    /// With `vectors`, `right` gets them. Of a real matrix, `values` has the real parts and then
-    /// the imaginary ones, and a conjugate pair's two columns hold its first vector's two parts.
+    /// With `vectors`, `right` gets the eigenvectors. For a real matrix, `values` has all the real
+    /// parts and then all the imaginary ones. A conjugate pair's two columns then hold the real and
+    /// the imaginary part of the pair's first vector.
     eig,
     /// `out` has no more columns than rows. With `vectors`, `left` gets U, and `right` Vh.
     svd,
 
-    /// These solve for `out` in place, with factors `a` and pivots `b`: the first as `trans` says.
+    /// `lu_solve` and `ldl_solve` solve for `out` in place, with the factors `a` and the pivots
+    /// `b`. `lu_solve` transposes the matrix as `trans` says.
     lu_solve,
     /// On a GPU, its pivots are int64.
     ldl_solve,
@@ -126,8 +138,9 @@ struct DenseJob {
     qr_apply,
 
     // ndfuse's own kernels for the CPU. `a` and `b` have any strides, and `out` is in C order.
-    /// `out = a @ b`. This and the next also take integers of 4 and 8 bytes. For this one's int32,
-    /// `a` and `b` may be int16: of an even depth, along which both are contiguous.
+    /// `out = a @ b`. Both products also take integers of 4 and 8 bytes. For an int32
+    /// `own_product`, `a` and `b` may be int16, if the summed axis has an even length and is
+    /// contiguous in both.
     own_product,
     small_product,
     /// `out = inv(a) @ b`, or with no `b`, `inv(a)`. `info` is -1 if `a` is not finite.
@@ -156,7 +169,7 @@ struct DenseJob {
   Matrices values = {};
   Matrices left = {};
   Matrices right = {};
-  /// An int32 for each matrix: 0, or the pivot at fault, from 1.
+  /// An int32 for each matrix: 0 for success, or else the pivot at fault, counted from 1.
   Matrices info = {};
 
   std::array<Matrices*, 7> operands() noexcept {
@@ -178,7 +191,7 @@ struct DenseJob {
     Family family;
     /// Whether it reports a fault for each matrix in `info`.
     bool sets_info = false;
-    /// The work of one of its multiplications, relative to that in a product.
+    /// The work of one of its multiplications, relative to one in a matrix product.
     int cost = 1;
   };
 

@@ -1,3 +1,4 @@
+// Builds programs, rearranges their axes, and estimates their cost and their traffic to memory.
 #include "ir/program.hpp"
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 namespace ndfuse::ir {
 namespace {
 
-/// The axis that `strides` would rather have innermost than the last, if there is one.
+/// The axis with the smallest stride other than 0, if that is smaller than the last axis's.
 std::optional<std::int64_t> preferred_axis(const Strides& strides) {
   std::optional<std::int64_t> best;
   std::int64_t smallest = std::abs(strides.back());
@@ -42,6 +43,7 @@ std::int64_t bytes_read(const Program& program) {
   std::vector<Load> loads;
   std::int64_t total = 0;
   for (const Binding& load : program.inputs) {
+    // Compressed operands all start at one made-up address, so they are not tested for overlap.
     if (load.blocks != nullptr) total += bytes_of(program.extents, load);
     else if (load.data != nullptr)
       loads.push_back({load.footprint(program.extents), bytes_of(program.extents, load)});

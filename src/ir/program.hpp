@@ -1,3 +1,5 @@
+// A program is one fused loop, in the form that every back end takes. The planner emits it, and
+// `Backend::run` runs it. Its steps say what to compute, and its bindings say on which data.
 #pragma once
 
 #include <array>
@@ -15,8 +17,9 @@ namespace ndfuse::ir {
 
 class CompressedBlocks;
 
-/// How a reduction meets its elements. It follows from the operand's shape and strides alone, and
-/// with them fixes the order of the arithmetic, so that fusion and threads cannot change the bits.
+/// The axes that a reduction removes, and the style in which it goes through them. Both follow from
+/// the operand's shape and strides alone. They fix the order of the arithmetic, so that fusion and
+/// threads cannot change the bits.
 struct ReducedAxes {
   enum class Style : std::uint8_t {
     none,
@@ -34,6 +37,7 @@ struct ReducedAxes {
   std::size_t inner_rank = 0;
   Style style = Style::none;
 
+  /// Chooses the style. `inner_rank` is 0 if the operand's innermost axis is a reduced one.
   static ReducedAxes of(const Dims& extents, std::size_t inner_rank);
 
   /// Whether steps of the same pass can use the results.
@@ -45,14 +49,15 @@ struct ReducedAxes {
 /// position or constant stands for is in its `Binding`.
 struct Step {
   enum class Kind : std::uint8_t {
-    /// `data[strides . point]`
+    /// `data[dot(strides, point)]`, where `point` holds the loop's index on each axis.
     load,
-    /// `strides . point + offset`, as int64
+    /// `dot(strides, point) + offset`, as int64.
     position,
     constant,
+    /// `op` of the steps `args`.
     apply,
     cast,
-    /// Over the program's reduced axes.
+    /// `reduction` of the step `args[0]`, over the program's reduced axes.
     reduce,
   };
 
@@ -75,14 +80,14 @@ struct Binding {
   /// The first element. Null for a position or a constant.
   std::byte* data = nullptr;
   DType dtype = bool_;
-  /// The step that is stored. Inputs leave it 0.
+  /// For a store, the index of the step whose values it writes. Inputs leave it 0.
   int step = 0;
   /// In elements, one for each axis of the loop. A constant has none.
   Strides strides = {};
   /// The value of a position at the first point.
   std::int64_t offset = 0;
   Cell constant = {};
-  /// As in a `Region`.
+  /// The GPU allocation that `data` is in, as in a `Region`.
   DeviceMemory* memory = nullptr;
   /// Set if `data` is an address in compressed elements, which exist on the host alone.
   const CompressedBlocks* blocks = nullptr;
@@ -128,7 +133,8 @@ struct Program {
   void collapse_kept_axes();
   /// Merges the neighbouring reduced axes that every operand steps through evenly.
   void collapse_reduced_axes();
-  /// An axis that some operand would rather have innermost than the last.
+  /// An axis along which some operand's elements are closer together than along the last axis, as
+  /// in a transpose. A back end then works in blocks that span both axes.
   std::optional<std::int64_t> crosswise_axis() const;
 
   // Each `add` returns the index of the step. If an equal step exists, it is used again.

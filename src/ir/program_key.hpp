@@ -39,6 +39,7 @@ struct ProgramKey {
   ReducedAxes::Style style = ReducedAxes::Style::none;
   int kept_rank = 0;
   int rank = 0;
+  /// One for each step of the program, in its order.
   std::vector<Value> values;
   std::vector<Output> outputs;
 };

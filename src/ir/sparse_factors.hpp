@@ -9,10 +9,12 @@
 
 namespace ndfuse::ir {
 
-/// Compressed rows, each sorted and with no index twice. `starts` and `indices` have one dtype.
+/// A matrix in compressed sparse row form. Each row is sorted, and has no index twice. `starts` and
+/// `indices` both have the dtype `index_dtype`.
 struct Csr {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
+  /// The number of stored entries.
   std::int64_t count = 0;
   DType dtype = float64;
   DType index_dtype = int32;
@@ -23,7 +25,8 @@ struct Csr {
   std::int64_t bytes() const noexcept { return starts.bytes + indices.bytes + values.bytes; }
 };
 
-/// `A[row_order[i], col_order[j]] = (L @ U)[i, j]`, on the host. L stores its ones.
+/// LU factors as plain matrices on the host: `A[row_order[i], col_order[j]] = (L @ U)[i, j]`. The
+/// ones on L's diagonal are stored.
 struct PlainLu {
   Csr lower;
   Csr upper;
@@ -33,8 +36,9 @@ struct PlainLu {
   Csr matrix = {};
 };
 
-/// One library's factors of one pattern, with float64 or complex128 values. One thread at a time
-/// may use it, and the pattern's memory must outlive it.
+/// One library's factors of a matrix with float64 or complex128 values. It can be factored again
+/// with new values in the same *pattern*, the positions of its entries. One thread at a time may
+/// use it, and the pattern's memory must outlive it.
 class SparseFactors {
  public:
   enum class Kind : std::uint8_t {
@@ -44,12 +48,13 @@ class SparseFactors {
     spqr,
     cusolver_sp,
     cusolver_rf,
-    /// Only to ask for: it becomes `klu` or `umfpack`.
+    /// Only a request to `make_factors`, which then chooses `klu` or `umfpack`.
     any_lu,
     /// KLU with no scaling and no block form, whose factors `extract` gives.
     plain_klu,
   };
-  /// Of LU. `strict` takes the greatest pivot, whatever the fill.
+  /// How LU chooses its pivots. `kept` uses the last factorisation's again, where the library can.
+  /// `fresh` chooses anew. `strict` takes the greatest pivot, however much fill that causes.
   enum class Pivots : std::uint8_t { kept, fresh, strict };
 
   struct Determinant {
@@ -63,16 +68,18 @@ class SparseFactors {
   virtual ~SparseFactors() = default;
 
   virtual Kind kind() const = 0;
-  /// Gives the column at fault if there is one, and then only SPQR's factors can still be used.
+  /// Factors the matrix that has these `values`. If it is singular, or for Cholesky not positive
+  /// definite, this returns the column at fault. After that, only SPQR's factors can still be used.
   virtual std::optional<std::int64_t> factor(const Region& values, Pivots pivots) = 0;
-  /// With the matrix, or on the CPU also with its adjoint. `b` and `x` are column-major and apart,
-  /// and `b` may be destroyed.
+  /// Solves `A @ x = b`. The CPU can also solve with the `adjoint` of A. `b` and `x` are
+  /// column-major and do not overlap, and `b` may be destroyed.
   virtual void solve(const Region& b, const Region& x, std::int64_t columns, bool adjoint) = 0;
 
   // Only some kinds have these.
   virtual std::optional<Determinant> determinant() { return {}; }
   virtual std::int64_t rank() const { return 0; }
-  /// Sets the counts, and fills the arrays if they are there: by columns, with int64 indices.
+  /// Sets the counts of entries of L and U. If `factors` has arrays, it also fills them, in
+  /// compressed columns with int64 indices. So call it once for the sizes, and again for the data.
   virtual void extract(PlainLu& /*factors*/) {}
 };
 

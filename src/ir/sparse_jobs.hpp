@@ -54,8 +54,9 @@ struct SparseSolveJob : SparseJob {
 
 // Only the CPU runs the jobs below.
 
-/// One of the two sweeps of `c = a @ b`. With an `out`, it writes there the int64 count of each row
-/// of `c`. With none, it fills the indices and values of `c`. All three have one dtype of index.
+/// One of the two sweeps of `c = a @ b`. With an `out`, it writes there the number of entries in
+/// each row of `c`, as int64. With none, it fills the indices and values of `c`. `a`, `b` and `c`
+/// have the same `index_dtype`.
 struct SparseMatmulJob : SparseJob {
   Csr b;
   Csr c = {};

@@ -12,6 +12,7 @@ struct Summary {
   /// What it computes, such as "sort" or "subtract, exp, sum".
   std::string ops;
   DType dtype;
+  /// The lengths of the axes that it loops over.
   Shape loop;
   std::int64_t bytes_read, bytes_written;
   /// The lengths of the axes that it sums or otherwise reduces.

@@ -1,8 +1,9 @@
+// The scalar bodies of arithmetic and rounding. Integers wrap, and nothing traps: an integer
+// divided by 0 gives 0.
 #pragma once
 
 #include "elementwise/scalar/compare.hpp"
 
-// Arithmetic and rounding. Integers wrap, and nothing traps.
 namespace ndfuse::ops::scalar {
 
 template <class T>
@@ -45,7 +46,8 @@ T negative(T x) {
   else return -x;
 }
 
-/// The root of the sum of squares where that neither overflows nor underflows, as vectors have it.
+/// The absolute value of a complex number. Like the vector kernels, it takes the root of the sum of
+/// squares, unless that sum overflows or underflows.
 template <class T>
 T modulus(T re, T im) {
   using Limits = std::numeric_limits<T>;
@@ -79,8 +81,8 @@ T conj(T x) {
   else return x;
 }
 
-/// Smith's method, which does not square the divisor. Where its sums could still overflow, or lose
-/// digits to underflow, the operands are scaled by a power of two first.
+/// `(a + bi) / (c + di)` by Smith's method, which does not square the divisor. Where its sums could
+/// still overflow, or lose digits to underflow, the operands are scaled by a power of two first.
 template <Float T>
 std::complex<T> complex_quotient(T a, T b, T c, T d) {
   if (c == 0 && d == 0) return {a / std::fabs(c), b / std::fabs(c)};
@@ -116,6 +118,7 @@ T reciprocal(T x) {
   else return divide(T{1}, x);
 }
 
+/// The result has the sign of `b`, as in Python.
 template <class T>
 T remainder(T a, T b) {
   T rest = 0;
@@ -140,6 +143,7 @@ T floor_divide(T a, T b) {
     const T below = std::floor(quotient);
     return quotient - below > T{0.5} ? below + 1 : below;
   } else {
+    // The product avoids the two divisions that trap: by 0, and of the lowest integer by -1.
     if (b == 0 || abs(b) == 1) return multiply(a, b);
     const bool rounded_up = a % b != 0 && less(a, T{0}) != less(b, T{0});
     return static_cast<T>((a / b) - (rounded_up ? 1 : 0));

@@ -1,8 +1,8 @@
+// The scalar bodies of the ops on the bits of integers, bools and floats.
 #pragma once
 
 #include "elementwise/scalar/compare.hpp"
 
-// Ops on the bits of integers, bools and floats.
 namespace ndfuse::ops::scalar {
 
 template <Integer T>

@@ -1,10 +1,14 @@
+// The scalar body of a cast between any two dtypes. Every value has a defined result, even where
+// C++'s own conversion has none.
 #pragma once
 
 #include "elementwise/scalar/compare.hpp"
 
 namespace ndfuse::ops::scalar {
 
-/// `x` as a float, rounded to odd: rounding that again to a half float is as good as rounding once.
+/// `x` as a float, on its way to a half float. It is *rounded to odd*: cut toward zero, with its
+/// last bit set if anything was lost. The second rounding then gives what one rounding of `x`
+/// would.
 template <class T>
 float narrow_for_half(T x) {
   if constexpr (std::same_as<T, double>) {
@@ -14,7 +18,7 @@ float narrow_for_half(T x) {
         std::bit_cast<std::uint32_t>(nearest) - (std::fabs(nearest) > std::fabs(x) ? 1 : 0);
     return std::bit_cast<float>(toward_zero | 1U);
   } else if constexpr (Integer<T> && sizeof(T) == 8) {
-    // Folding the low bits into one makes the conversion to double exact.
+    // Replacing the low 12 bits by one sticky bit makes the conversion to double exact.
     const bool wide = std::fabs(static_cast<double>(x)) >= 0x1p53;
     return narrow_for_half(static_cast<double>(wide && x % 4096 != 0 ? (x & ~T{4095}) | 2048 : x));
   } else if constexpr (Integer<T> && sizeof(T) == 4) {

@@ -1,9 +1,9 @@
+// The scalar bodies of tests, comparisons and selection. Complex numbers order by real part, then
+// imaginary, as in NumPy.
 #pragma once
 
 #include "elementwise/scalar/types.hpp"
 
-// Tests, comparisons and selection. Complex numbers order by real part, then imaginary, as in
-// NumPy.
 namespace ndfuse::ops::scalar {
 
 template <class T>
@@ -66,7 +66,8 @@ bool greater_equal(T a, T b) {
   return less_equal(b, a);
 }
 
-/// Of two zeros it gives `b`, and SIMD bodies must too.
+/// A NaN in either operand gives NaN. Of +0 and -0 it gives whichever is `b`, and SIMD bodies must
+/// too.
 template <class T>
 T maximum(T a, T b) {
   const T larger = greater(a, b) ? a : b;

@@ -1,11 +1,12 @@
+// What sorting, searching and scattering mean, for every back end. Sorts and searches compare
+// *keys*: unsigned integers that are in the order wanted for their elements.
 #pragma once
 
 #include "elementwise/scalar/arithmetic.hpp"
 
-// What sorting, searching and scattering mean, for every back end.
 namespace ndfuse::ops::scalar {
 
-/// As wide as an element, except that half floats have the keys of `float`.
+/// A key is as wide as its element, except that half floats have the keys of `float`.
 template <class T>
 using SortKey = std::make_unsigned_t<std::conditional_t<
     Integer<T>, T, std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>>>;
@@ -13,13 +14,14 @@ using SortKey = std::make_unsigned_t<std::conditional_t<
 template <class T>
 inline constexpr SortKey<T> top_bit = SortKey<T>{1} << ((8 * sizeof(SortKey<T>)) - 1);
 
-/// Keys ascend as their elements are to be ordered. Both zeros have one key, and NaN has the last.
+/// The key of `x`. +0 and -0 share one key, and NaN has the greatest, even if `descending`.
 template <class T>
 SortKey<T> sort_key(T x, bool descending) {
   using Key = SortKey<T>;
   if constexpr (Half<T>) {
     return sort_key(static_cast<float>(x), descending);
   } else {
+    // Adding 0 turns -0 into +0.
     auto key = std::bit_cast<Key>(static_cast<T>(x + T{0}));
     if constexpr (Float<T>) key = (key & top_bit<T>) != 0 ? ~key : key | top_bit<T>;
     else if constexpr (static_cast<T>(-1) < T{1}) key ^= top_bit<T>;
@@ -28,6 +30,7 @@ SortKey<T> sort_key(T x, bool descending) {
   }
 }
 
+/// The inverse of `sort_key`, except that -0 comes back as +0, and all NaNs as one NaN.
 template <class T>
 T from_sort_key(SortKey<T> key, bool descending) {
   const bool is_nan = Float<T> && key == std::numeric_limits<SortKey<T>>::max();

@@ -1,7 +1,9 @@
-// Included inside a namespace, so that each instruction set compiles its own copy.
+// The rounds of the random generator Philox4x32-10, for the scalar bodies and the vector kernels.
+// It is included inside a namespace, so that each instruction set compiles its own copy.
 
-/// Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3". A word is
-/// one 64-bit number, or a vector of them, of which only the low 32 bits count.
+/// Turns the counter `word` into random bits, in place. See Salmon, Moraes, Dror and Shaw,
+/// "Parallel random numbers: as easy as 1, 2, 3". A `Word` is one 64-bit number, or a vector of
+/// them, of which only the low 32 bits count. `Lanes` gives its arithmetic.
 template <class Lanes, class Word>
 inline void philox_rounds(Word (&word)[4], Word key0, Word key1) {
   for (int round = 0; round < 10; ++round) {

@@ -1,12 +1,14 @@
+// The scalar bodies of random draws. Each is a pure function of a counter and a key, or of an
+// earlier draw, so that draws fuse and do not depend on threads.
 #pragma once
 
 #include "elementwise/scalar/compare.hpp"
 
-// Random draws as pure functions of a counter, so that they fuse and do not depend on threads.
 namespace ndfuse::ops::scalar {
 
 #include "elementwise/scalar/philox_rounds.inc"
 
+/// The arithmetic that `philox_rounds` needs, on single numbers.
 struct OneLane {
   static std::uint64_t low(std::uint64_t word) { return static_cast<std::uint32_t>(word); }
   static std::uint64_t high(std::uint64_t word) { return word >> 32U; }
@@ -16,7 +18,8 @@ struct OneLane {
   static std::uint64_t plus(std::uint64_t word, std::uint32_t term) { return word + term; }
 };
 
-/// `stream` is the counter's third word.
+/// One *block* of 128 random bits. `stream` is the third word of Philox's counter, and keeps
+/// different kinds of draw independent.
 inline void philox_block(std::uint64_t (&bits)[2], std::uint64_t counter, std::uint64_t key,
                          std::uint32_t stream) {
   std::uint64_t word[4] = {counter, OneLane::high(counter), stream, 0};
@@ -31,8 +34,9 @@ inline std::uint64_t philox(std::uint64_t counter, std::uint64_t key) {
   return bits[0];
 }
 
-/// Normal draws come in Box and Muller's pairs, from blocks of a stream of their own. A pair has a
-/// height above 0 and at most 1, and an angle from 0 up to 2 half turns.
+/// Cuts a block of random bits into the inputs of the Box-Muller transform, which makes normal
+/// draws in pairs. Each pair takes a `height` in (0, 1], which gives the radius, and an angle in
+/// [0, 2) half turns. Each dtype has a stream of its own, and gets `per_block` draws from a block.
 template <class T>
 struct NormalSource;
 
@@ -73,8 +77,8 @@ T normal_at(std::uint64_t counter, std::uint64_t key) {
   std::uint64_t words[2];
   philox_block(words, counter / Source::per_block, key, Source::stream);
   const auto pair = static_cast<std::int64_t>(counter % Source::per_block / 2);
-  // Whole quarter turns are taken out exactly, so that draws near 0 keep their digits. The sine of
-  // a pair's second draw is the cosine of three more.
+  // Whole quarter turns are taken out exactly, so that draws near 0 keep their digits. A pair's
+  // second draw needs the sine, which is the cosine of the angle plus three quarter turns.
   const T quarters = 2 * Source::half_turns(words, pair);
   const T whole = std::nearbyint(quarters);
   const T angle = (quarters - whole) * static_cast<T>(1.5707963267948966);
@@ -99,7 +103,8 @@ inline std::uint64_t high_product(std::uint64_t a, std::uint64_t b) {
          L::high((L::low(a) * L::high(b)) + L::low(middle));
 }
 
-/// Lemire's method. Bits that it rejects become the key of the next tries.
+/// An unbiased integer below `end`, by Lemire's method. An `end` of 0 stands for 2^64. If `bits` is
+/// rejected, it becomes the Philox key of the next tries.
 inline std::uint64_t uniform_below(std::uint64_t bits, std::uint64_t end) {
   if (end == 0) return bits;
   const std::uint64_t key = bits;
@@ -118,7 +123,8 @@ T stirling_tail(T k) {
   return lgamma_r(n, &sign) - ((k + 0.5) * std::log(n)) + n - 0.91893853320467274;
 }
 
-/// Hormann's BTRS, for `n * p >= 10` and `p <= 0.5`. The draw `u` is the key of its own tries.
+/// A binomial draw by Hormann's BTRS (transformed rejection with squeeze), for `n * p >= 10` and
+/// `p <= 0.5`. The bits of the uniform draw `u` are the Philox key from which each try is drawn.
 template <Float T>
 T binomial_by_rejection(T u, T n, T p) {
   const T spread = std::sqrt(n * p * (1 - p));
@@ -145,7 +151,8 @@ T binomial_by_rejection(T u, T n, T p) {
   }
 }
 
-/// NaN unless `u` and `p` are from 0 to 1, and `n` is a count up to 2^53.
+/// The successes in `n` trials of probability `p`, from the uniform draw `u`. It is NaN unless `u`
+/// and `p` are from 0 to 1, and `n` is a count up to 2^53.
 template <Float T>
 T binomial_from(T u, T n, T p) {
   const bool valid =
@@ -156,7 +163,8 @@ T binomial_from(T u, T n, T p) {
   if (n * rarer >= 10) {
     k = binomial_by_rejection(u, n, rarer);
   } else {
-    // Rounding can leave the masses short of `u`, so the search ends where they no longer count.
+    // Inversion: the probabilities of 0, 1, 2, ... are taken from `u` until it is used up. Rounding
+    // can leave their sum short of `u`, so the search also ends once they are negligible.
     T mass = std::exp(n * std::log1p(-rarer));
     while (u >= mass && k < n && mass > 0x1p-60) {
       u -= mass;

@@ -1,12 +1,12 @@
+// The scalar bodies of the special functions, under SciPy's names. They compute in double.
 #pragma once
 
 #include "elementwise/scalar/transcendental.hpp"
 
-// Special functions. They compute in double.
 namespace ndfuse::ops::scalar {
 
 inline constexpr double root_half = 0.70710678118654757;
-/// What `root_half` lacks of the true value.
+/// The true square root of 1/2, minus `root_half`.
 inline constexpr double root_half_error = -4.8336466567264567e-17;
 inline constexpr double root_two_pi = 2.5066282746310007;
 
@@ -26,13 +26,15 @@ T gammaln(T x) {
   return static_cast<T>(lgamma_r(static_cast<double>(x), &sign));
 }
 
+/// The standard normal distribution function.
 template <Float T>
 T ndtr(T given) {
   const double x = given;
   const double z = -x * root_half;
   const double twice = std::erfc(z);
   if (!(z > 0.25) || twice == 0) return static_cast<T>(twice / 2);
-  // In the tail erfc magnifies the rounding error of z, so that is put back by its slope.
+  // In the tail, erfc magnifies the rounding error of z. So that error, `lost`, is worked out, and
+  // the result is corrected by erfc's relative slope.
   const double lost = std::fma(-x, root_half, -z) - (x * root_half_error);
   const double slope = z + std::sqrt((z * z) + 1.5);
   return static_cast<T>((twice - (twice * slope * lost)) / 2);

@@ -1,8 +1,8 @@
+// The scalar bodies of powers, logarithms and trigonometry, for real and complex floats.
 #pragma once
 
 #include "elementwise/scalar/arithmetic.hpp"
 
-// Powers, logarithms and trigonometry, for real and complex floats.
 namespace ndfuse::ops::scalar {
 
 // These are the C library's, whose special cases are those of the Array API standard.
@@ -17,7 +17,7 @@ inline constexpr T ln10 = static_cast<T>(2.302585092994045684017991454684364208)
 template <class T>
 T tanh(T x) {
   if constexpr (Complex<T>) {
-    // The standard fixes the sign of this zero, which C takes from sin(2 * imag).
+    // The Array API standard fixes the sign of this zero, which C takes from sin(2 * imag).
     if (isinf(x.real()) && isfinite(x.imag())) {
       return {sign(x.real()), std::copysign(typename T::value_type{0}, x.imag())};
     }
@@ -70,13 +70,15 @@ T logaddexp(T a, T b) {
   const T low = minimum(a, b);
   const T gap = low - high;
   if (!isfinite(gap)) return high + 0;  // The logarithm of 1 is +0, not -0.
-  // The exponential would magnify the rounding error of the gap, so that is put back.
+  // The exponential would magnify the rounding error of `gap`. So that error, `lost`, is found
+  // exactly by Knuth's two-sum, and is put back.
   const T taken = gap - low;
   const T lost = (low - (gap - taken)) - (high + taken);
   const T ratio = exp(gap);
   return high + std::log1p(ratio + (ratio * lost));
 }
 
+/// `exponent` must not be 0.
 template <class T>
 T power_by_squaring(T base, std::uint64_t exponent) {
   for (; exponent % 2 == 0; exponent /= 2) base = square(base);

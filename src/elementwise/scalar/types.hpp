@@ -1,7 +1,7 @@
+// The types that the scalar bodies share. The bodies define what each op means, for every back end.
+// GPU kernels are compiled from these same headers, so this is the only one of them that includes
+// anything from outside the folder.
 #pragma once
-
-// The scalar bodies define what each op means, for every back end. This is the only one of their
-// headers that includes anything from outside.
 
 #include <bit>
 #include <cmath>
@@ -24,7 +24,8 @@ concept Half = std::same_as<T, Float16> || std::same_as<T, BFloat16>;
 template <class T>
 concept Complex = std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
-/// Where `T`'s arithmetic wraps without undefined behaviour.
+/// An unsigned type in which `T`'s arithmetic wraps without undefined behaviour. It has at least 32
+/// bits, since C++ would promote a narrower one to the signed `int`.
 template <Integer T>
 using Wrapping = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 
