@@ -1,3 +1,5 @@
+// The members of `Environment`, the process-wide root context. They are defined here because
+// several of them ask the back ends, or act on them all.
 #include "core/fork.hpp"
 #include "core/interruption.hpp"
 #include "core/log.hpp"
@@ -12,6 +14,7 @@ namespace {
 
 using devices::cuda::Gpu;
 
+/// Calls `act` on the CPU's back end, and on each GPU that is in use. It opens no GPU.
 void for_open_backends(void (ir::Backend::*act)()) {
   (devices::cpu_backend().*act)();
   for (int index = 0; index < most_gpus && !devices::cuda::is_lost_to_fork(); ++index) {
@@ -36,6 +39,7 @@ void Environment::set_max_pool_memory(LimitLike limit) {
 }
 
 std::int64_t Environment::pool_bytes(Device device) const {
+  // Throws if no such device can exist.
   root_context().account(device);
   const bool is_open = device == Device{} || Gpu::if_open(device.index) != nullptr;
   return is_open ? devices::backend_of(device).pool_bytes() : 0;

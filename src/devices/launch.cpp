@@ -1,4 +1,5 @@
-// The steps around each pass and job. While no switch is on, they cost one load.
+// The steps around each pass and job. While no setting such as `profiling` or `verbose` is on, the
+// logging and profiling cost one load.
 #include "devices/launch.hpp"
 
 #include "core/log.hpp"
@@ -11,6 +12,7 @@ Summary summary_of(const Job& job) {
   return std::visit([](const auto& typed) { return typed.summary(); }, job);
 }
 
+/// Gives finished work to the profiler, and with `verbose` on, logs it.
 void report(Summary work, double start, const Execution& execution, const LaunchOptions& options) {
   const profiler::ScopePath running = profiler::this_scope();
   const ProfilePass pass = {profiler::span_since(start, running ? running : options.scope),
@@ -38,6 +40,7 @@ ContextState& governor_for(ContextState& owner) {
 
 template <class Work>
 void launch(const Work& work, ContextState& owner, const LaunchOptions& options) {
+  // The work may be long, so the next new array looks at whether the interrupt check is due.
   arrays_until_check = 0;
   ContextState& governor = governor_for(owner);
   Interruption interruption(governor);

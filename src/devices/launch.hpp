@@ -7,9 +7,11 @@
 
 namespace ndfuse::devices {
 
+/// What `launch` needs to know of a program or a job, beyond the work itself.
 struct LaunchOptions {
   Device device;
-  /// Whether it writes to arrays that the application has, which it must not leave half changed.
+  /// Whether it writes to arrays that the application has. It is then not interrupted once it has
+  /// started, so as not to leave them half changed.
   bool in_place = false;
   /// Whether another library can write its memory, so that it must finish before `launch` returns.
   bool touches_exposed = false;

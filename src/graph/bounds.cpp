@@ -1,3 +1,5 @@
+// Orphans are freed by evaluating their *holders*: the named pending arrays that read them. Finding
+// those takes a sweep of the whole graph, so much of this file decides when a sweep is worthwhile.
 #include "graph/bounds.hpp"
 
 #include <algorithm>
@@ -13,7 +15,8 @@ namespace {
 /// Set while this thread evaluates only to free memory, which must not set off more of the same.
 constinit thread_local bool freeing = false;
 
-/// What other threads left in other contexts is theirs: a tenant's budget and time stay its own.
+/// Whether `input` reads an orphan that this thread may free. What other threads left in other
+/// contexts is theirs, so that no context's budget or time is spent on another's work.
 bool reads_orphan_to_free(const Input& input, const ContextState& context) noexcept {
   const ContextState& owner = *input.storage->context;
   if (!input.storage->orphan) return false;
@@ -21,7 +24,7 @@ bool reads_orphan_to_free(const Input& input, const ContextState& context) noexc
          (was_recorded_on_this_thread(*input.reader->node) && owner.is_within(context));
 }
 
-/// No call asked for these, so one that does not fit its budget just stays pending.
+/// No call asked for these holders, so one that does not fit its budget just stays pending.
 void evaluate_if_possible(std::vector<Ref> holders) {
   struct Scope {
     bool before = std::exchange(freeing, true);
@@ -42,7 +45,9 @@ void evaluate_if_possible(std::vector<Ref> holders) {
 /// searches, so that their cost for each call stays constant. It resumes early once half of the
 /// room under the limit is gone.
 struct Rest {
+  /// The searches still to skip.
   std::int64_t looks = 0;
+  /// The bytes that were left under the limit when the rest began.
   std::int64_t room = 0;
 
   bool goes_on(std::int64_t room_now) noexcept { return room_now >= room / 2 && looks-- > 0; }
@@ -59,6 +64,7 @@ std::int64_t room_after(ContextState& context, Device device, std::int64_t reque
   return std::max(room, request) - request;
 }
 
+/// An eighth of the room that is left once a pass has its scratch, up to the usual slack.
 std::int64_t slack_in(std::int64_t room) {
   constexpr std::int64_t scratch_of_a_pass = std::int64_t{256} << 10U;
   return std::clamp<std::int64_t>((room - scratch_of_a_pass) / 8, 0, tuning.orphan_slack_bytes);
@@ -98,8 +104,9 @@ void release_orphans(ContextState& context, Device device, std::int64_t request)
   const std::int64_t room = room_after(context, device, request);
   const std::int64_t slack = slack_in(room);
   if (freeing || orphaned <= slack) return;
-  // Looking only after the bytes have grown by a quarter keeps the total time linear. Near a limit
-  // that look might come too late, so then it is enough that they or the request pass the slack.
+  // Searching only after the orphans have grown by a quarter since the last search keeps the total
+  // time linear. Near a limit that might be too late, so there it is enough that their growth or
+  // the request exceeds the slack.
   const bool is_near_limit = slack < tuning.orphan_slack_bytes;
   const std::int64_t watermark = context.orphan_watermark;
   const std::int64_t grown = orphaned - watermark;
@@ -118,10 +125,12 @@ void release_orphans(ContextState& context, Device device, std::int64_t request)
       const Storage& source = *input.storage;
       return reads_orphan_to_free(input, context) ? 1 + (source.held_bytes() / source.readers) : 0;
     });
+    // If the holders together would take as much as the orphans do, storing them all saves nothing.
     std::int64_t unreserved = orphaned;
     for (const Ref& holder : holders) unreserved -= std::min(holder->bytes(), unreserved);
     if (unreserved == 0) {
-      // One large holder must not keep the small ones from making room.
+      // But near a limit, one large holder must not keep the small ones from making room. Those
+      // whose share of the orphans is over twice their own size are still computed.
       std::erase_if(holders, [&](const Ref& holder) {
         return !is_near_limit || holder->node->tally / 2 <= holder->bytes();
       });
@@ -151,7 +160,7 @@ void free_memory(const ContextState& context) {
     LockedGraph graph;
     holders = graph.named_readers([&](const Input& input) {
       const Storage& storage = *input.storage;
-      // At a limit, all that this thread's own context pays for is its to free.
+      // At a limit, a thread may also free any orphan that its own context pays for.
       const bool is_paid_here = storage.orphan && storage.context->is_within(this_context());
       return is_paid_here || reads_orphan_to_free(input, context) ? storage.held_bytes() : 0;
     });

@@ -1,3 +1,6 @@
+// Keeps pending work bounded, so that nobody has to call `eval`. Recording and allocation call
+// these to limit the nodes in an expression, and the memory that orphans hold. An orphan is stored
+// storage that has no name, and that only pending nodes keep alive.
 #pragma once
 
 #include <vector>
@@ -6,50 +9,56 @@
 #include "graph/locked_graph.hpp"
 #include "ndfuse/error.hpp"
 
-// What keeps pending work bounded, so that nobody has to call `eval`.
 namespace ndfuse::graph {
 
-/// Sets the weight of `node`, which is about to be added. If its expression would be too large,
-/// gives the pending storage to evaluate first. Until `insist`, that leaves out inflated nodes.
-/// Throws if an input has been abandoned.
+/// Sets the weight of `node`, which is about to be added. If its expression would have more than
+/// `tuning.expression_nodes`, gives the pending storage to evaluate first. Unless `insist`, that is
+/// the storage beneath any inflated node, not the node itself. Throws if an input has been
+/// abandoned.
 std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist);
 
-/// Whether this thread is evaluating only to free memory. It then waits for no other: any call can
-/// set that off, even one whose caller holds a lock that the other's interrupt check needs.
+/// Whether this thread is evaluating only to free memory. It must then not wait for another
+/// thread's pass. Any call can set off such an evaluation, and its caller may hold a lock that the
+/// other thread's interrupt check needs.
 bool is_freeing() noexcept;
 
 bool was_recorded_on_this_thread(const Node& node) noexcept;
 
-/// The memory that fusion may take beyond what unfused ops would, once `request` more bytes are in
-/// use on `device`. Near a limit of `context` or its ancestors it shrinks, down to 0, so that there
-/// is always room left to compute what is pending.
+/// The *slack*: the memory that fusion may take beyond what unfused ops would, once `request` more
+/// bytes are in use on `device`. It is at most `tuning.orphan_slack_bytes`. Near a limit of
+/// `context` or its ancestors it shrinks, down to 0, so that there is always room left to compute
+/// what is pending.
 std::int64_t slack_bytes(ContextState& context, Device device, std::int64_t request = 0);
 
+/// The work of `bound_orphans`, for one context.
 void release_orphans(ContextState& context, Device device, std::int64_t request);
 
-/// An orphan is storage that only pending nodes keep alive. If orphans take more than the slack,
-/// and more than the results that read them would, this computes those results. `request` is what
-/// the caller is about to allocate. Ancestors count too, since a sibling that has ended will never
-/// look for itself.
+/// If orphans take more than the slack, and more than the named results that read them would,
+/// computes those results, which frees the orphans. `request` is the bytes that the caller is about
+/// to allocate. The ancestors of `context` are checked too, since a sibling context that has ended
+/// will never check its own orphans.
 inline void bound_orphans(ContextState& context, Device device, std::int64_t request = 0) {
   for (ContextState* at = &context; at != nullptr; at = at->parent.get()) {
     if (at->orphan_bytes.load(std::memory_order_relaxed) > 0) release_orphans(*at, device, request);
   }
 }
 
-/// The same before `storage` is computed, if that would leave little room under a limit.
+/// Calls `bound_orphans` before `storage` is computed, if its bytes would leave little room under a
+/// limit.
 void leave_room_beside(const Storage& storage);
 
-/// Evaluates what would free memory within `context`. Call it without the lock.
+/// Evaluates each named pending array that is smaller than the orphans it keeps alive within
+/// `context`, smallest first. Call it without the lock.
 void free_memory(const ContextState& context);
-/// The same under each limit around this thread, ahead of work that cannot be tried twice.
+/// Calls `free_memory` for the outermost context around this thread that has both orphans and a
+/// limit on `device`. It is for work that `retry_at_limit` could not try twice.
 void make_room(Device device);
-/// The context that refused, if it is around this thread's, or else this thread's own. The system's
-/// refusals count as the root's.
+/// Where to free memory after `error`: the context whose limit refused, if that contains this
+/// thread's context, or else this thread's own. A refusal by the system counts as the root's.
 const ContextState& limiting_context(const MemoryLimitError& error);
 
-/// Calls `attempt(false)`. At a memory limit, frees what it can and calls `attempt(true)`, which
-/// should ask for as little as it can.
+/// Calls `attempt(false)`. At a memory limit, frees what it can and calls `attempt(true)`. That
+/// argument is `frugal`: the second attempt should ask for as little memory as it can.
 template <class Attempt>
 auto retry_at_limit(const Attempt& attempt) {
   try {

@@ -1,3 +1,5 @@
+// Tracks which deferred scope each thread is in, and computes what a scope has put off as it
+// closes.
 #include "graph/deferral.hpp"
 
 #include "graph/evaluate.hpp"
@@ -8,6 +10,7 @@ namespace {
 
 struct ThreadScopes {
   Deferral own;
+  /// How many `begin_deferred` calls have not ended.
   int depth = 0;
   const Deferral* task = nullptr;
 };
@@ -25,10 +28,13 @@ void Deferral::open() noexcept {
 void Deferral::close() {
   // A node that another thread records from now on is either found below, or sees the scope closed.
   open_ = false;
-  // Until the end, other threads' writes must go on looking for what is still pending.
+  // The scope stays counted until this function ends, so that other threads' writes go on searching
+  // for the nodes that still read exposed storage.
   struct Counted {
     ~Counted() { --open_scopes; }
   } const counted;
+  // A snapshot that another thread is still taking may stand between this scope's nodes and the
+  // exposed storage, so its readers count too.
   const std::vector<Ref> readers = LockedGraph().named_readers([&](const Input& input) {
     const Node& node = *input.reader->node;
     return input.storage->is_exposed() && (node.deferral == this || node.is_snapshot) ? 1 : 0;

@@ -1,3 +1,5 @@
+// An evaluation takes turns: under the graph lock it has the worklist plan one pass, and without
+// the lock it allocates that pass's outputs and launches it.
 #include "graph/evaluate.hpp"
 
 #include <algorithm>
@@ -14,7 +16,8 @@
 namespace ndfuse::graph {
 namespace {
 
-/// A planned pass, from its launch under the lock until it has landed.
+/// A planned pass, which is listed as active from its construction, under the lock, until it has
+/// finished or failed.
 class RunningPass {
  public:
   RunningPass(LockedGraph& graph, Plan plan, std::shared_ptr<ContextState> context) noexcept
@@ -37,6 +40,7 @@ class RunningPass {
                                             .touches_exposed = plan_.program.touches_exposed,
                                             .scope = outputs.back()->node->scope};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
+      // A store that already has an address was aimed at a destination by `redirect`.
       if (plan_.program.stores[i].data != nullptr) continue;
       buffers[i] =
           devices::backend_of(options.device).allocate(*outputs[i]->context, outputs[i]->bytes());
@@ -59,13 +63,16 @@ class RunningPass {
   }
 
  private:
-  // Freeing foreign memory calls the application, which may be waiting for this pass.
+  // Nothing is freed until the pass has finished, because freeing foreign memory calls the
+  // application, which may be waiting for this pass.
   FreeLater free_when_finished_;
   Plan plan_;
   std::shared_ptr<ContextState> context_;
   bool finished_ = false;
 };
 
+/// Runs passes until the worklist is done, and waits whenever all that is left depends on other
+/// threads' passes.
 void work_through(Worklist& worklist, bool frugal) {
   Interruption interruption(this_context());
   while (true) {
@@ -88,9 +95,12 @@ void work_through(Worklist& worklist, bool frugal) {
   }
 }
 
+/// Whether `store` might overwrite an element before the program has loaded it. A load through the
+/// very view that is stored is safe, since each point reads its element before it writes it.
 bool clobbers_a_load(const Program& program, const Binding& store) {
   const Footprint written = store.footprint(program.extents);
-  // Other stores come after this one is computed, and those of a load would read it too late.
+  // Unless another store copies a load as it is: that reads the memory only after this store's
+  // values have been computed, which is too late.
   const bool loads_outlive_it = std::ranges::any_of(program.stores, [&](const Binding& other) {
     return &other != &store && program.steps[other.step].kind == Step::Kind::load;
   });
@@ -103,7 +113,8 @@ bool clobbers_a_load(const Program& program, const Binding& store) {
   });
 }
 
-/// A pass that writes in place cannot be cancelled, so a long one with a small result does not.
+/// A pass that writes in place cannot be cancelled. So a long one with a small result goes to a
+/// temporary instead, which is cheap to copy.
 bool is_long_for_its_result(const Program& program, Device device) {
   constexpr std::int64_t longest_loop = std::int64_t{1} << 24U;
   const std::int64_t loop = product(program.extents);
@@ -111,7 +122,9 @@ bool is_long_for_its_result(const Program& program, Device device) {
          loop / 8 >= distinct_size(program.extents, program.stores.back().strides);
 }
 
-/// Sends the root's store to `destination`. Its strides were dense, which tells its axes apart.
+/// Sends the root's store to `destination`. The planner may have reordered the axes, but the
+/// store's strides are the root's dense ones, which all differ. So each stride tells which axis it
+/// is for.
 void redirect(Plan& plan, const Node& root, const Destination& destination) {
   const Strides dense = dense_strides(root.extents);
   Binding& store = plan.program.stores.back();
@@ -121,6 +134,8 @@ void redirect(Plan& plan, const Node& root, const Destination& destination) {
   }
 }
 
+/// One attempt at `evaluate_into`. It stores what the pass needs, and plans again, until there are
+/// no needs left.
 bool try_evaluate_into(Storage& pending, const Destination& destination, bool frugal) {
   while (true) {
     std::optional<RunningPass> pass;
@@ -146,6 +161,7 @@ bool try_evaluate_into(Storage& pending, const Destination& destination, bool fr
   }
 }
 
+/// The lines that `explain` shows for one pass.
 std::string describe(const Plan& plan, const Worklist& worklist) {
   const Program& program = plan.program;
   std::string lines = text(program.summary().ops, "\n  loop ", program.extents);

@@ -1,3 +1,5 @@
+// Merges the result's axes into *runs*, through each of which the operand steps evenly. Each axis
+// of the loop must then lie within one run, and takes its stride from that run.
 #include "graph/index_map.hpp"
 
 #include <cstdlib>
@@ -17,6 +19,7 @@ std::optional<IndexMap> compose(const Dims& loop, const IndexMap& outer, const D
   }
   const Strides run_strides = dense_strides(runs);
   for (std::size_t run = 0; run < runs.size(); ++run) {
+    // A step along this run moves `unit` elements in the result, and `steps[run]` in the operand.
     const std::int64_t unit = run_strides[run];
     composed.offset += outer.offset / unit % runs[run] * steps[run];
     for (std::size_t axis = 0; axis < loop.size(); ++axis) {

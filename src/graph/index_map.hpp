@@ -1,3 +1,5 @@
+// Composes index maps. That is how the planner fuses through views: it turns a read of a pending
+// result into reads of that result's own operands.
 #pragma once
 
 #include <optional>
@@ -6,11 +8,14 @@
 
 namespace ndfuse::graph {
 
-/// Given that `outer` reads a dense result of `extents` at each point of `loop`, and that `inner`
-/// reads an operand at each element of that result, gives the map from `loop` to the operand. There
-/// is none if a reshape merged axes that the operand cannot step through evenly.
+/// Gives the map from `loop` to an operand of a pending node. `outer` maps `loop` to the node's
+/// result, which is dense over `extents`. `inner` maps `extents` to the operand.
 ///
-/// `outer` must cover the result, zero strides aside. Any further axes of `inner` are ignored.
+/// There is no such map if a reshape merged axes that the operand cannot step through evenly. For
+/// example, if `x` has shape (4, 5), no one stride reads `x` for `(x[:, :3] * 2).reshape(12)`.
+///
+/// `outer` must reach each element of the result once, zero strides aside. Any axes of `inner`
+/// after those of `extents` are ignored.
 std::optional<IndexMap> compose(const Dims& loop, const IndexMap& outer, const Dims& extents,
                                 const IndexMap& inner);
 

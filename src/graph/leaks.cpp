@@ -1,3 +1,4 @@
+// The list of leak records, which has a lock of its own, and the reports that are made from it.
 #include "graph/leaks.hpp"
 
 #include <algorithm>
@@ -16,7 +17,7 @@ constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
 constinit LeakRecord* newest = nullptr;
 
-/// Storage that is alike and was made in one place is shown once.
+/// `live` as text. Storage of one dtype, shape and device that was made in one place is shown once.
 std::string report(const std::vector<LiveStorage>& live) {
   if (live.empty()) return "";
   struct Group {
@@ -49,8 +50,8 @@ std::string report(const std::vector<LiveStorage>& live) {
   return lines;
 }
 
-// This runs after the application's static arrays have been destroyed, and perhaps its sink's
-// state.
+// This runs after the application's static arrays have been destroyed. The state of its log sink
+// may have been too, so the report goes to stderr.
 [[gnu::destructor]] void report_at_exit() {
   const std::string left = report(LeakRecord::list(nullptr));
   if (!left.empty()) (void)std::fprintf(stderr, "ndfuse: at exit, %s\n", left.c_str());

@@ -1,3 +1,5 @@
+// Leak detection. With the setting `detect_leaks` on, each new storage is listed with the stack
+// that made it, for `Context::live_storage` and for the report at exit.
 #pragma once
 
 #include <string>
@@ -14,6 +16,8 @@ class LeakRecord {
   LeakRecord& operator=(const LeakRecord&) = delete;
   ~LeakRecord();
 
+  /// The listed storage of `within` and its descendants, or with null of all contexts, largest
+  /// first. Pending storage that has no name is left out.
   static std::vector<LiveStorage> list(const ContextState* within);
 
  private:
@@ -24,7 +28,8 @@ class LeakRecord {
   LeakRecord* next_ = nullptr;
 };
 
-/// Call it without the lock, for storage that has just got its first array.
+/// Gives `storage` a `LeakRecord` if its context detects leaks. Call it without the graph lock, for
+/// storage that has just got its first array.
 void track_if_wanted(Storage& storage, const Shape& shape);
 
 }  // namespace ndfuse::graph

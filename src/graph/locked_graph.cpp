@@ -1,3 +1,5 @@
+// The graph is three kinds of intrusive list: all pending storage, the inputs that read each
+// storage, and the active passes. Every walk is a loop, so a deep graph cannot overflow the stack.
 #include "graph/locked_graph.hpp"
 
 #include <algorithm>
@@ -11,14 +13,18 @@ namespace ndfuse::graph {
 namespace {
 
 constinit std::mutex mutex;
+// The ends of the list of pending storage.
 constinit Storage* oldest = nullptr;
 constinit Storage* newest = nullptr;
 constinit ActivePass* active_passes = nullptr;
+/// The source of both serials and marks.
 constinit std::uint64_t counter = 0;
-/// Never destroyed, and made afresh in a forked child, where its waiters are gone.
+/// Notified whenever a pass finishes. It is never destroyed, and is made afresh in a forked child,
+/// where its waiters are gone.
 constinit std::condition_variable* finishes = nullptr;
 
-/// The passes of the parent's other threads will never land here. Their outputs are still pending.
+/// Runs in a forked child, where the passes of the parent's other threads will never finish. Their
+/// outputs are still pending.
 void forget_active_passes() {
   for (ActivePass** link = &active_passes; *link != nullptr;) {
     if ((*link)->thread == std::this_thread::get_id()) link = &(*link)->next;
@@ -43,6 +49,7 @@ void unlink_reader(Input& input) noexcept {
   --input.storage->readers;
 }
 
+/// Has each input that reads `from` read `to`, with `shift` added to its offset.
 void move_readers(Storage& from, Storage& to, std::int64_t shift) noexcept {
   while (Input* input = from.first_reader) {
     unlink_reader(*input);
@@ -52,7 +59,8 @@ void move_readers(Storage& from, Storage& to, std::int64_t shift) noexcept {
   }
 }
 
-/// Puts `storage` into the list of pending storage, after `older`.
+/// Gives `storage` its node, and puts it into the list of pending storage: after `older`, or first
+/// if that is null.
 void enlist(Storage& storage, std::unique_ptr<Node> node, Storage* older) noexcept {
   for (Input& input : node->inputs()) {
     if (input.storage) link_reader(input, storage);
@@ -88,6 +96,7 @@ void LockedGraph::remove(Storage& storage) noexcept {
 
 void LockedGraph::interpose(Storage& original, std::int64_t first, Storage& copy,
                             std::unique_ptr<Node> node) {
+  // The copy has to count as older than all the nodes that will read it.
   std::uint64_t first_serial = counter;
   for (const Input* input = original.first_reader; input != nullptr; input = input->next)
     first_serial = std::min(first_serial, input->reader->node->serial);
@@ -153,6 +162,9 @@ std::vector<Ref> LockedGraph::named_readers(const Storage& storage, const Footpr
 
 std::vector<Ref> LockedGraph::named_readers(
     const std::function<std::int64_t(const Input&)>& weigh) {
+  // Inputs come before their readers in the list, so one sweep sums the weights upwards. Only an
+  // unnamed node passes its tally on. A shared node counts once for each path to it, so without the
+  // ceiling the sums could overflow.
   constexpr std::int64_t ceiling = std::int64_t{1} << 60U;
   const std::uint64_t passes_on = new_mark();
   std::vector<Ref> named;

@@ -1,3 +1,4 @@
+// Turns a node and its inputs into steps of a program, for the planner and for `run_at_once`.
 #include "graph/node.hpp"
 
 #include "graph/perishable.hpp"

@@ -1,3 +1,5 @@
+// The nodes of the graph. A primitive makes a `Node` for each op, `record` adds it to the graph,
+// and the planner later turns it into steps of a `Program`.
 #pragma once
 
 #include <array>
@@ -17,7 +19,8 @@ using ir::Program;
 using ir::ReducedAxes;
 using ir::Step;
 
-/// Which element of a storage belongs to each point of a loop.
+/// Which element of a storage belongs to each point of a loop. At point (i, j), that is element
+/// `offset + i * strides[0] + j * strides[1]`. A stride of 0 broadcasts.
 struct IndexMap {
   std::int64_t offset = 0;
   Strides strides = {};
@@ -25,7 +28,8 @@ struct IndexMap {
   friend bool operator==(const IndexMap&, const IndexMap&) = default;
 };
 
-/// An operand of a node: storage, a constant, or the index map's own values.
+/// An operand of a node. By its `kind`, it is a `load` of `storage` through `map`, a `constant`, or
+/// a `position`, whose values are the element numbers that `map` gives.
 struct Input {
   Step::Kind kind = Step::Kind::load;
   DType dtype = bool_;
@@ -33,8 +37,11 @@ struct Input {
   IndexMap map = {};
   Cell constant = {};
 
-  // The storage's list of readers, under the graph lock.
+  // The graph sets the next three, under its lock.
+
+  /// The pending storage whose node has this input.
   Storage* reader = nullptr;
+  // Its neighbours in the list of inputs that read `storage`.
   Input* previous = nullptr;
   Input* next = nullptr;
 
@@ -42,65 +49,79 @@ struct Input {
     return {.kind = Step::Kind::constant, .dtype = dtype, .constant = value};
   }
   bool is_pending() const noexcept { return storage && storage->pending; }
-  /// What it reads of its storage, which must be stored, in a node with this loop.
+  /// The bytes that it reads of its storage, which must be stored. `loop` is that of its node.
   Footprint footprint(const Dims& loop) const noexcept {
     return {storage->address(map.offset), loop, map.strides, dtype};
   }
 };
 
-/// How to compute a storage. Its result is dense in C order over `extents`, and its inputs' maps
-/// are over `extents` and then `fold.extents`. None of those is 0 or 1.
+/// How to compute a pending storage. The result is dense in C order over `extents`. The inputs'
+/// maps are over `loop()`. No axis has length 0 or 1.
+///
+/// The nodes *beneath* a node are its pending inputs, their pending inputs, and so on. With the
+/// node itself they make its *expression*.
 struct Node {
   /// `apply`, `cast` (which also copies) or `reduce`.
   Step::Kind kind = Step::Kind::cast;
   Op op = Op::where;
   ops::Reduction reduction = ops::Reduction::sum;
   Device device;
+  /// The lengths of the result's axes in their order in memory, outermost first. That need not be
+  /// the order of the array's shape.
   Dims extents;
   ReducedAxes reduced;
+  /// The first `arity` of them are its inputs.
   std::array<Input, 3> slots;
   std::size_t arity = 0;
 
   // The rest is set by the graph, under its lock.
 
-  /// Greater than that of any pending input.
+  /// Orders nodes by age. It is greater than the serial of any pending input.
   std::uint64_t serial = 0;
-  /// At least the number of pending nodes in its expression.
+  /// An upper bound on the number of nodes in its expression.
   int weight = 1;
-  /// The work of one element if nothing were stored, roughly, in additions.
+  /// Roughly the work, in additions, of computing one element through its whole expression.
   int cost = 0;
-  /// The passes that computed it without storing it.
+  /// How many passes have computed it without storing it.
   int times_computed = 0;
-  /// The most elements that any of the arrays beneath it has.
+  /// The most elements that any array it is computed from has, not counting the repeats of a
+  /// broadcast. A reduction has its own size here, so that it is never inflated.
   std::int64_t source_size = 0;
-  /// The resident fold whose results it is made from, element by element, if there is one.
+  /// If it is a resident reduction, or is computed element by element from one, the axes which that
+  /// reduces. They let the planner fuse the `/ n` of `x - sum(x) / n` before it meets the sum.
   ReducedAxes origin;
-  /// The thread that recorded it.
+  /// Identifies the thread that recorded it.
   const void* recorder = nullptr;
-  /// The deferred scope in which it was recorded. Only to compare, as the node may outlive it.
+  /// The deferred scope in which it was recorded, if any. It is only compared, never followed, as
+  /// the node may outlive the scope.
   const void* deferral = nullptr;
-  /// Whether it copies a storage so that the readers of that can outlast a change to it.
+  /// Whether it is the copy that makes a snapshot: see snapshot.hpp.
   bool is_snapshot = false;
-  /// If this is set, the node has lost its inputs, and whatever needs its values throws this.
+  /// Set by `LockedGraph::abandon`. The node has then lost its inputs, and whatever needs its
+  /// values throws this.
   std::exception_ptr failure;
+  /// The profiler's scope in which it was recorded.
   profiler::ScopePath scope;
-  /// Scratch for walks.
+  /// Scratch for walks of the graph, by which a walk knows the nodes that it has seen.
   std::uint64_t mark = 0;
+  /// The total that `LockedGraph::named_readers` last gave it. Valid until the lock is released.
   std::int64_t tally = 0;
-  // The list of all pending storage.
+  // Its neighbours in the list of all pending storage, where each comes after its inputs.
   Storage* older = nullptr;
   Storage* newer = nullptr;
 
   std::span<Input> inputs() noexcept { return std::span(slots).first(arity); }
   std::span<const Input> inputs() const noexcept { return std::span(slots).first(arity); }
-  /// `extents`, then `fold.extents`.
+  /// The lengths of its loop's axes: `extents`, then `reduced.extents`.
   Dims loop() const;
-  /// Whether broadcasting makes it far larger than what it is computed from.
+  /// Whether broadcasting makes it at least four times as large as what it is computed from.
   bool is_inflated() const noexcept { return product(extents) / 4 >= source_size; }
 
-  /// Adds the step that reads a stored `input`, or a constant or position, through `map`.
+  /// Adds the step that reads `input` through `map`, and returns its index. `input` is stored, or
+  /// is a constant or a position. Exposed bools get a cast, which makes them 0 or 1.
   static int add_leaf(Program& program, const Input& input, const IndexMap& map);
-  /// Adds this node's own step, given those of its inputs.
+  /// Adds this node's own step, and returns its index. `args` are the steps of its inputs, and
+  /// `dtype` is that of its storage.
   int add_step(Program& program, DType dtype, std::array<int, 3> args) const;
 };
 
@@ -113,7 +134,7 @@ struct Destination {
   std::int64_t offset;
   Strides strides;
 
-  /// Aims the program's last store here, leaving its strides as they are.
+  /// Points the program's last store at this memory. The store's strides stay as they are.
   void aim(Program& program) const noexcept;
 };
 

@@ -1,3 +1,6 @@
+// Plans a pass in three stages. `take_in` walks down from the roots, and either fuses each pending
+// node into the one loop or makes it a need. If there are no needs, `choose_stores` picks the
+// results to keep, and `emit` writes the program.
 #include "graph/planner.hpp"
 
 #include <algorithm>
@@ -10,10 +13,14 @@
 namespace ndfuse::graph {
 namespace {
 
-/// One way in which the pass reads a pending node.
+/// One way in which the pass reads a pending node. In `y + y.T`, the node of `y` has two uses, and
+/// is computed once for each.
 struct Use {
+  /// From the pass's loop to the node's result.
   IndexMap map;
+  /// From the pass's loop to each of the node's inputs.
   std::array<IndexMap, 3> input_maps = {};
+  /// The step that computes it, once it is emitted.
   int step = -1;
 };
 
@@ -21,13 +28,15 @@ struct Use {
 struct Entry {
   Storage* storage;
   std::vector<Use> uses = {};
-  /// The inputs that refer to it, among nodes of this pass.
+  /// How many inputs of this pass's nodes read it.
   int readers = 0;
   bool is_root = false;
-  /// Whether something outside the pass refers to it.
+  /// Whether something outside the pass refers to it: an array, or another pending node.
   bool is_kept = false;
-  /// How often earlier passes computed it, or a step that only it keeps.
+  /// How often earlier passes computed it, or a node beneath it that nothing outside the pass
+  /// keeps.
   int repeats = 0;
+  /// Whether a node above it gets an *extra store*: one that is made only to save later work.
   bool is_beneath_extra_store = false;
   bool is_stored = false;
   /// Whether it has to be stored before the pass, and so is no part of it.
@@ -38,6 +47,8 @@ struct Entry {
   const Node& node() const { return *storage->node; }
 };
 
+/// Plans one pass. The loop starts as the roots' extents, and may gain reduced axes. A pass has
+/// only one set of those, which all its reductions share.
 class Planner {
  public:
   Planner(const LockedGraph& graph, const Request& request) : graph_(graph), request_(request) {}
@@ -76,6 +87,8 @@ class Planner {
     return *std::ranges::find(entries_, input.storage.get(), &Entry::storage);
   }
 
+  /// Notes that the pass reads `storage` through `map`. It may add an entry, which invalidates
+  /// references to the others.
   Entry& note_use(Storage& storage, const IndexMap& map) {
     auto entry = std::ranges::find(entries_, &storage, &Entry::storage);
     if (entry == entries_.end()) entry = entries_.insert(entry, {.storage = &storage});
@@ -85,7 +98,8 @@ class Planner {
     return *entry;
   }
 
-  /// Makes the entry's node part of the pass, or says why it cannot be.
+  /// Makes the entry's node part of the pass, and notes the uses of its pending inputs. If the node
+  /// cannot be fused, gives the reason instead.
   std::optional<std::string_view> take_in(std::size_t index) {
     Entry& entry = entries_[index];
     const Node& node = entry.node();
@@ -108,6 +122,7 @@ class Planner {
       return node.kind == Step::Kind::reduce ? "it reduces other axes than the pass that reads it"
                                              : "it is smaller than the loop that reads it";
     }
+    // The node fits. A reduction's inputs now get their strides along the pass's reduced axes.
     for (std::size_t u = 0; u < entries_[index].uses.size(); ++u) {
       for (std::size_t i = 0; i < node.arity; ++i) {
         const Input& input = node.slots[i];
@@ -122,8 +137,9 @@ class Planner {
   }
 
   /// All of a pass's needs are in memory at once, where unfused ops would have had them one at a
-  /// time. So if they are large, the oldest node that combines some of them into a smaller result
-  /// is stored first, which frees those.
+  /// time. So if they exceed the slack, they are replaced by one need: the oldest node that
+  /// combines some of them into a result of at most half their size. Storing that frees them before
+  /// the rest are made.
   void split_if_needs_are_large() {
     const Storage& root = *request_.roots[0];
     const std::int64_t slack = slack_bytes(*root.context, root.device);
@@ -164,9 +180,11 @@ class Planner {
     return std::ranges::find(request_.wanted, entry.storage) != request_.wanted.end();
   }
 
-  /// Whether the node can be computed through `map` with no element computed twice. The first fold
-  /// that can becomes the pass's own.
+  /// Whether the node can be computed through `map` with no element computed twice. The first
+  /// reduction that fits gives the pass its reduced axes, and so does a node with that `origin`.
   bool fits_loop(const Node& node, const IndexMap& map) {
+    // The axes of the loop along which the node is broadcast. Only the reduced axes may be such, as
+    // what does not vary along them is computed once for each result.
     Dims repeated;
     for (std::size_t axis = 0; axis < loop_.size(); ++axis) {
       if (map.strides[axis] == 0) repeated.push_back(static_cast<std::int64_t>(axis));
@@ -177,6 +195,9 @@ class Planner {
       return repeated == reduced_axes_ &&
              (reduces ? node.reduced == reduced_ : reduced_.is_resident());
     }
+    // The pass has no reduced axes yet. A reduction that is not broadcast adds its own to the loop.
+    // One that is, as in `x - x.sum(-1, keepdims=True)`, must reduce the axes that it is broadcast
+    // along.
     const ReducedAxes& reduced = reduces ? node.reduced : node.origin;
     if (repeated.empty()) {
       repeated = axis_range(loop_.size(), loop_.size() + reduced.extents.size());
@@ -192,6 +213,7 @@ class Planner {
     return true;
   }
 
+  /// Adds an innermost axis, along which all that the pass has so far is broadcast.
   void extend_loop(std::int64_t extent) {
     loop_.push_back(extent);
     for (Entry& entry : entries_) {
@@ -202,6 +224,7 @@ class Planner {
     }
   }
 
+  /// Whether a pending node outside this pass reads the entry.
   static bool has_other_readers(const Entry& entry) {
     int count = 0;
     for (const Input* input = entry.storage->first_reader; input != nullptr; input = input->next) {
@@ -210,8 +233,11 @@ class Planner {
     return false;
   }
 
-  /// A handle alone forces no store. Work that is being done again does, at the newest node above
-  /// it that something still refers to; if it is done a third time, at the oldest too.
+  /// Whether the entry gets an extra store. Only a kept one can, and a kept reduction always does.
+  /// For other nodes a name is not enough: the pass must be repeating earlier work. The second time
+  /// that work is done, the newest kept node above it is stored, and the third time, the older ones
+  /// too. An inflated node is stored only from the fourth time, and only if it is dear and not
+  /// huge.
   bool is_worth_storing(const Entry& entry) const {
     constexpr int dear_work = 16;
     const Node& node = entry.node();
@@ -224,6 +250,8 @@ class Planner {
            entry.repeats > (entry.is_beneath_extra_store ? 1 : 0);
   }
 
+  /// Sets `is_stored`. Repeats are passed up from the oldest entry, and then stores are chosen from
+  /// the newest down.
   void choose_stores() {
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
       entry->is_kept = entry->storage->is_named() || has_other_readers(*entry);
@@ -245,6 +273,8 @@ class Planner {
     }
   }
 
+  /// Writes the program: the kept axes before the reduced ones, and the steps oldest first, so that
+  /// each follows its operands.
   void emit() {
     Dims order;
     for (const std::int64_t axis : axis_range(0, loop_.size())) {
@@ -277,6 +307,8 @@ class Planner {
     }
   }
 
+  /// The step that gives `input` through `map`: that of a fused node, or else a new leaf. `order`
+  /// lists the axes of `loop_` as the program has them.
   int step_of(const Input& input, const IndexMap& map, const Dims& order) {
     if (is_pending(input)) return std::ranges::find(entry_of(input).uses, map, &Use::map)->step;
     if (input.kind == Step::Kind::constant) return Node::add_leaf(plan_.program, input, {});
@@ -290,11 +322,13 @@ class Planner {
 
   const LockedGraph& graph_;
   const Request& request_;
+  /// The lengths of the loop's axes. Every map in `entries_` is over these.
   Dims loop_;
   ReducedAxes reduced_;
-  /// The axes of `loop_` that `fold_` reduces.
+  /// The axes of `loop_` that `reduced_` reduces.
   Dims reduced_axes_;
-  /// Newest first, once each has had its turn.
+  /// Every pending node that the pass reads. Those that have had their turn come first, newest
+  /// first.
   std::vector<Entry> entries_;
   Plan plan_;
 };

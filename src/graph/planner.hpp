@@ -1,3 +1,6 @@
+// The planner, which decides what fuses. Given some pending storage, the *roots*, it gives either
+// one `Program` that computes them, or the operands that have to be stored first. It runs under the
+// graph lock, and changes nothing in the graph.
 #pragma once
 
 #include <cstdint>
@@ -12,36 +15,42 @@ namespace ndfuse::graph {
 /// A pending operand that has to be stored before a pass can run.
 struct Need {
   Ref storage;
+  /// Why it cannot be fused, as `explain` shows it.
   std::string_view reason;
 };
 
-/// One pass. If it has needs, it has nothing else.
+/// One pass. If `needs` is not empty, the pass cannot run yet, and the other fields are empty.
 struct Plan {
   std::vector<Need> needs;
-  /// Store `i` is for output `i`. Its `data` is null, to be set `output_offsets[i]` elements in.
+  /// Store `i` is for `active.outputs[i]`, which has no memory yet, so the store's `data` is null.
   Program program;
   ActivePass active;
+  /// For each output, the element at which its store starts. It is not 0 if the pass goes through
+  /// the output backwards.
   std::vector<std::int64_t> output_offsets;
   /// The pending storage that it computes on the way and does not store.
   std::vector<Storage*> passed_through;
 };
 
-/// What `explain` imagines that its earlier passes did.
+/// What `explain` imagines that its earlier passes did, as it runs none. It is empty in a real
+/// evaluation.
 struct DryRun {
   std::vector<const Storage*> stored;
   std::vector<const Storage*> passed_through;
 
+  // These answer as if those passes had run.
   bool is_pending(const Storage& storage) const;
   int times_computed(const Storage& storage) const;
 };
 
+/// What one pass is to compute.
 struct Request {
-  /// Pending storage whose nodes have the same extents. The first sets the loop, and its store
-  /// comes last if it is alone.
+  /// The pending storage to store. Their nodes all have the same extents, which start the loop. If
+  /// there is only one root, its store is the program's last.
   std::span<Storage* const> roots;
-  /// Stored as well, if the pass comes by them.
+  /// Storage that is stored as well, if the pass happens to compute it.
   std::span<Storage* const> wanted = {};
-  /// Stores nothing else, as memory is short.
+  /// Memory is short, so nothing is stored merely to save later work.
   bool frugal = false;
   const DryRun& dry_run;
 };

@@ -1,3 +1,5 @@
+// Makes storage, and adds nodes to the graph. This is also where the bounds on pending work are
+// enforced, and where an op is finished at once if it may not stay pending.
 #include "graph/record.hpp"
 
 #include <algorithm>
@@ -23,6 +25,7 @@ void summarise(Node& node) {
     std::int64_t size = distinct_size(loop, input.map.strides);
     if (input.is_pending()) {
       const Node& operand = *input.storage->node;
+      // An operand that is broadcast here does not pass its `origin` on.
       if (size == product(loop) && !node.origin.is_resident()) node.origin = operand.origin;
       node.cost = std::min(node.cost + operand.cost, highest_cost);
       size = std::min(size, operand.source_size);
@@ -98,6 +101,8 @@ Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
     }
   }
   Handle storage(context, node->device, dtype, product(node->extents));
+  // If the expression would be too large, part of it is evaluated, without the lock, and it is
+  // weighed again.
   for (bool insist = false;; insist = true) {
     std::vector<Ref> cut;
     {
@@ -114,7 +119,8 @@ Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
 }
 
 Handle record(DType dtype, std::unique_ptr<Node> node) {
-  // Exposure is checked after the node is listed: whoever exposes later will find it there.
+  // Exposure is checked only after the node is in the graph. A thread that exposes an operand later
+  // then finds the node among that operand's readers.
   std::array<Ref, 3> operands;
   std::ranges::transform(node->inputs(), operands.begin(), &Input::storage);
   Handle storage = record_pending(dtype, std::move(node));

@@ -1,3 +1,5 @@
+// The entrance to the graph. Primitives come here to make storage: allocated, adopted from outside,
+// or pending on a node.
 #pragma once
 
 #include <memory>
@@ -7,33 +9,42 @@
 
 namespace ndfuse::graph {
 
-/// Stored, with unspecified values.
+/// New stored storage of `size` elements with unspecified values, which this thread's context pays
+/// for.
 Handle allocate(Device device, DType dtype, std::int64_t size);
-/// Someone else's memory, exposed for good. `owner` keeps `bytes` alive.
+/// Storage over someone else's memory, which stays exposed for good. `owner`, if there is one,
+/// keeps `bytes` of memory alive.
 Handle adopt(Device device, std::byte* data, DType dtype, std::shared_ptr<const void> owner,
              std::int64_t bytes);
-/// Compressed elements, which are never written.
+/// Storage over compressed elements, which are never written. `blocks` keeps `bytes` alive.
 Handle adopt(std::shared_ptr<const ir::CompressedBlocks> blocks, DType dtype, std::int64_t bytes);
 
-/// The result of `node`. It is pending, unless fusion is off or it reads exposed memory.
+/// Adds `node` to the graph, and gives its result. That is pending, unless fusion is off or the
+/// node reads exposed storage outside a deferred scope: see `stop_reading_exposed`. Inside a
+/// `CompoundOp` it is always pending.
 Handle record(DType dtype, std::unique_ptr<Node> node);
-/// The same, and always pending: for a caller that computes it before returning.
+/// Like `record`, but the result is always pending: for a caller that computes it before returning.
+/// Both may first evaluate other storage, to keep pending work within the bounds of bounds.hpp.
 Handle record_pending(DType dtype, std::unique_ptr<Node> node);
 
-/// Computes a node whose inputs are all stored, outside the graph.
+/// Computes a node whose inputs are all stored, as a program of its own that bypasses the graph and
+/// the planner. The pass cannot be cancelled.
 void run_at_once(const Node& node, const Destination& destination);
 
 /// What one thread's open `CompoundOp` has put off. Its address also tells threads apart.
 struct Recorder {
   int compound_depth = 0;
+  /// An op was recorded with fusion off.
   bool compound_must_finish = false;
+  /// An op read exposed storage outside a deferred scope.
   bool compound_reads_exposed = false;
 };
 
 inline constinit thread_local Recorder recorder;
 
-/// Makes the ops recorded on this thread, while it is alive, count as one: they fuse with each
-/// other even where each would otherwise have to finish at once.
+/// Makes the ops recorded on this thread, while it is alive, count as one. They fuse with each
+/// other even where each would otherwise have to finish at once, because fusion is off or it reads
+/// exposed storage. These nest, and only the outermost has any effect.
 class CompoundOp {
  public:
   CompoundOp() noexcept {
@@ -44,7 +55,7 @@ class CompoundOp {
   CompoundOp& operator=(const CompoundOp&) = delete;
   ~CompoundOp() { --state_.compound_depth; }
 
-  /// Does for `result` what any of the ops would have had to do before it returned.
+  /// Does for `result` what the ops put off: evaluates it, or has it stop reading exposed storage.
   void finish(Storage& result) const {
     if (state_.compound_depth > 1) return;
     if (state_.compound_must_finish) evaluate(result);

@@ -1,3 +1,5 @@
+// A snapshot is a pending copy that is put between a storage and its readers under the graph lock,
+// and is then evaluated like any other node.
 #include "graph/snapshot.hpp"
 
 #include <algorithm>

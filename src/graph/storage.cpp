@@ -1,3 +1,4 @@
+// Reference counting, the count of orphans' bytes, and the queue through which storage is freed.
 #include "graph/storage.hpp"
 
 #include "graph/leaks.hpp"
@@ -7,7 +8,9 @@
 namespace ndfuse::graph {
 namespace {
 
+/// The storage that one thread has released and not yet freed.
 struct Graveyard {
+  /// How many `FreeLater`s are alive on the thread.
   int holds = 0;
   Storage* first = nullptr;
 };
@@ -56,7 +59,9 @@ Handle::Handle(ContextState& context, Device device, DType dtype, std::int64_t s
 }
 
 void Handle::release() noexcept {
-  // Other threads can find storage by themselves only while it is pending.
+  // A shortcut for the common case: ndfuse's own host memory, to which nothing else refers. No
+  // reference can appear meanwhile, as other threads find storage in the graph's lists only while
+  // it is pending.
   if (!storage_->pending && storage_->handles == 1 && storage_->references == 1 &&
       storage_->foreign_owner == nullptr && storage_->buffer.device_memory() == nullptr &&
       graveyard.holds == 0) {
@@ -72,6 +77,7 @@ FreeLater::FreeLater() noexcept { ++graveyard.holds; }
 
 FreeLater::~FreeLater() {
   Graveyard& dead = graveyard;
+  // Freeing a storage releases its node's inputs, which join the queue as `holds` is still 1.
   while (dead.holds == 1 && dead.first != nullptr) {
     delete std::exchange(dead.first, dead.first->next_dead);
   }

@@ -1,3 +1,6 @@
+// `Storage`, which holds the elements behind an `Array`, and the two pointers that keep it alive. A
+// `Handle` belongs to an array and makes the storage named. A `Ref` belongs to the engine, usually
+// to a pending node that reads the storage.
 #pragma once
 
 #include <atomic>
@@ -19,21 +22,22 @@ class LeakRecord;
 struct Input;
 struct Node;
 
-/// The elements that an array and its views share. It starts pending or stored, and once stored it
-/// stays so, at one address.
+/// The elements that an array and its views share. A storage starts either pending, with a `node`,
+/// or stored, with `data`. Once stored it stays so, at one address.
 struct Storage {
   Storage(ContextState& owner_context, Device home, DType element_type, std::int64_t element_count);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
 
+  /// The bytes of its `size` elements, whether or not they are allocated yet.
   std::int64_t bytes() const noexcept { return size * itemsize(dtype); }
   /// What freeing it would give back.
   std::int64_t held_bytes() const noexcept { return bytes() + adopted_bytes; }
   std::byte* address(std::int64_t offset) const noexcept {
     return data + (offset * itemsize(dtype));
   }
-  /// The bytes of so many elements, from the one at `offset` on.
+  /// The bytes of `count` elements, from the one at `offset` on.
   ir::Region region(std::int64_t offset, std::int64_t count) const noexcept {
     return {address(offset), buffer.device_memory(), count * itemsize(dtype), device};
   }
@@ -44,41 +48,54 @@ struct Storage {
   DType stored_dtype() const noexcept { return dtype == bool_ && is_exposed() ? uint8 : dtype; }
   /// Whether a kernel can read its bytes as they are: they need no decoding and no such cast.
   bool is_plain() const noexcept { return blocks == nullptr && stored_dtype() == dtype; }
-  /// Counts it as kept alive only by pending nodes, if that is so.
+  /// If it is stored and has no name, adds its bytes to the `orphan_bytes` of its context and of
+  /// that context's ancestors. A storage is counted only once.
   void note_if_orphan() noexcept;
 
-  /// All the handles together hold one of these.
+  /// The reference count. Each `Ref` counts as one, and all `Handle`s together count as one.
   std::atomic<std::int32_t> references = 1;
+  /// The number of `Handle`s.
   std::atomic<std::int32_t> handles = 0;
-  /// Parties that can write it from outside.
+  /// How many parties outside ndfuse can write it.
   std::atomic<std::int32_t> exposures = 0;
-  /// Pending nodes' inputs and running passes that read it.
+  /// How many inputs of pending nodes, and loads of active passes, read it.
   std::atomic<std::int32_t> readers = 0;
   /// Cleared only after `data` is set, so that readers of stored arrays need no lock.
   std::atomic<bool> pending = false;
+  /// Whether `note_if_orphan` has counted it.
   std::atomic<bool> orphan = false;
   const DType dtype;
   const Device device;
-  /// In elements, and 0 for compressed ones or memory that belongs to someone else.
+  /// The number of elements. It is 0 for adopted memory: compressed elements, or someone else's.
   const std::int64_t size;
-  /// The memory that `blocks` or `foreign_owner` keeps alive.
+  /// The bytes that `blocks` or `foreign_owner` keeps alive.
   std::int64_t adopted_bytes = 0;
+  /// Element 0, on `device`. Null while the storage is pending.
   std::byte* data = nullptr;
+  /// The context whose budget pays for it.
   const std::shared_ptr<ContextState> context;
+  /// Owns the memory, if ndfuse allocated it.
   Buffer buffer;
+  /// Keeps someone else's memory alive.
   std::shared_ptr<const void> foreign_owner;
-  /// If it is set, only a pass can read `data`.
+  /// Set if the elements are compressed. `data` then has no memory behind it, and only a pass or a
+  /// gather can read it.
   std::shared_ptr<const ir::CompressedBlocks> blocks;
+  /// Set only if the setting `detect_leaks` was on when its first array was made.
   std::unique_ptr<LeakRecord> leak_record;
 
-  // Under the graph lock.
+  // The graph lock guards `node` and `first_reader`.
+
+  /// How to compute it. Null once it is stored.
   std::unique_ptr<Node> node;
+  /// The head of the list of pending nodes' inputs that read it, which `Input::next` links.
   Input* first_reader = nullptr;
 
+  /// Links the storage that a thread has queued to be freed: see `FreeLater`.
   Storage* next_dead = nullptr;
 };
 
-/// Keeps storage alive.
+/// Keeps storage alive, without making it named.
 class Ref {
  public:
   Ref() noexcept = default;
@@ -96,8 +113,10 @@ class Ref {
     if (storage_ != nullptr) release(*storage_);
   }
 
-  /// For storage found through the graph's lists, which may be dying. Null if it is.
+  /// For storage that was found through the graph's lists, where it stays until its destructor has
+  /// the lock. Gives null if its last reference has already gone.
   static Ref if_alive(Storage& storage) noexcept;
+  /// Drops one reference. The last one frees the storage, or queues it under a `FreeLater`.
   static void release(Storage& storage) noexcept;
 
   Storage* get() const noexcept { return storage_; }
@@ -132,8 +151,9 @@ class Handle {
   Storage* storage_;
 };
 
-/// While one is alive on a thread, storage that the thread releases is only queued. That keeps
-/// freeing out of locks, and turns the freeing of a long graph into a loop.
+/// While one is alive on a thread, storage that the thread releases is only queued, and the
+/// outermost one frees the queue as it ends. So nothing is freed under the graph lock, and a long
+/// chain of nodes is freed by a loop, not by recursion.
 class FreeLater {
  public:
   FreeLater() noexcept;

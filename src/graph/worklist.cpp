@@ -1,3 +1,5 @@
+// Plans each item alone, newest first. The first that has no needs makes the next pass, and later
+// ones join that pass if they fit its loop.
 #include "graph/worklist.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Orders the passes of one evaluation. `evaluate` asks the worklist for one pass after another, and
+// the worklist asks the planner.
 #pragma once
 
 #include <optional>
@@ -10,18 +12,21 @@ namespace ndfuse::graph {
 /// The storage that an evaluation still has to compute: what was asked for, and what that needs.
 class Worklist {
  public:
+  /// Lists `storage`, unless it is listed already. `reason` is given for a need.
   void add(Storage& storage, std::string_view reason = {});
 
-  /// The next pass to run. There is none if all is done, or is waiting for other threads.
+  /// The next pass to run. There is none if all is done, or if all that is left waits for other
+  /// threads' passes: `is_done` tells which.
   std::optional<Plan> next(const LockedGraph& graph, const DryRun& dry_run, bool frugal);
   bool is_done() const noexcept { return items_.empty(); }
-  /// Why `storage` had to be stored; empty if it was asked for, or is not on the agenda.
+  /// Why `storage` had to be stored. Empty if it was asked for, or is not on the list.
   std::string_view reason_for(const Storage& storage) const;
 
  private:
   struct Item {
     Ref storage;
     std::string_view reason;
+    /// What its last plan needed. It is not planned again until those are stored.
     std::vector<Need> needs;
   };
 

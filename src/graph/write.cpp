@@ -1,3 +1,5 @@
+// Finds the readers that a write would disturb, and chooses between computing them and a snapshot.
+// The write itself is fused with its value where that is safe.
 #include "graph/write.hpp"
 
 #include "core/interruption.hpp"
@@ -10,7 +12,8 @@
 namespace ndfuse::graph {
 namespace {
 
-/// With a reader of every element, no other thread can be writing any that a snapshot would copy.
+/// Whether some pending node reads every element. If so, no other thread can be writing one that a
+/// snapshot would copy, since that write would have had to deal with the node first.
 bool is_read_whole(const Storage& storage) {
   const LockedGraph graph;
   for (const Input* input = storage.first_reader; input != nullptr; input = input->next) {
@@ -25,19 +28,21 @@ ContextState& common_ancestor(ContextState& a, const ContextState& b) {
   return *at;
 }
 
-/// A write that is about to happen, or that a loan makes possible.
+/// A write that is about to happen, or that `expose` makes possible.
 struct Change {
   Storage& storage;
   Footprint written;
+  /// The value that is being written, if it is pending. It may read the old elements, but is not
+  /// computed beforehand.
   const Storage* exempt;
-  /// If not, no reader may lose its values for it.
+  /// False if the borrower is only meant to read. No reader may then lose its values.
   bool is_certain;
 
   ContextState& writer() const { return devices::governor_for(*storage.context); }
 };
 
-/// Whether the readers now have a snapshot of the storage, as that is far cheaper than storing
-/// them.
+/// Gives `readers` a snapshot of the storage if that is far cheaper than storing them, and says
+/// whether it did.
 bool took_cheap_snapshot(const Change& change, const std::vector<Ref>& readers) {
   std::int64_t bytes = 0;
   ContextState* payer = &change.writer();
@@ -58,8 +63,9 @@ bool took_cheap_snapshot(const Change& change, const std::vector<Ref>& readers) 
   return true;
 }
 
-/// Only the writer's own limits may fail its write. A reader that another context's limit refuses
-/// gets snapshots of what `is_changed` instead, paid for by the nearest context that contains both.
+/// Stores `readers`. Only the writer's own limits may fail its write. So a reader that another
+/// context's limit refuses gets snapshots instead, of the sources that pass `is_changed`. The
+/// nearest context that contains both the writer and the reader pays for them.
 void compute_readers(const Change& change, const std::vector<Ref>& readers,
                      const StorageTest& is_changed) {
   for (const auto& [reader, refusal] : evaluate_what_fits(readers)) {
@@ -74,6 +80,7 @@ void drop(std::vector<Ref>& refs, const Storage* storage) {
   std::erase_if(refs, [&](const Ref& ref) { return ref.get() == storage; });
 }
 
+/// Leaves no named pending array that reads the written elements through this storage.
 void settle_readers(const Change& change) {
   std::vector<Ref> readers = LockedGraph().named_readers(change.storage, change.written);
   drop(readers, change.exempt);
@@ -82,7 +89,8 @@ void settle_readers(const Change& change) {
                   [&](const Storage& source) { return &source == &change.storage; });
 }
 
-/// Exposed storage can be a second name for any memory, so its readers are found by address.
+/// An exposed storage may share its memory with any other, as when a NumPy view is wrapped again.
+/// So the readers of exposed storage, which a deferred scope leaves pending, are found by address.
 void settle_aliases(const Change& change) {
   std::vector<Ref> readers = LockedGraph().named_readers([&](const Input& input) {
     const bool aliases = input.storage->is_exposed() &&
@@ -113,6 +121,7 @@ void prepare_write(Storage& storage, const Layout& layout, const Storage* exempt
 }
 
 void write(Storage& storage, const Layout& layout, Input value, std::optional<Handle> name) {
+  // The loop follows the destination's order in memory.
   const Dims axes = long_axes(layout.shape, memory_order(layout));
   const Dims extents = select(layout.shape, axes);
   const Strides strides = select(layout.strides, axes);
@@ -123,15 +132,18 @@ void write(Storage& storage, const Layout& layout, Input value, std::optional<Ha
   std::unique_ptr<Node> node = copy_node(storage.device, extents, std::move(value));
   const Input& source = node->slots[0];
   const Footprint written(storage.address(layout.offset), extents, strides, storage.dtype);
+  // A value that is not pending and does not overlap the destination needs no planning.
   if (!source.is_pending() && !(source.storage && written.may_overlap(source.footprint(extents)))) {
     prepare_write(storage, layout);
     return run_at_once(*node, destination);
   }
-  // The result takes over from `name`, so that other threads' writes to the operands still wait.
+  // `result` is named before `name` is dropped, so that another thread's write to the value's
+  // operands still finds a named reader, and waits for it.
   const Handle result = record_pending(storage.dtype, std::move(node));
   name.reset();
   prepare_write(storage, layout, &*result);
   if (evaluate_into(*result, destination)) return;
+  // The value could not go straight to the destination, so it is stored and then copied.
   evaluate(*result);
   const Input computed = {
       .dtype = storage.dtype, .storage = Ref(*result), .map = {.strides = dense_strides(extents)}};

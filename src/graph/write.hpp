@@ -1,3 +1,5 @@
+// Writes to stored memory. A write must change no earlier result, so the pending arrays that read
+// the old values are first computed, or given snapshots. Call all of these without the graph lock.
 #pragma once
 
 #include <optional>
@@ -6,16 +8,19 @@
 
 namespace ndfuse::graph {
 
-/// Makes it safe to change the elements at `layout`: evaluates `storage`, and whatever still needs
-/// their old values, apart from `exempt`.
+/// Makes it safe to change the elements at `layout`. It evaluates `storage`, deals with the pending
+/// arrays that need the old values, apart from `exempt`, and waits for the passes that read them.
 void prepare_write(Storage& storage, const Layout& layout, const Storage* exempt = nullptr);
 
-/// Writes `value`, whose map is over `layout.shape`, as if it were computed first. `name` is
-/// the caller's handle to it: if that is the only one, the value is never stored.
+/// Writes `value`, whose map is over `layout.shape`, to the elements at `layout`. The two may
+/// overlap: the result is as if `value` were computed first. `name` is the caller's handle to the
+/// storage of `value`. If it is the only one, a pending value is fused with the write and is never
+/// stored.
 void write(Storage& storage, const Layout& layout, Input value, std::optional<Handle> name = {});
 
-/// Lets an outsider write the elements at `layout` until the matching `conceal`. Unless that
-/// `is_for_writing`, it throws rather than have a pending array lose its values.
+/// Lets another library write the elements at `layout` until the matching `conceal`. Their readers
+/// are dealt with as before a write. If there is no memory to keep a reader's values, it throws, or
+/// with `is_for_writing` may give those values up: see `detach`.
 void expose(Storage& storage, const Layout& layout, bool is_for_writing);
 void conceal(Storage& storage) noexcept;
 

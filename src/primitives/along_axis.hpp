@@ -37,7 +37,8 @@ struct Sort {
   }
 };
 
-/// Where each of `needles` belongs in the vector `sorted`, which has the same dtype.
+/// Where each of `needles` belongs in the vector `sorted`, which has the same dtype: before the
+/// elements that equal it, or with `after_equals`, after them.
 struct Search {
   bool after_equals;
 
@@ -52,7 +53,8 @@ struct Search {
   }
 };
 
-/// The unscaled transform of `length` points along the last axis. An inverse real one destroys `x`.
+/// The unscaled Fourier transform of `length` points along the last axis. With `real`, it goes from
+/// real rows to `length / 2 + 1` terms, or with `inverse` too, back again, which destroys `x`.
 struct Fft {
   bool real, inverse;
   std::int64_t length;

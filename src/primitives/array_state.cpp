@@ -11,7 +11,7 @@ namespace ndfuse {
 
 // NOLINTBEGIN(bugprone-unhandled-exception-at-new): a few bytes, once, and never freed
 const detail::ArrayState& detail::default_state() noexcept {
-  // Not the root context, whose making can throw.
+  // Its storage gets a context of its own, because making the root context can throw.
   static constinit Lazy<const ArrayState> state;
   return *state.get([] {
     static auto* const nobody = new ContextState;

@@ -1,3 +1,5 @@
+// What is inside an `Array`: a handle to its storage, and a layout. Functions and primitives reach
+// both through this header. It also has the checks of operands that they all share.
 #pragma once
 
 #include <string_view>
@@ -11,6 +13,7 @@
 namespace ndfuse {
 namespace detail {
 
+/// What the copies of one `Array` share. A view has a state of its own, on the same storage.
 struct ArrayState {
   ArrayState(graph::Handle handle, Layout&& elements, bool forbids_writes) noexcept
       : storage(std::move(handle)), layout(std::move(elements)), read_only(forbids_writes) {}
@@ -20,8 +23,10 @@ struct ArrayState {
   bool read_only;
 };
 
+/// The state of a default or moved-from `Array`, which is an empty float64 vector.
 const ArrayState& default_state() noexcept;
 
+/// The friend of `Array` through which the library reaches its private state.
 struct ArrayAccess {
   static const ArrayState& state(const Array& x) noexcept {
     return x.state_ ? *x.state_ : default_state();
@@ -42,18 +47,19 @@ inline const detail::ArrayState& state_of(const Array& x) noexcept {
 inline graph::Storage& storage_of(const Array& x) noexcept { return *state_of(x).storage; }
 inline const Layout& layout_of(const Array& x) noexcept { return state_of(x).layout; }
 
-/// The first array of new storage.
+/// The first array of new storage, which is where leak detection starts to track it.
 inline Array make_array(graph::Handle storage, Layout layout, bool read_only = false) {
   if (anyone_watches()) graph::track_if_wanted(*storage, layout.shape);
   return detail::ArrayAccess::make(std::move(storage), std::move(layout), read_only);
 }
 
-/// Empties a parameter, which would otherwise keep a temporary named until the caller's statement
-/// ends. A write in that statement would then have to store it, or would seem to have a reader.
+/// Moves an array out of a by-value parameter. In C++ the parameter may live until the caller's
+/// statement ends, and would keep a temporary named for that long. A write in that statement, as in
+/// `x += 2 * x + 1`, would then have to store the temporary, or would take it for a reader.
 inline Array taken(Array& parameter) noexcept { return std::move(parameter); }
 
-/// The address of the first element, on its device, once it is computed or queued to be. That of a
-/// compressed array cannot be read.
+/// Evaluates `x`, and gives the address of its first element on its device. On a GPU the work may
+/// only be queued. The address of a compressed array cannot be read.
 inline std::byte* evaluated_data(const Array& x) {
   graph::evaluate(storage_of(x));
   return storage_of(x).address(layout_of(x).offset);
@@ -62,9 +68,10 @@ inline std::byte* evaluated_data(const Array& x) {
 /// Throws unless `x` is on `device`.
 void require_on(std::string_view op, const Array& x, Device device);
 
+/// Throws if `x` is read-only.
 void require_writable(std::string_view op, const Array& x);
 
-/// Throws if `dtype` is an integer one that cannot hold `value`, even without its fraction.
+/// Throws if `dtype` is an integer dtype that cannot hold `value`, even without its fraction.
 void require_representable(std::string_view op, const Scalar& value, DType dtype);
 
 }  // namespace ndfuse

@@ -10,8 +10,8 @@ namespace {
 
 using ir::Matrices;
 
-/// Where all of a batch shares one `a`, and the other matrices lie side by side, those are one wide
-/// matrix.
+/// If the whole batch shares one `a`, and the other matrices lie side by side, treats those as one
+/// wide matrix. A batch of products with vectors so becomes one product with a matrix.
 void widen(DenseJob& job) {
   const bool by_columns = job.routine == Routine::gemm || job.routine == Routine::lu_solve ||
                           job.routine == Routine::ldl_solve ||
@@ -92,6 +92,7 @@ std::optional<Fault> Dense::run(const Stacks& stacks) const {
   const Array info =
       job.about().sets_info ? empty_on(out, joined(extents, {1, 1}), int32) : Array();
 
+  // In the order of `DenseJob::operands`. `strides` will hold each one's strides on the batch axes.
   const std::array<Stack, 7> given = {stacks.a,    stacks.b,     out, stacks.values,
                                       stacks.left, stacks.right, info};
   std::array<Strides, given.size()> strides;
@@ -113,7 +114,7 @@ std::optional<Fault> Dense::run(const Stacks& stacks) const {
   }
   if (job.in_place) bind.update(out);
 
-  // A job has one batch axis. That is the longest, and there is a job for each place on the others.
+  // A job has one batch axis, which is the longest. There is a job for each index of the others.
   collapse(extents, all_strides);
   const std::size_t longest = std::ranges::max_element(extents) - extents.begin();
   if (!extents.empty()) {
@@ -125,6 +126,7 @@ std::optional<Fault> Dense::run(const Stacks& stacks) const {
   // LAPACK may have overwritten its input when it meets a limit, so room is made beforehand.
   const bool is_repeatable = job.is_blas() || job.is_own();
   if (!is_repeatable) graph::make_room(out.device());
+  // Once one job has written in place, the rest cannot be cancelled.
   std::optional<Uninterrupted> whole_write;
   for (std::int64_t place = 0; place < product(extents); ++place) {
     DenseJob part = job;

@@ -16,27 +16,31 @@ using Routine = DenseJob::Routine;
 
 /// The axes before the last two.
 Shape batch_of(const Array& x);
+/// `batch`, followed by the axes of `last`.
 Shape joined(Shape batch, const Shape& last);
 
-/// An array of unspecified values, whose matrices are column-major.
+/// A stack of column-major matrices with unspecified values, on the device of `beside`.
 Array empty_columns(const Array& beside, const Shape& batch, std::int64_t rows, std::int64_t cols,
                     DType dtype);
-/// A copy of `x` like that, broadcast to `batch` if one is given.
+/// A copy of `x` as `dtype` whose matrices are column-major, broadcast to `batch` if one is given.
 Array column_copy(Array x, DType dtype, const std::optional<Shape>& batch = {});
 
-/// A stack of matrices, or of their conjugates.
+/// A stack of matrices, or of their conjugates, which are then not computed. Its array is plain.
 struct Stack {
   Stack() = default;
   Stack(const Array& values, bool conjugates = false)
       : array(plain(values)), conjugated(conjugates && is_complex(array.dtype())) {}
 
-  /// Its first matrix, with no address.
+  /// The shape and strides of its first matrix, with no address.
   ir::Matrices first() const;
   Stack transposed() const { return {array.mT(), conjugated}; }
+  /// The stack as BLAS's flag `trans` would read it.
   Stack with(Transpose trans) const;
+  /// The elements as an array, with any conjugation applied.
   Array values() const { return conjugated ? conj(array) : array; }
-  /// Itself, or a copy if it is not as the name says.
+  /// Itself if BLAS can take its strides, or else a column-major copy.
   Stack for_blas() const;
+  /// Itself if it is column-major, not conjugated and suits BLAS, or else a copy that is so.
   Stack column_major() const;
 
   Array array;
@@ -53,14 +57,15 @@ struct Stacks {
   Array right = {};
 };
 
-/// The first matrix whose `info` is not 0.
+/// The first matrix for which a routine failed: its LAPACK status, `info`, is not 0.
 struct Fault {
   /// In the C order of the batch of `out`.
   std::int64_t index;
   int info;
 };
 
-/// Runs the routine that `options` names, unless `out` is empty.
+/// Runs the routine that `options` names, unless `out` is empty. The job's dtype, operands and
+/// batch come from the stacks.
 struct Dense {
   const DenseJob& options;
 

@@ -17,8 +17,8 @@ graph::Input input_of(const Array& x, const Shape& shape) {
           .map = {.offset = layout.offset, .strides = broadcast_strides(layout, shape)}};
 }
 
-/// Records an op, or with none a cast, of inputs whose maps are over `shape`. The result has the
-/// inputs' order unless one is given.
+/// Records `op`, or a cast if there is no op, of inputs whose maps are over `shape`. The result's
+/// axes lie in memory in the inputs' order, unless `order` is given.
 Array record_elementwise(Device device, std::optional<Op> op, DType dtype, const Shape& shape,
                          std::span<graph::Input> inputs, std::optional<Order> order = {}) {
   if (checked_size(op ? ops::row(*op).info.name : "astype", shape, dtype) == 0) {
@@ -63,7 +63,8 @@ Array Elementwise::run(std::span<const Operand> operands) const {
   }
   const Device home = device ? *device : this_context().default_device();
   devices::require_device(name, home);
-  // The casts stay named until the op that reads them is.
+  // The casts stay named until the op that reads them is recorded. Another thread's write to an
+  // operand would otherwise find no named reader, and change what they read.
   std::array<Array, 3> cast;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (operands[i].array() == nullptr) continue;

@@ -17,7 +17,8 @@ struct Elementwise {
   Array run(std::span<const Operand> operands) const;
 };
 
-/// A new array with the values of `x` as `dtype`. It has the order of `x` unless one is given.
+/// A new array with the values of `x` as `dtype`. Its axes lie in memory in the order of those of
+/// `x`, unless `order` is given.
 struct Cast {
   DType dtype;
   std::optional<Order> order;
@@ -26,7 +27,7 @@ struct Cast {
   Array run(const Array& x) const;
 };
 
-/// The int64 array whose elements are `offset` plus their index times `strides`.
+/// The int64 array whose element (i, j, ...) is `offset + i * strides[0] + j * strides[1] + ...`.
 struct Iota {
   Device device;
   const Shape& shape;
@@ -36,7 +37,7 @@ struct Iota {
   Array run() const;
 };
 
-// Short forms of those.
+// Shorthands that invoke those primitives.
 
 inline Array cast_copy(const Array& x, DType dtype, std::optional<Order> order = {}) {
   return invoke(Cast{dtype, order}, x);

@@ -7,8 +7,9 @@
 
 namespace ndfuse {
 
-/// The runs of `source` at `offsets`, one after another, as an array of `shape`. It has the dtype
-/// in which the source is stored: see `gather`.
+/// The runs of `source` at `offsets`, each `run` elements long, one after another as an array of
+/// `shape`. The result has the source's `stored_dtype`, so exposed bools come as uint8: see
+/// `gather`.
 struct Gather {
   const Shape& shape;
   std::int64_t run;
@@ -19,7 +20,8 @@ struct Gather {
   ir::GatherJob job(JobOperands& bind, Region out, const Array& source, const Array& offsets) const;
 };
 
-/// Writes the runs of `values` to `destination` at `offsets`, or with `adds`, adds them there.
+/// Writes the runs of `values`, each `length` elements long, to `destination` at `offsets`, or with
+/// `adds`, adds them there. An operand that may overlap the destination is copied first.
 struct Scatter {
   bool adds;
   std::int64_t length;
@@ -27,7 +29,8 @@ struct Scatter {
   void run(const Array& destination, const Array& values, const Array& offsets) const;
 };
 
-/// The `count` elements of `values` at which `mask` is true, or with no `values`, their positions.
+/// The elements of `values` at which `mask` is true, or with no `values`, their positions in C
+/// order. `count` must be the number of true elements.
 struct MaskedSelect {
   std::int64_t count;
 

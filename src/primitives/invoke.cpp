@@ -1,3 +1,5 @@
+// The work of an `ApiCall` in a watched context: the trace of calls, the log of errors, and the
+// check for NaN and infinity.
 #include "primitives/invoke.hpp"
 
 #include <cmath>
@@ -13,8 +15,11 @@
 namespace ndfuse {
 namespace {
 
+/// The public calls that this thread is inside.
 struct OpenCalls {
   int depth = 0;
+  /// The exceptions that were unwinding as the outermost call began. More at its end mean it
+  /// failed.
   int exceptions_at_entry = 0;
 };
 
@@ -27,7 +32,9 @@ std::string listed(const Items& items, Describe describe) {
   return list;
 }
 
-/// Whether `result` has a NaN, or else an infinity, where no operand accounts for it.
+/// Whether `result` has a NaN that no operand accounts for, or with `nan` false, such an infinity.
+/// A NaN accounts for either, and an infinity for an infinity. If `elementwise`, an operand's
+/// element accounts only for the elements that it broadcasts to.
 bool makes(bool nan, const Array& result, std::span<const Operand> operands, bool elementwise) {
   return static_cast<bool>(compound([&] {
     Array made = nan ? isnan(result) : isinf(result);

@@ -1,7 +1,6 @@
-// The one way into the engine. A public function composes *primitives*, and runs each of them by
-// `invoke`. What applies to all ops is here and nowhere else: the trace of calls, the check for NaN
-// and infinity, the path for small arrays, and the launch of jobs, which is where they are
-// profiled.
+// The one way into the engine. A public function composes *primitives*, and runs each by `invoke`.
+// What applies to all ops is here alone: the trace of calls, the check for NaN and infinity, the
+// choice of the path for small arrays, and the launch of jobs.
 #pragma once
 
 #include <span>
@@ -24,9 +23,9 @@ struct Function {
   bool is_elementwise;
 };
 
-/// Marks the extent of a public call. Unless it is inside another, the call is traced, delivers a
-/// cancellation and has its error logged. `invoke` opens one for a function that returns one new
-/// array. Any other public function starts with its own.
+/// Marks the extent of a public call. Unless it is inside another, the call is traced, throws if
+/// its context has been cancelled, and has its error logged. `invoke` opens one for a function that
+/// returns one new array. Any other public function starts with its own.
 class ApiCall {
  public:
   template <class... Arguments>
@@ -48,6 +47,7 @@ class ApiCall {
                     std::span<const Operand> operands);
 
  private:
+  // Each gives an argument as the trace shows it.
   static std::string describe(const Array& x);
   static std::string describe(const Operand& operand);
   static std::string describe(std::span<const Operand> operands);
@@ -75,6 +75,7 @@ class ApiCall {
   static void leave() noexcept;
   static bool wants_checks();
 
+  /// Whether the context `is_watched`. If not, this object does nothing.
   bool entered_ = false;
 };
 
@@ -86,7 +87,7 @@ class ApiCall {
 ///   operands...)`, which describes the job that writes it.
 ///
 /// It may also have `run_small(operands...)`, which calls a kernel directly, or declines. That is
-/// tried first if each operand is one run of stored elements, and no switch asks to see every pass.
+/// tried first if each operand `is_run`, unless a setting such as `profiling` must see every pass.
 template <class Primitive, class... Operands>
 auto invoke(const Primitive& primitive, Operands&&... operands) {
   if constexpr (requires { primitive.run_small(operands...); }) {

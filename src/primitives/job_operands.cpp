@@ -16,6 +16,8 @@ Array dense(const Array& x) {
 Array decoded(const Array& x) {
   if (!storage_of(x).blocks) return x;
   Layout layout = layout_of(x);
+  // Decodes all the elements from the lowest address of `x` to the highest. With negative strides,
+  // `before` of them lie ahead of its first element.
   const Footprint reach(evaluated_data(x), layout.shape, layout.strides, x.dtype());
   const std::int64_t item = itemsize(x.dtype());
   const std::int64_t before =

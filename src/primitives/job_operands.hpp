@@ -16,7 +16,7 @@ using ir::Region;
 Array plain(const Array& x);
 /// `x`, or a copy if it is not both plain and contiguous in C order.
 Array dense(const Array& x);
-/// `x`, or if it is compressed, a decoded copy with the very same strides.
+/// `x`, or if it is compressed, a decoded copy with the very same strides, gaps included.
 Array decoded(const Array& x);
 
 /// Computes `x`, and gives its memory from the first element on. `x` must outlive the result.
@@ -27,9 +27,10 @@ class JobOperands {
  public:
   explicit JobOperands(Device device) noexcept : options_{device} {}
 
-  /// The memory of `x` as it is.
+  /// Evaluates `x`, and gives its memory as it is, with any strides.
   Region read(const Array& x);
-  /// The memory of `dense(x)`, which lasts as long as this object. A job may have two of these.
+  /// The memory of `dense(x)`, which lasts as long as this object. A job may call this at most
+  /// twice.
   Region read_dense(const Array& x);
   /// The memory of an array that the application has not seen yet.
   Region write(const Array& x) { return read(x); }
@@ -37,13 +38,15 @@ class JobOperands {
   /// computed first, and the job cannot be cancelled. Bind the job's other operands before it.
   Region update(const Array& x);
 
-  /// At a memory limit, it frees what it can and tries again.
+  /// Runs the job. At a memory limit, it frees what it can and tries again.
   void launch(const ir::Job& job) const;
-  /// For a job that may have overwritten its input by the time that it meets a limit.
+  /// Runs a job that cannot be tried twice, as it may have overwritten its input by the time that
+  /// it meets a limit.
   void launch_once(const ir::Job& job) const { devices::launch(job, this_context(), options_); }
 
  private:
   devices::LaunchOptions options_;
+  /// Keeps the results of `dense` alive for the job.
   std::array<Array, 2> kept_;
   std::size_t kept_count_ = 0;
 };

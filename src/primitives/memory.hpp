@@ -19,7 +19,8 @@ struct Empty {
   }
 };
 
-/// A view of the elements at `layout` in the storage of `x`.
+/// A view of the elements at `layout` in the storage of `x`. The offset counts from the start of
+/// the storage, and nothing checks that the elements lie within it.
 struct AsStrided {
   Layout&& layout;
   bool read_only;
@@ -45,15 +46,16 @@ struct ReadElement {
   Cell run(const Array& x) const;
 };
 
-/// The memory of `x`, which stays valid while the result lives. It does not wait for work that is
-/// queued on the device.
+/// The memory of `x`, which stays valid while the result lives. Until then the storage is exposed,
+/// unless `access` is `read`. A compressed array lends a decoded copy. It does not wait for work
+/// that is queued on the device.
 struct Lend {
   Access access;
 
   std::shared_ptr<void> run(const Array& x) const;
 };
 
-// Short forms of those.
+// Shorthands that invoke those primitives.
 
 /// An array of unspecified values in C order, on the device of `x`.
 inline Array empty_on(const Array& x, const Shape& shape, DType dtype) {

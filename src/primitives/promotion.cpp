@@ -1,3 +1,5 @@
+// Applies the op table's type rules to a call's operands, and words the error if an op refuses
+// them.
 #include "primitives/promotion.hpp"
 
 #include "core/text.hpp"

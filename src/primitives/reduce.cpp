@@ -19,13 +19,14 @@ Array Reduce::run(const Array& x) const {
   const Dims order = memory_order(layout);
   Dims looped;
   Dims reduced;
+  // How many kept axes lie inside the innermost reduced one.
   std::size_t inner_rank = 0;
   for (const std::int64_t axis : long_axes(layout.shape, order)) {
     const bool reduces = contains(axes, axis);
     (reduces ? reduced : looped).push_back(axis);
     inner_rank = reduces ? 0 : inner_rank + 1;
   }
-  // Positions count in C order, however the elements lie.
+  // The positions that argmin and argmax give count in C order, however the elements lie in memory.
   if (ops::gives_position(reduction)) std::ranges::sort(reduced);
 
   auto node = std::make_unique<graph::Node>();

@@ -5,8 +5,8 @@
 
 namespace ndfuse {
 
-/// Reduces `x` over `axes`, which have more than one element between them. `x` is not empty, and
-/// has a dtype for which the reduction has a kernel.
+/// Reduces `x` over `axes`, the product of whose lengths is more than 1. `x` is not empty, and has
+/// a dtype for which the reduction has a kernel.
 struct Reduce {
   ops::Reduction reduction;
   const Dims& axes;
@@ -18,7 +18,7 @@ struct Reduce {
   DType result_dtype(const Array& x) const {
     return ops::gives_position(reduction) ? int64 : x.dtype();
   }
-  /// The result's elements lie densely, with their axes in `order`.
+  /// The result's layout, which is dense. `order` lists the axes of `x` in memory, outermost first.
   Layout result_layout(const Array& x, const Dims& order) const;
 };
 

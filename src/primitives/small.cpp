@@ -15,6 +15,7 @@ bool is_short(std::int64_t count, DType dtype) {
   return count <= tuning.eager_elements || count <= tuning.eager_bytes / itemsize(dtype);
 }
 
+/// Whether a run has no gaps. Only one of rank 1 can have any.
 bool is_adjacent(const Layout& run) { return run.rank() != 1 || run.strides[0] == 1; }
 
 std::byte* stored_data(const Array& x) {
@@ -30,6 +31,8 @@ Array dense_like(const Layout& layout, DType dtype) {
 struct Piece {
   static constexpr std::int64_t length = 512;
 
+  /// Copies in `count` elements of `item` bytes that are `step` elements apart. The loop is
+  /// compiled for each of the five sizes of element.
   void gather(const std::byte* from, std::int64_t step, std::int64_t item, std::int64_t count) {
     for_each_value<int, 5>([&](auto tag) {
       constexpr std::int64_t size = std::int64_t{1} << decltype(tag)::value;
@@ -46,17 +49,20 @@ struct Piece {
   alignas(64) std::byte bytes[length * sizeof(Cell)];
 };
 
-/// Gives an operand a piece at a time, cast to `common` and then to `computed`.
+/// Gives an operand a piece at a time, as adjacent elements of the dtype that the kernel takes.
 class Feed {
  public:
   Feed() {}  // NOLINT(*-member-init, *-use-equals-default): the pieces are filled before use
 
+  /// `step` is the operand's stride, and is 0 for a scalar. The elements are cast through `dtypes`:
+  /// their own, the op's, and the kernel's, which is float32 if the op widens half floats.
   void start(const std::byte* data, std::int64_t step, std::array<DType, 3> dtypes) {
     data_ = data;
     step_ = step;
     dtypes_ = dtypes;
   }
 
+  /// Elements `first` to `first + count`, valid until the next call. Null if it was never started.
   const std::byte* piece(std::int64_t first, std::int64_t count, const ops::KernelTable& kernels) {
     if (data_ == nullptr || (step_ == 0 && first > 0)) return last_;
     const std::int64_t item = itemsize(dtypes_[0]);
@@ -79,10 +85,13 @@ class Feed {
   std::array<Piece, 2> pieces_;
 };
 
+/// The distance between a run's elements, or 0 at rank 0, where the one element is broadcast.
 std::int64_t step_of(const Layout& run) {
   return run.rank() == 1 ? run.strides[0] : run.rank() > 0;
 }
 
+/// Applies `op` to operands that the kernel cannot take as they are, because they are scalars, have
+/// gaps or need a cast. `layout` has the result's shape.
 [[gnu::noinline]] Array apply_in_pieces(Op op, DType dtype, std::span<const Operand> operands,
                                         const Layout& layout) {
   const DType computed = ops::widens(op, dtype) ? float32 : dtype;
@@ -119,6 +128,7 @@ std::int64_t step_of(const Layout& run) {
 std::optional<Array> Elementwise::run_small(std::span<const Operand> operands) const {
   const Layout* layout = nullptr;
   std::array<const std::byte*, 3> data = {};
+  // Whether one call of the kernel can take all the operands as they are.
   bool is_ready = !ops::widens(op, dtype);
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Array* x = operands[i].array();

@@ -1,4 +1,5 @@
 // The path for small arrays, on which recording and planning would cost more than the work.
+// `invoke` takes it for operands that are *runs*, and primitives take it through `record_or_run`.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +9,8 @@
 
 namespace ndfuse {
 
-/// Whether a kernel on this thread can read `x` directly: its elements are stored, plain, and
-/// evenly spaced in C order.
+/// Whether `x` is a run, which this thread can read directly: its elements are stored, plain and on
+/// the host, and are either contiguous in C order or a vector with any stride.
 inline bool is_run(const Array& x) {
   const graph::Storage& storage = storage_of(x);
   return !storage.pending && storage.is_plain() &&

@@ -5,7 +5,8 @@
 
 namespace ndfuse {
 
-/// A matrix in compressed rows, as arrays with no gaps.
+/// A matrix in compressed sparse rows (CSR), as contiguous arrays. The entries of row `i` are those
+/// from `starts[i]` up to `starts[i + 1]` of `indices`, which are their columns, and of `values`.
 struct StoredCsr {
   std::int64_t cols;
   Array starts, indices, values;
@@ -37,7 +38,7 @@ struct SparseProduct {
   }
 };
 
-/// `inv(a) @ x`, by one triangle of `a`.
+/// Solves `a @ result = x` by substitution, reading only the triangle `uplo` of `a`.
 struct SparseSubstitution {
   blas::Uplo uplo;
   blas::Diag diag;
@@ -51,7 +52,8 @@ struct SparseSubstitution {
   }
 };
 
-/// Has `factors` factor `a` with new `values`. It gives the column at fault, if there is one.
+/// Has `factors` factor the matrix with the pattern of `a` and these `values`. If that fails, it
+/// gives the column at fault.
 struct SparseFactor {
   ir::SparseFactors& factors;
   ir::SparseFactors::Pivots pivots;
@@ -65,8 +67,8 @@ struct SparseFactor {
   }
 };
 
-/// Solves with `factors` for each row of `b`, which it may destroy. Each row of the result has so
-/// many `unknowns`.
+/// Solves with `factors` for each row of `b`, which it may destroy. Each row of the result is one
+/// solution, of length `unknowns`.
 struct SparseSolve {
   ir::SparseFactors& factors;
   bool adjoint;
@@ -100,8 +102,8 @@ struct SparseMatmul {
   }
 };
 
-/// Overwrites the values of `a`, which are the library's own, with its incomplete LU factors. It
-/// gives the row that has no pivot, if there is one.
+/// Overwrites the values of `a`, which the application must not have, with its incomplete LU
+/// factors. It gives the row that has no pivot, if there is one.
 struct IncompleteLu {
   std::optional<std::int64_t> run(const StoredCsr& a) const {
     std::optional<std::int64_t> fault;

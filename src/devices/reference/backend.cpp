@@ -1,3 +1,5 @@
+// Interprets a program point by point, with no tiles, vectors or threads, so that it is plainly
+// right rather than fast.
 #include "devices/reference/backend.hpp"
 
 #include <complex>
@@ -11,7 +13,8 @@ namespace {
 
 using ops::Reduction;
 
-/// Steps the axes `[first, last)` of `point` in C order. False once they have wrapped to zero.
+/// Steps the axes `[first, last)` of `point` in C order. Returns false once they have all wrapped
+/// round to zero.
 bool advance(Dims& point, const Dims& extents, std::size_t first, std::size_t last) {
   for (std::size_t axis = last; axis-- > first;) {
     if (++point[axis] < extents[axis]) return true;
@@ -20,12 +23,14 @@ bool advance(Dims& point, const Dims& extents, std::size_t first, std::size_t la
   return false;
 }
 
+/// The scalar body of `op`, on one element of each operand.
 Cell call(Op op, DType dtype, const Cell& a, const Cell& b) {
   Cell result;
   ops::plain_kernels().op(op, dtype)(result.bytes, a.bytes, b.bytes, nullptr, 1);
   return result;
 }
 
+/// Whether a comparison or test, such as `less` or `isnan`, is true.
 bool holds(Op op, DType dtype, const Cell& a, const Cell& b = {}) {
   return call(op, dtype, a, b) != Cell{};
 }
@@ -42,6 +47,7 @@ class Accumulator {
     } else if (count_ == 0) {
       value_ = value;
     } else if (ops::gives_position(reduction_)) {
+      // The first NaN wins, or else the first of the best.
       const Op better = reduction_ == Reduction::argmin ? Op::less : Op::greater;
       if (!holds(Op::isnan, dtype_, value_) &&
           (holds(Op::isnan, dtype_, value) || holds(better, dtype_, value, value_))) {
@@ -49,6 +55,7 @@ class Accumulator {
         position_ = count_;
       }
     } else {
+      // In the order of `Reduction`.
       constexpr std::array combiners = {Op::add, Op::multiply, Op::minimum, Op::maximum};
       value_ = call(combiners.at(static_cast<std::size_t>(reduction_)), dtype_, value_, value);
     }
@@ -72,6 +79,8 @@ class Accumulator {
   std::int64_t count_ = 0;
 };
 
+/// Runs one program. For each point of the kept axes, it sweeps the reduced axes once for each
+/// reduction, in the order of the steps, and then once more to store.
 class Interpreter {
  public:
   Interpreter(const Program& program, ContextState& payer)
@@ -151,6 +160,8 @@ class Interpreter {
     }
   }
 
+  /// Writes the stores that have one element for each result, or else those that have one for each
+  /// point.
   void store(bool per_result) const {
     for (const Binding& store : program_.stores) {
       if (program_.is_per_result(store.strides) != per_result) continue;
@@ -161,7 +172,9 @@ class Interpreter {
 
   const Program& program_;
   cpu::BlockCache cache_;
+  /// The current index on each axis of the loop.
   Dims point_;
+  /// Each step's value at `point_`. A reduction keeps its result throughout the later sweeps.
   std::vector<Cell> values_;
 };
 
