@@ -9,9 +9,10 @@ namespace ndfuse::devices::cpu {
 /// The instruction sets that this processor has, the best first. The last is always the baseline.
 std::vector<Target> supported_targets();
 
+/// Runs programs as passes over tiles (tiles/), and jobs by the code in jobs/, dense/ and sparse/.
 class CpuBackend : public Backend {
  public:
-  /// It is named after the instruction set, unless `own_name` is given.
+  /// The back end is named after its instruction set, unless `own_name` is given.
   explicit CpuBackend(Target target, const char* own_name = nullptr);
 
   Buffer allocate(ContextState& payer, std::int64_t bytes) override { return {payer, bytes}; }
@@ -23,6 +24,7 @@ class CpuBackend : public Backend {
   std::int64_t pool_bytes() override { return pool::kept_bytes(); }
   void fit_pool() override { ndfuse::fit_pool(); }
   void trim() override { pool::shrink(0); }
+  // These two are defined in sparse/module.cpp.
   std::unique_ptr<SparseFactors> make_factors(SparseFactors::Kind kind, const Csr& transposed,
                                               ContextState& payer, const PlainLu* pivoted) override;
   std::optional<SparseFactors::Determinant> determinant(SparseFactors& factors) override;

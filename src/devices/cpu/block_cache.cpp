@@ -1,3 +1,4 @@
+// Finds a decoded block in a thread's cache, or decodes it into a new or an evicted slot.
 #include "devices/cpu/block_cache.hpp"
 
 #include <algorithm>
@@ -53,6 +54,7 @@ std::size_t BlockCache::vacate(Source& source, std::int64_t index) noexcept {
       slots.push_back({Buffer(*payer_, source.blocks->block_bytes())});
       return slots.size() - 1;
     } catch (const std::exception&) {
+      // There is no memory for more slots, so the pass goes on with those that it has.
       source.most_slots = slots.size();
     }
   }

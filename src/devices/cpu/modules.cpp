@@ -1,3 +1,4 @@
+// Loads a module with `dlopen`, and turns the loader's failures into ndfuse's errors.
 #include "devices/cpu/modules.hpp"
 
 #include <dlfcn.h>
@@ -19,7 +20,8 @@ void* Module::load(const Module& module) {
   if (handle == nullptr) handle = dlopen(module.file_, RTLD_NOW);
   if (handle != nullptr) return handle;
   const std::string reason = dlerror();
-  // The loader gives no code for a want of memory. This throws if that may have been the cause.
+  // `dlopen` has no error code for a lack of memory. This throws `MemoryLimitError` if so little
+  // address space is left that it may have been the cause.
   const Headroom for_the_largest_module(std::int64_t{64} << 20U);
   fail<DeviceError>(module.need_, " (", reason, ')');
 }

@@ -1,21 +1,23 @@
+// Opens the modules that link OpenBLAS, FFTW and SuiteSparse, when a job first needs one.
 #pragma once
 
 #include "core/fork.hpp"
 
 namespace ndfuse::devices::cpu {
 
-/// One of ndfuse's optional shared libraries. It is opened for good at first use, from beside this
-/// library or from the loader's path.
+/// One of ndfuse's optional shared libraries. It is opened at first use, from this library's folder
+/// or else from the loader's path, and is never closed.
 class Module {
  public:
-  /// Does the loading, by calling `load(module)`, and returns what that does.
+  /// A wrapper for a module that needs special care as it loads. It calls `load(module)`, and
+  /// returns the handle that `load` gives.
   using Around = void* (*)(const Module& module);
 
-  /// Each error starts with `need`.
+  /// `need` starts each error message, and says which feature needs the module.
   constexpr Module(const char* file, const char* need, Around around = load) noexcept
       : file_(file), need_(need), around_(around) {}
 
-  /// Throws a `DeviceError` if it cannot be opened.
+  /// Returns the handle from `dlopen`. Throws a `DeviceError` if the module cannot be opened.
   void* open();
   /// A symbol of the module, or of a library that it links.
   void* symbol(const char* name);

@@ -1,6 +1,6 @@
-// LAPACK's gebrd reads the matrix twice for each column, and memory sets its pace. This reads it
-// once, after G. W. Howell and others, ACM Trans. Math. Softw. 34 (2008): the row's reflector is
-// the row times a number, so each block of columns is multiplied by its part while it is in cache.
+// The first stage of a large svd. LAPACK's gebrd reads the matrix twice for each column, and is
+// bound by memory. This reads it once, after G. W. Howell and others, ACM Trans. Math. Softw. 34
+// (2008).
 #include <lapacke.h>
 
 #include <cmath>
@@ -17,7 +17,11 @@ constexpr std::int64_t panel = 16;
 constexpr std::int64_t last_side = 192;
 constexpr std::int64_t cached_bytes = std::int64_t{192} << 10U;
 
-/// Within a panel, the matrix is `a - left @ right.T`. Each step adds two columns to those.
+/// Step `i` makes a Householder reflector for column `i`, and one for row `i`. The row's reflector
+/// is the row times a number, so each block of columns is multiplied by its part of the row while
+/// it is in cache, and the number is applied afterwards. The rest of `a` is updated only after each
+/// panel of steps. Until then the true matrix is `a - left @ right.T`, and each step adds two
+/// columns to `left` and to `right`.
 template <class T>
 class Reduction {
  public:
@@ -60,7 +64,8 @@ class Reduction {
     return *reinterpret_cast<T*>(x.at(row, col));
   }
 
-  /// Calls `work(share, begin, end)` on equal parts of the columns from `first`, and counts them.
+  /// Calls `work(share, begin, end)` on equal parts of the columns from `first` on, and returns the
+  /// number of parts.
   template <class Work>
   std::int64_t share_columns(std::int64_t first, const Work& work) const {
     const std::int64_t width = round_up(ceil_div(a_.cols - first, team_.threads), 8);
@@ -79,6 +84,8 @@ class Reduction {
     return *static_cast<T*>(scale);
   }
 
+  /// Reflects column `i` and row `i`. The panel's earlier steps have filled `used` columns of
+  /// `left_` and `right_`.
   void step(std::int64_t i, std::int64_t used) {
     const std::int64_t rows = a_.rows - i;
     const Matrices v = left_.block(i, used, rows, 1);
@@ -100,7 +107,9 @@ class Reduction {
     reflect_row(i, used + 1, shares);
   }
 
-  /// For some columns: the column reflector's effect, then row `i`, and their product with that.
+  /// The one read of the columns from `begin` up to `end`. It finds the column reflector's effect
+  /// on them, then their part of the updated row `i`, and writes their product with that part to
+  /// `sum`.
   void sweep(std::int64_t i, std::int64_t used, T scale, std::int64_t begin, std::int64_t end,
              const Matrices& sum) const {
     const std::int64_t rows = a_.rows - i;
@@ -127,6 +136,7 @@ class Reduction {
     }
   }
 
+  /// Makes the reflector of row `i`, and finds its effect from the sums that `sweep` left.
   void reflect_row(std::int64_t i, std::int64_t used, std::int64_t shares) {
     const std::int64_t rows = a_.rows - i - 1;
     const std::int64_t cols = a_.cols - i - 1;
@@ -136,7 +146,7 @@ class Reduction {
     const T scale = make_reflector(u, at(result_.above, i), at(result_.right_scales, i));
     for (std::int64_t j = 0; j < cols; ++j) value(a_, i, i + 1 + j) = value(u, j);
     const T divisor = head - *static_cast<T*>(at(result_.above, i));
-    // The products with a row so small may have underflowed.
+    // With so small a row, the products in `sweep` may have underflowed, so they are made again.
     if (std::fabs(divisor) < std::sqrt(std::numeric_limits<T>::min())) {
       multiply_add(dtype, 1, a_.block(i + 1, i + 1, rows, cols), u, 0, effect);
     } else {
@@ -158,7 +168,7 @@ class Reduction {
   Buffer memory_;
   Matrices left_;
   Matrices right_;
-  /// One column for each share.
+  /// One column for each share of the columns, for its `sum` in `sweep`.
   Matrices sums_;
   Matrices weights_;
 };

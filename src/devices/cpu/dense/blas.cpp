@@ -1,4 +1,5 @@
-// Jobs as calls of CBLAS: of level 2 where the result is a vector, and otherwise of level 3.
+// Runs a dense job of one matrix as a call of CBLAS: of level 2 where the result is a vector, and
+// otherwise of level 3.
 #include <cblas.h>
 
 #include "devices/cpu/dense/openblas.hpp"
@@ -7,7 +8,7 @@
 namespace ndfuse::devices::cpu {
 namespace {
 
-/// CBLAS takes a real number by value, and a complex one by address.
+/// Converts to `alpha` or `beta` as CBLAS takes it: by value if real, and by address if complex.
 struct Number {
   const Cell& cell;
 

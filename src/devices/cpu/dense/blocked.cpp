@@ -1,3 +1,4 @@
+// Chooses the jobs that the blocked factorisations take, and has the product that they share.
 #include "devices/cpu/dense/blocked.hpp"
 
 #include "devices/cpu/dense/openblas.hpp"
@@ -20,7 +21,7 @@ void multiply_add(DType dtype, double alpha, const Matrices& a, const Matrices& 
 bool suits_blocked(const DenseJob& job) {
   const Matrices& a = job.out;
   if (job.routine == Routine::lu) return a.rows >= 512;
-  // Of a tall matrix, LAPACK first takes the QR decomposition.
+  // A tall matrix is left to LAPACK, which first shrinks it by a QR decomposition.
   return job.vectors && !is_complex(job.dtype) && a.cols >= 256 && a.rows < 2 * a.cols &&
          (job.routine == Routine::eigh || job.routine == Routine::svd);
 }

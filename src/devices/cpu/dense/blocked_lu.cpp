@@ -1,4 +1,6 @@
-// Right-looking LU. One thread factors the next panel while the others update the rest.
+// LU of a large matrix, a panel of columns at a time. Each factored panel updates the columns on
+// its right (right-looking LU), and one thread factors the next panel while the others update the
+// rest.
 #include <lapacke.h>
 
 #include <vector>
@@ -22,7 +24,8 @@ class BlockedLu {
     for (std::int64_t done = 0; done + panel_ < n_; done += panel_) {
       const std::int64_t next = done + panel_;
       const std::int64_t rest = std::min(next + panel_, n_);
-      // Each share packs the panel anew, so they start wide, and narrow to end together.
+      // The columns are cut into shares, the first being the next panel. BLAS packs the current
+      // panel anew for each, so they start wide, and then narrow so that the threads end together.
       std::vector<std::int64_t> cuts = {next, rest};
       while (cuts.back() < n_) {
         const std::int64_t width = round_up((n_ - cuts.back()) / (team.threads + 1), 32);
@@ -34,6 +37,7 @@ class BlockedLu {
         if (share == 0) factor(next);
       });
     }
+    // Each panel still lacks the row swaps of the panels after it.
     team.share((n_ - 1) / panel_, 1, [&](std::int64_t index, std::int64_t /*end*/) {
       const BlasThreads alone(1);
       swap_rows((index + 1) * panel_, n_, index * panel_, (index + 1) * panel_);
@@ -42,6 +46,8 @@ class BlockedLu {
   }
 
  private:
+  /// Factors the panel that starts at column `first`, and renumbers its pivots for the whole
+  /// matrix.
   void factor(std::int64_t first) {
     DenseJob part = job_;
     part.out = a_.block(first, first, n_ - first, std::min(panel_, n_ - first));
@@ -52,7 +58,7 @@ class BlockedLu {
     for (std::int64_t i = 0; i < part.out.cols; ++i) pivots[i] += static_cast<int>(first);
   }
 
-  /// Applies the pivots from `first` up to `last` to some columns.
+  /// Applies the pivots from `first` up to `last` to the columns from `begin` up to `end`.
   void swap_rows(std::int64_t first, std::int64_t last, std::int64_t begin,
                  std::int64_t end) const {
     NDFUSE_BY_DTYPE(job_.dtype, LAPACKE_slaswp_work, LAPACKE_dlaswp_work, LAPACKE_claswp_work,
@@ -78,7 +84,7 @@ class BlockedLu {
     substitute(lower.block(half, half, half, half), bottom);
   }
 
-  /// Applies the panel at `first` to some columns on its right.
+  /// Applies the panel at `first` to the columns from `begin` up to `end`, which are on its right.
   void update(std::int64_t first, std::int64_t begin, std::int64_t end) const {
     const std::int64_t below = first + panel_;
     swap_rows(first, below, begin, end);

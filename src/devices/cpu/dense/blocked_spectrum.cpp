@@ -1,6 +1,6 @@
-// Real eigh and svd: reduce the matrix, solve the banded problem, and go back. LAPACK's way back
-// applies 32 reflectors at a time, with copies on one thread, and takes over twice as long as this
-// one.
+// Large real eigh and svd: reduce the matrix to tridiagonal or bidiagonal form by reflectors, solve
+// that problem, and apply the reflectors to its vectors. LAPACK does the last stage 32 reflectors
+// at a time, with copies on one thread, and takes over twice as long for it.
 #include <lapacke.h>
 
 #include <cmath>
@@ -13,7 +13,8 @@ namespace ndfuse::devices::cpu {
 namespace {
 
 constexpr int order = LAPACK_COL_MAJOR;
-/// Reflectors that are applied at once, and at least LAPACK's block for the reductions.
+/// How many reflectors are applied at once. This also sizes sytrd's workspace, so it is at least
+/// LAPACK's block size.
 constexpr std::int64_t group = 96;
 
 class Spectrum {
@@ -72,7 +73,8 @@ class Spectrum {
     return {team_.execution.payer, elements * a_.item};
   }
 
-  /// The off-diagonal, two sets of reflectors' scales, and then integers.
+  /// A part of `vectors_`, in units of `n_` elements: 0 is the off-diagonal, 1 and 2 are the scales
+  /// of two sets of reflectors, and from 3 on is LAPACK's integer workspace.
   Address vector(std::int64_t index) const { return {vectors_.data() + (index * n_ * a_.item)}; }
 
   void copy(const Matrices& to, const Matrices& from) const {
@@ -89,7 +91,8 @@ class Spectrum {
   }
 
   /// `c = H[0] @ H[1] @ ... @ c`, for the reflectors under the diagonal of `stored`, whose scales
-  /// are `vector(scales)`. It runs on OpenBLAS's threads, as they are spinning by now.
+  /// are `vector(scales)`. It runs on OpenBLAS's threads, as they still spin after the calls before
+  /// it.
   void reflect(const Matrices& stored, std::int64_t scales, const Matrices& c) const {
     const Buffer own = scratch(group * (c.rows + group + (2 * c.cols)));
     for (std::int64_t first = (stored.cols - 1) / group * group; first >= 0; first -= group) {
@@ -123,7 +126,8 @@ class Spectrum {
   Buffer vectors_;
 };
 
-/// A little inside the range that LAPACK's drivers scale a matrix into.
+/// Whether the largest magnitude in `a` is in a range a little narrower than the one that LAPACK's
+/// drivers scale a matrix into.
 template <class T>
 bool is_well_scaled(const Matrices& a) {
   const T highest = std::numeric_limits<T>::epsilon() / std::sqrt(std::numeric_limits<T>::min());

@@ -1,11 +1,12 @@
-// How a dense job is shared among threads.
+// The entry for dense jobs. It chooses among ndfuse's own kernels, OpenBLAS and the blocked
+// factorisations, and decides how the work is shared among threads.
 #include "devices/cpu/dense/blocked.hpp"
 #include "devices/cpu/dense/openblas.hpp"
 
 namespace ndfuse::devices::cpu {
 namespace {
 
-/// Of one matrix, in elements of a pass that is a dozen additions deep.
+/// The work for one matrix of the batch, as a count of elements that each cost `dear_work`.
 double work_of(const DenseJob& job) {
   const auto area = [](const Matrices& x) { return static_cast<double>(x.rows * x.cols); };
   const bool factors = job.a.data == nullptr;
@@ -40,7 +41,8 @@ void run_gemm(const DenseJob& job, const Team& team) {
   });
 }
 
-/// The threads take a matrix each if there are enough, and otherwise OpenBLAS's share each one.
+/// Calls BLAS or LAPACK for each matrix. With `shares_matrices`, OpenBLAS's threads share one
+/// matrix at a time. Otherwise each of the team's threads takes whole matrices.
 void run_library(const DenseJob& job, const Team& team, bool shares_matrices) {
   const Team callers(team, shares_matrices ? 1 : job.batch);
   LapackWork lengths;

@@ -1,3 +1,5 @@
+// The types of ndfuse's own dense kernels, which kernels/products.cpp and kernels/small.cpp define
+// for each instruction set.
 #pragma once
 
 #include "devices/cpu/kernels/kernels.hpp"
@@ -9,24 +11,27 @@ namespace ndfuse::devices::cpu {
 struct TileKernel {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
-  /// For each of `depth` steps, `a` has `rows` elements and `b` has `cols`, aligned as vectors. It
-  /// writes, or adds to, the first `height` rows and `width` columns of `out`.
+  /// `a` and `b` are packed: for each of `depth` steps, `a` has `rows` elements and `b` has `cols`,
+  /// aligned as vectors. It writes the first `height` rows and `width` columns of `out`, or with
+  /// `adds`, adds to them.
   void (*multiply)(std::int64_t depth, const std::byte* a, const std::byte* b, Rows out,
                    std::int64_t height, std::int64_t width, bool adds) = nullptr;
 };
 
 struct ProductKernels {
-  /// A complex dtype has that of its parts.
+  /// By dtype. A complex dtype has the kernel of its real and imaginary parts.
   std::array<TileKernel, dtype_count> tiles;
-  /// To int32, from pairs of int16 that are adjacent in depth.
+  /// Multiplies int16 into int32. It takes two int16 that are adjacent in depth as one element.
   TileKernel paired;
 };
 
-/// These put one matrix of the batch in each lane of their vectors.
+/// The kernels for batches of small matrices, which put one matrix in each lane of their vectors.
 struct SmallKernels {
+  /// In bytes, of any instruction set.
   static constexpr std::int64_t widest_vector = 64;
 
-  /// `scratch` has a vector for each real number of one `a`, `b` and `out`.
+  /// Runs the matrices from `begin` up to `end`. `scratch` has a vector for each real number of one
+  /// `a`, `b` and `out`.
   using Kernel = void (*)(const DenseJob& job, std::int64_t begin, std::int64_t end,
                           std::byte* scratch, CopyKernel copy);
 

@@ -1,4 +1,5 @@
-// Jobs as calls of LAPACKE's `_work` forms, which neither allocate nor transpose.
+// Runs a dense job of one matrix as a call of one of LAPACKE's `_work` forms, which neither
+// allocate nor transpose.
 #include <lapacke.h>
 
 #include "devices/cpu/dense/openblas.hpp"
@@ -11,7 +12,8 @@ static_assert(sizeof(lapack_int) == 4);
 
 constexpr int order = LAPACK_COL_MAJOR;
 
-/// With -1 `elements`, a routine only writes the number that it wants to `work`.
+/// A routine's workspaces. If `elements` is -1, the call is a query: the routine only writes the
+/// length that it wants to `work`.
 struct Work : LapackWork {
   Address work;
   Address real_work;

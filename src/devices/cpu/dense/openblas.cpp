@@ -1,3 +1,4 @@
+// Opens the OpenBLAS module, and keeps OpenBLAS's thread count within what all its callers allow.
 #include "devices/cpu/dense/openblas.hpp"
 
 #include <cblas.h>
@@ -12,7 +13,8 @@
 namespace ndfuse::devices::cpu {
 namespace {
 
-/// It is taken only within a fork barrier, so a child never inherits it locked.
+/// Guards `callers`, the list of live `BlasThreads`, and `count_before`. It is taken only within a
+/// fork barrier, so a child never inherits it locked.
 constinit std::mutex mutex;
 constinit BlasThreads* callers = nullptr;
 constinit int count_before = 0;
@@ -59,6 +61,7 @@ void BlasThreads::apply_least() noexcept {
   int least = callers == nullptr ? count_before : callers->count_;
   for (const BlasThreads* at = callers; at != nullptr; at = at->next_)
     least = std::min(least, at->count_);
+  // In such a forked child, OpenBLAS would wait for threads that no longer exist.
   if (LibraryLoad::missed_its_handlers()) least = 1;
   if (least != current_count()) NDFUSE_OPENBLAS(openblas_set_num_threads)(least);
 }

@@ -1,3 +1,5 @@
+// The one way in which OpenBLAS is opened and called. It is in a module that loads at first use, so
+// its functions are found by name, through the macros below.
 #pragma once
 
 #include <atomic>
@@ -6,20 +8,21 @@
 #include "core/fork.hpp"
 #include "ndfuse/context.hpp"
 
-// The one way in which OpenBLAS is opened and called.
 namespace ndfuse::devices::cpu {
 
 Version openblas_version();
 std::string openblas_kernel();
 
-/// Opens the library at first use. Throws a `DeviceError` if it cannot, which a worker may not.
+/// Opens the library at first use. Throws a `DeviceError` if it cannot. Workers may not throw, so
+/// call this before they start.
 void open_openblas();
 void* openblas_symbol(const char* name);
 
-/// Every call is made while one of these is alive. OpenBLAS has one thread count for the whole
-/// process, so that is the least that any caller allows, and with none, what it was before.
-/// OpenBLAS stops its threads at a `fork` and frees its buffers at exit, even in the middle of a
-/// call, so this is a fork barrier. Its holder therefore may not poll for interrupts.
+/// Every call into OpenBLAS is made while one of these is alive, which allows it `count` threads.
+/// OpenBLAS has one thread count for the whole process. That is set to the least that any holder
+/// allows, and is restored when the last has gone. OpenBLAS stops its threads at a `fork` and frees
+/// its buffers at exit, even in the middle of a call, so this is also a `ForkBarrier`. Its holder
+/// therefore may not poll for interrupts.
 class BlasThreads {
  public:
   explicit BlasThreads(int count);
@@ -39,7 +42,7 @@ class BlasThreads {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are names of functions
 
-/// A function that cblas.h or lapacke.h declares.
+/// A pointer to a function that cblas.h or lapacke.h declares, which is looked up at first use.
 #define NDFUSE_OPENBLAS(function)                                                     \
   [] {                                                                                \
     static constinit std::atomic<void*> found = nullptr;                              \

@@ -1,3 +1,4 @@
+// Loads OpenBLAS within the thread cap, and gives its module the hooks for `fork` and exit.
 #include "devices/cpu/dense/openblas_loading.hpp"
 
 #include <dlfcn.h>

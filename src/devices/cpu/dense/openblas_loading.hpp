@@ -1,3 +1,4 @@
+// The special care that the OpenBLAS module needs as it is loaded.
 #pragma once
 
 #include "devices/cpu/modules.hpp"

@@ -1,11 +1,12 @@
+// The interface between the library and its OpenBLAS module (modules/openblas.cpp).
 #pragma once
 
 #include <atomic>
 
-// What the library and its OpenBLAS module agree on.
 namespace ndfuse::devices::cpu::openblas_module {
 
-/// The module has one of these, which the library fills in with the functions of core/fork.hpp.
+/// The module exports one of these under `hooks_name`, and the library fills it with functions of
+/// core/fork.hpp. They keep OpenBLAS from shutting down in the middle of another thread's call.
 struct Hooks {
   std::atomic<void (*)()> stop_other_threads = nullptr;
   std::atomic<bool (*)()> are_others_stopped = nullptr;

@@ -1,4 +1,5 @@
-// Goto's algorithm: operands are packed by blocks that fit the caches, whatever their strides.
+// ndfuse's own matrix product, by Goto's algorithm: blocks of the operands that fit the caches are
+// packed, whatever their strides, and a `TileKernel` multiplies the packed blocks.
 #include <cstring>
 
 #include "devices/cpu/dense/routines.hpp"
@@ -6,7 +7,8 @@
 namespace ndfuse::devices::cpu {
 namespace {
 
-/// Writes `(-im, re)` under each `(re, im)` in the even rows of a panel.
+/// Writes `(-im, re)` under each `(re, im)` in the even rows of a panel of `b`. An element `x + yi`
+/// of `a` then adds `x` times the even row and `y` times the odd one, which is the complex product.
 template <class Real>
 void add_turned_rows(std::byte* panel, std::int64_t depth, std::int64_t width) {
   auto* row = reinterpret_cast<Real*>(panel);
@@ -18,12 +20,13 @@ void add_turned_rows(std::byte* panel, std::int64_t depth, std::int64_t width) {
   }
 }
 
-/// Each two int16 of a row as one element.
+/// Views each two adjacent int16 of a row as one 4-byte element.
 Matrices in_pairs(const Matrices& x) {
   return {x.data, nullptr, 4, x.rows, x.cols / 2, x.row_stride / 2, 1, x.batch_stride / 2};
 }
 
-/// A complex product runs as a real one of twice the depth and width.
+/// Packs and multiplies the operands of one block of a product at a time. A complex product runs as
+/// a real one of twice the depth and width.
 class Multiplier {
  public:
   Multiplier(const DenseJob& job, const Kernels& kernels, const TileKernel& tile,
@@ -58,7 +61,8 @@ class Multiplier {
   }
 
  private:
-  /// A panel of rows stays in the first-level cache, and a block of columns in the second.
+  /// These keep a packed panel of `a`'s rows in the first-level cache, and a packed block of `b`'s
+  /// columns in the second.
   static constexpr std::int64_t panel_row_bytes = 2048;
   static constexpr std::int64_t cached_bytes = std::int64_t{384} << 10U;
 

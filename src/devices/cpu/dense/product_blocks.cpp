@@ -1,3 +1,4 @@
+// Cuts matrix products into blocks for threads to take, both for gemm and for ndfuse's own product.
 #include "devices/cpu/dense/routines.hpp"
 
 namespace ndfuse::devices::cpu {

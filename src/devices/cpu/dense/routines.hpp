@@ -1,3 +1,5 @@
+// The parts from which dense.cpp runs a dense job: scratch, the cutting of products, and the calls
+// of BLAS, LAPACK and ndfuse's own product.
 #pragma once
 
 #include "devices/cpu/dense/kernels.hpp"
@@ -20,7 +22,8 @@ class Scratch {
   Buffer buffer_;
 };
 
-/// Cuts each product into enough blocks to share, none much over `most_side` long.
+/// Cuts the result of each product of a batch into enough blocks for the threads to share, with no
+/// side much over `most_side`.
 class ProductBlocks {
  public:
   /// Blocks start at multiples of `grain`.
@@ -29,8 +32,9 @@ class ProductBlocks {
   std::int64_t count() const noexcept { return job_.batch * down_ * across_; }
   std::int64_t height() const noexcept { return height_; }
   std::int64_t width() const noexcept { return width_; }
-  /// So many blocks make a turn.
+  /// How many blocks a thread takes at a time.
   std::int64_t turn() const noexcept;
+  /// The job that computes one block.
   DenseJob operator[](std::int64_t index) const noexcept;
 
  private:
@@ -43,11 +47,11 @@ class ProductBlocks {
 
 void run_own_product(const DenseJob& job, const Kernels& kernels, const Team& team);
 
-// These take a job of one matrix, and need `BlasThreads`.
+// The functions below work on one matrix of a job, and their caller must hold a `BlasThreads`.
 
 void call_blas(const DenseJob& job);
 
-/// The arrays of scratch that a LAPACK routine takes, by their lengths.
+/// The lengths of a LAPACK routine's workspaces, which it calls `work`, `rwork` and `iwork`.
 struct LapackWork {
   std::int64_t elements = 0;
   std::int64_t reals = 0;
@@ -59,7 +63,7 @@ struct LapackWork {
 };
 
 LapackWork lapack_work(const DenseJob& job);
-/// Gives LAPACK's `info`.
+/// Returns LAPACK's `info`. `scratch` has `lengths.bytes(job.dtype)`.
 int call_lapack(const DenseJob& job, const LapackWork& lengths, std::byte* scratch);
 
 }  // namespace ndfuse::devices::cpu

@@ -1,4 +1,5 @@
-// Shares a batch of transforms among the threads, in turns between which it can be stopped.
+// The FFT job. It shares the rows among the threads, in turns between which it can be stopped, and
+// has FFTW transform them. Very long rows go to long_fft.cpp instead.
 #include <numeric>
 
 #include "core/layout.hpp"
@@ -29,7 +30,8 @@ void run_rows(const FftJob& job, const Team& team) {
   }
   const std::int64_t turn = problem.rows;
 
-  // Both are made first: a run may destroy its input, so the job cannot be tried again after one.
+  // Both plans, for a whole turn and for the shorter last one, are made before either runs. A run
+  // may destroy its input, so after one the job could not be tried again if memory ran out.
   ContextState& payer = team.execution.payer;
   const FftPlan whole(problem, job.in.data, job.out.data, payer, team.threads / problem.threads);
   std::optional<FftPlan> last;
@@ -47,7 +49,8 @@ void run_rows(const FftJob& job, const Team& team) {
 void run_job(const FftJob& job, const Execution& execution) {
   const Team team(execution, Workload{job.rows * job.length, dear_work, job.rows});
   // Any thread of the pool may start now, and its stack and its arena for malloc would take address
-  // space that FFTW is counting on. FFTW's own needs are under 32 times the output.
+  // space that FFTW is counting on. So the job stays on one thread unless there is room for them
+  // all, and for FFTW's own needs, which are under 32 times the output.
   constexpr std::int64_t thread_bytes = std::int64_t{144} << 20U;
   const bool shares =
       team.threads > 1 &&

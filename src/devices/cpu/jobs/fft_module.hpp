@@ -1,11 +1,13 @@
+// The interface between the library and its FFTW module (modules/fftw.cpp), which is a separate
+// library because FFTW is under the GPL.
 #pragma once
 
 #include <cstdint>
 
-// Between the library and its FFTW module, which is apart because FFTW is under the GPL.
 namespace ndfuse::fft_module {
 
-/// Unscaled transforms of contiguous rows, out of place. The members are as in a `Job`.
+/// Unscaled transforms of contiguous rows, out of place. `single` means single precision, and
+/// `real`, `inverse`, `rows` and `length` are as in an `FftJob`.
 struct Problem {
   bool single;
   bool real;
@@ -27,14 +29,14 @@ struct Problem {
   }
 };
 
-/// A plan serves arrays whose addresses leave the remainders by this that its own arrays did.
+/// A plan can run on any arrays whose addresses, modulo this, equal those that it was made for.
 inline constexpr std::int64_t alignment = 16;
 
 /// Calls `work(data, worker)` for each worker below `count`, in parallel.
 using RunWorkers = void(int count, void (*work)(const void* data, int worker), const void* data);
 
-/// The module exports one under `functions_name`. Only one thread at a time may plan or destroy,
-/// and any number may run a plan. FFTW aborts the process if `malloc` refuses it.
+/// The module exports one of these under `functions_name`. Only one thread at a time may plan or
+/// destroy, and any number may run a plan. FFTW aborts the process if `malloc` refuses it.
 struct Functions {
   /// Null if there is no such plan. It touches neither array, and stays on the calling thread.
   void* (*plan)(const Problem& problem, void* in, void* out, RunWorkers* run_workers);

@@ -1,5 +1,6 @@
-// FFTW has no hook for its allocations, and aborts if one fails. So what a plan will need is worked
-// out from its length, and both the budget and the system are asked for that beforehand.
+// Makes and caches FFTW's plans. FFTW has no hook for its allocations, and aborts if one fails. So
+// what a plan will need is worked out from its length, and both the budget and the system are asked
+// for that beforehand.
 #include "devices/cpu/jobs/fft_plan.hpp"
 
 #include <malloc.h>
@@ -46,8 +47,9 @@ void drop_oldest() noexcept {
   if (oldest.table_bytes >= megabyte) malloc_trim(0);
 }
 
-/// In bytes. Over 3,000 problems of all kinds, FFTW 3.3.11's peak was at most their sum, plus 5%
-/// and half a megabyte for each thread.
+/// An estimate of the bytes that a plan keeps, and of those that a run takes. Over 3,000 problems
+/// of all kinds, FFTW 3.3.11's peak was at most their sum, plus 5% and half a megabyte for each
+/// thread.
 struct Needs {
   std::int64_t tables;
   std::int64_t scratch;
@@ -59,8 +61,9 @@ Needs needs_of(const Problem& problem) {
   constexpr std::int64_t plan_bytes = 8192;
   const std::int64_t n = problem.length;
   const std::int64_t threads = problem.threads;
-  // These count complex numbers. A prime with no codelet becomes a convolution of twice its length,
-  // for which each thread has tables and a buffer of its own.
+  // These count complex numbers. A prime factor for which FFTW has no codelet (a ready-made
+  // transform) becomes a convolution of twice its length, for which each thread has tables and a
+  // buffer of its own.
   std::int64_t tables = 0;
   std::int64_t scratch = 0;
   std::int64_t prime = 0;
@@ -80,7 +83,7 @@ Needs needs_of(const Problem& problem) {
   return {(tables * item) + (plan_bytes * threads), scratch * item};
 }
 
-/// To be wrong by too little would be an abort, so the system is asked for twice the estimate.
+/// An estimate that is too low would mean an abort, so the system is asked for twice as much.
 std::int64_t with_margin(std::int64_t bytes, std::int64_t threads) {
   return (2 * bytes) + (threads * megabyte);
 }

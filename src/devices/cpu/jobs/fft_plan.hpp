@@ -1,3 +1,4 @@
+// FFTW's plans, cached and charged to a budget. The FFT jobs reach FFTW only through `FftPlan`.
 #pragma once
 
 #include <list>
@@ -9,13 +10,13 @@
 
 namespace ndfuse::devices::cpu {
 
-/// One of FFTW's plans, on loan from the cache or newly made. While it is alive, its tables and the
-/// scratch of its runs count against a budget. It then goes to the cache, which is part of the
-/// pool.
+/// One of FFTW's plans, on loan from the cache or newly made. While this object lives, the plan's
+/// tables and the scratch of its runs count against a budget. The plan then goes to the cache,
+/// whose bytes count as part of the memory pool.
 class FftPlan {
  public:
-  /// For arrays that are aligned as `in` and `out` are, and for so many `callers` of `run` at once.
-  /// Throws `MemoryLimitError` if a budget or the system has no room for that.
+  /// A plan for arrays that are aligned as `in` and `out` are, which up to `callers` threads may
+  /// `run` at once. Throws `MemoryLimitError` if a budget or the system has no room for that.
   FftPlan(const fft_module::Problem& problem, void* in, void* out, ContextState& payer,
           int callers);
   FftPlan(const FftPlan&) = delete;
@@ -24,6 +25,7 @@ class FftPlan {
 
   void run(void* in, void* out) const;
 
+  /// A plan in the cache. A phase is an array's address modulo `fft_module::alignment`.
   struct Entry {
     fft_module::Problem problem;
     std::int64_t in_phase;
@@ -35,10 +37,11 @@ class FftPlan {
  private:
   void give_back() noexcept;
 
-  /// Its one entry is spliced in and out of the cache, which cannot fail.
+  /// This plan's entry. It is in a list, as splicing it into and out of the cache cannot fail.
   std::list<Entry> held_;
   ContextState& payer_;
   std::int64_t charged_ = 0;
+  /// Keeps address space free for what FFTW allocates as it runs.
   std::optional<Headroom> for_scratch_;
 };
 

@@ -1,3 +1,4 @@
+// The gather, scatter and masked-select jobs, which move elements by offsets or by a mask.
 #include <cstring>
 #include <numeric>
 
@@ -56,7 +57,8 @@ void gather_decoding(const GatherJob& job, const Team& team) {
   }
 }
 
-/// Each block's count says where its elements go, so blocks are independent.
+/// Counts the chosen elements in each block of the mask, and then copies them. The counts say where
+/// each block's elements go, so both sweeps run in parallel.
 template <std::int64_t item>
 void select(const MaskedSelectJob& job, const Team& team) {
   constexpr std::int64_t block = 65536;
@@ -72,7 +74,7 @@ void select(const MaskedSelectJob& job, const Team& team) {
   team.share(job.length, block,
              [mask, starts, out = job.out.data, in = job.values.data](std::int64_t i,
                                                                       std::int64_t /*end*/) {
-               // To write each element, and step only past the chosen, takes no branch.
+               // Writing every element, and stepping only past the chosen, needs no branch.
                const std::int64_t last = starts[(i / block) + 1];
                for (std::int64_t taken = starts[i / block]; taken < last; taken += mask[i++]) {
                  if (item == sizeof i && in == nullptr)

@@ -25,8 +25,8 @@ void run_job(const IncompleteLuJob& job, const Execution& execution);
 void run_job(const OrderingJob& job, const Execution& execution);
 inline void run_job(const UserKernelJob& job, const Execution& /*execution*/) { job.queue(); }
 
-/// The work of one element, in additions, where it is only moved or added, and where it is compared
-/// or multiplied several times.
+/// The work of one element, in additions, from which a job's threads are chosen. An element is
+/// cheap if it is only moved or added, and dear if it is compared or multiplied several times.
 inline constexpr int cheap_work = 4;
 inline constexpr int dear_work = 12;
 

@@ -1,5 +1,5 @@
-// Bailey's four steps. A long row is seen as a matrix, whose columns are transformed in strips that
-// fit the cache, so memory is swept twice. FFTW's estimated plans sweep it many times.
+// Bailey's four-step FFT. A long row is seen as a matrix, whose columns are transformed in strips
+// that fit the cache, so memory is swept twice. FFTW's estimated plans sweep it many times.
 #include "devices/cpu/jobs/long_fft.hpp"
 
 #include <cmath>
@@ -19,20 +19,22 @@ constexpr std::int64_t strip_bytes = 2 * cache_line;
 /// A real transform is made from a complex one of half the length.
 std::int64_t complex_length(const FftJob& job) { return job.real ? job.length / 2 : job.length; }
 
+/// The largest divisor of `length` that is at most its square root.
 std::int64_t shorter_side(std::int64_t length) {
   auto side = static_cast<std::int64_t>(std::sqrt(length));
   while (length % side != 0) --side;
   return side;
 }
 
-/// The standard's product tests for NaN, which keeps loops from being vectorised.
+/// `a * b`. The product of `std::complex` tests for NaN, which keeps loops from being vectorised.
 template <class T>
 std::complex<T> times(std::complex<T> a, std::complex<T> b) {
   return {(a.real() * b.real()) - (a.imag() * b.imag()),
           (a.real() * b.imag()) + (a.imag() * b.real())};
 }
 
-/// The powers of a root of unity. Each is the product of two that are kept to more digits.
+/// The powers of a root of unity. Each is the product of an entry of a coarse table and one of a
+/// fine table. Those are kept to more digits, and have about `sqrt(order)` entries each.
 template <class T>
 class Roots {
  public:
@@ -75,7 +77,8 @@ class Roots {
   Wide* coarse_;
 };
 
-/// Calls `move(element, its place in rows of `pitch`)` for `width` columns of a matrix.
+/// Calls `move(element, at)` for each element of `width` columns of a matrix. `at` is the element's
+/// index in the transpose, whose rows are `pitch` apart.
 template <class C, class Move>
 void transpose_strip(C* strip, std::int64_t rows, std::int64_t stride, std::int64_t width,
                      std::int64_t pitch, const Move& move) {
@@ -103,7 +106,7 @@ class LongTransform {
         length_(complex_length(job)),
         height_(shorter_side(length_)),
         width_(length_ / height_),
-        // An odd count of lines keeps the rows from competing for a few sets of the cache.
+        // An odd count of cache lines keeps the rows from competing for a few sets of the cache.
         pitch_(round_up(width_, strip_width) + (strip_width / 2)),
         roots_(job.length, job.inverse, team),
         scratch_(team.execution.payer, team.threads * (strip_width + 1) * pitch_ * sizeof(C)),
@@ -130,7 +133,7 @@ class LongTransform {
     return reinterpret_cast<C*>(scratch_.data()) + (worker * (strip_width + 1) * pitch_);
   }
 
-  /// For one row of the scratch at a time. All of those are aligned alike.
+  /// A plan that transforms one row of the scratch into another. All those rows are aligned alike.
   FftPlan plan_for(std::int64_t length) const {
     return {{.single = sizeof(T) == 4,
              .real = false,
@@ -144,7 +147,7 @@ class LongTransform {
             team_.threads};
   }
 
-  /// Each column of `in` is transformed and twiddled into a row of `out`.
+  /// Transforms each column of `in`, and writes it, times its twiddle factors, as a row of `out`.
   void first_sweep(C* in, C* out) {
     team_.share_out(width_, strip_width, [&](int worker, std::int64_t begin, std::int64_t end) {
       C* const rows = scratch_of(worker);
@@ -165,7 +168,8 @@ class LongTransform {
     });
   }
 
-  /// The columns of that are transformed in place. In the scratch, each moves up by a row.
+  /// Transforms each column of `out` in place. FFTW works out of place, so in the scratch each
+  /// transform is written to the row before its input.
   void second_sweep(C* out) {
     team_.share_out(height_, strip_width, [&](int worker, std::int64_t begin, std::int64_t end) {
       C* const rows = scratch_of(worker);
@@ -179,7 +183,8 @@ class LongTransform {
     });
   }
 
-  /// Between the spectrum of a real signal and that of its pairs as complex numbers, either way.
+  /// Converts in place, either way, between the spectrum of a real signal and the spectrum of that
+  /// signal read as complex numbers, two reals to each.
   void untangle(C* terms, T scale) const {
     const C quarter_turn(0, job_.inverse ? 1 : -1);
     const std::int64_t last = length_;

@@ -1,17 +1,19 @@
-// Each lane is scanned in order, and single precision runs in double.
+// The scan job: cumulative sums and products. Threads share the lanes, which are the 1-D slices
+// along the axis. Each lane is scanned in order, and single precision runs in double.
 #include "devices/cpu/jobs/team.hpp"
 #include "elementwise/scalar/arithmetic.hpp"
 
 namespace ndfuse::devices::cpu {
 namespace {
 
+/// The most adjacent lanes that are scanned side by side.
 constexpr std::int64_t band = 256;
 
 template <class T>
 using Wide = std::conditional_t<ops::scalar::Complex<T>, std::complex<double>,
                                 std::conditional_t<ops::scalar::Float<T>, double, T>>;
 
-/// `width` adjacent lanes, whose rows are `stride` apart.
+/// Scans `width` adjacent lanes. A lane's elements are `stride` apart.
 template <bool multiplies, class T, class Width>
 void scan_band(T* out, const T* in, std::int64_t length, std::int64_t stride, Width width) {
   std::array<Wide<T>, std::integral<Width> ? band : 1> running;

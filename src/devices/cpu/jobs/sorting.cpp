@@ -1,5 +1,5 @@
-// Sorting, on Highway's vqsort. It is not stable, so it is given keys that are equal only where the
-// order cannot matter.
+// The sort and search jobs. Sorting is by Highway's vqsort, which is not stable, so it is given
+// keys that are equal only where the order cannot matter.
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <bit>
@@ -32,6 +32,7 @@ void sort_rows(const SortJob& job, const Team& team, Record* records, const Make
   });
 
   std::int64_t pieces = 1;
+  // The flat position at which `piece` starts, when each row is cut into `of` pieces.
   const auto bound = [&](std::int64_t piece, std::int64_t of) {
     return (piece / of * length) + (length / of * (piece % of)) + (length % of * (piece % of) / of);
   };
@@ -55,7 +56,7 @@ void sort_rows(const SortJob& job, const Team& team, Record* records, const Make
              });
 }
 
-/// Keys make all zeros positive, so their signs are put back in the order that they came in.
+/// A sort key turns -0 into 0, so this puts the zeros' signs back, in the order that they came in.
 template <class T>
 void restore_zeros(std::span<T> sorted, std::span<const T> given, bool descending) {
   auto zero = std::ranges::partition_point(sorted, [&](T x) { return descending ? x > 0 : x < 0; });
@@ -89,7 +90,8 @@ void sort(const SortJob& job, const Team& team) {
   }
 }
 
-/// A record is a key above its position, so no two are equal.
+/// Sorts records that have the key in their high bits and the position in their low bits. No two
+/// are equal, so the order is that of a stable sort.
 template <class T>
 void argsort(const SortJob& job, const Team& team) {
   const T* const in = job.in.as<const T>();

@@ -1,4 +1,5 @@
-// The cheap ops on real dtypes: their scalar bodies, vectorised by the compiler.
+// The kernels of the cheap ops on real dtypes: loops over their scalar bodies, which the compiler
+// vectorises for each instruction set.
 #include "devices/cpu/kernels/dispatch.hpp"
 #include "elementwise/bodies.hpp"
 
@@ -11,6 +12,7 @@ HWY_BEFORE_NAMESPACE();
 namespace ndfuse::devices::cpu::HWY_NAMESPACE {
 namespace {
 
+/// The highest cost, in the op table, of an op that gets a kernel here.
 constexpr int dearest_vectorised = 6;
 
 template <Op op, DType dtype>

@@ -1,4 +1,4 @@
-// Casts between real dtypes.
+// The kernels of casts between real dtypes, vectorised for each instruction set.
 #include "devices/cpu/kernels/dispatch.hpp"
 #include "elementwise/bodies.hpp"
 
@@ -55,6 +55,7 @@ constexpr std::pair<DType, DType> canonical(DType to, DType from) {
   return {to, source};
 }
 
+/// Whether a cast is worth a kernel here. The others keep their plain kernels.
 constexpr bool pays(DType to, DType from) {
   if (is_half(to) || is_half(from)) return to == float32 || from == float32;
   return to != from && !is_complex(to) && !is_complex(from);

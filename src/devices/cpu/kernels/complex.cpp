@@ -1,4 +1,5 @@
-// The cheap ops on complex numbers. Left to the compiler, a product would be contracted into FMA.
+// The kernels of the cheap ops on complex numbers. They are written in vector operations, as the
+// compiler would contract a product into FMA, and so change its bits.
 #include "devices/cpu/kernels/dispatch.hpp"
 #include "elementwise/bodies.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The parts alternate in the lanes.
+/// Real and imaginary parts alternate in the lanes. `square` is a product with `b` equal to `a`.
 template <Op op, class D, class V = hn::Vec<D>>
 HWY_INLINE V compute(D d, V a, V b) {
   if constexpr (op == Op::add) {
@@ -47,7 +48,8 @@ void parts_loop(void* out, const void* a, const void* b, const void* /*c*/, std:
   }
 }
 
-/// The same bits as `ops::scalar::modulus`.
+/// Gives the same bits as `ops::scalar::modulus`. The scalar body redoes each lane whose sum of
+/// squares is not finite, or is close to underflow.
 template <class T>
 HWY_FLATTEN void abs_loop(void* out, const void* a, const void* /*b*/, const void* /*c*/,
                           std::int64_t count) {

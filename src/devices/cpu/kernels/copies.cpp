@@ -1,4 +1,5 @@
-// Strided copies: how operands are gathered into tiles, and results scattered from them.
+// The kernels of strided copies, by which operands are gathered into tiles and results are
+// scattered from them. `copy_patch` picks a vectorised method by the strides.
 #include "devices/cpu/kernels/dispatch.hpp"
 
 #include <cstdlib>
@@ -37,12 +38,13 @@ HWY_INLINE hn::Vec<D> load_stepped(D d, const hn::TFromD<D>* in) {
   }
 }
 
-/// Rows that are adjacent in `to`, and `step` items apart in `from`.
+/// Copies rows whose items are adjacent in `to`, and `step` items apart in `from`.
 template <std::int64_t size, std::int64_t step>
 void gather_rows(Patch to, Patch from, std::int64_t rows, std::int64_t cols) {
   using T = hwy::UnsignedFromSize<size>;
   const hn::ScalableTag<T> d;
   constexpr std::int64_t lanes = hn::MaxLanes(d);
+  // `load_stepped` reads beyond its last item, so a row's last item is then copied alone.
   const std::int64_t vectored = step > 1 ? cols - 1 : cols;
   for (std::int64_t row = 0; row < rows; ++row) {
     T* const out = reinterpret_cast<T*>(to.data + (row * to.row_stride));
@@ -79,7 +81,7 @@ Patch moved(Patch patch, std::int64_t rows, std::int64_t cols) {
   return patch;
 }
 
-/// Transposes 16 bytes of `in` from each of as many columns as a vector has lanes.
+/// Transposes 16 bytes of `from` out of each of as many columns as a vector has lanes.
 template <class D>
 HWY_INLINE void transpose_block(D d, Patch to, Patch from) {
   using T = hn::TFromD<D>;
@@ -130,7 +132,7 @@ void transpose(Patch to, Patch from, std::int64_t rows, std::int64_t cols) {
   }
 }
 
-/// Moves between `rows` rows and one run that has their items in turn, such as (x, y, z) points.
+/// Interleaves `rows` rows into one run, as x, y and z into (x, y, z) points, or takes them apart.
 template <std::int64_t size, int rows, bool interleaves>
 void weave(Patch to, Patch from, std::int64_t cols) {
   using T = hwy::UnsignedFromSize<size>;

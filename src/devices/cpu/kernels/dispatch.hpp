@@ -1,7 +1,6 @@
+// Highway's foreach_target.h compiles each .cpp of this folder once for each instruction set. This
+// header, which must be included before that one, picks the sets and the version to install.
 #pragma once
-
-// Each file of this folder is compiled once for each instruction set by Highway's
-// foreach_target.h. Include this before that.
 
 #define HWY_DISABLED_TARGETS \
   (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE2 | HWY_NEON_WITHOUT_AES | HWY_EMU128 | HWY_SCALAR))
@@ -11,13 +10,14 @@
 
 namespace ndfuse::devices::cpu {
 
-/// Stops the compiler from reordering memory accesses. Hardware prefetchers need them ascending:
-/// on Zen 4, eight loads out of order cut the bandwidth to a third.
+/// Stops the compiler from reordering memory accesses. Hardware prefetchers need ascending
+/// addresses: on Zen 4, eight loads out of order cut the bandwidth to a third.
 [[gnu::always_inline]] inline void keep_order() { asm volatile("" ::: "memory"); }
 
 using Installer = void (*)(Kernels& kernels);
 
-/// A version is null if the build leaves it out, as one for another processor family does.
+/// Calls the installer for `target`, or the baseline's if that is null. An installer is null if the
+/// build leaves it out, as it does those for another processor family.
 inline void install_for(Target target, Kernels& kernels, Installer baseline, Installer avx2,
                         Installer avx512) {
   const std::array versions = {baseline, avx2, avx512};

@@ -1,5 +1,5 @@
-// Integer division through floats, which vectors can divide. The floor of a rounded quotient is
-// exact if the float holds both operands.
+// The kernels of integer `floor_divide` and `remainder`. Vectors cannot divide integers, so these
+// divide floats. The floor of the rounded quotient is exact if the float type holds both operands.
 #include "devices/cpu/kernels/dispatch.hpp"
 #include "elementwise/bodies.hpp"
 
@@ -17,6 +17,7 @@ namespace scalar = ops::scalar;
 template <Op op, class T>
 HWY_INLINE T divided(T a, T b) {
   using Real = std::conditional_t<sizeof(T) <= 2, float, double>;
+  // Division by 0 gives 0, and by -1 it may wrap. Both are done as a product with `b`.
   const bool only_multiplies = (b == 0) | (std::is_signed_v<T> & (b == static_cast<T>(-1)));
   const Real ratio = static_cast<Real>(a) / static_cast<Real>(only_multiplies ? T{1} : b);
   const T quotient =

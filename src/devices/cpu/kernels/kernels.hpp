@@ -1,3 +1,5 @@
+// The table of the CPU's kernels, and the types that they take. Each `CpuBackend` fills one table
+// for its instruction set, through which passes and dense jobs call the kernels.
 #pragma once
 
 #include <array>
@@ -38,8 +40,9 @@ struct Patch {
 
 using CopyKernel = void (*)(Patch to, Patch from, std::int64_t rows, std::int64_t cols);
 
-/// What the register machine does to its accumulator. The `_uniform` form, for a uniform operand,
-/// directly follows the plain one. `_reversed` takes the accumulator as the second argument.
+/// What the register machine does to its accumulator: the vectors that it keeps in registers from
+/// one instruction to the next. The `_uniform` form, for a uniform operand, directly follows the
+/// plain one. `_reversed` takes the accumulator as the second argument.
 enum class Opcode : std::uint8_t {
   // clang-format off
   load, load_uniform,
@@ -51,14 +54,14 @@ enum class Opcode : std::uint8_t {
   minimum, minimum_uniform, minimum_reversed, minimum_reversed_uniform,
   // These leave a mask, for the `select` that follows.
   less, less_uniform, less_equal, less_equal_uniform,
-  // Its operand where the mask is set, and elsewhere that of the `otherwise` that follows.
+  // `select` takes its operand where the mask is set, and elsewhere the next `otherwise`'s.
   select, select_uniform, otherwise, otherwise_uniform,
   square, negative, abs, sqrt,
   store,
   // clang-format on
-  /// A chain starts with a load and ends with one of these two.
+  /// A chain, the code of one machine call, starts with a load and ends with this or `end_sum`.
   end_store,
-  /// Writes the sum of each row, which must be short.
+  /// Writes the sum of each row, which must be at most `short_row_bytes` long.
   end_sum,
 };
 
@@ -68,10 +71,12 @@ constexpr bool writes_operand(Opcode opcode) noexcept { return opcode >= Opcode:
 /// A row up to this long is summed in one run, and a longer one pairwise from such runs.
 inline constexpr std::int64_t short_row_bytes = 2048;
 
+/// One instruction of the register machine. `rows` is the operand that it reads or writes.
 struct Instruction {
   Opcode opcode = Opcode::load;
-  /// Masks a block's position. It is 0 for a value that lives only within the chain: every block
-  /// then uses the first one's place, which stays in the cache.
+  /// The machine runs a chain on one block of the tile after another, and masks the block's row and
+  /// column with this to find the operand. It is 0 for a value that lives only within the chain:
+  /// every block then uses the first one's place, which stays in the cache.
   std::int32_t position_mask = -1;
   Rows rows = {};
 };
@@ -80,17 +85,20 @@ struct Instruction {
 /// `streams`, its `end_store` bypasses the cache.
 using Machine = void (*)(std::span<const Instruction> code, Range rows, Range cols, bool streams);
 
-/// Reductions in progress, side by side.
+/// The running results of several reductions, side by side. Each is called a lane.
 struct Lanes {
   std::byte* value = nullptr;
   /// A sum's rounding error, or an extreme's position as int64.
   std::byte* extra = nullptr;
 };
 
+/// The kernels of one reduction of one dtype. A streamed reduction goes through `start`,
+/// `accumulate`, `merge` and `finish`, and a resident one calls `each_row` or `each_column`.
 struct ReduceKernels {
   /// `accumulate` combines rows in groups of this many, so only the last call may have fewer.
   static constexpr std::int64_t row_group = 4;
 
+  /// The bytes of one lane in `Lanes::value`, and in `Lanes::extra`.
   std::int64_t value_size = 0;
   std::int64_t extra_size = 0;
 
@@ -101,7 +109,7 @@ struct ReduceKernels {
   void (*merge)(Lanes into, Lanes from, std::int64_t count) = nullptr;
   void (*finish)(std::byte* out, Lanes lanes, std::int64_t count) = nullptr;
 
-  /// If it is not null, it does for a single column what `accumulate` does, with one lane.
+  /// Does what `accumulate` does, for a single contiguous column and one lane. It may be null.
   void (*take_run)(Lanes lane, const std::byte* in, std::int64_t count,
                    std::int64_t first) = nullptr;
 
@@ -124,15 +132,15 @@ struct SmallKernels;
 struct Kernels {
   ops::KernelTable elementwise;
   std::array<std::array<ReduceKernels, dtype_count>, ops::reduction_count> reductions;
-  /// Sums of 64 bits, by the narrower dtype that they read. They have no `accumulate` or
-  /// `each_column`.
+  /// Sums into 64 bits that read bools or narrower integers with no cast, indexed by the dtype that
+  /// they read. They have no `accumulate` or `each_column`.
   std::array<ReduceKernels, dtype_count> widening_sums;
-  /// By the logarithm of the item size.
+  /// For items of 1, 2, 4, 8 and 16 bytes.
   std::array<CopyKernel, 5> copies;
   void (*count_from)(std::int64_t* out, std::int64_t first, std::int64_t step, std::int64_t count);
   Machine float32_machine;
   Machine float64_machine;
-  /// Copies past the cache.
+  /// Copies with non-temporal stores, which bypass the cache.
   void (*stream)(std::byte* to, const std::byte* from, std::int64_t bytes);
   /// Orders the stores that bypassed the cache before later ones.
   void (*flush_streams)();
@@ -148,7 +156,8 @@ struct Kernels {
   }
 };
 
-// Each fills its part of `kernels`, over the plain kernels that it starts with.
+// Each fills its part of `kernels`. Elementwise kernels that none replaces stay as they start, from
+// `ops::plain_kernels()`.
 void install_arithmetic(Target target, Kernels& kernels);
 void install_casts(Target target, Kernels& kernels);
 void install_complex(Target target, Kernels& kernels);

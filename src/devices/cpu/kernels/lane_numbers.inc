@@ -1,5 +1,5 @@
-// Real and complex numbers, one in each lane, with one interface. It is included once for each
-// instruction set, inside its namespace.
+// Vectors of real and of complex numbers with one interface, so that small.cpp writes each
+// algorithm once. It is included once for each instruction set, inside its namespace.
 
 template <class T>
 using Lanes = hn::Vec<hn::ScalableTag<T>>;
@@ -23,9 +23,9 @@ struct Real {
   Real operator/(Lanes<T> x) const { return {hn::Div(re, x)}; }
   Lanes<T> as_divisor() const { return re; }
   Real conjugate() const { return *this; }
-  /// What pivots are compared by.
+  /// The magnitude by which pivots are compared.
   Lanes<T> size() const { return hn::Abs(re); }
-  /// 0 if it is finite, and otherwise NaN.
+  /// 0 in the lanes that are finite, and NaN in the others.
   Lanes<T> poison() const { return hn::Sub(re, re); }
 };
 
@@ -35,7 +35,7 @@ struct Complex {
   Lanes<T> re;
   Lanes<T> im;
 
-  /// Scaled, so that no square overflows.
+  /// `1 / z` as `numerator / denominator`. Both are scaled, so that no square overflows.
   struct Divisor {
     Complex numerator;
     Lanes<T> denominator;

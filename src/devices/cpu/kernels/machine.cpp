@@ -1,5 +1,6 @@
-// The register machine: a switch over an accumulator of up to sixteen vectors. Each op rounds as
-// its scalar body does, so a step gives the same bits here as in its own kernel.
+// The register machine: an interpreter that runs a chain of cheap float steps on one block of a
+// tile at a time, with an accumulator of up to sixteen vectors in registers. Each op rounds as its
+// scalar body does, so a step gives the same bits here as in its own kernel.
 #include "devices/cpu/kernels/dispatch.hpp"
 
 #include <algorithm>
@@ -20,7 +21,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #include "devices/cpu/kernels/row_sum.inc"
 
-/// A comparison gives lanes of all ones or all zeros.
+/// A comparison gives lanes of all ones or all zeros. `Op::positive` stands for a load: it gives
+/// `b`.
 template <Op op, class V>
 HWY_INLINE V compute(V a, V b) {
   const hn::DFromV<V> d;
@@ -51,7 +53,8 @@ HWY_INLINE T* opaque(T* pointer) {
 
 #define NDFUSE_UNROLLED _Pragma("GCC unroll 16")
 
-/// `height` rows of `width` whole vectors, or with a width of 0, of the first `count` lanes of one.
+/// One block of the tile, in registers: `height` rows of `width` whole vectors, from `row` and
+/// `col` on. With a `width` of 0, each row is the first `count` lanes of one vector.
 template <class T, int height, int width>
 struct Accumulator {
   using D = hn::ScalableTag<T>;
@@ -149,7 +152,7 @@ struct Accumulator {
   case Opcode::opcode: acc.template combine<false, __VA_ARGS__>(*at); continue; \
   case Opcode::opcode##_uniform: acc.template combine<true, __VA_ARGS__>(*at); continue;
 
-/// Runs all but the last instruction.
+/// Runs all but the chain's last instruction on one block, and returns that last one.
 template <class Block>
 HWY_INLINE const Instruction* run_chain(Block& acc, const Instruction* at) {
   if (HWY_LIKELY(at->opcode == Opcode::load)) acc.template combine<false, Op::positive>(*at);
@@ -196,6 +199,8 @@ struct Span {
   std::int64_t end;
 };
 
+/// Runs the whole chain on the block at the start of `cols`, and moves `cols` past its whole
+/// vectors.
 template <class T, int height, int width>
 HWY_INLINE void run_block(const Instruction* code, std::int64_t row, Span& cols, bool past_cache,
                           RowSum<hn::ScalableTag<T>>* sums) {
@@ -239,8 +244,8 @@ HWY_NOINLINE HWY_FLATTEN void run_rows(std::span<const Instruction> code, Span r
   totals.finish();
 }
 
-/// The sums of `op(a, b)`, or of its square, over rows of whole vectors. These chains are so short
-/// that their dispatch would take as long as their work.
+/// The sums of `op(a, b)`, or of its square, over rows of whole vectors. The chains that this
+/// replaces are so short that interpreting them would take as long as their work.
 template <class T, Op op, bool squares>
 HWY_NOINLINE HWY_FLATTEN void sum_terms(Rows a, Rows b, T* out, Span rows, std::int64_t cols) {
   using D = hn::ScalableTag<T>;
@@ -271,7 +276,7 @@ HWY_NOINLINE HWY_FLATTEN void sum_terms(Rows a, Rows b, T* out, Span rows, std::
   totals.finish();
 }
 
-/// Runs the chain if it is a dot product or a squared distance.
+/// Runs the chain and returns true, if it is a dot product, a sum of squares or a squared distance.
 template <class T>
 bool try_sum_terms(std::span<const Instruction> code, Span rows, std::int64_t cols) {
   const auto is = [&](std::initializer_list<Opcode> chain) {
@@ -305,6 +310,7 @@ void run_machine(std::span<const Instruction> code, Range rows, Range cols, bool
     if (grouped < down.end) run_rows<T, 1>(code, {grouped, down.end}, across, false);
     return;
   }
+  // Stores that bypass the cache must be aligned, so each row starts with ordinary ones.
   const Rows result = code.back().rows;
   for (std::int64_t row = down.begin; row < down.end; ++row) {
     const auto address = reinterpret_cast<std::uintptr_t>(result.data + (row * result.stride) +

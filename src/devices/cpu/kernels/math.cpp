@@ -1,4 +1,5 @@
-// Transcendental functions on SLEEF.
+// The kernels of the transcendental functions. A lane is computed by the op's quick form where that
+// applies (quick_math.inc), and otherwise by SLEEF, or by the scalar body where SLEEF is in doubt.
 #include "devices/cpu/kernels/dispatch.hpp"
 #include "elementwise/bodies.hpp"
 
@@ -56,12 +57,12 @@ HWY_INLINE hn::Mask<D> doubtful(D d, V a, V result) {
   constexpr bool single = sizeof(T) == 4;
   if constexpr (op == Op::exp || op == Op::expm1 || op == Op::sinh || op == Op::cosh ||
                 op == Op::log1p || op == Op::pow) {
-    // These overflow a little early.
+    // SLEEF's forms of these ops overflow a little before the true result does.
     return hn::Not(hn::IsFinite(result));
   } else if constexpr (op == Op::asinh || op == Op::acosh) {
     return hn::Gt(hn::Abs(a), hn::Set(d, static_cast<T>(single ? 1e18 : 1e150)));
   } else if constexpr (op == Op::hypot) {
-    // Without FMA it rounds twice near underflow.
+    // Without FMA, SLEEF's hypot rounds twice near underflow.
     const V least = hn::Set(d, std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon());
     return hn::And(hn::Lt(result, least), hn::Gt(result, hn::Zero(d)));
   } else {
@@ -69,6 +70,7 @@ HWY_INLINE hn::Mask<D> doubtful(D d, V a, V result) {
   }
 }
 
+/// `result`, with the given `lanes` computed again by the scalar body.
 template <Op op, class D, class V = hn::Vec<D>>
 HWY_NOINLINE V repair(D d, hn::Mask<D> lanes, V a, V b, V result) {
   using T = hn::TFromD<D>;
@@ -95,6 +97,7 @@ HWY_INLINE V by_sleef(D d, V a, V b) {
   return HWY_LIKELY(hn::AllFalse(d, lanes)) ? result : repair<op>(d, lanes, a, b, result);
 }
 
+/// `quick`, with SLEEF's results in the lanes that are outside the common range.
 template <Op op, auto function, class D, class V = hn::Vec<D>>
 HWY_NOINLINE V with_rare_lanes(D d, V a, V quick) {
   return hn::IfThenElse(in_common_range<op>(d, a), quick, by_sleef<op, function>(d, a, a));

@@ -1,4 +1,5 @@
-// The innermost loop of matrix products.
+// The innermost loop of ndfuse's own matrix products, which dense/own_product.cpp calls on packed
+// operands.
 #include "devices/cpu/kernels/dispatch.hpp"
 
 #include "devices/cpu/dense/kernels.hpp"
@@ -14,10 +15,12 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// The sums, one step of `b` and one element of `a` fill the registers: 32 or 16 of them.
+// A tile's sums, one row of `b` and one element of `a` fill the vector registers: 32 with AVX-512,
+// and otherwise 16.
 constexpr std::int64_t tile_rows = HWY_TARGET == HWY_AVX3 ? 8 : 4;
 constexpr std::int64_t tile_vectors = 3;
 
+/// If `paired`, each lane of `a` and `b` holds two int16, and both products are added to `sum`.
 template <bool paired, class V>
 HWY_INLINE V multiply_add(V a, V b, V sum) {
   if constexpr (paired) {
@@ -76,6 +79,7 @@ void multiply_tile(std::int64_t depth, const std::byte* packed_a, const std::byt
     }
     return;
   }
+  // A partial tile, at the edge of the result, goes through a buffer.
   HWY_ALIGN T tile[tile_rows][tile_vectors * lanes];
 #pragma GCC unroll 24
   for (std::int64_t i = 0; i < tile_rows * tile_vectors; ++i) {

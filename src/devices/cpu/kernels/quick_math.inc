@@ -1,20 +1,22 @@
-// Included once for each instruction set, inside its namespace. Inlined forms for the common range
-// of an op, which need FMA. SLEEF has the other lanes.
+// Quick forms of some ops of math.cpp: inlined code for the common range of arguments, which needs
+// FMA. SLEEF computes the lanes outside that range. This is included once for each instruction set,
+// inside its namespace.
 
-/// `x` is `log(scale) + log1p(growth)`, where `scale` is a power of two.
+/// Splits `exp(x)` into `scale * (1 + growth)`, where `scale` is a power of two.
 template <class D>
 struct Exponential {
   using T = hn::TFromD<D>;
   using V = hn::Vec<D>;
   static constexpr bool single = sizeof(T) == 4;
-  /// Up to here, the scale and its inverse are normal.
+  /// Up to this `|x|`, the scale and its inverse are normal numbers.
   static constexpr T limit = single ? 87 : 708;
 
   HWY_INLINE Exponential(D d, V x) {
-    // Adding it rounds to a whole number, and leaves the biased exponent in the lowest bits.
+    // Adding this rounds to a whole number, and leaves the biased exponent in the lowest bits.
     const V shifter = hn::Set(d, single ? 0x1.8p23 + 127 : 0x1.8p52 + 1023);
     const V shifted = hn::MulAdd(x, hn::Set(d, std::numbers::log2e), shifter);
     const V n = hn::Sub(shifted, shifter);
+    // `r` is `x - n * log(2)`, where `fine` makes up for the rounding of `log(2)`.
     const V coarse = hn::NegMulAdd(n, hn::Set(d, std::numbers::ln2), x);
     const V fine = hn::Mul(n, hn::Set(d, single ? 1.904654299957768e-09 : -2.3190468138462996e-17));
     const V r = hn::Add(coarse, fine);
@@ -45,7 +47,8 @@ struct Exponential {
   V growth;
 };
 
-/// Highway's are past our bounds in their own precision, so only floats use them, as doubles.
+/// Highway's logarithms. In their own precision they exceed ndfuse's error bounds, so only float32
+/// uses them, and computes them in float64.
 template <Op op, class D, class V = hn::Vec<D>>
 HWY_INLINE V logarithmic(D d, V x) {
   if constexpr (op == Op::log1p) return hn::CopySign(hn::Log1p(d, x), x);
@@ -62,6 +65,7 @@ constexpr bool has_quick_form(Op op) {
                                  (sizeof(T) == 4 && std::ranges::count(logarithms, op) != 0));
 }
 
+/// The lanes in which `quick_form` may be used.
 template <Op op, class D, class V = hn::Vec<D>>
 HWY_INLINE hn::Mask<D> in_common_range(D d, V x) {
   const auto between = [&](double low, double high) HWY_ATTR {

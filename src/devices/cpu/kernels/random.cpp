@@ -1,4 +1,5 @@
-// Philox on whole vectors, and normal draws that share its blocks.
+// The kernels of the random ops: the Philox generator on whole vectors, and normal draws. A block
+// is the 128 bits that Philox makes from one counter and key, and serves two or four normal draws.
 #include "elementwise/scalar/random.hpp"
 #include "core/layout.hpp"
 #include "devices/cpu/kernels/dispatch.hpp"
@@ -53,6 +54,7 @@ struct Pair {
   HWY_INLINE Pair operator^(Pair other) const { return {hn::Xor(a, other.a), hn::Xor(b, other.b)}; }
 };
 
+/// The arithmetic that philox_rounds.inc needs, with a 32-bit word in each 64-bit lane.
 struct ManyLanes {
   static HWY_INLINE Pair high(Pair word) {
     return {hn::ShiftRight<32>(word.a), hn::ShiftRight<32>(word.b)};
@@ -100,15 +102,17 @@ HWY_FLATTEN void philox_loop(void* out, const void* a, const void* b, const void
 }
 
 #ifdef NDFUSE_SLEEF_FLOAT
-/// All the draws of some Philox blocks.
+/// Makes all the `draws` of the Philox blocks that `blocks` and `keys` name, by the Box-Muller
+/// transform.
 template <class T>
 struct NormalBatch {
   using Source = scalar::NormalSource<T>;
+  /// The 128 that `normal_loop` takes at a time, and two vectors more for a start in mid-block.
   static constexpr std::int64_t most_blocks = 144;
   static constexpr std::int64_t per_block = Source::per_block;
   static constexpr std::int64_t most_pairs = most_blocks * per_block / 2;
 
-  /// `count` is a multiple of two vectors.
+  /// `count`, the number of blocks, is a multiple of the lanes of two vectors.
   HWY_INLINE void compute(std::int64_t count) {
     for (std::int64_t i = 0; i < count; i += 2 * lanes) {
       const auto [first, second] = blocks_of(blocks + i, keys + i, Source::stream);
@@ -126,7 +130,7 @@ struct NormalBatch {
       const Values logarithm{sleef::log(hn::LoadU(d, heights + i).raw)};
       hn::StoreU(hn::Mul(logarithm, hn::Set(d, -2)), d, heights + i);
     }
-    // Apart, each loop's turns are short enough for the processor to overlap them.
+    // As separate loops, these have iterations short enough for the processor to overlap them.
     for (std::int64_t i = 0; i < pairs; i += hn::MaxLanes(d)) {
       const auto circle = sleef::sincospi(hn::LoadU(d, half_turns + i).raw);
       const Values radius = hn::Sqrt(hn::LoadU(d, heights + i));
@@ -143,7 +147,8 @@ struct NormalBatch {
   HWY_ALIGN T draws[2 * most_pairs];
 };
 
-/// Consecutive counters of one key share their blocks. Any others have one each.
+/// Where the counters are consecutive and have one key, each block is computed once for all its
+/// draws. Otherwise a block is computed for each draw.
 template <class T>
 HWY_FLATTEN void normal_loop(void* out, const void* a, const void* b, const void* /*c*/,
                              std::int64_t count) {

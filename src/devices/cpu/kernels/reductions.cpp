@@ -1,4 +1,5 @@
-// Reductions. The order of their arithmetic depends only on the lengths that they are given.
+// The kernels of the reductions, in all three styles. The order of their arithmetic depends only on
+// the lengths that they are given.
 #include "devices/cpu/kernels/dispatch.hpp"
 #include "elementwise/bodies.hpp"
 
@@ -61,7 +62,8 @@ HWY_INLINE void touch_in_order(const void* first, std::int64_t stride, std::int6
   }
 }
 
-/// Has `Policy::take` fold each column's rows into its lane, a group of rows at a time.
+/// Reduces each column into its lane. Each group of four rows is combined pairwise, and
+/// `Policy::take` adds the outcome to the lane.
 template <Reduction reduction, class T, class Policy>
 HWY_FLATTEN void accumulate_groups(Lanes lanes, Rows in, std::int64_t rows, std::int64_t count,
                                    std::int64_t /*first_row*/) {
@@ -86,7 +88,7 @@ HWY_FLATTEN void accumulate_groups(Lanes lanes, Rows in, std::int64_t rows, std:
   }
 }
 
-/// One row in halves, so that rounding errors grow with the logarithm of its length.
+/// Reduces one row by halves, so that rounding errors grow with the logarithm of its length.
 template <Reduction reduction, class T>
 T fold_pairwise(const T* in, std::int64_t count) {
   if (count > 8) {
@@ -101,7 +103,8 @@ T fold_pairwise(const T* in, std::int64_t count) {
 
 #include "devices/cpu/kernels/row_sum.inc"
 
-/// Like `RowSum`. `Min` and `Max` drop NaN, so that is noted apart.
+/// Like `RowSum`, for a minimum or maximum. Highway's `Min` and `Max` may drop a NaN, so a mask
+/// notes the lanes that have met one.
 template <Reduction reduction, class D>
 struct RowExtreme {
   using V = hn::Vec<D>;
@@ -135,6 +138,7 @@ struct RowExtreme {
   hn::Mask<D> nan;
 };
 
+/// Feeds one row to a `RowSum` or a `RowExtreme`, and pads its last vector with the identity.
 template <Reduction reduction, class Accumulator, class T>
 HWY_INLINE Accumulator fold_vectors(Accumulator folder, const T* in, std::int64_t count) {
   const hn::ScalableTag<T> d;
@@ -163,6 +167,7 @@ HWY_NOINLINE hn::Vec<hn::ScalableTag<T>> sum_pairwise(const T* in, std::int64_t 
   return hn::Add(first, sum_pairwise(in + half, count - half));
 }
 
+/// Reduces each row to one element of `out`.
 template <Reduction reduction, class T>
 HWY_NOINLINE void fold_rows(T* out, Rows in, std::int64_t rows, std::int64_t cols) {
   if constexpr (scalar::Complex<T> || reduction == Reduction::prod) {
@@ -190,7 +195,7 @@ HWY_INLINE T fold_row(const std::byte* in, std::int64_t count) {
   return result;
 }
 
-/// A reduction whose running value is an element.
+/// The kernels of a reduction whose running result is a single element of type `T`.
 template <Reduction reduction, class T>
 struct Plain {
   static HWY_INLINE void take(Lanes lanes, std::int64_t i, T x) {
@@ -205,7 +210,8 @@ struct Plain {
   static void finish(std::byte* out, Lanes lanes, std::int64_t count) {
     std::memcpy(out, lanes.value, count * sizeof(T));
   }
-  /// Floats go by fixed runs, so that which of two zeros wins does not depend on the tiles.
+  /// Floats go by runs of a fixed length, so that which of 0 and -0 wins does not depend on the
+  /// tiles.
   static void take_run(Lanes lane, const std::byte* in, std::int64_t count,
                        std::int64_t /*first*/) {
     const std::int64_t run = scalar::Float<T> ? short_row_bytes / sizeof(float) : count;
@@ -233,8 +239,9 @@ struct Plain {
   }
 };
 
-/// A long sum of `parts` floats an element, whose error does not grow with its length: float32
-/// runs in float64, and float64 keeps the rounding error of each addition.
+/// A streamed sum of floats, whose error does not grow with its length: float32 runs in float64,
+/// and float64 keeps the rounding error of each addition. `parts` is 2 for complex numbers, and
+/// otherwise 1.
 template <class T, std::int64_t parts>
 struct LongSum {
   static constexpr bool compensated = sizeof(T) == 8;
@@ -271,6 +278,7 @@ struct LongSum {
           static_cast<T>(typed<double>(lanes.value)[i] + (scalar::isfinite(error) ? error : 0));
     }
   }
+  /// `plain`, with its kernels for the streamed style replaced by these.
   static ReduceKernels over(ReduceKernels plain) {
     plain.value_size = 8 * parts;
     plain.extra_size = compensated ? 8 * parts : 0;
@@ -283,7 +291,7 @@ struct LongSum {
   }
 };
 
-/// The position of the first NaN, or else of the first `extreme`.
+/// The kernels of argmin and argmax: the position of the first NaN, or else of the first `extreme`.
 template <Reduction extreme, class T>
 struct Position {
   static HWY_INLINE bool beats(T x, T best) {
@@ -377,7 +385,7 @@ struct Position {
 template <class T>
 struct WideningSum {
   static HWY_INLINE std::uint64_t total(const T* in, std::int64_t count) {
-    // So many fit a narrower sum, which fills more lanes.
+    // The sum of `run` elements fits in a `Part`, of which a vector holds more than of 64-bit sums.
     using Part = std::conditional_t<sizeof(T) == 1, std::int16_t,
                                     std::conditional_t<sizeof(T) == 2, std::int32_t, std::int64_t>>;
     constexpr std::int64_t run = sizeof(T) == 1 ? 128 : 16384;

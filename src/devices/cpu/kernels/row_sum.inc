@@ -1,4 +1,5 @@
-// Included once for each instruction set, inside its namespace.
+// The summing of rows, shared by machine.cpp and reductions.cpp so that both give the same bits. It
+// is included once for each instruction set, inside its namespace.
 
 /// The order in which a short row is summed. The register machine and the reduction kernels both go
 /// through this, so that it does not matter which of them a row reaches.
@@ -8,7 +9,8 @@ struct RowSum {
 
   HWY_INLINE RowSum() : even(hwy::HWY_NAMESPACE::Zero(D())), odd(even) {}
 
-  /// Take whole vectors in pairs while there are two, and then by one, with zeros past the end.
+  /// Callers pass whole vectors in pairs while two are left, and then singly, with zeros past the
+  /// row's end.
   HWY_INLINE void take(V a, V b) {
     const V added = even + (a + b);
     even = odd;
@@ -21,8 +23,9 @@ struct RowSum {
   V odd;
 };
 
-/// Combines the lanes of each row's vector, in pairs of neighbours. A vector's worth of rows share
-/// the shuffles, and a row's result does not depend on the others.
+/// Combines the lanes of each row's vector into one result, in pairs of neighbours, and writes the
+/// results to `out` in order. It holds as many rows as a vector has lanes, so that they share the
+/// shuffles. A row's result does not depend on the others.
 template <class D, class Combine>
 class RowTotals {
  public:

@@ -1,6 +1,9 @@
-// Included once for each instruction set. These are the symbols of SLEEF's finz_ and cinz_ forms, in
-// which a lane's result does not depend on its neighbours; the plain forms choose their method by
-// the whole vector. sleef.h declares only what the compiler's flags allow, not what a pragma does.
+// The symbols of SLEEF's finz_ and cinz_ forms, in which a lane's result does not depend on its
+// neighbours; the plain forms choose their method by the whole vector. This is included once for
+// each instruction set.
+
+// The names are spelled out because sleef.h declares only the functions that the compiler's flags
+// allow, and not those that a target pragma does.
 #undef NDFUSE_SLEEF_FLOAT
 #undef NDFUSE_SLEEF_DOUBLE
 #if HWY_TARGET == HWY_AVX3

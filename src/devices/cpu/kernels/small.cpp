@@ -1,4 +1,5 @@
-// Small matrices, one in each lane. No lane's result depends on another's.
+// The kernels of the `small_` dense routines, for batches of small matrices. Each lane of a vector
+// works on a matrix of its own, and no lane's result depends on another's.
 #include "devices/cpu/kernels/dispatch.hpp"
 
 #include <cstring>
@@ -19,8 +20,8 @@ using Routine = DenseJob::Routine;
 
 #include "devices/cpu/kernels/lane_numbers.inc"
 
-/// Fetches the next group's memory a line at a time from inside the loops. All at once, the
-/// requests would fill the queue and stall.
+/// Prefetches the next group of matrices a cache line at a time, from inside the loops. All at
+/// once, the requests would fill the processor's queue and stall.
 class Lookahead {
  public:
   Lookahead(const DenseJob& job, std::int64_t first, std::int64_t count)
@@ -50,14 +51,14 @@ class Lookahead {
   std::int64_t done_ = 0;
 };
 
-/// A group of matrices in C order, with the lanes innermost.
+/// As many matrices as a vector has lanes, in C order. Each `Number` holds one element of them all.
 template <class Number>
 struct Group {
   using T = Number::Part;
   static constexpr std::int64_t part = sizeof(T);
   static constexpr std::int64_t vector = sizeof(Lanes<T>);
   static constexpr std::int64_t parts = sizeof(Number) / vector;
-  /// So many numbers are moved sooner than `copy` is called.
+  /// Matrices of up to this many real numbers are moved by a loop, which beats a call of `copy`.
   static constexpr std::int64_t few = 4;
 
   Number* data;
@@ -124,14 +125,14 @@ void multiply(Group<Number> a, Group<Number> b, Group<Number> out, Lookahead ahe
   }
 }
 
-/// Keeps the first pivot at fault in each lane.
+/// `info`, with `pivot + 1` in each lane that `is_bad` and has no earlier fault.
 template <class V, class Mask>
 V with_fault(V info, Mask is_bad, std::int64_t pivot) {
   const hn::DFromV<V> d;
   return hn::IfThenElse(hn::And(is_bad, hn::Eq(info, hn::Zero(d))), hn::Set(d, pivot + 1), info);
 }
 
-/// 0 where all is finite, and elsewhere NaN.
+/// 0 in the lanes whose matrix is all finite, and NaN in the others.
 template <class Number>
 auto poison_of(Group<Number> a) {
   auto poison = Number::of(0).re;
@@ -142,21 +143,23 @@ auto poison_of(Group<Number> a) {
 template <class Number, class Mask>
 void swap_where(Mask mask, Number* first, Number* second, std::int64_t count) {
   for (std::int64_t j = 0; j < count; ++j) {
-    // A compiler turns two choices into masked stores, which later loads have to wait for.
+    // This swaps by XOR. A compiler would turn two selections into masked stores, which later loads
+    // have to wait for.
     const Number change = Number::choose(mask, first[j] ^ second[j], Number::of(0));
     first[j] = first[j] ^ change;
     second[j] = second[j] ^ change;
   }
 }
 
-/// With no fused multiply-add, so that more rows that cancel on paper do so here.
+/// Uses no fused multiply-add, so that rows that cancel in exact arithmetic more often give exact
+/// zeros here too.
 template <class Number>
 void subtract_row(Number* row, Number factor, const Number* other, std::int64_t count) {
   for (std::int64_t j = 0; j < count; ++j) row[j] = row[j] - (factor * other[j]);
 }
 
-/// Gaussian elimination with partial pivoting, of `a` to upper triangular, and of `b` alike. Gives
-/// `info`, and flips `sign` with each swap.
+/// Gaussian elimination with partial pivoting. It makes `a` upper triangular, does the same row
+/// operations to `b`, and flips `sign` with each swap. Returns `DenseJob::info` for each lane.
 template <class Number>
 auto eliminate(Group<Number> a, Group<Number> b, Number& sign, Lookahead& ahead) {
   const hn::ScalableTag<typename Number::Part> d;
@@ -190,6 +193,7 @@ auto eliminate(Group<Number> a, Group<Number> b, Number& sign, Lookahead& ahead)
   return info;
 }
 
+/// Overwrites `b` with `inv(a) @ b`. Returns `info`, which is -1 where `a` is not finite.
 template <class Number>
 auto solve(Group<Number> a, Group<Number> b, Lookahead ahead) {
   const auto poison = poison_of(a);
@@ -207,6 +211,8 @@ auto solve(Group<Number> a, Group<Number> b, Lookahead ahead) {
   return hn::IfThenElse(hn::IsNaN(poison), Number::of(-1).re, info);
 }
 
+/// Writes pivots whose product is the determinant. The first carries the sign of the row swaps, and
+/// is NaN if `a` is not finite.
 template <class Number>
 void find_pivots(Group<Number> a, Group<Number> out, Lookahead ahead) {
   Number sign = Number::of(1);
@@ -215,7 +221,8 @@ void find_pivots(Group<Number> a, Group<Number> out, Lookahead ahead) {
   for (std::int64_t i = 0; i < a.rows; ++i) out.data[i] = i == 0 ? a[0][0] * sign : a[i][i];
 }
 
-/// Whatever is not finite in the lower triangle reaches a pivot.
+/// Returns `info`. It needs no separate check for finite input, since any NaN or infinity in the
+/// lower triangle reaches a pivot.
 template <class Number>
 auto cholesky(Group<Number> a, Group<Number> out, Lookahead ahead) {
   const hn::ScalableTag<typename Number::Part> d;
@@ -251,7 +258,8 @@ void store_info(V info, const Matrices& to, std::int64_t count) {
     codes[i * to.batch_stride] = static_cast<std::int32_t>(lanes[i]);
 }
 
-/// With a `side`, which is then that of `a`, the loops over it unroll.
+/// Runs the job on the matrices from `begin` up to `end`, a group at a time. A `side` other than 0
+/// is that of a square `a`, and lets the compiler unroll the loops over it.
 template <class Number, std::int64_t side = 0>
 void run_groups(const DenseJob& job, std::int64_t begin, std::int64_t end, std::byte* scratch,
                 CopyKernel copy) {
@@ -293,7 +301,7 @@ template <class Number>
 HWY_FLATTEN void run_by_side(const DenseJob& job, std::int64_t begin, std::int64_t end,
                              std::byte* scratch, CopyKernel copy) {
   const bool is_square = job.a.rows == job.a.cols && job.out.rows == job.a.rows;
-  // The baseline is not worth the build time.
+  // Unrolled versions are not worth their build time for the baseline's 16-byte vectors.
   if constexpr (sizeof(Number) > 16) {
     if (is_square && job.a.rows == 3) return run_groups<Number, 3>(job, begin, end, scratch, copy);
     if (is_square && job.a.rows == 4) return run_groups<Number, 4>(job, begin, end, scratch, copy);

@@ -1,10 +1,12 @@
+// What the CPU's sparse jobs share: typed access to a CSR matrix, and the sharing of its rows among
+// threads.
 #pragma once
 
 #include "devices/cpu/jobs/team.hpp"
 
 namespace ndfuse::devices::cpu {
 
-/// A `Csr` with its types.
+/// The three arrays of a `Csr`, as typed pointers.
 template <class T, class Index>
 struct Compressed {
   explicit Compressed(const Csr& matrix) noexcept
@@ -17,7 +19,8 @@ struct Compressed {
   T* values;
 };
 
-/// Calls `visit(T{}, Index{})`. int64 values are seen as unsigned, so that they wrap.
+/// Calls `visit(T{}, Index{})` with the types of the matrix's values and indices. int64 values are
+/// seen as unsigned, so that they wrap.
 template <DType... dtypes, class Visit>
 void with_types(const Csr& matrix, const Visit& visit) {
   with_type<dtypes...>(matrix.dtype == int64 ? uint64 : matrix.dtype, [&](auto value) {
@@ -25,7 +28,8 @@ void with_types(const Csr& matrix, const Visit& visit) {
   });
 }
 
-/// For complex numbers, with none of the slow recovery of infinities that C++'s has.
+/// `a * b`. For complex numbers it leaves out the slow recovery of infinities that C++'s product
+/// has.
 template <class T>
 T times(T a, T b) noexcept {
   if constexpr (std::is_arithmetic_v<T>) {
@@ -36,7 +40,8 @@ T times(T a, T b) noexcept {
   }
 }
 
-/// Calls `work(worker, first_row, end_row)` on runs of about `turn` rows and entries together.
+/// Calls `work(worker, first_row, end_row)` on runs of rows, in parallel. A run's rows and entries
+/// add up to about `turn`, so that the work is even however the entries are spread.
 template <class Index, class Work>
 void share_rows(const Team& team, const Index* starts, std::int64_t rows, std::int64_t turn,
                 const Work& work) {
@@ -51,7 +56,7 @@ void share_rows(const Team& team, const Index* starts, std::int64_t rows, std::i
   });
 }
 
-/// The work of a job on `a` with so many `columns`, and on `more` entries of another matrix.
+/// The work of a job, which decides its threads. `more` counts the entries of a second matrix.
 inline Workload workload_of(const SparseJob& job, std::int64_t more = 0) {
   return {(job.a.count + job.a.rows + more) * std::min<std::int64_t>(job.columns, 1 << 20),
           dear_work};

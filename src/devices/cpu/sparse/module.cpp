@@ -1,3 +1,5 @@
+// The sparse jobs that go to the SuiteSparse module: orderings, factorisations and solves. This
+// opens the module, gives it a budget, and turns its exceptions into ndfuse's errors.
 #include "devices/cpu/sparse/module.hpp"
 
 #include "core/text.hpp"
@@ -22,7 +24,8 @@ Function* function_of(const char* name) {
   return reinterpret_cast<Function*>(library.symbol(name));
 }
 
-/// The error waits here while the C code unwinds by itself.
+/// The error from a refused charge. It cannot be thrown through SuiteSparse's C code, so it waits
+/// here until that code has returned.
 thread_local std::exception_ptr refusal;
 
 Budget budget_of(ContextState& payer) {
@@ -42,6 +45,7 @@ Budget budget_of(ContextState& payer) {
           }};
 }
 
+/// Makes a call into the module, and turns its exceptions into ndfuse's errors.
 template <class Call>
 auto with_typed_errors(const Call& call) {
   refusal = nullptr;

@@ -1,11 +1,12 @@
+// The interface between the library and its SuiteSparse module (modules/suitesparse). The module
+// throws `std::bad_alloc` if it is refused memory, and `std::runtime_error` for any other failure.
 #pragma once
 
 #include "ir/sparse_jobs.hpp"
 
-// What the library and its SuiteSparse module agree on. The module throws `std::bad_alloc` if it is
-// refused memory, and `std::runtime_error` for any other failure.
 namespace ndfuse::devices::cpu::suitesparse_module {
 
+/// How the module charges its allocations to a context. `charge` returns false to refuse one.
 struct Budget {
   void* owner;
   bool (*charge)(void* owner, std::int64_t bytes) noexcept;

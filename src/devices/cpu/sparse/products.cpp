@@ -1,5 +1,5 @@
-// One thread makes each row of a product, in the order of its entries, so no result depends on the
-// threads.
+// The jobs that multiply a sparse matrix by a dense or a sparse one. One thread makes each row of a
+// product, in the order of its entries, so no result depends on the threads.
 #include "devices/cpu/dense/routines.hpp"
 #include "devices/cpu/sparse/kernels.hpp"
 
@@ -36,7 +36,8 @@ void multiply_matrix(Compressed<T, Index> a, const T* x, T* out, std::int64_t co
   }
 }
 
-/// Gustavson's algorithm. `seen` has, for each column, the last row that had it.
+/// Makes rows of `a @ b` by Gustavson's algorithm. `seen` and `sums` have an element for each
+/// column of `b`: the last row that had a term there, and that row's sum.
 template <class T, class Index>
 struct RowProduct {
   Compressed<T, Index> a;

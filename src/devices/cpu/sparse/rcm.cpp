@@ -1,4 +1,5 @@
-// Reverse Cuthill-McKee, from the pseudo-peripheral start of A. George and J. W. H. Liu.
+// The reverse Cuthill-McKee ordering, which narrows a sparse matrix's band. Each component is
+// searched breadth first, from the pseudo-peripheral start of A. George and J. W. H. Liu.
 #include <span>
 
 #include "devices/cpu/sparse/kernels.hpp"
@@ -10,7 +11,8 @@ class Search {
  public:
   Search(const Csr& graph, std::byte* seen) : graph_(graph), seen_(seen) {}
 
-  /// Writes the component of `root` to `order`, breadth first, and gives its size.
+  /// Writes the component of `root` to `order`, breadth first, and returns its size. The search
+  /// starts again from a node of its last level for as long as that makes it deeper.
   std::int64_t from_far_end(std::int64_t root, std::int64_t* order) {
     // The depth seldom grows more than twice, and the bound keeps the time linear.
     constexpr int most_tries = 8;
@@ -27,12 +29,14 @@ class Search {
   }
 
  private:
+  /// What one search found: its nodes, its depth, and where in the order its last level starts.
   struct Levels {
     std::int64_t size = 1;
     std::int64_t depth = 0;
     std::int64_t last_start = 0;
   };
 
+  /// Nodes are taken by ascending degree, and then by number.
   std::pair<std::int64_t, std::int64_t> rank_of(std::int64_t node) const {
     return {graph_.starts[node + 1] - graph_.starts[node], node};
   }

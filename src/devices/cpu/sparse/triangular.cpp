@@ -1,4 +1,5 @@
-// Substitution and incomplete LU, in which each row needs those before it.
+// The jobs of sparse triangular substitution and incomplete LU. Each row needs those before it, so
+// both run on one thread.
 #include "core/poll_counter.hpp"
 #include "devices/cpu/sparse/kernels.hpp"
 
@@ -8,7 +9,8 @@ namespace {
 /// The work of one term, which is gathered, multiplied and subtracted, in additions.
 constexpr int term_cost = 4;
 
-/// Each row is walked from its far end, so that the walk stops at the diagonal.
+/// Each row is walked from its outer end towards the diagonal, so that the walk stops on that
+/// entry.
 template <class T, class Index>
 void substitute(const SparseSubstitutionJob& job, PollCounter polls) {
   const Compressed<T, Index> a(job.a);
@@ -31,6 +33,8 @@ void substitute(const SparseSubstitutionJob& job, PollCounter polls) {
   }
 }
 
+/// ILU(0): turns `values` into LU factors with the pattern of `a`. Returns the first row that has
+/// no usable pivot, if there is one.
 template <class T, class Index>
 std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* values,
                                    PollCounter polls) {

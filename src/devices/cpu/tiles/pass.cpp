@@ -11,7 +11,8 @@ std::int64_t tile_elements(const TileLoop& loop) {
   constexpr std::int64_t scratch_budget = std::int64_t{16} << 10U;
   constexpr std::int64_t smallest = 512;
   const std::int64_t fitting = scratch_budget / std::max<std::int64_t>(loop.bytes_per_element(), 1);
-  // A long reduction goes over its tile again, and over its running results.
+  // A reduction in the rows or the streamed style reads its tile again, and its running results
+  // too. Other passes read a tile once, so theirs may be twice as large.
   const bool reads_once =
       loop.style == ReducedAxes::Style::none || loop.style == ReducedAxes::Style::columns;
   return std::min(std::max(fitting, smallest), tuning.tile_elements) * (reads_once ? 2 : 1);
@@ -34,6 +35,7 @@ void follow_compressed_operand(Program& program) {
   for (Strides* strides : program.all_strides()) *strides = select(*strides, order);
 }
 
+/// How the pass runs, for the verbose log.
 std::string describe(const Pass& pass) {
   using Kind = TileLoop::Call::Kind;
   constexpr std::array styles = {"elementwise", "rows in cache", "columns in cache", "streamed"};

@@ -1,3 +1,5 @@
+// The entry to a pass on the CPU. `CpuBackend::run` calls `run_pass`, which compiles the program
+// and has a team of threads run it, tile by tile.
 #pragma once
 
 #include <algorithm>
@@ -10,17 +12,18 @@
 
 namespace ndfuse::devices::cpu {
 
-/// What the two kinds of pass share: a compiled program and the means to run it.
+/// What tiled and streamed passes share: a compiled program and the means to run it.
 struct Pass {
   const Program& program;
   const Grid& grid;
   const TileLoop& loop;
   const Team& team;
-  /// The tile size that keeps the routine's scratch in the first-level cache.
+  /// The elements in a tile, chosen so that the loop's scratch stays in the first-level cache.
   std::int64_t tile_elements;
 
-  /// Runs `jobs` numbered jobs. Each thread builds `State(args..., arena, cache)`, and gives it
-  /// ranges of jobs until it returns false. All scratch is allocated before any job starts.
+  /// Shares `jobs` numbered pieces of the pass, such as tiles, among the team. Each thread builds a
+  /// `State(args..., arena, cache)`, and calls its `run` with ranges of pieces until none is left
+  /// or `run` returns false. All scratch is allocated before any piece starts.
   template <class State, class... Args>
   void share_out(std::int64_t jobs, const Args&... args) const {
     constexpr std::int64_t most_turns_per_thread = 64;
@@ -30,6 +33,7 @@ struct Pass {
     const std::int64_t turn =
         std::max(ceil_div(share, most_turns_per_thread),
                  std::min<std::int64_t>(ceil_div(share, least_turns_per_thread), 16));
+    // A state that is built on an arena with no buffer measures one thread's scratch.
     Arena measure;
     [[maybe_unused]] const State measured(args..., measure, nullptr);
     const Buffer scratch(team.execution.payer, workers * measure.used());

@@ -1,3 +1,4 @@
+// Tells a thread's `Prefetcher` whether prefetching pays on this processor.
 #pragma once
 
 #include <algorithm>
@@ -6,14 +7,16 @@
 
 namespace ndfuse::devices::cpu {
 
-/// Decides whether to prefetch, by timing short spells of a pass each way. Some processors gain a
-/// third by it, and others, which fetch well by themselves, lose as much.
+/// Decides whether to prefetch, by timing short spells of a pass with and without it. Some
+/// processors gain a third by it, and others, which fetch well by themselves, lose as much. Most
+/// spells run the way that is ahead. A trial spell runs the other way, and is compared with the
+/// spell before it. Trials grow rarer, down to one spell in 32.
 class PrefetchTrial {
  public:
   /// Whether to prefetch the next tile, which reads so many bytes.
   bool wants(std::int64_t bytes) noexcept {
     if (bytes_ >= spell_bytes) end_spell();
-    // The first tile of a spell has the last spell's start, and so is not timed.
+    // A spell's first tile was fetched, or not, as the last spell chose, and so is not timed.
     if (++tiles_ == 2) start_ = Clock::now();
     if (tiles_ >= 2) bytes_ += bytes;
     return prefetches_;
@@ -27,7 +30,7 @@ class PrefetchTrial {
     const double pace =
         static_cast<double>((Clock::now() - start_).count()) / static_cast<double>(bytes_);
     if (spells_ == next_trial_) {
-      // A spell that was interrupted counts for no more than a clear result.
+      // The clamp keeps a spell in which the thread was descheduled from outweighing the others.
       const double gain = std::clamp((last_pace_ - pace) / (last_pace_ + pace + 1e-9), -0.15, 0.15);
       lead = (0.6 * lead) + (prefetches_ ? gain : -gain);
       next_trial_ += std::min<std::int64_t>(spells_ + 1, 32);
@@ -38,7 +41,8 @@ class PrefetchTrial {
     tiles_ = 0;
   }
 
-  /// How much prefetching has lately gained on this thread. A pass starts from the last one's.
+  /// How much prefetching has lately gained on this thread, or if negative, lost. It carries over
+  /// from one pass to the next.
   static inline thread_local double lead = 0;
 
   bool prefetches_ = lead >= 0;
@@ -46,6 +50,7 @@ class PrefetchTrial {
   std::int64_t next_trial_ = 2;
   std::int64_t tiles_ = 0;
   std::int64_t bytes_ = 0;
+  /// The last spell's time for each byte.
   double last_pace_ = 0;
   Clock::time_point start_;
 };

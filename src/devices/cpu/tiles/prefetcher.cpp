@@ -1,3 +1,4 @@
+// Chooses the loads that are worth prefetching, and finds their memory in the next tile.
 #include "devices/cpu/tiles/prefetcher.hpp"
 
 #include <algorithm>
@@ -12,7 +13,8 @@ bool comes_from_memory(const Program& program, const Binding& load) {
   const std::int64_t size = distinct_size(program.extents, load.strides);
   const std::int64_t bytes = size * itemsize(load.dtype);
   if (bytes < tuning.prefetch_bytes || size < product(program.extents) / 16) return false;
-  // In a stencil, one load goes ahead and leaves the rest in the cache.
+  // In a stencil, such as `x[:-1] + x[1:]`, the load at the highest address goes ahead, and leaves
+  // its cache lines for the others.
   const Footprint reach = load.footprint(program.extents);
   const bool is_dense = std::cmp_less(reach.end - reach.begin, bytes + (bytes / 4));
   return std::ranges::none_of(program.inputs, [&](const Binding& other) {

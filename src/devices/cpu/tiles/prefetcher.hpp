@@ -1,3 +1,5 @@
+// Software prefetching for passes over large operands. Each `Worker` has a `Prefetcher`, and makes
+// its calls through `in_pieces`.
 #pragma once
 
 #include <array>
@@ -9,7 +11,8 @@
 
 namespace ndfuse::devices::cpu {
 
-/// Whether a load is large, and is the first to reach its cache lines.
+/// Whether a load is worth prefetching: it is large, and no other load has just brought its cache
+/// lines in.
 bool comes_from_memory(const Program& program, const Binding& load);
 
 /// Fetches the next tile's operands a few cache lines at a time, in step with the work on this one.
@@ -18,11 +21,13 @@ class Prefetcher {
  public:
   explicit Prefetcher(const TileLoop& loop) noexcept;
 
+  /// Notes which memory the tile `next` reads, for `in_pieces` to fetch during the current tile.
   void aim(const Tile& next) noexcept;
 
   /// Runs `part(rows, cols)` over a tile in pieces, and fetches some of the next tile before each.
-  /// Fetching it all at once would stall until most of it had arrived. A piece has a multiple of
-  /// `unit` columns and of `group` rows, or else all that are left.
+  /// Fetching it all at once would stall until most of it had arrived. `cost` is the work of one
+  /// element, in additions. A piece has a multiple of `unit` columns and of `group` rows, or else
+  /// all that are left.
   template <class Part>
   void in_pieces(std::int64_t rows, std::int64_t cols, int cost, Part part, std::int64_t unit = 128,
                  std::int64_t group = 1) noexcept {
@@ -57,14 +62,17 @@ class Prefetcher {
 
   const TileLoop& loop_;
   PrefetchTrial trial_;
-  /// For one element: the work, and the bytes to fetch.
+  /// For one element: the work of all the loop's calls, in additions, and the bytes to fetch.
   std::int64_t cost_ = 0;
   std::int64_t bytes_ = 0;
-  /// The work between fetches.
+  /// The work between two bursts of fetches, in additions.
   std::int64_t burst_work_ = 0;
+  /// The memory that is still to fetch, as a stack of `count_` extents.
   std::array<Extent, 12> extents_ = {};
   std::size_t count_ = 0;
+  /// The bytes that have been fetched of the top extent's current row.
   std::int64_t done_ = 0;
+  /// The bytes that the work so far entitles it to fetch, times `cost_`.
   std::int64_t credit_ = 0;
 };
 

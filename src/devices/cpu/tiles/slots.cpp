@@ -1,3 +1,4 @@
+// Goes through a loop's calls in order, and frees each value's slot for reuse after its last read.
 #include "devices/cpu/tiles/slots.hpp"
 
 #include <algorithm>
@@ -7,7 +8,7 @@ namespace {
 
 using Call = TileLoop::Call;
 
-/// Calls `read` and `write` with values in the order in which the routine touches them.
+/// Calls `read` and `write` with values in the order in which the loop touches them.
 template <class Read, class Write>
 void for_each_access(const TileLoop& loop, Read read, Write write) {
   for (const Call& call : loop.calls) {
@@ -17,7 +18,7 @@ void for_each_access(const TileLoop& loop, Read read, Write write) {
       if (reads_operand(opcode)) read(operand);
     }
     if (call.kind == Call::Kind::machine || call.kind == Call::Kind::aim) continue;
-    // Only a kernel may write over an input.
+    // Only a kernel may write over an input, so any other call takes its output's slot first.
     if (call.kind != Call::Kind::kernel && call.out >= 0) write(call.out);
     for (const int arg : call.args) {
       if (arg >= 0) read(arg);
@@ -27,6 +28,8 @@ void for_each_access(const TileLoop& loop, Read read, Write write) {
   for (const TileLoop::Stream& stream : loop.streams) read(stream.arg);
 }
 
+/// Marks the values that a chain of the register machine stores, and that only that chain reads.
+/// `reads` has each value's count of reads in the whole loop.
 void find_locals(TileLoop& loop, const std::vector<int>& reads) {
   for (const Call& call : loop.calls) {
     const auto chain =

@@ -1,3 +1,6 @@
+// Runs a pass whose reductions are too long for one tile. A thread reduces a chunk tile by tile,
+// keeping running results, and the chunks' results are merged in order at the end. The chunks do
+// not depend on the number of threads, so the bits do not either.
 #include <cstring>
 #include <vector>
 
@@ -13,7 +16,8 @@ Lanes take_lanes(const Stream& stream, std::int64_t count, Arena& arena) noexcep
           .extra = arena.take(count * stream.reducer->extra_size)};
 }
 
-/// A job is one chunk of rows, in one band of columns, of one batch.
+/// How the pass is cut up for the threads. A job here is no `ir::Job`: it is one chunk of rows, in
+/// one band of columns, of one matrix of the batch.
 struct Jobs {
   Streaming shape;
   Partition bands;
@@ -34,6 +38,7 @@ struct Jobs {
   std::int64_t results() const noexcept { return shape.batches * shape.width; }
 };
 
+/// One thread's state for `Pass::share_out`.
 class JobRunner {
  public:
   JobRunner(const TileLoop& loop, const Jobs& jobs, Arena& scratch, BlockCache* cache) noexcept
@@ -62,6 +67,7 @@ class JobRunner {
   }
 
  private:
+  /// Whether stream `s` keeps a single running result, and not one for each row that is abreast.
   bool has_one_lane(std::size_t s) const noexcept {
     return shape_.width == 1 && (streams_[s].by_runs || streams_[s].reducer->take_run != nullptr);
   }
@@ -105,7 +111,7 @@ class JobRunner {
     const ReduceKernels& reducer = *streams_[s].reducer;
     Rows in = worker_.rows_of(streams_[s].arg);
     if (streams_[s].by_runs) {
-      // One at a time, as a group of them would depend on where the tile ends.
+      // The runs' sums are added singly, as their grouping would depend on where the tile ends.
       for (std::int64_t done = 0; done < rows.count * streams_[s].item; done += short_row_bytes) {
         reducer.accumulate(lanes_[s], in, 1, 1, 0);
         in.data += streams_[s].item;
@@ -135,9 +141,11 @@ class JobRunner {
     }
   }
 
+  /// Merges the lanes of the rows that were read abreast, by halves, into one for each column.
   void merge_abreast(const Stream& stream, Lanes lanes) const noexcept {
     if (shape_.abreast == 1) return;
     if (stream.gives_position) {
+      // The lanes have counted in steps of `abreast` rows. This makes true row numbers of that.
       auto* position = reinterpret_cast<std::int64_t*>(lanes.extra);
       for (std::int64_t row = 0; row < shape_.abreast; ++row) {
         for (std::int64_t col = 0; col < shape_.width; ++col, ++position) {
@@ -155,6 +163,7 @@ class JobRunner {
   const Jobs& jobs_;
   const Streaming& shape_;
   Worker worker_;
+  /// For each stream, the running results of the current job.
   Lanes* lanes_;
 };
 

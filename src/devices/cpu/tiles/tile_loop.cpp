@@ -1,3 +1,5 @@
+// Compiles a program's steps into a `TileLoop`. Consecutive cheap float steps become one chain for
+// the register machine, and each other step becomes one call of a kernel.
 #include "devices/cpu/tiles/tile_loop.hpp"
 
 #include <algorithm>
@@ -12,11 +14,13 @@ namespace {
 
 using Call = TileLoop::Call;
 
+/// An op's instructions, with the accumulator as its first operand and as its second.
 struct Opcodes {
   Opcode plain;
   Opcode reversed;
 };
 
+/// Empty if the register machine cannot do the step.
 std::optional<Opcodes> opcodes_for(const Step& step) {
   if (step.kind != Step::Kind::apply || (step.dtype != float32 && step.dtype != float64)) return {};
   switch (step.op) {
@@ -34,6 +38,8 @@ std::optional<Opcodes> opcodes_for(const Step& step) {
   }
 }
 
+/// First declares a value for each step, and a window for each operand in memory. Then it emits the
+/// calls in the order of the steps, with the stores last. A step's index is also its value's.
 class Compiler {
  public:
   Compiler(const Program& program, const Grid& grid, TileLoop& loop)
@@ -51,16 +57,22 @@ class Compiler {
   }
 
  private:
+  /// What the compiler knows of one step.
   struct State {
+    /// How many reads of the step, by later steps and by stores, are still to be emitted.
     int uses = 0;
     int window = -1;
     /// The window of the store that it is computed straight into.
     int destination = -1;
+    /// Whether the register machine writes it to `destination` past the cache.
     bool streams = false;
+    /// Whether its value has been emitted.
     bool ready = false;
+    /// Whether it is a cast that is left out: see `only_widens`.
     bool is_skipped = false;
     /// Whether it is a load that gathers long runs of elements that are near, but not adjacent.
     bool skips_elements = false;
+    /// For each `Space`, the copy of it that `dense` has made, if any.
     std::array<int, 2> expanded = {-1, -1};
   };
 
@@ -105,7 +117,7 @@ class Compiler {
     loop_.values.push_back(declared);
   }
 
-  /// Decides how a tile gets at a load's elements. Only here does it matter if they are compressed.
+  /// Decides how a tile gets at a load's elements, which depends on whether they are compressed.
   void bind_load(const Binding& load, TileLoop::Value& declared, State& state) {
     const Window& window = loop_.windows.back();
     declared.uniform = window.cols().stands_still();
@@ -129,6 +141,8 @@ class Compiler {
     return window.cols().inner_stride() == window.item() && window.cols().run_length(0) >= 32;
   }
 
+  /// Plans a store. Where it can, the step is computed straight into the destination. A streamed
+  /// reduction's store is left to `add_stream`.
   void declare(const Binding& store) {
     const Step& step = program_.steps[store.step];
     if (step.kind == Step::Kind::reduce && !program_.reduced.is_resident()) return;
@@ -155,7 +169,8 @@ class Compiler {
                        .cost = copies_out ? 1 : 0});
   }
 
-  /// It writes row by row, and a part of a cache line cannot bypass the cache.
+  /// Whether the register machine should write a step's result past the cache by itself. The rows
+  /// must be long, as it writes one at a time, and part of a cache line cannot bypass the cache.
   bool machine_can_stream(const Step& step) const {
     const std::int64_t row_bytes =
         product(select(program_.extents, grid_.col_axes)) * itemsize(step.dtype);
@@ -169,7 +184,8 @@ class Compiler {
     return bytes >= tuning.streaming_bytes && std::ranges::none_of(program_.inputs, is_read);
   }
 
-  /// Loads are made as late as they can be, so that fewer slots are live at once.
+  /// Emits the call for a load or a position, at its first use. Making it so late keeps fewer slots
+  /// live at once.
   void prepare(int index) {
     const Step& step = program_.steps[index];
     if (std::exchange(states_[index].ready, true) || value(index).fixed != nullptr) return;
@@ -182,7 +198,8 @@ class Compiler {
          .cost = states_[index].skips_elements ? 1 : 0});
   }
 
-  /// `index`, or a copy of it that has an element at every position of `space`.
+  /// The value `index` as a kernel needs it, with an element at every position of `space`. A
+  /// uniform value is expanded into a copy. This counts as one use.
   int dense(int index, Space space) {
     prepare(index);
     --states_[index].uses;
@@ -240,12 +257,14 @@ class Compiler {
            is_real_float(step.dtype);
   }
 
-  /// A long innermost sum is that of its short runs, which the machine can sum in its registers.
+  /// Whether a step is a streamed sum of floats along the innermost axes. That is taken as the sum
+  /// of the sums of runs of `short_row_bytes`, which the machine can make in its registers.
   bool sums_by_runs(const Step& step) const {
     return sums_floats(step) && program_.reduced.style == ReducedAxes::Style::streamed &&
            program_.reduced.inner_rank == 0;
   }
 
+  /// Whether a step is a sum of the value in the accumulator, with which the current chain can end.
   bool sums_accumulator(const Step& step) const {
     if (!sums_floats(step) || step.args[0] != held_ || run_.space != Space::tile) return false;
     return sums_by_runs(step) ||
@@ -291,7 +310,7 @@ class Compiler {
     add_stream(index, index);
   }
 
-  /// Has the reduction `index`, if it is streamed, take the value `arg` from each tile.
+  /// If the reduction `index` is streamed, notes that it takes the value `arg` from each tile.
   void add_stream(int index, int arg) {
     const Step& step = program_.steps[index];
     for (const Binding& store : program_.stores) {
@@ -322,6 +341,7 @@ class Compiler {
            });
   }
 
+  /// Emits a `where` together with its comparison. `a > b` is run as `b < a`.
   void emit_select(int index) {
     const auto [condition, chosen, other] = program_.steps[index].args;
     const Step& test = program_.steps[condition];
@@ -381,6 +401,7 @@ class Compiler {
     held_ = index;
   }
 
+  /// Appends an instruction, in its `_uniform` form if the operand is uniform.
   void instruct(Opcode opcode, int operand) {
     const int variant = loop_.is_uniform(operand, run_.space) ? 1 : 0;
     loop_.code.push_back({static_cast<Opcode>(static_cast<int>(opcode) + variant), operand});
@@ -392,7 +413,8 @@ class Compiler {
     held_ = -1;
   }
 
-  /// Ends the run by storing the accumulator, or with the step `sum` of it.
+  /// Ends the machine call that is being built, if there is one. Its chain ends by storing the
+  /// accumulator, or if the step `sum` is given, by summing the accumulator into that step's value.
   void close_run(int sum = -1) {
     if (run_.machine == nullptr) return;
     if (sum >= 0) {
@@ -414,7 +436,7 @@ class Compiler {
   std::vector<Call> stores_;
   /// The machine call being built. Loads that it needs go before it.
   Call run_ = {.kind = Call::Kind::machine};
-  /// The value in the accumulator.
+  /// The value in the register machine's accumulator, or -1.
   int held_ = -1;
 };
 

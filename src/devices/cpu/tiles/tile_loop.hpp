@@ -1,3 +1,5 @@
+// A program, compiled for the CPU into a list of calls to make for each tile. `run_pass` builds a
+// `TileLoop` for each pass, and every thread's `Worker` interprets it.
 #pragma once
 
 #include <array>
@@ -11,38 +13,45 @@
 
 namespace ndfuse::devices::cpu {
 
-/// A tile of a resident fold has two sizes of value: one for each element, and one for each result
-/// of the fold. The latter lie in a single row, the line.
+/// The size of a value. One in the `tile` has an element for each point of the tile. With a
+/// resident reduction there is also the `line`: a single row, with an element for each of the
+/// tile's results.
 enum class Space : std::uint8_t { tile, line };
 
-/// A program as the calls to make for each tile.
+/// The calls to make for each tile, and what they work on. They refer to values and windows by
+/// index, with -1 for none.
 struct TileLoop {
+  /// The elements that one step has in one tile.
   struct Value {
+    /// The bytes of one element.
     std::int64_t item = 1;
     Space space = Space::tile;
     /// Whether it has one element for each row of its space.
     bool uniform = false;
-    /// Whether it has one element for the whole loop, at `fixed`.
+    /// If the value is one element for the whole loop, as a constant is, its address. Otherwise
+    /// null.
     const std::byte* fixed = nullptr;
-    /// Whether its slot keeps its contents from tile to tile.
+    /// Whether it has a slot to itself, so that what one tile gathered can serve the next too.
     bool keeps_slot = false;
-    /// Whether it is expected to be used in place, and so not to touch its slot.
+    /// Whether it is expected to be used where it lies, and so to leave its slot out of the cache.
     bool in_place = false;
     /// Whether it is the only load of a compressed operand, and so may stay in the decoded block.
     bool in_block = false;
-    /// Whether one machine call both makes it and has all its readers.
+    /// Whether one call of the register machine both makes it and does all the reading of it.
     bool local = false;
     int slot = -1;
   };
 
+  /// Room in each thread's scratch for one value at a time.
   struct Slot {
     std::int64_t item;
     Space space;
+    /// Whether some value is expected to use it, so that it takes room in the cache.
     bool touched;
     bool local;
   };
 
-  /// A machine instruction, before it is bound to a tile.
+  /// An instruction of the register machine. `Worker` turns `value` into an address for each tile.
   struct Operation {
     Opcode opcode;
     int value;
@@ -52,13 +61,18 @@ struct TileLoop {
     enum class Kind : std::uint8_t {
       /// Points `out` at the tile in `window`, or gathers it.
       load,
+      /// Writes the int64 elements of a position step to `out`.
       position,
-      /// Points `out` at the tile in `window` if it can be computed there.
+      /// Points `out` at the tile in a store's `window` if it can be computed there, to save a
+      /// copy.
       aim,
       /// Repeats each element of a uniform value along its row.
       expand,
+      /// Runs one op or cast.
       kernel,
+      /// Runs the chain of `code` from `code_begin` up to `code_end` in the register machine.
       machine,
+      /// Reduces the tile's rows or columns, or for a `Stream` that is `by_runs`, its runs.
       reduce,
       /// Scatters a value to `window`, unless it was computed there.
       store,
@@ -69,6 +83,7 @@ struct TileLoop {
     int out = -1;
     std::array<int, 3> args = {-1, -1, -1};
     int window = -1;
+    /// A position's value at the loop's first point.
     std::int64_t offset = 0;
     ops::Kernel kernel = nullptr;
     const ReduceKernels* reducer = nullptr;
@@ -85,7 +100,8 @@ struct TileLoop {
   struct Stream {
     const ReduceKernels* reducer;
     bool gives_position;
-    /// Whether `arg` has the sum of each run of `short_row_bytes`, in place of the elements.
+    /// Whether the value `arg` has a sum for each `short_row_bytes` of the tile, in place of the
+    /// elements.
     bool by_runs;
     int arg;
     std::int64_t item;
@@ -93,10 +109,11 @@ struct TileLoop {
     std::int64_t out_item;
   };
 
-  /// The program and the kernels must outlive the routine.
+  /// The program and the kernels must outlive the loop.
   TileLoop(const Program& program, const Grid& grid, const Kernels& kernels);
 
-  /// Whether `value`, read from `space`, has one element for each row.
+  /// Whether `value`, read from `space`, has one element for each row. In the style of rows, a
+  /// value of the line does when it is read from the tile.
   bool is_uniform(int value, Space space) const noexcept {
     return values[value].uniform ||
            (values[value].space != space && style == ReducedAxes::Style::rows);
@@ -106,7 +123,7 @@ struct TileLoop {
 
   const Kernels* kernels;
   ReducedAxes::Style style;
-  /// The first are the program's steps, in order.
+  /// One for each of the program's steps, in order, and then those that `expand` calls make.
   std::vector<Value> values;
   std::vector<Slot> slots;
   std::vector<Window> windows;

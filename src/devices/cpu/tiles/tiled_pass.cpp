@@ -1,8 +1,10 @@
+// Runs a pass with no streamed reduction. Its tiles are independent, so any thread may take any.
 #include "devices/cpu/tiles/pass.hpp"
 
 namespace ndfuse::devices::cpu {
 namespace {
 
+/// One thread's state for `Pass::share_out`. Tiles are numbered row by row.
 class TileRunner {
  public:
   TileRunner(const TileLoop& loop, const Tiling& tiling, Arena& scratch, BlockCache* cache) noexcept

@@ -1,3 +1,5 @@
+// Chooses a pass's row and column axes, the shape of its tiles, and the chunks of a streamed
+// reduction.
 #include "devices/cpu/tiles/tiling.hpp"
 
 #include <bit>
@@ -6,13 +8,14 @@
 namespace ndfuse::devices::cpu {
 namespace {
 
-/// Rows shorter than this waste too much of the vectors, and are run together instead.
+/// Rows shorter than this would waste too much of the vectors, so the loop is then one long row.
 constexpr std::int64_t shortest_row = 32;
 /// Tile widths are multiples of this where they can be, to leave no partial vectors.
 constexpr std::int64_t width_unit = 64;
 
-/// Pieces of about `wanted` positions of `extents`. They stop at the ends of the last axis if that
-/// leaves `least` or more, since an operand is then more often used in place.
+/// Cuts the positions of `extents` into pieces of about `wanted`. If the last axis is at least
+/// `least` or `wanted` long, no piece crosses its end, since an operand can then more often be used
+/// in place.
 Partition partition(const Dims& extents, std::int64_t wanted, std::int64_t least) {
   const std::int64_t total = product(extents);
   if (total <= wanted) return {.total = total, .span = total, .piece = total};
@@ -62,6 +65,7 @@ Grid::Grid(const Program& program) {
       }
       row_axes = axis_range(0, rank - 1);
       col_axes = axis_range(rank - 1, rank);
+      // That axis becomes the innermost of the rows.
       if (const auto axis = program.crosswise_axis()) {
         std::rotate(row_axes.begin() + *axis, row_axes.begin() + *axis + 1, row_axes.end());
         crosswise = true;

@@ -1,3 +1,4 @@
+// The geometry of a pass: how its loop is seen as a matrix, and how that is cut into tiles.
 #pragma once
 
 #include <algorithm>
@@ -8,11 +9,13 @@
 
 namespace ndfuse::devices::cpu {
 
-/// A program's loop, seen as a matrix.
+/// A program's loop, seen as a matrix. Each axis of the loop belongs to the rows or to the columns,
+/// and each group of axes is counted through in C order.
 struct Grid {
   Dims row_axes;
   Dims col_axes;
-  /// Whether some operand runs across the columns, so that tiles should be square.
+  /// Whether some operand's elements are closest along a row axis, as a transposed one's are, so
+  /// that tiles should be square.
   bool crosswise = false;
 
   explicit Grid(const Program& program);
@@ -48,19 +51,21 @@ struct Tiling {
 };
 
 /// The shape of a streamed reduction: `batches` matrices of `length` rows and `width` columns, each
-/// reduced down its columns. All of it follows from the fold, and so does the order of summation.
+/// reduced down its columns. All of it follows from the extents and the reduced axes, never from
+/// the threads or the tile size, and so does the order of summation.
 struct Streaming {
   std::int64_t batches = 1;
   std::int64_t length = 1;
   std::int64_t width = 1;
-  /// A narrow matrix is read this many rows abreast, to fill the vectors.
+  /// To fill the vectors, this many consecutive rows of a narrow matrix are read as one row.
   std::int64_t abreast = 1;
-  /// The rows are cut into chunks, whose results are merged in order.
+  /// The rows in a chunk. Threads reduce chunks separately, and their results are merged in order.
   std::int64_t chunk_length = 1;
 
   explicit Streaming(const Program& program);
 
-  /// Tiles and chunks have whole multiples of this many rows: whole groups, and whole short runs.
+  /// Tiles and chunks have multiples of this many rows, so that they split neither a group of
+  /// `ReduceKernels::row_group` nor a run of `short_row_bytes`. A split would change the rounding.
   std::int64_t granule() const noexcept {
     return width == 1 ? short_row_bytes / itemsize(float32) : abreast * ReduceKernels::row_group;
   }

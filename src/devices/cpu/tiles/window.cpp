@@ -1,3 +1,5 @@
+// Gathers and scatters a tile by cutting it into strided boxes, and those into the 2-D patches that
+// the copy kernels take.
 #include "devices/cpu/tiles/window.hpp"
 
 #include <algorithm>
@@ -9,7 +11,7 @@
 namespace ndfuse::devices::cpu {
 namespace {
 
-/// How many steps from `address`, up to `most`, start inside `block`.
+/// Of up to `most` elements, `stride` apart from `address` on, how many start inside `block`.
 std::int64_t steps_within(const BlockCache::Decoded& block, const std::byte* address,
                           std::int64_t stride, std::int64_t most) {
   if (stride == 0) return most;
@@ -60,11 +62,12 @@ struct Window::Box {
     std::int64_t tile_stride;
   };
 
-  // Each axis at least doubles a 64-bit size.
+  // Each axis has two or more positions, and their product fits in 64 bits, so 64 axes are enough.
   std::array<Axis, 64> axes;
   std::size_t rank = 0;
 
-  /// Moves the axis that makes the best rows for the copy kernel next to the last.
+  /// The copy kernel takes the last two axes. This makes the last but one the axis that gives it
+  /// the best rows: one that is contiguous in memory, or else the longest.
   void choose_rows(std::int64_t item) {
     while (rank < 2) {
       axes[rank] = {.extent = 1, .memory_stride = 0, .tile_stride = 0};

@@ -1,3 +1,5 @@
+// How a pass reaches an operand's memory, whatever its strides. A `Worker` uses a tile in place
+// where it can, and otherwise gathers it into scratch or scatters it from there.
 #pragma once
 
 #include <cstdint>
@@ -23,13 +25,15 @@ struct Extent {
   std::int64_t row_bytes = 0;
 };
 
-/// How one operand steps along a group of axes.
+/// How one operand steps along a group of axes: the rows or the columns of the `Grid`. A position
+/// counts through those axes in C order.
 class Walk {
  public:
   Walk(const Dims& extents, const Strides& strides, const Dims& axes, std::int64_t item);
 
-  /// In bytes, as are all its offsets.
+  /// The stride of the innermost axis. Strides and offsets are in bytes.
   std::int64_t inner_stride() const noexcept { return strides_.back(); }
+  /// Whether every position is the same element, as when the operand is broadcast.
   bool stands_still() const noexcept { return extents_.size() == 1 && strides_[0] == 0; }
   /// After how many positions the offsets repeat, or 0 if they never do.
   std::int64_t period() const noexcept { return period_; }
@@ -64,30 +68,34 @@ class Window {
   const Walk& cols() const noexcept { return cols_; }
   std::int64_t item() const noexcept { return item_; }
 
-  /// The tile in place if its rows are contiguous and evenly spaced, and otherwise null.
+  /// Where the tile lies, if its rows are contiguous and evenly spaced and it is not compressed.
+  /// Otherwise the result's `data` is null.
   Rows locate(const Tile& tile) const noexcept {
     return blocks_ == nullptr ? even_rows(tile) : Rows{};
   }
-  /// The same in one decoded block, which lasts until the operand is next read.
+  /// `locate` for a compressed operand, whose tile must also lie within one decoded block. The
+  /// result is valid until the operand is next read.
   Rows locate(const Tile& tile, BlockCache& cache) const noexcept;
 
   std::byte* origin(const Tile& tile) const noexcept {
     return data_ + rows_.offset(tile.rows.begin) + cols_.offset(tile.cols.begin);
   }
 
-  /// The memory of as much of the tile as is evenly spaced, unless its elements lie far apart.
+  /// The memory to prefetch for the tile, or for as much of its start as is evenly spaced. Empty if
+  /// its elements are more than a cache line apart.
   Extent reach(const Tile& tile) const noexcept;
   /// The bytes that come from memory with each element.
   std::int64_t reach_per_element() const noexcept;
 
-  /// The first tile that holds the same elements as `tile`.
+  /// The first tile that holds the same elements as `tile`. The tiles of a broadcast operand
+  /// repeat, so this tells a worker that it has gathered those elements already.
   Tile first_like(Tile tile) const noexcept;
 
-  /// `cache` may be null unless the operand is compressed.
+  /// Copies the tile's elements to `to`. `cache` may be null unless the operand is compressed.
   void gather(const Tile& tile, Patch to, CopyKernel copy, BlockCache* cache) const;
   void scatter(const Tile& tile, Patch from, CopyKernel copy) const;
 
-  /// Writes `base` plus each element's offset, row after row.
+  /// For a position step: writes `base` plus each element's offset, row after row.
   void write_offsets(const Tile& tile, std::int64_t base, std::int64_t* out,
                      const Kernels& kernels) const noexcept;
 
@@ -102,7 +110,8 @@ class Window {
     return {.data = origin(tile), .stride = rows_.inner_stride()};
   }
 
-  /// Adds to `box` the axes of the largest block that starts `range`, and gives its size.
+  /// Finds the largest strided block of `walk` at the start of `range`, adds its axes to `box`, and
+  /// returns how many positions it has.
   static std::int64_t take_block(const Walk& walk, Range range, std::int64_t tile_stride, Box& box);
   /// Calls `move(in_memory, in_tile, rows, cols)` for patches that make up the tile.
   template <class Move>

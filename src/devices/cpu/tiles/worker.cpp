@@ -1,3 +1,5 @@
+// Makes each kind of call of a `TileLoop` on one tile. Most go in pieces, between which the
+// `Prefetcher` fetches part of the next tile.
 #include "devices/cpu/tiles/worker.hpp"
 
 #include <algorithm>
@@ -49,7 +51,8 @@ Rows Worker::slot_of(int value, std::int64_t cols) const noexcept {
   return {.data = slots_[loop_.values[value].slot], .stride = cols * loop_.values[value].item};
 }
 
-/// A value of the line has a single row, so its stride says how the tile's rows step along it.
+/// Records where a value is. A value of the line has a single row, so its stride is set to how the
+/// tile's rows step along it: by one element in the style of rows, and otherwise not at all.
 void Worker::place(int value, Rows rows) noexcept {
   if (loop_.values[value].space == Space::line) {
     rows.stride = loop_.style == ReducedAxes::Style::rows ? loop_.values[value].item : 0;
@@ -123,6 +126,7 @@ void Worker::expand(const Call& call, const Tile& tile) noexcept {
   if (!value.keeps_slot) {
     copy(to, from, tile.rows.count, tile.cols.count);
   } else if (std::exchange(held_[call.out], tile) == no_tile) {
+    // The value is the same for the whole loop, so the first tile fills the slot for all.
     copy(to, from, 1, capacity(call.space));
   }
 }
@@ -174,7 +178,8 @@ void Worker::run_machine(const Call& call, const Tile& tile) noexcept {
   if (flat) cols *= std::exchange(rows, 1);
   const Rows out = located_[call.out];
   const bool streams = call.streams && out.data != slot_of(call.out, 0).data;
-  // A sum takes whole rows, and a cut would leave more parts of cache lines to stream.
+  // Rows are not cut for a sum, which needs them whole. Nor are unaligned rows that bypass the
+  // cache, as each cut would leave another partial cache line.
   const bool is_whole =
       code.back().opcode == Opcode::end_sum ||
       (streams &&
@@ -186,7 +191,8 @@ void Worker::run_machine(const Call& call, const Tile& tile) noexcept {
       is_whole ? cols : 128, cols < 128 ? 16 : 1);
 }
 
-/// Runs a machine on a tile of one row, as rows of `short_row_bytes` and then what is left.
+/// Runs a chain that ends in a streamed sum. The tile's one row is given to the machine as rows of
+/// `short_row_bytes`, and then what is left, so that each such run gets its own sum.
 void Worker::sum_runs(const Call& call, std::int64_t count) noexcept {
   const std::span code(code_ + call.code_begin, code_ + call.code_end);
   const std::int64_t item = loop_.values[call.out].item;
@@ -243,7 +249,7 @@ void Worker::store(const Call& call, const Tile& tile) noexcept {
   std::int64_t rows = tile.rows.count;
   std::int64_t cols = tile.cols.count;
   if (to.stride == cols * item && from.row_stride == to.stride) cols *= std::exchange(rows, 1);
-  // Pieces end on cache lines, after a first one that is short.
+  // Only whole cache lines can bypass the cache, so a short lead is copied up to the first one.
   const std::int64_t lead =
       rows > 1 ? 0
                : std::min<std::int64_t>(

@@ -1,3 +1,4 @@
+// The interpreter of a `TileLoop`. Each thread of a pass has one `Worker`, with its own scratch.
 #pragma once
 
 #include <cstddef>
@@ -31,14 +32,14 @@ class Arena {
   std::int64_t used_ = 0;
 };
 
-/// Runs a routine on one tile after another, on one thread. It allocates nothing.
+/// Runs a `TileLoop` on one tile after another, on one thread. It allocates nothing.
 class Worker {
  public:
-  /// No tile may have more than `rows` or `cols`.
+  /// No tile may have more than `rows` rows or `cols` columns.
   Worker(const TileLoop& loop, std::int64_t rows, std::int64_t cols, Arena& scratch,
          BlockCache* cache) noexcept;
 
-  /// `next` is the tile that is likely to follow.
+  /// Makes the loop's calls for `tile`, and prefetches `next`, the tile that is likely to follow.
   void run(const Tile& tile, const Tile& next) noexcept;
   /// Where the last tile's elements of a value are.
   Rows rows_of(int value) const noexcept { return located_[value]; }
@@ -47,8 +48,10 @@ class Worker {
  private:
   using Call = TileLoop::Call;
 
+  /// The most elements that a value of `space` can have.
   std::int64_t capacity(Space space) const noexcept;
   Rows slot_of(int value, std::int64_t cols) const noexcept;
+  /// Points each value at its slot, with the row stride that the width of `tile` gives.
   void resize(const Tile& tile) noexcept;
   void place(int value, Rows rows) noexcept;
   bool is_flat(int value, Space space, std::int64_t cols) const noexcept;
@@ -68,13 +71,16 @@ class Worker {
   std::int64_t most_rows_;
   std::int64_t most_cols_;
   std::byte** slots_;
+  /// For each value, where its elements are in the current tile: in its slot, or in an operand.
   Rows* located_;
   /// For each value that keeps its slot, the tile that the slot holds.
   Tile* held_;
+  /// The loop's code for the register machine, with this thread's addresses.
   Instruction* code_;
   /// For each window, whether the current tile is computed straight into it.
   bool* aimed_;
   std::byte* column_scratch_;
+  /// The width of the last tile.
   std::int64_t cols_ = 0;
 };
 
