@@ -1,3 +1,4 @@
+// The conversions of handles, lists, dtypes and sized structs that the C functions share.
 #include "capi/arguments.hpp"
 
 #include "ndfuse/creation.hpp"

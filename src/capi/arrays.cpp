@@ -1,4 +1,4 @@
-// Making arrays, and getting at their elements.
+// The C functions that make arrays, get at their elements, and share their memory.
 #include "capi/call.hpp"
 #include "functions/array/outside_owner.hpp"
 #include "ndfuse/access.hpp"
@@ -31,7 +31,7 @@ AsarrayOptions converting(const ndf_create_options* options, std::optional<bool>
   return {.dtype = dtype, .device = device, .copy = copies, .order = order};
 }
 
-/// The caller's memory, which must be just what the shape needs.
+/// An array over the caller's memory. Throws unless `nbytes` is exactly what the shape needs.
 Array host_view(const void* data, std::size_t nbytes, DType dtype, const Shape& shape) {
   Array view = wrap(const_cast<void*>(nbytes == 0 ? data : present(data)), dtype, shape);
   if (std::cmp_not_equal(nbytes, view.nbytes()))

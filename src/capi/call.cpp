@@ -1,3 +1,5 @@
+// The C interface's errors: the status of each exception, each thread's last error, and the error
+// callback.
 #include "capi/call.hpp"
 
 #include <cstdio>
@@ -9,9 +11,11 @@
 namespace ndfuse::capi {
 namespace {
 
-/// Keeping it allocates nothing, so that it works when memory has run out.
+/// A thread's last error. Recording one allocates nothing, so that it works when memory has run
+/// out.
 struct Failure {
   ndf_error_info info = {sizeof(ndf_error_info), NDF_OK, -1, -1, -1, -1, -1, -1};
+  /// Keeps the exception alive, since `message` may point into it.
   std::exception_ptr error;
   const char* message = "";
   std::array<char, 96> own_message = {};
@@ -69,6 +73,7 @@ void note_failure(const Place& place) noexcept {
   try {
     throw;
   } catch (const NullArgument&) {
+    // Cut the C function's bare name out of its signature.
     std::string_view name = place.function_name();
     name = name.substr(0, name.find('('));
     name.remove_prefix(name.rfind(' ') + 1);

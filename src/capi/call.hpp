@@ -1,3 +1,5 @@
+// Keeps exceptions from crossing the C interface. A C function passes its body to `run`, `make` or
+// a relative, which turns an exception into a status and this thread's last error.
 #pragma once
 
 #include <array>
@@ -9,17 +11,19 @@
 
 #include "capi/arguments.hpp"
 
-// What keeps exceptions from crossing the C interface.
 namespace ndfuse::capi {
 
+/// The C function that was called, for the message about a null argument.
 using Place = std::source_location;
 
 /// Keeps the exception that is being handled as this thread's last error.
 void note_failure(const Place& place) noexcept;
-/// Runs the callback, if there is one, and gives the last error's status.
+/// Runs the application's error callback, if there is one, and gives the last error's status.
 ndf_status report_failure() noexcept;
 
-/// The callback may jump out, so nothing that has a destructor is alive when it runs.
+/// Runs `body`, and gives its status. `results` must not be null, and on failure each is set to
+/// point to nothing. The error callback may `longjmp` out, so nothing that has a destructor is
+/// alive when it runs.
 template <class Body, class... Handles>
 ndf_status guarded(const Place& place, const Body& body, Handles**... results) noexcept {
   try {
@@ -33,19 +37,21 @@ ndf_status guarded(const Place& place, const Body& body, Handles**... results) n
   return report_failure();
 }
 
+/// For a call that gives no handle.
 template <class Body>
 ndf_status run(const Body& body, const Place& place = Place::current()) noexcept {
   return guarded(place, body);
 }
 
-/// Gives a handle to what `body` returns.
+/// Sets `*out` to a new handle to what `body` returns.
 template <class Handle, class Body>
 ndf_status make(Handle** out, const Body& body, const Place& place = Place::current()) noexcept {
   // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): guarded catches it
   return guarded(place, [&] { *out = new Handle{body()}; }, out);
 }
 
-/// Gives a handle to each of the arrays that `body` returns, or to none.
+/// Sets each of `outs` to a new handle to one of the arrays that `body` returns. On failure, all
+/// are null.
 template <std::size_t count, class Body>
 ndf_status make_each(ndf_array** const (&outs)[count], const Body& body,
                      const Place& place = Place::current()) noexcept {
@@ -59,9 +65,11 @@ ndf_status make_each(ndf_array** const (&outs)[count], const Body& body,
   return std::apply([&](auto... out) { return guarded(place, give, out...); }, std::to_array(outs));
 }
 
-/// These last until this thread's next call of it.
+/// Returns `texts` as a list of C strings that ends in null. The list and the strings last until
+/// this thread next calls `keep`.
 const char* const* keep(std::vector<std::string> texts);
 
+/// Sets `*out` to the text that `body` returns, which lasts as `keep` says.
 template <class Body>
 ndf_status make_text(const char** out, const Body& body,
                      const Place& place = Place::current()) noexcept {

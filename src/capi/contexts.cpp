@@ -1,3 +1,4 @@
+// The C functions for contexts, their settings and memory accounts, and deferred scopes.
 #include <forward_list>
 
 #include "capi/call.hpp"
@@ -14,7 +15,8 @@ struct ndf_context {
 
 namespace {
 
-/// The innermost is first, and so is the first to end if the thread does.
+/// The contexts that this thread has entered. The innermost is first, so it is the first to be left
+/// if the thread ends.
 thread_local std::forward_list<ContextScope> scopes;
 thread_local std::int64_t deferred_depth = 0;
 
@@ -30,6 +32,7 @@ Value setting_from(std::int64_t value) {
   else return choice<Value>("value of this setting", value, 0, std::numeric_limits<Value>::max());
 }
 
+/// A setting of `Context`, read and written as the int64 that C uses for all of them.
 struct Setting {
   std::int64_t (*get)(const Context&);
   void (*set)(Context&, std::int64_t);
@@ -51,6 +54,7 @@ constexpr Setting accessors = {
 
 const Setting& setting_of(ndf_setting setting) {
 #define NDFUSE_SETTING(name) accessors<&Context::name, &Context::set_##name>
+  // In the order of the `ndf_setting` constants, which start at 1.
   static constexpr std::array settings = {NDFUSE_SETTING(max_primary_memory),
                                           NDFUSE_SETTING(max_special_memory),
                                           NDFUSE_SETTING(max_device_memory),

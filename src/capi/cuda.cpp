@@ -1,3 +1,5 @@
+// The C functions for GPUs and streams, and for compiling, linking and launching users' own
+// kernels.
 #include "ndfuse/cuda.hpp"
 
 #include "capi/call.hpp"
@@ -24,7 +26,7 @@ namespace {
 
 cuda::JitOption option_of(std::int32_t number) {
   const auto option = choice<cuda::JitOption>("CUjit_option", number, 0, 255);
-  // That refuses the numbers which have no name.
+  // `to_string` throws for a number that is no option.
   to_string(option);
   return option;
 }

@@ -1,3 +1,4 @@
+// The C functions that load and save arrays, sparse arrays and archives, and that read CSV.
 #include "capi/call.hpp"
 #include "capi/sparse.hpp"
 #include "ndfuse/io.hpp"

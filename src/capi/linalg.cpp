@@ -1,3 +1,4 @@
+// The C functions for dense products and linear algebra.
 #include "ndfuse/linalg.hpp"
 
 #include "capi/call.hpp"
@@ -14,6 +15,7 @@ std::array<Array, 2> both(const Result& result) {
   return {first, second};
 }
 
+/// A negative `rtol` selects the default.
 linalg::RankOptions within(double rtol) {
   return rtol < 0 ? linalg::RankOptions{} : linalg::RankOptions{rtol};
 }

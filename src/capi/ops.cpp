@@ -1,4 +1,4 @@
-// Elementwise ops and reductions.
+// The C functions for elementwise ops and reductions. An `ndf_op` is a row's index in the op table.
 #include "capi/call.hpp"
 #include "ndfuse/elementwise.hpp"
 #include "ndfuse/reduction.hpp"

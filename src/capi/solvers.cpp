@@ -1,4 +1,4 @@
-// Sparse solvers, and factors of both kinds.
+// The C functions for sparse solvers, and for the factors of dense and sparse matrices.
 #include "capi/call.hpp"
 #include "capi/sparse.hpp"
 #include "ndfuse/factors.hpp"
@@ -55,6 +55,7 @@ ndf_status ndf_sparse_iterate(ndf_iteration method, const ndf_sparse* a, const n
                               ndf_iterative_info* info) {
   return make(solution, [&] {
     constexpr std::array solvers = {sparse::cg, sparse::bicgstab, sparse::gmres};
+    // Refuse a bad `info` before the work, not after it.
     struct_size_of(info);
     const sparse::IterativeResult found =
         solvers[choice("ndf_iteration", method, NDF_CG, NDF_GMRES)](

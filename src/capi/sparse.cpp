@@ -1,3 +1,4 @@
+// The C functions that make, convert and multiply sparse arrays.
 #include "capi/sparse.hpp"
 
 #include "capi/call.hpp"

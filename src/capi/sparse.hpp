@@ -1,3 +1,4 @@
+// The C handle of a sparse array, which the sparse, solver and file functions share.
 #pragma once
 
 #include "ndfuse.h"

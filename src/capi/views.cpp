@@ -1,3 +1,4 @@
+// The C functions that index, assign to, reshape and join arrays.
 #include "capi/call.hpp"
 #include "ndfuse/indexing.hpp"
 #include "ndfuse/joining.hpp"
@@ -23,7 +24,7 @@ Key key_of(const ndf_key& key) {
 
 std::vector<Key> keys_of(const ndf_key* keys, int32_t count) {
   std::vector<Key> all;
-  // Each key's own size leads to the next.
+  // The caller's `ndf_key` may be of another version, so step by each key's own `struct_size`.
   const auto* next = reinterpret_cast<const char*>(keys);
   while (all.size() < list_of(keys, count).size()) {
     all.push_back(key_of(fields_of(reinterpret_cast<const ndf_key*>(next))));
@@ -32,6 +33,7 @@ std::vector<Key> keys_of(const ndf_key* keys, int32_t count) {
   return all;
 }
 
+/// A view if no key is an array, and otherwise a copy.
 Array selected(const Array& x, const std::vector<Key>& keys) {
   std::vector<Index> indices;
   for (const Key& key : keys) {

@@ -1,3 +1,5 @@
+// Runs a fused program on a GPU. `devices::launch` calls `Gpu::run`, which schedules the loop,
+// finds or compiles its kernels, and queues them. Jobs take jobs/jobs.cpp instead.
 #include <algorithm>
 
 #include "devices/cuda/codegen/kernel_cache.hpp"
@@ -23,6 +25,7 @@ void Gpu::run(const Program& program, const Execution& execution) {
   const std::shared_ptr<const Kernels> kernels = kernels_for(*this, schedule.key(), origin);
   if (execution.choices != nullptr)
     *execution.choices = text(schedule.describe(), ", kernel ", origin);
+  // Declared before the turn, since allocating and freeing take the GPU's lock themselves.
   const Buffer scratch(execution.payer, schedule.scratch_bytes(), *this);
   Turn turn(*this);
   for (const Binding& input : program.inputs) turn.will_read(input.memory);

@@ -1,4 +1,5 @@
-// Compiling and linking, which need no GPU.
+// The public `cuda::compile` and `Linker`, on NVRTC and nvJitLink. Given an architecture, neither
+// needs a GPU.
 #include <nvJitLink.h>
 
 #include "core/profiler.hpp"
@@ -126,7 +127,7 @@ Bytes Linker::link(JitOptions& options) const {
     if (!flag.empty()) arguments.push_back(flag.c_str());
   }
 
-  // The linker keeps these pointers for its messages.
+  // The linker keeps pointers to these names for its messages, so they must outlive it.
   std::vector<std::string> names(units_.size());
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = text("unit ", i + 1);
 
@@ -135,7 +136,8 @@ Bytes Linker::link(JitOptions& options) const {
   Status status = NDFUSE_TRY(linker, nvJitLinkCreate, &handle, arguments.size(), arguments.data());
   const std::unique_ptr<std::remove_pointer_t<nvJitLinkHandle>, Destroy> owner(handle);
   if (handle == nullptr) status.check();
-  // Completing can succeed after adding has failed, so the first failure is kept.
+  // nvJitLinkComplete can succeed after a unit has failed to be added, so stop at the first
+  // failure.
   for (std::size_t i = 0; i < units_.size() && status.code == 0; ++i) {
     const auto& [is_ptx, contents] = units_[i];
     status = NDFUSE_TRY(linker, nvJitLinkAddData, handle,

@@ -1,3 +1,5 @@
+// `to_dlpack` and `from_dlpack`, which share an array's memory with other libraries, on the CPU or
+// a GPU. They are built on `borrow` and `wrap`.
 #include "ndfuse/dlpack.hpp"
 
 #include <dlpack/dlpack.h>
@@ -38,6 +40,8 @@ Device device_for(DLDevice device) {
   return {};
 }
 
+/// An exported tensor with all that it points to. The consumer frees it through the tensor's
+/// deleter.
 struct Export {
   DLManagedTensorVersioned managed =
       {};  // NOLINT(bugprone-invalid-enum-default-initialization): all is set

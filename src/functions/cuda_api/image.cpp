@@ -1,3 +1,4 @@
+// Walks a cubin's ELF header and sections, and checks each against its size.
 #include "functions/cuda_api/image.hpp"
 
 #include <elf.h>

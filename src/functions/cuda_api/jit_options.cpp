@@ -1,3 +1,5 @@
+// `JitOptions`: the table of the driver's JIT options, and the checks of their values. module.cpp
+// passes them to the driver, and compile.cpp to the linker.
 #include "ndfuse/jit_options.hpp"
 
 #include <cuda.h>
@@ -13,7 +15,7 @@
 namespace ndfuse::cuda {
 namespace {
 
-/// In the order of `JitValue`.
+/// The type of an option's value, in the order of the alternatives of `JitValue`.
 enum class Type : std::uint8_t { flag, integer, real, bytes };
 
 struct Row {
@@ -59,6 +61,8 @@ const Row& row_of(JitOption option) {
   return *found;
 }
 
+/// Checks `value`, and gives it the option's type. An integer may stand for any type: for a log
+/// buffer, it is the size.
 JitValue converted(const Row& row, JitValue value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) {
     if (*number < 0 || *number > row.highest) {

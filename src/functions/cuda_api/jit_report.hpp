@@ -1,3 +1,5 @@
+// Carries the logs and the time of a link or a module's loading back into the caller's
+// `JitOptions`.
 #pragma once
 
 #include <string>
@@ -12,7 +14,8 @@ struct JitReport {
   std::string error_log;
   double milliseconds = 0;
 
-  /// Sets the outputs of `options`, and the values of those of its options that are outputs.
+  /// Sets the logs and the wall time that `options` reports. If `options` has entries for the wall
+  /// time or for log buffers, it fills those too.
   void write_to(JitOptions& options) const;
 };
 

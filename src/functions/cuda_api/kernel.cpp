@@ -1,4 +1,6 @@
-// Launching the application's kernels, in order with pending and queued work.
+// Launches the application's own kernels. The arguments are checked against the kernel's
+// parameters, and the launch then runs as a job, so that it keeps its order with pending and queued
+// work.
 #include <algorithm>
 #include <cstring>
 
@@ -41,8 +43,9 @@ devices::cuda::Geometry checked_geometry(std::string_view kernel, const LaunchOp
   return geometry;
 }
 
-/// The dtype in which a plain number is passed for a parameter: one of the number's own kind and
-/// `size` bytes, or else its default one. An integer will do for a real parameter.
+/// The dtype in which a plain number is passed to a parameter of `size` bytes: one of that size and
+/// of the number's own kind, or else the number's default dtype. An integer is also accepted for a
+/// real parameter, and is converted.
 DType dtype_for(const Scalar& value, std::int64_t size, ParameterKind kind) {
   if (kind == ParameterKind::real && value.kind() != Scalar::Kind::complex)
     return size == 4 ? float32 : float64;

@@ -1,3 +1,5 @@
+// The public `cuda::Module`: loads the application's source, PTX or cubin onto a GPU, and looks up
+// its kernels and their parameters.
 #include "functions/cuda_api/module.hpp"
 
 #include <algorithm>
@@ -17,7 +19,8 @@ namespace {
 using devices::cuda::driver;
 using devices::cuda::Status;
 
-/// `JitOptions` as the driver takes them: each number is its slot's own value.
+/// `JitOptions` as the driver takes them: an array of keys, and one of `void*` slots. A number is
+/// stored in its slot itself, and not pointed to.
 class DriverOptions {
  public:
   explicit DriverOptions(const JitOptions& given) {
@@ -29,7 +32,8 @@ class DriverOptions {
         std::vector<char>& log = option == JitOption::info_log_buffer ? info_log_ : error_log_;
         log.resize(std::max(log.size(), buffer->size()));
       }
-      // This one acts by being there.
+      // `target_from_context` acts by being present, whatever its value, so if false it is left
+      // out.
       const auto* flag = std::get_if<bool>(&value);
       if (flag != nullptr && (*flag || option != JitOption::target_from_context))
         add(key, *flag ? 1 : 0);
@@ -38,8 +42,8 @@ class DriverOptions {
     add(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, info_log_.size() - 1);
     add(CU_JIT_ERROR_LOG_BUFFER, std::bit_cast<std::uintptr_t>(error_log_.data()));
     add(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, error_log_.size() - 1);
-    // The header says that the time replaces the slot, and much code passes a float's address. An
-    // address in the slot serves either way.
+    // cuda.h says that the driver overwrites the slot with the time, but much code passes a float's
+    // address there. An address serves either way, and `load` sees which of the two happened.
     add(CU_JIT_WALL_TIME, std::bit_cast<std::uintptr_t>(&milliseconds_));
   }
   DriverOptions(const DriverOptions&) = delete;
@@ -129,6 +133,7 @@ Kernel Module::kernel(const std::string& name) const {
                         R"(; is it declared extern "C"?)");
   }
   const devices::cuda::Current current(state_->gpu().context());
+  // Ask for one parameter after another, until the driver refuses the index.
   while (true) {
     std::size_t offset = 0;
     std::size_t size = 0;

@@ -1,3 +1,5 @@
+// The state behind the public `cuda::Module` and `cuda::Kernel`. module.cpp makes it, and
+// kernel.cpp launches with it.
 #pragma once
 
 #include <memory>
@@ -13,7 +15,7 @@ namespace ndfuse::cuda::detail {
 struct ModuleState : devices::cuda::LoadedModule {
   using LoadedModule::LoadedModule;
 
-  /// Empty for a module that came as a cubin.
+  /// Kept for the kinds of its kernels' parameters. Empty for a module that came as a cubin.
   std::string ptx;
 };
 
@@ -22,7 +24,7 @@ struct KernelState {
   std::string name;
   CUfunction function = nullptr;
   std::vector<std::int64_t> parameter_sizes;
-  /// As many as the sizes.
+  /// One for each of `parameter_sizes`. All are `unknown` if the module has no PTX.
   std::vector<ParameterKind> parameter_kinds;
 };
 

@@ -1,3 +1,4 @@
+// The public functions that describe GPUs, and that share streams and memory with other libraries.
 #include "functions/cuda_api/streams.hpp"
 
 #include "ndfuse/cuda.hpp"

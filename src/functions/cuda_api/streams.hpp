@@ -1,3 +1,4 @@
+// How the public CUDA functions get from an optional `Device` to its back end.
 #pragma once
 
 #include <optional>
@@ -7,7 +8,8 @@
 
 namespace ndfuse::cuda {
 
-/// The GPU given, or else the default one. Throws a `DeviceError` if it is none that can be used.
+/// The GPU `device`, or else the default GPU. Throws a `DeviceError` that names `op` if the device
+/// is not a GPU or cannot be used.
 devices::cuda::Gpu& gpu_for(std::string_view op, std::optional<Device> device);
 
 }  // namespace ndfuse::cuda

@@ -1,5 +1,5 @@
-// An entry is named by the hash of its key. It holds a checksum of its name and contents, and then
-// the contents.
+// An entry is a file named by the hash of its key. It holds a checksum of its name and contents,
+// and then the contents. Its modification time is that of its last use.
 #include "devices/cuda/codegen/disk_cache.hpp"
 
 #define XXH_INLINE_ALL
@@ -62,10 +62,11 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
 void DiskCache::store(std::string_view key, std::string_view contents) const {
   if (folder_.empty()) return;
   std::error_code failure;
-  // Whoever can write here can choose the code that runs.
+  // Whoever can write to the folder can choose the code that runs, so a new one is private.
   if (fs::create_directories(folder_, failure))
     fs::permissions(folder_, fs::perms::owner_all, failure);
   const fs::path path = path_of(key);
+  // The entry is written under another name and renamed, so that no process sees half of it.
   const fs::path temporary = folder_ / text(digest(key), '-', std::random_device()(), extension);
   std::ofstream file(temporary, std::ios::binary);
   file << checksum(path, contents) << contents;

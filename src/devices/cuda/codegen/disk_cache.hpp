@@ -1,3 +1,4 @@
+// The cache of compiled kernels on disk, which the kernel cache tries before it compiles.
 #pragma once
 
 #include <cstdint>
@@ -8,18 +9,18 @@
 
 namespace ndfuse::devices::cuda {
 
-/// Compiled kernels, shared between processes. It only saves time: an entry that is missing or
-/// damaged, or a folder that cannot be written, is no error.
+/// A folder of compiled kernels, shared between processes. It only saves time: an entry that is
+/// missing or damaged, or a folder that cannot be written, is no error.
 class DiskCache {
  public:
-  /// With no folder or no capacity, it keeps nothing.
+  /// `capacity` is in bytes. With no folder or no capacity, the cache keeps nothing.
   DiskCache(std::filesystem::path folder, std::int64_t capacity)
       : folder_(capacity > 0 ? std::move(folder) : ""), capacity_(capacity) {}
-  /// The one that NDFUSE_KERNEL_CACHE and NDFUSE_KERNEL_CACHE_SIZE describe.
+  /// The cache that the variables NDFUSE_KERNEL_CACHE and NDFUSE_KERNEL_CACHE_SIZE describe.
   static DiskCache configured();
 
   std::optional<std::string> find(std::string_view key) const;
-  /// Drops the entries used longest ago to make room.
+  /// Adds an entry, and drops those used longest ago to stay within the capacity.
   void store(std::string_view key, std::string_view contents) const;
 
  private:

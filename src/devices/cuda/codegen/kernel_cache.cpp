@@ -1,3 +1,4 @@
+// Keeps each GPU's most recently used kernels loaded, and builds the missing ones.
 #include "devices/cuda/codegen/kernel_cache.hpp"
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 namespace ndfuse::devices::cuda {
 namespace {
 
+/// The headers that generated kernels include, as text. embed_headers.cmake writes the list.
 constexpr auto headers = std::to_array<Header>({
 #include "device_headers.inc"
 });
@@ -28,8 +30,10 @@ using Entries = std::unordered_map<KernelKey, Entry, KernelKey::Hash>;
 constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
 auto* const loaded = new std::array<Entries, most_gpus>;
+/// Counts look-ups, as the clock for `Entry::last_use`.
 constinit std::uint64_t uses = 0;
 
+/// The key in the disk cache: everything that the compiled code depends on.
 std::string cache_key(const std::string& source, std::string_view architecture) {
   std::string key = text(compiler_version(), '\n', architecture, '\n');
   for (const char* flag : flags) key += text(flag, '\n');

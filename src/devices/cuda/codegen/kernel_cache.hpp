@@ -1,3 +1,5 @@
+// Finds the loaded kernels for a key: in memory, or else in the disk cache, or else by compiling
+// them. Every pass and every step of a job on a GPU comes through here.
 #pragma once
 
 #include <memory>
@@ -16,14 +18,16 @@ struct Kernels {
 
   LoadedModule module;
   CUfunction pass = nullptr;
+  /// Merges the partial results of `pass`. Null unless the program is a streamed reduction.
   CUfunction finish = nullptr;
 };
 
-/// `origin` is set to where they came from: "in memory", "from disk" or "compiled".
+/// The kernels for `wanted`, which stay loaded while the result is held. `origin` is set to where
+/// they came from: "in memory", "from disk" or "compiled".
 std::shared_ptr<const Kernels> kernels_for(Gpu& gpu, const KernelKey& wanted,
                                            std::string_view& origin);
 
-/// Compiles generated text afresh.
+/// Compiles generated text with the embedded headers and ndfuse's flags. It uses no cache.
 Compiled compile_generated(const std::string& source, std::string_view architecture);
 
 }  // namespace ndfuse::devices::cuda

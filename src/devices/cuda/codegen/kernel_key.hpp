@@ -5,16 +5,16 @@
 
 namespace ndfuse::devices::cuda {
 
-/// Sizes, strides, addresses and scalars are no part of it. They are the kernel's parameters: first
-/// the geometry and the extents, and then for each step and each store an address, offset or value,
-/// and the strides.
+/// Sizes, strides, addresses and scalars are no part of the key, but are the kernel's parameters.
+/// First come the numbers that divide the loop among threads, and the extents. Then each input and
+/// each store has an address, offset or value, and its strides.
 struct KernelKey {
   ProgramKey program = {};
   /// Whether indices need 64 bits.
   bool wide = false;
   /// How many adjacent elements a thread takes at a time.
   int pack = 1;
-  /// The whole text, for a step of a job. That has no program.
+  /// For a step of a job, which has no program, the kernel's whole text. Otherwise empty.
   std::string job_source = {};
 
   friend bool operator==(const KernelKey&, const KernelKey&) = default;

@@ -1,3 +1,4 @@
+// The calls into NVRTC that make up one compilation.
 #include "devices/cuda/codegen/nvrtc.hpp"
 
 #include <nvrtc.h>
@@ -51,7 +52,8 @@ Compiled compile(const std::string& source, std::string_view architecture,
   std::vector<const char*> texts(headers.size());
   std::ranges::transform(headers, names.begin(), &Header::name);
   std::ranges::transform(headers, texts.begin(), &Header::text);
-  // NVRTC looks for its other half on the loader's path, where it may not have been found itself.
+  // NVRTC opens libnvrtc-builtins through the loader's path. That fails if NVRTC itself was found
+  // elsewhere, such as under CUDA_HOME, so load it from NVRTC's folder first.
   static constinit std::atomic<bool> has_builtins = false;
   if (!has_builtins) nvrtc.preload_beside("libnvrtc-builtins.so." + compiler_version());
   has_builtins = true;
@@ -60,7 +62,7 @@ Compiled compile(const std::string& source, std::string_view architecture,
               static_cast<int>(headers.size()), texts.data(), names.data());
   const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, Destroy> owner(program);
 
-  // Without these, NVRTC loads the driver and changes the whole process's stack limit.
+  // Without the last two flags, NVRTC loads the driver and changes the whole process's stack limit.
   flags.insert(flags.begin(), {text("--gpu-architecture=", architecture), "--no-cache",
                                "--modify-stack-limit=false"});
   std::vector<const char*> options(flags.size());

@@ -1,3 +1,4 @@
+// Compiles CUDA C++ at run time with NVRTC, for generated kernels and for the application's own.
 #pragma once
 
 #include <span>
@@ -7,6 +8,7 @@
 
 namespace ndfuse::devices::cuda {
 
+/// A header that the source may include by `name`, given as text and not as a file.
 struct Header {
   const char* name;
   const char* text;

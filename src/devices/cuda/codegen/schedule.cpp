@@ -1,3 +1,5 @@
+// Chooses the packs, tiles and teams for a loop, and lists the kernel's arguments. Their order must
+// match the parameters that source.cpp writes.
 #include "devices/cuda/codegen/schedule.hpp"
 
 #include <algorithm>
@@ -21,12 +23,14 @@ Cell cell_of(T value) {
   return cell;
 }
 
-/// The logarithm of the team that gives each thread about `each` of `count` items.
+/// The base-2 logarithm of the size of a team that gives each thread about `each` of `count` items.
+/// A team is at most one block.
 int lane_bits_for(std::int64_t count, std::int64_t each) {
   const std::int64_t lanes = std::min<std::int64_t>(ceil_div(count, each), block_threads);
   return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lanes - 1)));
 }
 
+/// The distance, in elements, between an operand's lowest and highest addresses.
 std::int64_t reach(const Dims& extents, const Strides& strides) {
   std::int64_t total = 0;
   for (std::size_t axis = 0; axis < extents.size(); ++axis)
@@ -48,7 +52,8 @@ void Schedule::arrange_elementwise() {
     program_.extents = {1};
     for (Strides* strides : program_.all_strides()) *strides = {1};
   }
-  // With a transposed operand, a block takes a square, so that it uses whole cache lines of both.
+  // With a transposed operand, a block takes a tile of 32 rows by 8 packs, which is a square for
+  // float32. It then uses whole cache lines of the operands that lie either way.
   const std::size_t rank = program_.extents.size();
   if (const auto axis = program_.crosswise_axis();
       axis && program_.extents[*axis] >= 16 && program_.extents.back() >= 16) {
@@ -58,7 +63,8 @@ void Schedule::arrange_elementwise() {
     row_bits_ = 5;
     pack_bits_ = 3;
   }
-  // A pack is 16 bytes of the widest operand. Dear work is not worth repeating in the text.
+  // A pack is 16 bytes of the widest operand. The loop over a pack is unrolled, so a program that
+  // costs more than this many additions takes one element at a time, to keep its code short.
   constexpr int dearest_packed = 256;
   std::int64_t widest = 2;
   for (const std::vector<Binding>* operands : {&program_.inputs, &program_.stores}) {
@@ -69,7 +75,8 @@ void Schedule::arrange_elementwise() {
   key_.pack = program_.cost() > dearest_packed ? 1 : static_cast<int>(16 / widest);
 }
 
-// This fixes the order of the arithmetic, so it looks at the fold and the number of results alone.
+// These choices fix the order of the arithmetic, so they depend on the reduced axes and the number
+// of results alone, and not on what else is fused into the pass.
 void Schedule::arrange_reduction() {
   constexpr std::int64_t elements_per_thread = 16;
   constexpr std::int64_t threads_that_fill_a_gpu = std::int64_t{1} << 18U;
@@ -78,11 +85,13 @@ void Schedule::arrange_reduction() {
   results_ = product(program_.extents) / length_;
   key_.pack = kernels::reduction_pack;
 
-  // Neighbouring threads should read neighbouring elements, be those along the fold or across it.
+  // Neighbouring threads should read neighbouring elements. If those belong to one result, a team
+  // shares it. If they lie across the results, each thread is a team by itself.
   const bool across = reduced.style == Style::columns ||
                       (reduced.inner_rank > 0 && results_ >= kernels::warp_threads);
   if (!across) lane_bits_ = lane_bits_for(length_, elements_per_thread);
   if (reduced.is_resident()) return;
+  // Cut each result into enough chunks to fill the GPU, but leave each thread at least 32 elements.
   const std::int64_t most_chunks =
       std::max<std::int64_t>((length_ / elements_per_thread / 2) >> lane_bits_, 1);
   chunks_ =
@@ -91,7 +100,7 @@ void Schedule::arrange_reduction() {
 
 void Schedule::make_key() {
   program_.collapse_reduced_axes();
-  // Rows and columns differ only in the launch, so they share their kernels.
+  // The styles rows and columns differ only in the launch, so they share their kernels.
   if (program_.reduced.is_resident()) program_.reduced.style = Style::rows;
   key_.program = ProgramKey(program_);
   key_.wide = product(program_.extents) > tuning.narrow_index_limit;
@@ -112,7 +121,8 @@ std::int64_t Schedule::scratch_bytes() const noexcept {
   return total;
 }
 
-// An index is passed as 64 bits, of which a narrow kernel takes the low ones.
+// Every index is passed as 64 bits. A kernel with 32-bit indices reads the first four bytes, which
+// on a little-endian host are the low ones.
 Schedule::Launch Schedule::launch(std::int64_t threads,
                                   std::initializer_list<std::int64_t> geometry,
                                   std::byte* scratch) const {

@@ -1,6 +1,6 @@
-// In the text, step 3 has the parameters p3 and p3_0, p3_1, ..., the value v3, the loaded pack in3
-// and the reducer r3. Store 0 has the parameters q0, q0_0, ... The loop's axes are i0, i1, ... of
-// lengths n0, n1, ...
+// Writes a kernel's text from its key. In the text, step 3 has the parameter p3 with strides p3_0,
+// p3_1, ..., the value v3, the loaded pack in3 and the reducer r3. Store 0 has the pointer q0 with
+// strides q0_0, ... The loop's indices are i0, i1, ..., and its lengths n0, n1, ...
 #include "devices/cuda/codegen/source.hpp"
 
 #include <algorithm>
@@ -27,11 +27,15 @@ std::string reducer_of(Reduction reduction, DType dtype) {
   if (reduction == Reduction::sum) {
     return text(is_complex(dtype) ? "ComplexSum<" : "Sum<", type_of(real_part(dtype)), '>');
   }
+  // In the order of `Reduction`.
   constexpr std::array bodies = {"add", "multiply", "minimum", "maximum", "less", "greater"};
   return text(ops::gives_position(reduction) ? "Position<" : "Running<", type,
               ", scalar::", bodies.at(static_cast<std::size_t>(reduction)), '<', type, ">>");
 }
 
+/// Writes the kernels of one key. A *sweep* is one loop over a result's elements along the reduced
+/// axes. A value's *stage* is the number of sweeps that must end before it can be computed: in `x -
+/// max(x)`, the load has stage 0, and the maximum and the difference have stage 1.
 class Writer {
  public:
   explicit Writer(const KernelKey& key)
@@ -80,7 +84,7 @@ class Writer {
     return reducer_of(value.reduction, program_.values[value.args[0]].dtype);
   }
 
-  /// The reductions whose results are ready after `stage` sweeps along the fold.
+  /// The reductions whose results are ready after `stage` sweeps.
   std::vector<int> reductions(int stage) const {
     std::vector<int> found;
     for (int index = 0; index < value_count(); ++index) {
@@ -90,6 +94,8 @@ class Writer {
     return found;
   }
 
+  /// Writes a kernel's parameters, in the order of `Schedule::launch`, and opens the loop by which
+  /// a grid of limited size covers all the `threads`.
   void open_kernel(const char* name, const char* geometry) {
     std::string list = text("Index threads, ", geometry);
     const auto add_indices = [&](const std::string& prefix) {
@@ -122,14 +128,15 @@ class Writer {
     close();
   }
 
-  /// Defines the axes from `first` up to `end` by their position in C order, which is in `rest`.
+  /// Defines the indices of the axes from `first` up to `end`. The kernel's variable `rest` holds
+  /// their combined position in C order.
   void unravel(int first, int end) {
     for (int axis = end - 1; axis > first; --axis)
       line("const Index i", axis, " = split(rest, n", axis, ");");
     if (first < end) line("const Index i", first, " = rest;");
   }
 
-  /// An operand's place, in elements, by the axes before `end`.
+  /// The expression for an operand's offset in elements, counting only the axes before `end`.
   static std::string offset(char letter, std::size_t number, int end) {
     std::string sum;
     for (int axis = 0; axis < end; ++axis)
@@ -175,7 +182,8 @@ class Writer {
     }
   }
 
-  /// The values that differ along the fold, and that these reductions or the stores need.
+  /// The values that vary along the reduced axes, and that the reductions `reduced` need, or with
+  /// `stores`, that the stores need. They are in the order of the steps.
   std::vector<int> needed_by(const std::vector<int>& reduced, bool stores) const {
     std::vector<bool> needed(value_count());
     for (const int index : reduced) needed[program_.values[index].args[0]] = true;
@@ -193,7 +201,8 @@ class Writer {
     return found;
   }
 
-  /// The arguments that say where a pack is.
+  /// The arguments of a pack's load or store: its address, its stride unless that is 1, and
+  /// `count`.
   std::string pack_place(char letter, std::size_t number, StrideKind stride) const {
     if (stride == StrideKind::unit)
       return text(letter, number, " + (", offset(letter, number, last_), " + i", last_, "), count");
@@ -210,8 +219,9 @@ class Writer {
          pack_place('p', index, stride), ");");
   }
 
-  /// The work on `count` elements. Over several reduced axes they need not be evenly spaced, so
-  /// each is addressed by itself. All loads come before any store, since a store may be in place.
+  /// Writes the work on one pack, of `count` elements. Over several reduced axes the elements need
+  /// not be evenly spaced, so each is then addressed by itself. All loads come before any store,
+  /// since a store may be in place.
   void write_pack(const std::vector<int>& reduced, bool stores) {
     const std::vector<int> needed = needed_by(reduced, stores);
     std::vector<std::size_t> stored;
@@ -291,7 +301,7 @@ class Writer {
   }
 
   /// A reduction that needs another's result takes another sweep, which finds its row in the cache.
-  /// Elements are stored in the last one.
+  /// Values that vary along the reduced axes are stored in the last sweep.
   void write_reduction() {
     open_teams("pass", "chunks");
     define_per_result(0);
@@ -327,6 +337,8 @@ class Writer {
     close_kernel();
   }
 
+  /// The second kernel of a streamed reduction: one team for each result merges its chunks'
+  /// reducers.
   void write_finish() {
     open_teams("finish", "1");
     for (const int index : reductions(1)) {
@@ -343,9 +355,11 @@ class Writer {
 
   const KernelKey& key_;
   const ProgramKey& program_;
+  /// The index of the loop's last axis.
   int last_;
+  /// Whether a pack's elements are evenly spaced, as they are with at most one reduced axis.
   bool packed_;
-  /// For each value, the sweeps along the fold that come before it.
+  /// The stage of each value.
   std::vector<int> stages_;
   std::string out_;
   std::size_t depth_ = 0;

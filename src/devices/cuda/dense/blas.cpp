@@ -1,16 +1,17 @@
-// Jobs as calls of cuBLAS's 64-bit forms.
+// The BLAS routines of a `DenseJob`, as calls of the cuBLAS functions that take 64-bit sizes.
 #include "devices/cuda/dense/routines.hpp"
 
 namespace ndfuse::devices::cuda {
 namespace {
 
-/// Aligned as cuBLAS's complex numbers are.
+/// The scalar alpha or beta, aligned as cuBLAS's complex numbers are.
 struct alignas(16) Number {
   Cell cell;
 
   Address address() noexcept { return {cell.bytes}; }
 };
 
+/// Queues one cuBLAS call: for a whole batch if `has_batched_form`, and otherwise for one matrix.
 struct Call {
   Session& session;
   cublasHandle_t handle;
@@ -77,7 +78,7 @@ struct Call {
     const cublasOperation_t trans = option(a.transposition());
     const cublasDiagType_t diag = option(job.diag);
     if (job.routine == Routine::trmm) {
-      // cuBLAS's has a third matrix, which may be the second.
+      // cuBLAS's trmm writes to a third matrix. Passing `b` again makes it work in place.
       NDFUSE_CALL_BY_DTYPE(cublas, job.dtype, cublasStrmm_64, cublasDtrmm_64, cublasCtrmm_64,
                            cublasZtrmm_64, handle, side, uplo, trans, diag, b.rows, b.cols,
                            alpha.address(), a.first(), a.leading(), b.first(), b.leading(),

@@ -1,3 +1,4 @@
+// Runs a `DenseJob` on a GPU: cuts a long batch into parts, and sends each to cuBLAS or cuSOLVER.
 #include "devices/cuda/dense/routines.hpp"
 #include "devices/cuda/jobs/jobs.hpp"
 
@@ -10,7 +11,9 @@ static_assert(static_cast<int>(Side::Right) == CUBLAS_SIDE_RIGHT &&
               static_cast<int>(Diag::Unit) == CUBLAS_DIAG_UNIT);
 
 void queue_job(Gpu& gpu, const DenseJob& job, const Execution& execution) {
-  // The batched forms count matrices, and some their workspace, in 32 bits.
+  // The batched routines count matrices in 32 bits, and some count their workspace so too. A part
+  // therefore has at most 65535 matrices, and 2^26 elements unless one matrix has more. For eigh an
+  // estimate of the workspace is counted. gemm has 64-bit counts, and is never cut.
   const std::int64_t elements = job.out.rows * job.out.cols;
   const std::int64_t each =
       job.routine == Routine::eigh ? (3 * elements) + (768 * job.out.rows) + 65536 : elements;

@@ -1,3 +1,5 @@
+// What the files that run a `DenseJob` on a GPU share. dense.cpp splits the batch, and passes each
+// part to blas.cpp or solver.cpp.
 #pragma once
 
 #include "devices/cuda/driver/session.hpp"
@@ -6,13 +8,13 @@ namespace ndfuse::devices::cuda {
 
 using Routine = DenseJob::Routine;
 
-/// ndfuse's options have cuBLAS's values.
+// ndfuse's enums have the same values as cuBLAS's, which dense.cpp asserts.
 inline cublasSideMode_t option(Side side) { return static_cast<cublasSideMode_t>(side); }
 inline cublasFillMode_t option(Uplo uplo) { return static_cast<cublasFillMode_t>(uplo); }
 inline cublasOperation_t option(Transpose trans) { return static_cast<cublasOperation_t>(trans); }
 inline cublasDiagType_t option(Diag diag) { return static_cast<cublasDiagType_t>(diag); }
 
-// A job's batch is short enough for the batched forms' 32-bit counts.
+// The caller keeps the job's batch short enough for the 32-bit counts of the batched routines.
 void queue_blas(Session& session, const DenseJob& job);
 void queue_solver(Session& session, const DenseJob& job);
 

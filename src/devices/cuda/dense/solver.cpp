@@ -1,5 +1,6 @@
-// Jobs as calls of cuSOLVER, and of cuBLAS's batched LU. The generic `X` forms are used where they
-// exist, but for LU, whose pivots have to be int32.
+// The LAPACK routines of a `DenseJob`, as calls of cuSOLVER and of cuBLAS's batched LU. cuSOLVER's
+// generic functions (`cusolverDnX...`), which take the dtype as an argument, are used where they
+// exist. LU is the exception, since its pivots have to be int32.
 #include "devices/cuda/dense/routines.hpp"
 #include "ndfuse/error.hpp"
 
@@ -12,7 +13,8 @@ cusolverEigMode_t mode_of(bool vectors) {
   return vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
 }
 
-/// Each routine asks for the workspace of the first matrix, and then runs on them all in turn.
+/// Each routine asks how much workspace the first matrix needs, and then reuses that workspace for
+/// every matrix of the batch in turn.
 class Solver {
  public:
   Solver(Session& session, const DenseJob& job)
@@ -152,6 +154,7 @@ class Solver {
   }
 
   void svd() {
+    // LAPACK's letters: 'A' for all the vectors, 'S' for the first min(m, n), and 'N' for none.
     const signed char right = job_.vectors ? 'S' : 'N';
     const signed char left = job_.left.cols > n_ ? 'A' : right;
     NDFUSE_CALL(cusolver, cusolverDnXgesvd_bufferSize, handle_, parameters_, left, right, m_, n_,
@@ -179,7 +182,8 @@ class Solver {
   template <class Call>
   void for_each(const Call& call) {
     allocate();
-    // Of the others, `info` only repeats what the status says of the arguments.
+    // In a routine that reports no fault of a matrix, `info` only repeats what the status says of
+    // the arguments. It then goes to scratch.
     const Address unread = job_.about().sets_info ? Address{} : session_.on_device(sizeof(int));
     for (std::int64_t i = 0; i < job_.batch; ++i) {
       const DenseJob one = job_.only(i);
@@ -196,7 +200,8 @@ class Solver {
   std::int64_t m_;
   std::int64_t n_;
   std::int64_t ld_;
-  /// The typed forms ask for the first, and the generic ones for the others.
+  /// The size of the workspace. The functions for one dtype give it in `elements_`, and the generic
+  /// ones in `device_bytes_` and `host_bytes_`.
   int elements_ = 0;
   std::size_t device_bytes_ = 0;
   std::size_t host_bytes_ = 0;
@@ -204,8 +209,8 @@ class Solver {
   Address host_;
 };
 
-/// Queues the whole batch in one call, if there is one for it. Pivots, values and `info` that a job
-/// writes lie side by side.
+/// Queues the whole batch in one call, or returns false if no batched routine suits the job. It
+/// relies on the pivots, values and `info` that a job writes being contiguous across the batch.
 bool queue_batched(Session& session, const DenseJob& job) {
   constexpr std::int64_t longest_side = 512;
   const Matrices& x = job.out;

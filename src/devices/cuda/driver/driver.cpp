@@ -1,3 +1,4 @@
+// Defines the driver's `Library`, and pushes and pops CUDA contexts.
 #include "devices/cuda/driver/driver.hpp"
 
 #include "ndfuse/error.hpp"

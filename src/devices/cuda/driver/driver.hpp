@@ -1,3 +1,4 @@
+// NVIDIA's driver library, and the guard that selects a GPU's CUDA context for calls into it.
 #pragma once
 
 #include <cuda.h>
@@ -14,8 +15,8 @@ inline CUdeviceptr device_pointer(const std::byte* address) noexcept {
   return reinterpret_cast<CUdeviceptr>(address);
 }
 
-/// Makes a context current on this thread while it is alive, and then leaves it as it was for other
-/// libraries.
+/// Makes a CUDA context current on this thread while it is alive. It then restores the one before,
+/// which another library may rely on. Throws a `DeviceError` if `is_lost_to_fork()`.
 class Current {
  public:
   explicit Current(CUcontext context);

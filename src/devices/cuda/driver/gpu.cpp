@@ -1,4 +1,4 @@
-// Finding and opening devices.
+// Counts the GPUs and opens each: its CUDA context, its memory pool and its capabilities.
 #include "devices/cuda/driver/gpu.hpp"
 
 #include <algorithm>
@@ -14,7 +14,7 @@ constexpr Capabilities gpu_capabilities = {
     .has_own_kernels = false,
     .has_suitesparse = false,
     .has_half_gemm = true,
-    // cuSOLVER's batched form takes that triangle for scratch.
+    // cuSOLVER's batched Cholesky uses the upper triangle as scratch.
     .cholesky_spoils_upper = true,
     .workspace_spans_matrix = true,
     .ldl_pivots = int64,
@@ -27,11 +27,13 @@ constinit std::mutex opening;
 constinit std::array<std::atomic<Gpu*>, most_gpus> opened = {};
 
 int count_or_throw() {
+  // `Current` throws the error that explains the fork.
   if (is_lost_to_fork()) const Current refused(nullptr);
   NDFUSE_CALL(driver, cuInit, 0);
   note_use_of_driver();
   int version = 0;
   NDFUSE_CALL(driver, cuDriverGetVersion, &version);
+  // Only the major versions are compared: 13020 stands for CUDA 13.2.
   if (version < CUDA_VERSION / 1000 * 1000) {
     fail<DeviceError>("NVIDIA's driver is for CUDA ", version / 1000, ", and ", CUDA_VERSION / 1000,
                       " is needed");
@@ -82,7 +84,8 @@ Gpu::Gpu(int index)
 
   NDFUSE_CALL(driver, cuDevicePrimaryCtxRetain, &context_, handle);
   const Current current(context_);
-  // The default pool is shared with other libraries, and gives all back at each wait.
+  // ndfuse makes a pool of its own. The default one is shared with other libraries, and gives all
+  // its free memory back to the system at each wait.
   CUmemPoolProps properties = {};
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;

@@ -1,3 +1,5 @@
+// `Gpu`, the CUDA back end. Each ndfuse context queues its work on a stream of its own, and each
+// allocation records the streams that have used it, so that conflicting accesses stay in order.
 #pragma once
 
 #include <array>
@@ -12,33 +14,39 @@
 
 namespace ndfuse::devices::cuda {
 
-/// One order of work. It runs on `own`, or for a time on a stream of the application's. It is never
-/// destroyed, but serves one context after another, so memory can always refer to it.
+/// The queue of one context's work on one GPU. A `Stream` is never destroyed, but serves one
+/// context after another, so an `Allocation` can always point to it.
 struct Stream {
+  /// The CUDA stream that ndfuse created for it.
   CUstream own = nullptr;
+  /// Where work goes now: `own`, or after `Gpu::redirect`, a stream of the application's.
   CUstream handle = nullptr;
 };
 
 class Gpu;
 
-/// Remembers the streams that touched it, so that others and its freeing can wait for them.
+/// A block from a GPU's pool. It records the streams that have used it, so that work on other
+/// streams, and the freeing of the block, can be ordered after theirs.
 struct Allocation final : DeviceMemory {
   explicit Allocation(Gpu& owner) noexcept : gpu(owner) {}
   ~Allocation() override;
 
   Gpu& gpu;
-  /// Under the GPU's lock. The first wrote it last, and the others have read it since.
+  /// The first stream allocated the block or wrote it last, and the others have read it since.
+  /// Guarded by the GPU's lock.
   std::vector<Stream*> users;
 };
 
-/// One device: its primary context, which it shares with other libraries, its pool and its streams.
+/// The back end of one GPU. It holds the device's primary CUDA context, which other libraries
+/// share, a memory pool and the streams.
 class Gpu final : public Backend, public MemorySource {
  public:
-  /// 0 if there is no driver.
+  /// The number of GPUs, or 0 if there is no usable driver.
   static int count();
-  /// Opens it at first use, for good. Throws a `DeviceError` that says why it cannot.
+  /// Opens the GPU at its first use, and never closes it. Throws a `DeviceError` that says why it
+  /// cannot.
   static Gpu& get(int index);
-  /// Null if it has not been opened.
+  /// The GPU, or null if it has not been opened.
   static Gpu* if_open(int index) noexcept;
 
   CUcontext context() const noexcept { return context_; }
@@ -67,17 +75,19 @@ class Gpu final : public Backend, public MemorySource {
 
   /// Waits on the host until `stream` has finished its work.
   void wait_for_stream(CUstream stream);
-  /// Has a context's later work run on the application's stream, or with none, on its own again.
+  /// Has a context's later work run on `handle`, a stream of the application's. With no `handle`,
+  /// the context returns to its own stream.
   void redirect(ContextState& context, std::optional<CUstream> handle);
 
-  /// The right to queue work on the stream of this thread's context. It holds the GPU's lock, so it
-  /// must not wait or free memory.
+  /// The right to queue work on a context's stream. A turn holds the GPU's lock and makes its CUDA
+  /// context current. Its holder must not wait for the device, nor allocate or free GPU memory.
   class Turn {
    public:
     explicit Turn(Gpu& gpu, ContextState& context = this_context());
 
     CUstream stream() const noexcept { return stream_.handle; }
-    /// These order the work that is queued next. Null stands for someone else's memory.
+    // Call these two before queuing work that touches `memory`. A read is ordered after the last
+    // write, and a write after every use. Null, which is another library's memory, is ignored.
     void will_read(DeviceMemory* memory);
     void will_write(DeviceMemory* memory);
     /// Orders another library's stream after the work that touched `memory`.
@@ -85,6 +95,7 @@ class Gpu final : public Backend, public MemorySource {
 
    private:
     Gpu& gpu_;
+    /// Declared before the lock, so that the log's sink runs only after the lock is released.
     LogLater log_later_;
     Current current_;
     std::scoped_lock<std::mutex> lock_;
@@ -97,14 +108,17 @@ class Gpu final : public Backend, public MemorySource {
 
   explicit Gpu(int index);
 
-  // These need the lock and the context.
+  // These three need the GPU's lock to be held, and its CUDA context to be current.
   Stream& stream_of(ContextState& context);
+  /// Makes the later work of `second` wait for what `first` has queued so far.
   void order(CUstream first, CUstream second);
   void switch_handle(Stream& stream, CUstream handle);
 
   void release(Allocation& allocation);
+  /// Keeps the stream of a context that has ended, for another context to use.
   void retire(Stream& stream);
   std::int64_t pool_attribute(CUmemPool_attribute attribute);
+  /// The most freed bytes that the pool may keep.
   std::int64_t pool_allowance() const noexcept;
   void shrink_pool(std::int64_t keep_bytes);
 
@@ -117,7 +131,8 @@ class Gpu final : public Backend, public MemorySource {
   std::string architecture_;
 
   std::mutex mutex_;
-  /// A wait takes the event as it is at that moment, so one serves all.
+  /// `order` records and waits for this event. A stream waits for an event as it is at that moment,
+  /// so one event serves all streams.
   CUevent event_ = nullptr;
   std::vector<std::unique_ptr<Stream>> streams_;
   std::vector<Stream*> idle_streams_;

@@ -1,4 +1,5 @@
-// The stream-ordered pool.
+// A GPU's memory, from CUDA's stream-ordered pool. Allocating and freeing are queued on a stream
+// like kernels, so the host normally waits for neither.
 #include <algorithm>
 
 #include "devices/cuda/driver/gpu.hpp"
@@ -23,6 +24,7 @@ std::unique_ptr<DeviceMemory> Gpu::obtain(std::int64_t bytes) {
     allocation->address = reinterpret_cast<std::byte*>(address);  // NOLINT(*-int-to-ptr): it is one
     return true;
   };
+  // If the device is full, let the queued frees finish, empty the pool and try once more.
   if (!attempt()) {
     wait_for_all();
     shrink_pool(0);
@@ -52,7 +54,7 @@ std::int64_t Gpu::pool_bytes() {
   return std::max<std::int64_t>(reserved - pool_attribute(CU_MEMPOOL_ATTR_USED_MEM_CURRENT), 0);
 }
 
-/// The open GPUs share what the group's limit leaves.
+/// The open GPUs have equal shares of the room that is left under the limit on all GPUs together.
 std::int64_t Gpu::pool_allowance() const noexcept {
   const ContextState& root = root_context();
   const Account& own = root.gpus[device().index];
@@ -62,7 +64,7 @@ std::int64_t Gpu::pool_allowance() const noexcept {
   return std::max<std::int64_t>(std::min({pool_cap.load(), own.limit - own.used, share}), 0);
 }
 
-/// It can give back only what the host has seen freed, by a wait.
+/// The driver gives back only the memory whose queued freeing the host has waited for.
 void Gpu::shrink_pool(std::int64_t keep_bytes) {
   if (pool_bytes() <= keep_bytes) return;
   const Current current(context_);

@@ -1,11 +1,13 @@
-// A stream for each context, and the order between streams.
+// Gives each context a stream on each GPU, and orders one stream's work after another's with an
+// event. Only the functions named `wait...` block the host.
 #include <algorithm>
 
 #include "devices/cuda/driver/gpu.hpp"
 
 namespace ndfuse::devices::cuda {
 
-/// A context's streams, each under its GPU's lock.
+/// A context's streams, one for each GPU that it has used. Each entry is guarded by that GPU's
+/// lock.
 struct Gpu::Streams final : Attachment {
   ~Streams() override {
     for (int index = 0; index < most_gpus; ++index) {
@@ -35,7 +37,7 @@ Stream& Gpu::stream_of(ContextState& context) {
     streams_.push_back(std::make_unique<Stream>(made, made));
     return *(stream = streams_.back().get());
   }
-  // The one that has been idle longest is the likeliest to have finished its work.
+  // The stream that has been idle longest is the likeliest to have finished its work.
   stream = idle_streams_.front();
   idle_streams_.erase(idle_streams_.begin());
   return *stream;
@@ -55,7 +57,8 @@ void Gpu::switch_handle(Stream& stream, CUstream handle) {
 void Gpu::redirect(ContextState& context, std::optional<CUstream> handle) {
   const Turn turn(*this, context);
   Stream& stream = stream_of(context);
-  // A wait would accept another GPU's stream, from which there is then no way back.
+  // Recording the event fails if `handle` is another GPU's stream. The wait in `switch_handle`
+  // would accept such a stream, and the context could then never switch back from it.
   if (handle) NDFUSE_CALL(driver, cuEventRecord, event_, *handle);
   switch_handle(stream, handle.value_or(stream.own));
 }

@@ -1,3 +1,4 @@
+// Opens NVIDIA's libraries with dlopen, and notices a fork after CUDA has been used.
 #include "devices/cuda/driver/library.hpp"
 
 #include <dlfcn.h>

@@ -1,3 +1,5 @@
+// The one way in which NVIDIA's libraries are opened and called: `NDFUSE_CALL` and `NDFUSE_TRY`.
+// Only their headers are needed to build, since each library is opened by its first call.
 #pragma once
 
 #include <atomic>
@@ -9,19 +11,20 @@
 #include "core/log.hpp"
 #include "core/text.hpp"
 
-// The one way in which NVIDIA's libraries are opened and called. Only their headers are needed to
-// build: each library is opened by its first call.
 namespace ndfuse::devices::cuda {
 
+/// One shared library, such as cuBLAS. It is sought on the loader's path, and then under CUDA_HOME.
 class Library {
  public:
-  /// `remedy` says how to get it. `describe` names a status, of which 0 is success.
+  /// `remedy` tells the user how to get the library if it is missing. `describe` turns one of its
+  /// status codes into words. Status 0 is success.
   constexpr Library(const char* file, const char* remedy, std::string (*describe)(int)) noexcept
       : file_(file), remedy_(remedy), describe_(describe) {}
 
-  /// Throws a `DeviceError` that says what is missing.
+  /// The address of a function. Throws a `DeviceError` if the library or the function is missing.
   void* symbol(const char* name);
-  /// Loads a library from this one's folder, if it is there, for this one to find by its bare name.
+  /// Loads `file` from this library's folder, if it is there, so that this library can later open
+  /// it by its bare name.
   void preload_beside(const std::string& file);
   std::string describe(int status) const { return describe_(status); }
 
@@ -34,7 +37,7 @@ class Library {
   std::atomic<void*> handle_ = nullptr;
 };
 
-/// What a call returned.
+/// The status code of one call into a library, with what is needed to word an error.
 struct [[nodiscard]] Status {
   int code;
   const char* function;
@@ -51,11 +54,13 @@ struct [[nodiscard]] Status {
   [[noreturn]] void fail_with_message() const;
 };
 
-/// CUDA does not work in the child of a process that has used it.
+/// Whether this process was forked from one that had used CUDA. CUDA does not work in such a child.
 bool is_lost_to_fork() noexcept;
+/// Makes `is_lost_to_fork` true in the children that are forked from now on.
 void note_use_of_driver() noexcept;
 
-/// Runs what a destructor has to, and logs what it cannot throw.
+/// Runs `cleanup` for a destructor: an error is logged, not thrown. Does nothing if
+/// `is_lost_to_fork()`.
 template <class Cleanup>
 void clean_up(const Cleanup& cleanup) noexcept {
   if (is_lost_to_fork()) return;
@@ -70,6 +75,7 @@ namespace detail {
 
 std::string describe_address(std::uintptr_t address);
 
+/// An argument as the trace log shows it.
 template <class T>
 std::string describe_argument(T value) {
   if constexpr (std::is_pointer_v<T>)
@@ -79,7 +85,7 @@ std::string describe_argument(T value) {
   else return std::to_string(static_cast<std::int64_t>(value));
 }
 
-/// One call site's function.
+/// The function that one call site calls. Its address is looked up at the first call, and kept.
 template <class Signature>
 struct Entry;
 
@@ -107,7 +113,7 @@ struct Entry<Result(Parameters...)> {
 #define NDFUSE_QUOTE(name) #name
 
 /// Calls a function that the library's header declares, and gives its `Status`. The header's macros
-/// turn the name into the versioned one first.
+/// first turn the name into the versioned one, such as `cublasCreate_v2`.
 // NOLINTBEGIN(bugprone-macro-parentheses): it is a call
 #define NDFUSE_TRY(library, function, ...)                                                \
   []() -> auto& {                                                                         \
@@ -117,5 +123,5 @@ struct Entry<Result(Parameters...)> {
   }()(library __VA_OPT__(, ) __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/// The same, and throws if it fails.
+/// Calls a function as `NDFUSE_TRY` does, and throws a `DeviceError` if it fails.
 #define NDFUSE_CALL(...) NDFUSE_TRY(__VA_ARGS__).check()

@@ -1,3 +1,4 @@
+// The driver's calls that load, search and unload a module, and launch a kernel.
 #include "devices/cuda/driver/module.hpp"
 
 namespace ndfuse::devices::cuda {

@@ -1,3 +1,4 @@
+// Defines the three libraries, and keeps their handles for reuse from job to job.
 #include "devices/cuda/driver/session.hpp"
 
 #include "core/fork.hpp"
@@ -20,7 +21,8 @@ std::string describe_sparse(int status) {
 
 constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
-/// Never destroyed, as the driver may be gone by then.
+/// The handles that no session is using. They are never destroyed, as at exit the driver may
+/// already be gone.
 constinit Session::Handles* idle = nullptr;
 
 Session::Handles* take_handles(Gpu& gpu) {
@@ -60,10 +62,10 @@ void Session::note_uses() {
 }
 
 Session::~Session() {
-  // Another stream that has meanwhile used other parts of the memory was not ordered after this
-  // work.
+  // The lock was not held during the job. Another stream may meanwhile have used other parts of the
+  // same allocations without being ordered after this work, so record the uses again.
   clean_up([&] { note_uses(); });
-  // Until its work ends, cuSOLVER may use the host's scratch and buffers of its handle's own.
+  // Until its work ends, cuSOLVER may use the scratch on the host and its handle's own buffers.
   if (used_solver_) clean_up([&] { wait(); });
   const std::scoped_lock lock(mutex);
   handles_->next = std::exchange(idle, handles_);

@@ -1,3 +1,5 @@
+// What a dense or sparse job needs in order to call cuBLAS, cuSOLVER or cuSPARSE: handles that are
+// set to the right stream, scratch memory, and its place in the order of work.
 #pragma once
 
 #include <cublas_v2.h>
@@ -18,6 +20,7 @@ extern constinit Library cusparse;
 /// GPU's lock, since cuSOLVER waits for the device inside its calls.
 class Session {
  public:
+  /// Orders the job after the work that conflicts with the memory that it reads and writes.
   Session(Gpu& gpu, const Execution& execution, std::initializer_list<DeviceMemory*> read,
           std::initializer_list<DeviceMemory*> written);
   Session(const Session&) = delete;
@@ -26,7 +29,7 @@ class Session {
 
   const Execution& execution() const noexcept { return execution_; }
 
-  /// Each of these opens its library if nothing has.
+  // The libraries' handles. Each is made at its first use, which also opens its library.
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
   cusolverDnParams_t solver_parameters();
@@ -35,12 +38,12 @@ class Session {
   // Scratch, which lasts as long as the session.
   Address on_device(std::int64_t bytes);
   Address on_host(std::int64_t bytes);
-  /// The addresses of the first `count` matrices, in device memory.
+  /// An array in device memory of pointers to the first `count` matrices, for batched routines.
   Address addresses_of(const Matrices& matrices, std::int64_t count);
 
   void wait() { gpu_.wait_for_stream(stream_); }
 
-  /// They are kept for the next session.
+  /// One GPU's handles, lent to one session at a time. Idle sets are kept in a linked list.
   struct Handles {
     Gpu* gpu = nullptr;
     cublasHandle_t blas = nullptr;
@@ -51,6 +54,7 @@ class Session {
   };
 
  private:
+  /// Orders this stream after other streams' conflicting work, and records it as a user.
   void note_uses();
 
   Gpu& gpu_;
@@ -64,6 +68,7 @@ class Session {
   std::vector<Buffer> scratch_;
 };
 
+/// CUDA's name for a dtype, which must be a real or complex float.
 cudaDataType data_type_of(DType dtype) noexcept;
 
 }  // namespace ndfuse::devices::cuda

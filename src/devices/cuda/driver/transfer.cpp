@@ -1,3 +1,5 @@
+// `Gpu::copy`: copies to a GPU, from it, and between two GPUs. Host memory passes through pinned
+// (page-locked) buffers in pieces of 2 MB, since only pinned memory can be copied asynchronously.
 #include "devices/cuda/driver/gpu.hpp"
 
 #include <algorithm>
@@ -44,12 +46,14 @@ struct Staging {
 
   Gpu& gpu;
   void* memory = nullptr;
+  /// For each buffer, the event that marks the end of the GPU's latest copy.
   std::array<CUevent, 2> copied = {};
 };
 
 constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
-/// Each transfer has a staging to itself, so that none waits behind another stream's work.
+/// The stagings that are not in use. Each transfer takes one for itself, so that no transfer waits
+/// behind another stream's work.
 auto* const idle = new std::vector<std::unique_ptr<Staging>>;
 
 std::unique_ptr<Staging> take_staging(Gpu& gpu) {
@@ -97,6 +101,7 @@ void upload(Gpu& gpu, const Region& to, const std::byte* from, std::int64_t byte
 
 void download(Gpu& gpu, std::byte* to, const Region& from, std::int64_t bytes) {
   std::unique_ptr<Staging> staging = take_staging(gpu);
+  // Each round queues the copy of one piece, and then empties the buffer of the piece before.
   for (std::int64_t piece = 0; (piece - 1) * piece_bytes < bytes; ++piece) {
     if (piece * piece_bytes < bytes) {
       Gpu::Turn turn(gpu);
@@ -126,7 +131,7 @@ void copy_between(Gpu& target, const Region& to, Gpu& source, const Region& from
   try {
     target.wait_for(to.memory);
   } catch (const std::exception&) {
-    // The source does not know of this reader, so it must not be freed under it.
+    // The source's allocation has no record of this reader, so it could be freed during the copy.
     clean_up([&] { target.wait_for_all(); });
     throw;
   }

@@ -1,3 +1,4 @@
+// Runs an `FftJob` with cuFFT. Plans are slow to make, so the 16 last used are kept.
 #include "devices/cuda/jobs/jobs.hpp"
 
 #include <cufft.h>
@@ -19,6 +20,7 @@ constinit Library cufft("libcufft.so.12",
                         "FFTs on a GPU need cuFFT: put it on the library path, or set CUDA_HOME",
                         describe);
 
+/// What a plan is for: the GPU, the kind of transform, the number of rows and their length.
 using Key = std::tuple<Gpu*, cufftType, long long, long long>;
 
 struct Plan {
@@ -60,8 +62,9 @@ std::shared_ptr<Plan> plan_for(const Key& key) {
   const Current current(gpu->context());
   NDFUSE_CALL(cufft, cufftCreate, &plan->handle);
   plan->exists = true;
+  // Each job brings the workspace, so that it is charged to the job's payer.
   NDFUSE_CALL(cufft, cufftSetAutoAllocation, plan->handle, 0);
-  // With no embeddings, the rows are contiguous and the strides are ignored.
+  // With `inembed` and `onembed` null, the rows are contiguous and the strides are ignored.
   NDFUSE_CALL(cufft, cufftMakePlanMany64, plan->handle, 1, &length, nullptr, 1, 0, nullptr, 1, 0,
               type, rows, &plan->work_bytes);
 
@@ -100,8 +103,10 @@ void queue_job(Gpu& gpu, const FftJob& job, const Execution& execution) {
   const Region& out = job.out;
   const int direction = job.inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
 
-  // The turn also keeps other threads from the plan while it has this stream and workspace.
+  // Threads share the plan. The turn's lock keeps the others from it while it is set to this stream
+  // and workspace.
   Gpu::Turn turn(gpu);
+  // The transform from complex to real overwrites its input.
   if (job.real && job.inverse) turn.will_write(in.memory);
   turn.will_read(in.memory);
   turn.will_write(out.memory);

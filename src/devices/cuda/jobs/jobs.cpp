@@ -1,4 +1,5 @@
-// Jobs as sequences of the steps in kernels/jobs.hpp.
+// Runs a job on a GPU. Indexing, scans, sorts and searches are sequences of the small kernels, or
+// steps, in kernels/jobs.hpp. Most other jobs go to a `queue_job`, which calls NVIDIA's libraries.
 #include "devices/cuda/jobs/jobs.hpp"
 #include "core/tuning.hpp"
 #include "devices/cuda/codegen/kernel_cache.hpp"
@@ -11,6 +12,7 @@ namespace {
 
 Region operand_of(const Buffer& scratch) { return {scratch.data(), scratch.device_memory()}; }
 
+/// The visitor of `Job`, with an overload for each kind.
 class Runner {
  public:
   Runner(Gpu& gpu, const Execution& execution) noexcept
@@ -22,7 +24,9 @@ class Runner {
   }
 
   void operator()(const ScatterJob& job) {
-    // Counts often fall in a few bins, each of which would be left to one thread below.
+    // Sorting, below, leaves all the additions to one element to one thread. That is slow for
+    // counts, which often fall in a few bins. Integer sums are exact in any order, so they can use
+    // atomics.
     if (job.adds && (job.dtype == int64 || job.dtype == uint64))
       return step("add_atomically", uint64, job.count * job.run, {job.out, job.values, job.offsets},
                   {1, job.run, 0});
@@ -39,7 +43,8 @@ class Runner {
     step("compress", job.dtype, job.length, {job.out, job.values, counts}, {});
   }
 
-  /// Here `out` may be `in`.
+  /// Totals each chunk, scans the totals by recursion, and then scans within each chunk from the
+  /// total before it. Here `out` may be `in`.
   void operator()(const ScanJob& job) {
     const std::int64_t chunks = ceil_div(job.length, kernels::scan_chunk);
     const std::int64_t threads = job.outer * chunks * job.inner;
@@ -83,6 +88,7 @@ class Runner {
     run_step(gpu_, function, dtype, threads, operands, numbers);
   }
 
+  /// A `kernels::Record` for each of `values`, with each row sorted stably by a merge sort.
   Buffer sorted(Region values, DType dtype, std::int64_t rows, std::int64_t length,
                 std::int64_t descending) {
     Buffer records(payer_, rows * length * kernels::record_bytes, gpu_);

@@ -1,14 +1,18 @@
+// Device code for the steps of jobs, which jobs/jobs.cpp launches in sequence. Each function is the
+// work of thread `i`, and no thread waits for another.
 #pragma once
 
 #include "devices/cuda/kernels/sizes.hpp"
 #include "elementwise/scalar/ordering.hpp"
 
-// The steps of jobs. Each is the work of thread `i`, and no thread waits for another.
 namespace ndfuse::kernels {
 
 namespace scalar = ops::scalar;
 using std::int64_t;
 
+/// The arguments of every step. `out` holds the results, `first` the values, and `second` the
+/// *guide*: what steers the step, such as offsets. `length` is that of a row, and `inner` counts
+/// the adjacent elements at each position. `option` means something else to each step.
 struct Arguments {
   void* out;
   const void* first;
@@ -31,6 +35,7 @@ struct Arguments {
   }
 };
 
+/// The guide has the offset of each run of `inner` elements.
 template <class T>
 void gather(int64_t i, const Arguments& a) {
   a.result<T>(i) = a.value<T>(a.guide(i / a.inner) + (i % a.inner));
@@ -42,25 +47,29 @@ void point_at(int64_t i, const Arguments& a) {
   a.result<const T*>(i) = &a.value<T>(i * a.length);
 }
 
+/// The values are sorted, and the guide has the needles. `option` places a needle after its equals.
 template <class T>
 void search(int64_t i, const Arguments& a) {
   a.result<int64_t>(i) =
       scalar::insertion_point(&a.value<T>(0), a.length, a.guide<T>(i), a.option != 0);
 }
 
-// Sorting merges runs of doubling length. Each record finds its place by a search of the other run.
+/// An element's sort key, and its position in its row. A sort merges runs of records, which double
+/// in length at each step.
 struct alignas(16) Record {
   std::uint64_t key;
   int64_t position;
 };
 static_assert(sizeof(Record) == record_bytes);
 
+/// `option` makes the order descending.
 template <class T>
 void make_record(int64_t i, const Arguments& a) {
   a.result<Record>(i) = {scalar::sort_key(a.value<T>(i), a.option != 0), i % a.length};
 }
 
-/// `option` is the length of a run.
+/// Merges pairs of sorted runs, each `option` long. A record finds its place by a binary search of
+/// the other run. On a tie the first run's record goes first, so the sort is stable.
 template <class T>
 void merge_runs(int64_t i, const Arguments& a) {
   const Record own = a.value<Record>(i);
@@ -86,8 +95,9 @@ void take_sorted(int64_t i, const Arguments& a) {
   a.result<T>(i) = a.value<T>(i - (i % a.length) + a.guide<Record>(i).position);
 }
 
-/// The guide has the offsets, sorted. The thread of the first of equal ones does them all in order,
-/// or if `option` is 0, only the last.
+/// The guide has the offsets as `length` sorted records, so equal ones are adjacent. With `option`,
+/// the thread of the first of them adds all their values in order. Without it, the thread of the
+/// last stores its value.
 template <class T>
 void scatter(int64_t i, const Arguments& a) {
   const std::uint64_t key = a.guide<Record>(i / a.inner).key;
@@ -108,14 +118,16 @@ void scatter(int64_t i, const Arguments& a) {
   target = total;
 }
 
-/// For 64-bit integers, whose sums are the same in any order. The guide has the offsets.
+/// A scatter that adds 64-bit integers, whose sums are the same in any order. The guide has the
+/// offsets.
 template <class T>
 void add_atomically(int64_t i, const Arguments& a) {
   using Word = unsigned long long;
   atomicAdd(&a.result<Word>(a.guide(i / a.inner) + (i % a.inner)), a.value<Word>(i));
 }
 
-/// Thread `i`'s chunk of a lane of (outer, length, inner).
+/// Thread `i`'s part of a scan of the shape (outer, length, inner): up to `scan_chunk` elements
+/// along the middle axis, at the offsets from `begin` to `end` in steps of `inner`.
 struct Chunk {
   Chunk(int64_t i, const Arguments& a) {
     const int64_t chunks = (a.length + scan_chunk - 1) / scan_chunk;
@@ -130,6 +142,7 @@ struct Chunk {
   bool is_first;
 };
 
+/// `option` makes the scan a running product.
 template <class T>
 T combine(T x, T y, const Arguments& a) {
   return a.option != 0 ? scalar::multiply(x, y) : scalar::add(x, y);
@@ -144,7 +157,8 @@ void total_chunk(int64_t i, const Arguments& a) {
   a.result<T>(i) = total;
 }
 
-/// The guide has the scanned totals of the chunks.
+/// The guide has the running totals of the chunks, so each chunk starts from that of the one
+/// before.
 template <class T>
 void scan_within_chunk(int64_t i, const Arguments& a) {
   const Chunk chunk(i, a);
@@ -157,12 +171,14 @@ void scan_within_chunk(int64_t i, const Arguments& a) {
   }
 }
 
+/// Widens a mask to int64, for a scan to count.
 template <class T>
 void count_true(int64_t i, const Arguments& a) {
   a.result<int64_t>(i) = a.value<std::uint8_t>(i);
 }
 
-/// The guide has the running count of the chosen.
+/// The guide has the running count of true elements. Where it rises, the value is kept, or if there
+/// are no values, the position.
 template <class T>
 void compress(int64_t i, const Arguments& a) {
   const int64_t place = i == 0 ? 0 : a.guide(i - 1);

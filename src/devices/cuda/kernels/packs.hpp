@@ -1,8 +1,10 @@
+// Device code that loads and stores packs. A pack is the few adjacent elements that a thread works
+// on at a time, so that it can move them in one access. At the end of a row, only the first `count`
+// of them exist.
 #pragma once
 
 #include <cstdint>
 
-// A thread works on a few adjacent elements at a time, so that it can move them in one access.
 namespace ndfuse::kernels {
 
 template <class T, int size>
@@ -10,12 +12,13 @@ struct alignas(sizeof(T) * size < 16 ? sizeof(T) * size : 16) Pack {
   T at[size];
 };
 
+/// Whether the pack is full and aligned, so that it can be moved as a whole.
 template <class T, int size>
 __forceinline__ bool is_whole_pack(const T* first, int count) {
   return count == size && reinterpret_cast<std::uint64_t>(first) % alignof(Pack<T, size>) == 0;
 }
 
-/// Elements from `count` on are zero.
+/// Loads `count` elements, `stride` apart. The rest of the pack is zero.
 template <int size, class T, class Index>
 __forceinline__ Pack<T, size> load_strided(const T* first, Index stride, int count) {
   Pack<T, size> pack = {};

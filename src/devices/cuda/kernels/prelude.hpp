@@ -1,7 +1,7 @@
+// The header that the kernel of every program includes. This folder and the scalar bodies are
+// embedded in the library as text, so NVRTC needs no header on the user's machine.
 #pragma once
 
-// What every generated kernel starts with. This folder and the scalar bodies are embedded in the
-// library as text, so NVRTC needs no header on the user's machine.
 #include "devices/cuda/kernels/grid.hpp"
 #include "devices/cuda/kernels/packs.hpp"
 #include "devices/cuda/kernels/reducers.hpp"

@@ -1,11 +1,12 @@
+// Device code for reductions. A reducer is the state of one in progress: it starts empty, `take`
+// adds the first `count` elements of a pack that starts at `position`, and `merge` adds another
+// reducer. No atomics are used, so every run gives the same bits.
 #pragma once
 
 #include "devices/cuda/kernels/packs.hpp"
 #include "devices/cuda/kernels/sizes.hpp"
 #include "elementwise/scalar/arithmetic.hpp"
 
-// Reductions in progress. Each starts empty, takes the first `count` elements of packs that start
-// at `position`, and merges with another. No atomics are used, so every run gives the same bits.
 namespace ndfuse::kernels {
 
 namespace scalar = ops::scalar;
@@ -13,8 +14,8 @@ namespace scalar = ops::scalar;
 template <class T>
 using Terms = Pack<T, reduction_pack>;
 
-/// Its error does not grow with the length: float runs in double, and double keeps the rounding
-/// error of each addition.
+/// A sum whose error does not grow with its length. Floats are added in double. Doubles also keep
+/// the rounding error of each addition, which Knuth's TwoSum gives exactly.
 template <class T>
 struct Sum {
   static constexpr bool compensated = std::same_as<T, double>;
@@ -43,7 +44,7 @@ struct Sum {
     }
   }
 
-  /// The total, and then its error.
+  /// The total, and then if `compensated`, its rounding error.
   Wide parts[compensated ? 2 : 1] = {};
 };
 
@@ -72,7 +73,7 @@ struct ComplexSum {
   Sum<Part> imag;
 };
 
-/// A reduction whose running value is an element.
+/// A reduction whose running value is itself an element: a product, a minimum or a maximum.
 template <class T, T (*combine)(T, T)>
 struct Running {
   __forceinline__ void take(const Terms<T>& terms, int count, std::int64_t /*position*/) {
@@ -87,10 +88,12 @@ struct Running {
   __forceinline__ T result() const { return value; }
 
   T value = {};
+  /// Whether `value` holds anything yet. It is an int because `merge_team` moves 32-bit words.
   int filled = 0;
 };
 
-/// The position of the first NaN, or else of the first element that nothing `precedes`.
+/// For argmin and argmax: the position of the first NaN, or else of the first element that no other
+/// `precedes`.
 template <class T, bool (*precedes)(T, T)>
 struct Position {
   __forceinline__ static bool beats(T a, T b) {
@@ -111,11 +114,13 @@ struct Position {
   __forceinline__ std::int64_t result() const { return position; }
 
   T value = {};
+  /// -1 until it has taken an element.
   std::int64_t position = -1;
 };
 
-/// Leaves the merger of a team's reducers, lower lanes first, in each of them. All threads of the
-/// block must call it.
+/// Merges the reducers of a team's threads, lower lanes first, and leaves the result in each of
+/// them. Within a warp it uses shuffles, and between warps, shared memory. All threads of the block
+/// must call it.
 template <class Reducer>
 __forceinline__ void merge_team(Reducer& mine, int team_size) {
   struct Words {

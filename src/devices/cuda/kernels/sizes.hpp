@@ -1,6 +1,6 @@
+// The constants that the kernels and the host code that launches them must agree on.
 #pragma once
 
-// What the kernels and the host code that launches them agree on.
 namespace ndfuse::kernels {
 
 inline constexpr int block_threads = 256;
@@ -10,13 +10,13 @@ inline constexpr int warp_threads = 32;
 /// summation, so it cannot depend on what else is in the pass.
 inline constexpr int reduction_pack = 4;
 
-/// The elements of a lane that one thread of a scan takes.
+/// How many consecutive elements along the scanned axis one thread of a scan takes.
 inline constexpr int scan_chunk = 32;
 
-/// What a sort moves for each element.
+/// The size of a `Record` (jobs.hpp), which a sort moves in place of each element.
 inline constexpr int record_bytes = 16;
 
-/// The room for a reduction in progress over elements of `item` bytes.
+/// The most bytes that a reducer (reducers.hpp) takes, for elements of `item` bytes.
 constexpr int reducer_bytes(int item) { return item > 8 ? 32 : 16; }
 
 }  // namespace ndfuse::kernels

@@ -1,9 +1,5 @@
-// cusolverSp and cusolverRf, which NVIDIA has deprecated. Nothing else knows of them. The first
-// gives Cholesky, and QR with no fewer rows than columns, in the order of the matrix. The second
-// gives real LU, with the pivots that the host chose.
-//
-// Each call here has finished when it returns: cusolverRf has no stream, and cusolverSp keeps state
-// on the device that the next caller, on any stream, goes on with.
+// Sparse direct solvers on a GPU. They use cusolverSp and cusolverRf, which NVIDIA has deprecated,
+// so no other file calls those.
 #define DISABLE_CUSOLVER_DEPRECATED
 #include <cusolverRf.h>
 #include <cusolverSp.h>
@@ -14,8 +10,12 @@
 namespace ndfuse::devices::cuda {
 namespace {
 
-/// Makes the device current, and waits for the work on some memory. `finish` waits for the
-/// library's, which is on the default stream.
+/// Brackets calls into the library, so that each has finished when it returns. That is needed
+/// because cusolverRf takes no stream, and cusolverSp keeps state on the device that the next
+/// caller, on any stream, goes on with.
+///
+/// The constructor makes the GPU's CUDA context current, and waits for the work on the memory in
+/// `used`. `finish` waits for the library's own work, which is on the default stream.
 class Exclusive {
  public:
   Exclusive(Gpu& gpu, std::initializer_list<DeviceMemory*> used)
@@ -48,6 +48,8 @@ Address column_of(const Region& matrix, std::int64_t column, std::int64_t rows, 
   (is_complex(dtype) ? NDFUSE_CALL(cusolver, complex, __VA_ARGS__) \
                      : NDFUSE_CALL(cusolver, real, __VA_ARGS__))
 
+/// Cholesky, or QR with no fewer rows than columns, by cusolverSp's separate stages: analyse,
+/// factor and solve. It does not reorder the matrix.
 class Staged final : public SparseFactors {
  public:
   Staged(Gpu& gpu, bool is_cholesky, const Csr& matrix, ContextState& payer)
@@ -62,7 +64,7 @@ class Staged final : public SparseFactors {
     });
   }
 
-  /// A new description is of a general matrix whose indices start at 0.
+  /// Analyses the pattern. A new descriptor already means a general matrix with indices from 0.
   void analyse() {
     Exclusive use(gpu_, {a_.starts.memory, a_.indices.memory});
     NDFUSE_CALL(cusolver, cusolverSpCreate, &handle_);
@@ -156,6 +158,8 @@ class Staged final : public SparseFactors {
   csrqrInfo_t qr_ = nullptr;
 };
 
+/// Real LU by cusolverRf. The host has factored the matrix once, and the GPU factors new values
+/// with the same pattern and pivots.
 class Refactoring final : public SparseFactors {
  public:
   Refactoring(Gpu& gpu, const Csr& matrix, ContextState& payer)
@@ -195,7 +199,7 @@ class Refactoring final : public SparseFactors {
 
   Kind kind() const override { return Kind::cusolver_rf; }
 
-  /// It cannot say which pivot is zero.
+  /// cusolverRf cannot say which pivot is zero, so a fault is always reported at column 0.
   std::optional<std::int64_t> factor(const Region& values, Pivots /*pivots*/) override {
     Exclusive use(gpu_, {values.memory});
     NDFUSE_CALL(cusolver, cusolverRfResetValues, a_.rows, a_.count, a_.starts.as<int>(),
@@ -223,6 +227,7 @@ class Refactoring final : public SparseFactors {
 
   Gpu& gpu_;
   Csr a_;
+  /// The order of the rows and then that of the columns, as int32.
   Buffer orders_;
   Buffer scratch_;
   cusolverRfHandle_t handle_ = nullptr;

@@ -1,4 +1,4 @@
-// Products and triangular solves as calls of cuSPARSE's generic interface.
+// Sparse products and triangular solves on a GPU, as calls of cuSPARSE's generic interface.
 #include "devices/cuda/driver/session.hpp"
 #include "devices/cuda/jobs/jobs.hpp"
 #include "elementwise/kernel.hpp"
@@ -8,7 +8,8 @@ namespace {
 
 constexpr cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
 
-/// The descriptions of one job's operands. They may go as soon as its work is queued.
+/// One product or solve, with cuSPARSE's descriptors of its operands. Those may be destroyed as
+/// soon as the work is queued.
 class Call {
  public:
   Call(Session& session, const SparseJob& job)
@@ -34,8 +35,8 @@ class Call {
     });
   }
 
-  /// For `count` columns of the dense operands, from `first`. It multiplies, unless it is given
-  /// a `triangle` to solve with.
+  /// Queues the work on `count` columns of the dense operands, from `first`. It multiplies, unless
+  /// it is given a `triangle` to solve with.
   void queue(std::int64_t first, std::int64_t count, const SparseSubstitutionJob* triangle) {
     const Csr& a = job_.a;
     const cusparseIndexType_t index =
@@ -52,7 +53,8 @@ class Call {
   }
 
  private:
-  // The products' algorithms give the same bits on every run; that for matrices from CUDA 13.1.
+  // Both products use algorithms that give the same bits on every run. The one for matrices does so
+  // from CUDA 13.1 on.
   void multiply_vector() {
     constexpr cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_CSR_ALG2;
     NDFUSE_CALL(cusparse, cusparseCreateDnVec, &vectors_[0], job_.a.cols, job_.x.data, type_);
@@ -110,7 +112,8 @@ void queue_columns(Gpu& gpu, const SparseJob& job, const Execution& execution,
   Session session(gpu, execution,
                   {job.a.starts.memory, job.a.indices.memory, job.a.values.memory, job.x.memory},
                   {job.out.memory});
-  // Before CUDA 13.1, a product with more columns is wrong. Each part starts on 16 bytes.
+  // Before CUDA 13.1, a product with more columns than this is wrong. The number is a multiple of
+  // 4, so that each part starts at a multiple of 16 bytes.
   constexpr std::int64_t most = 65532;
   for (std::int64_t first = 0; first < job.columns; first += most)
     Call(session, job).queue(first, std::min(most, job.columns - first), triangle);
