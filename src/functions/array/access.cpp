@@ -1,3 +1,5 @@
+// Raw memory in and out of arrays: `borrow` lends an array's memory to the application, and `wrap`
+// makes an array of memory that the application owns.
 #include "ndfuse/access.hpp"
 
 #include <algorithm>
@@ -13,8 +15,8 @@
 namespace ndfuse {
 namespace {
 
-/// Checks that the strides reach no further than an address can, and says whether two indices may
-/// share an element.
+/// Throws if the strides span more than 2^62 bytes. Returns whether two indices may share an
+/// element, which is so if an axis's stride is within the span of the axes with smaller strides.
 bool check_reach(const Shape& shape, const Strides& strides, DType dtype) {
   Dims axes = long_axes(shape, axis_range(0, shape.size()));
   const auto distance = [&](std::int64_t axis) {
@@ -60,7 +62,8 @@ Array wrap(void* data, DType dtype, const Shape& shape, WrapOptions options) {
   devices::require_device("wrap", options.device);
   if (size > 0) devices::backend_of(options.device).require_own(data);
   devices::wait_for_device(options.device);
-  // Strides that are never stepped along can hold anything, so they are not kept.
+  // The caller may give any stride for an axis of length 1, or for an empty array. Those are
+  // replaced by the strides of C order.
   const Strides dense = dense_strides(shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (size == 0 || shape[axis] == 1) strides[axis] = dense[axis];

@@ -1,3 +1,5 @@
+// Applies an index's slices and integers as a view, and then turns its arrays into one array of
+// offsets into that view.
 #include "functions/array/advanced_index.hpp"
 
 #include <algorithm>
@@ -7,7 +9,7 @@
 namespace ndfuse {
 namespace {
 
-/// `indices` from 0, as int64.
+/// `indices` as int64, with the negative ones counted from the end. Throws if any is out of range.
 Array checked_indices(std::string_view op, const Array& indices, std::size_t axis,
                       std::int64_t extent) {
   if (indices.size() == 0) return as_dtype(indices, int64);
@@ -26,6 +28,7 @@ Array checked_indices(std::string_view op, const Array& indices, std::size_t axi
   return low.real() >= 0 ? wide : where(wide < 0, wide + extent, wide);
 }
 
+/// How many axes of the array `key` indexes. An ellipsis counts as 0.
 std::size_t axes_taken(const Key& key) {
   if (const Array* x = std::get_if<Array>(&key.entry()))
     return x->dtype() == bool_ ? x->shape().size() : 1;
@@ -33,13 +36,13 @@ std::size_t axes_taken(const Key& key) {
   return std::holds_alternative<NewAxis>(entry) || std::holds_alternative<Ellipsis>(entry) ? 0 : 1;
 }
 
-/// An index as a basic one that keeps each array's axes whole, and those arrays.
+/// An index split in two: a basic index, which has `:` in place of each array, and those arrays.
 struct Parsed {
   std::vector<Index> basic;
-  /// Axes of the basic index's view, each with the positions along it.
+  /// Each pick is an axis of the basic index's view, and the positions to take along it.
   std::vector<std::pair<std::size_t, Array>> picks;
-  /// The view's axes that come before the picked ones in the result: none unless those are
-  /// adjacent.
+  /// How many of the view's other axes come before the index arrays' axes in the result. As in
+  /// NumPy, it is 0 unless the arrays are adjacent in the index.
   std::size_t leading = 0;
 
   Parsed(std::string_view op, const Array& x, const std::vector<Key>& keys) {
@@ -54,7 +57,7 @@ struct Parsed {
     bool in_group = false;
     for (const Key& key : keys) {
       const Index* index = std::get_if<Index>(&key.entry());
-      // Beside arrays, an integer counts as one in deciding where their axes go.
+      // As in NumPy, an integer counts as an array in deciding whether the arrays are adjacent.
       const bool is_pick = index == nullptr || std::holds_alternative<std::int64_t>(index->entry());
       if (is_pick && !in_group) leading = ++groups == 1 ? view_axis : 0;
       in_group = is_pick;
@@ -83,6 +86,7 @@ struct Parsed {
       return;
     }
     require_mask_fits(op, key, x.shape(), axis);
+    // A mask acts as one array of positions for each of its axes. One of rank 0 adds an axis.
     for (const Array& positions : nonzero(key.ndim() == 0 ? flattened(key) : key)) {
       basic.push_back(key.ndim() == 0 ? Index(newaxis) : Index(slice()));
       picks.emplace_back(view_axis++, positions);
@@ -106,7 +110,7 @@ void require_mask_fits(std::string_view op, const Array& mask, const Shape& shap
 Array masked_select(const Array& mask, const Array* values) {
   if (values != nullptr && values->kind() == ArrayKind::compressed && values->is_contiguous())
     return take(flattened(*values), masked_select(mask));
-  // The count must be of the very bytes that the job reads.
+  // The mask is stored first, so that the count and the job read the same bytes.
   const Array chosen = dense(mask);
   evaluated_data(chosen);
   return invoke(MaskedSelect{count_nonzero(chosen).item<std::int64_t>()}, chosen, values);
@@ -117,6 +121,7 @@ AdvancedIndex::AdvancedIndex(std::string_view op, const Array& x, const std::vec
   view_ = x.index(parsed.basic);
   const Layout& layout = layout_of(view_);
 
+  // `picked` is the shape that the index arrays broadcast to. `others` are the unpicked axes.
   Shape picked;
   Array offsets = zeros({}, {.dtype = int64, .device = x.device()});
   Dims others = axis_range(0, layout.rank());
@@ -132,6 +137,8 @@ AdvancedIndex::AdvancedIndex(std::string_view op, const Array& x, const std::vec
     others.pop_back();
   }
 
+  // For each axis of the result, `strides` has its stride in the view, and `spread` its length in
+  // `offsets`. The picked axes get the stride 0, as `offsets` already accounts for them.
   Strides strides;
   Shape spread;
   for (std::size_t i = 0; i <= others.size(); ++i) {
@@ -147,6 +154,7 @@ AdvancedIndex::AdvancedIndex(std::string_view op, const Array& x, const std::vec
   }
   if (checked_size(op, shape_, x.dtype()) == 0) return;
 
+  // Trailing axes that are contiguous in the view merge into one run, which needs only one offset.
   Shape starts = shape_;
   while (starts.size() > parsed.leading + picked.size() &&
          (starts.back() == 1 || strides.back() == run_)) {

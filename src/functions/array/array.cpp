@@ -1,4 +1,5 @@
-
+// The members of `Array` that describe it, transpose it or read its one element. Of these, only
+// reading an element computes a pending array.
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"
 #include "ndfuse/error.hpp"

@@ -1,3 +1,5 @@
+// Writes to an array: `assign`, and `update`, which is behind operators such as `+=`. They check
+// the value, and invoke `Write` or `Fill`.
 #include <cstring>
 
 #include "core/text.hpp"
@@ -79,6 +81,7 @@ void Array::assign(const Scalar& value) const& {
 void Array::update(Op op, Array operand) const& {
   const ApiCall call(checked_info(op, 2).name, in_place, *this, operand);
   Array result = updated(call, *this, op, operand);
+  // If the operand still had a name, the write might have to store it.
   operand = Array();
   assign(std::move(result));
 }

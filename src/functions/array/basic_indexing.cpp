@@ -1,3 +1,5 @@
+// Indexing by integers, slices, `newaxis` and an ellipsis. It only works out a layout, so the
+// result is a view.
 #include <algorithm>
 
 #include "core/text.hpp"
@@ -18,6 +20,7 @@ void add_axis(Layout& layout, std::int64_t extent, std::int64_t stride) {
   layout.strides.push_back(stride);
 }
 
+/// Adds the axis that `slice` leaves of an axis with this extent and stride, by Python's rules.
 void add_slice(Layout& layout, const Slice& slice, std::int64_t extent, std::int64_t stride) {
   if (slice.step == 0) fail<ArgumentError>("index: the step of a slice cannot be 0");
   // A step past the extent takes one element at most, and clamping it rules out overflow.

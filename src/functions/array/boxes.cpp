@@ -1,3 +1,4 @@
+// The arithmetic of cutting a shape into boxes.
 #include "functions/array/boxes.hpp"
 
 #include <algorithm>
@@ -20,6 +21,7 @@ Shape leading_box(const Shape& shape, std::int64_t most) {
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     const std::int64_t extent = std::max<std::int64_t>(shape[axis], 1);
     if (extent > room) {
+      // An inner axis is cut into near-equal parts, so that its last box is not a sliver.
       box[axis] = axis == 0 ? room : ceil_div(extent, ceil_div(extent, room));
       break;
     }

@@ -1,3 +1,5 @@
+// Cuts an array into rectangular parts, so that compression and file I/O can work on a large array
+// one part at a time.
 #pragma once
 
 #include <cstdint>
@@ -5,7 +7,6 @@
 
 #include "ndfuse/array.hpp"
 
-// Large arrays, a part at a time.
 namespace ndfuse {
 
 /// A rectangular part of an array.
@@ -14,10 +15,12 @@ struct Box {
   Shape shape;
 };
 
+/// The view of `box` in `x`.
 View part_of(const Array& x, const Box& box);
 
-/// The shape of the largest run of elements, in C order, that is a box and has at most `most`.
-/// Along the first axis, it does not depend on how much longer that is.
+/// The shape of a box of up to `most` elements that are consecutive in C order: (2, 50) for the
+/// shape (9, 50) and a `most` of 120. Once the first axis is longer than the box, the box does not
+/// depend on that axis's length.
 Shape leading_box(const Shape& shape, std::int64_t most);
 
 /// The boxes of shape `box` that cover `shape`, in C order, cut short at its edges.
@@ -25,7 +28,7 @@ class Boxes {
  public:
   Boxes(Shape shape, Shape box);
 
-  /// How many there are along each axis.
+  /// The number of boxes along each axis.
   const Shape& grid() const noexcept { return grid_; }
   std::int64_t count() const noexcept;
   Box operator[](std::int64_t index) const;

@@ -1,3 +1,4 @@
+// The shared helpers of the public functions that are not inline.
 #include "functions/array/common.hpp"
 
 namespace ndfuse {

@@ -1,3 +1,5 @@
+// Small helpers that public functions of every topic share: views, dtype rules and checks of
+// arguments. It also includes the public headers that most of those functions compose.
 #pragma once
 
 #include <initializer_list>
@@ -11,7 +13,6 @@
 #include "ndfuse/reduction.hpp"
 #include "primitives/elementwise.hpp"
 
-// What the functions that are built from the engine's primitives share.
 namespace ndfuse {
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
@@ -24,18 +25,21 @@ inline const ir::Capabilities& capabilities(const Array& x) {
 
 inline Array flattened(const Array& x) { return reshape(x, {x.size()}); }
 
-/// The operand itself if it is an array, and otherwise one of rank 0 on `device`.
+/// An array operand itself, or a scalar as an array of rank 0 on `device`. Either is cast to
+/// `dtype` if one is given.
 Array as_array(const Operand& operand, Device device, std::optional<DType> dtype = {});
 
-/// The same elements as `x[..., entry, ...]`, with `entry` at `axis`.
+/// The view that applies `entry` to one axis: `x[:, :, entry]` if `axis` is 2.
 View along(const Array& x, std::size_t axis, const Index& entry);
 
-/// The positions along one axis of an array of `rank` axes, to broadcast against it.
+/// 0 to `length - 1` along `axis`, in an array of `rank` axes whose other lengths are 1.
 Array positions_along(Device device, std::int64_t length, std::size_t axis, std::size_t rank);
 
-/// float64 for bools and integers, float32 for the half floats, and otherwise `dtype`.
+/// The dtype in which to compute a float result: float64 for bools and integers, float32 for the
+/// half floats, and otherwise `dtype`.
 DType working_dtype(DType dtype) noexcept;
-/// float64 for bools and integers, and otherwise `dtype`.
+/// The dtype in which to return a float result: float64 for bools and integers, and otherwise
+/// `dtype`.
 inline DType inexact_dtype(DType dtype) noexcept { return is_inexact(dtype) ? dtype : float64; }
 
 void require_real(std::string_view op, DType dtype);

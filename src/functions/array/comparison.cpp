@@ -1,3 +1,4 @@
+// `isclose` and the distances between rows, composed of elementwise ops and reductions.
 #include "ndfuse/comparison.hpp"
 
 #include "functions/array/common.hpp"
@@ -6,15 +7,17 @@
 namespace ndfuse {
 namespace {
 
+/// `x` with each row scaled to a Euclidean length of 1.
 Array unit_rows(const Array& x) {
   if (x.size() == 0) return x;
-  // This keeps the squares in range.
+  // Dividing by the greatest element first keeps the squares from overflowing or underflowing.
   const Array scaled = x / max(abs(x), {-1, true});
   return scaled / sqrt(sum(square(scaled), {.axis = -1, .keepdims = true}));
 }
 
-/// `spread` gives the views of the two whose rows are paired by broadcasting. It comes after the
-/// work that needs each row only once.
+/// The distances between rows of `a` and of `b`. `spread` reshapes the two arrays so that
+/// broadcasting pairs the wanted rows. It is called after the work that each row needs only once,
+/// such as normalising.
 template <class Spread>
 Array distances(std::string_view op, const Array& a, const Array& b, Metric metric, int least_rank,
                 const Spread& spread) {
@@ -37,7 +40,7 @@ Array distances(std::string_view op, const Array& a, const Array& b, Metric metr
     const auto [u, v] = spread(prepared(a), prepared(b));
     Array result;
     switch (metric) {
-      // The square of a float32 may not be one.
+      // The square of a float32 may be out of the range of float32.
       case Metric::euclidean: result = sqrt(sum(square(as_dtype(u - v, float64)), {-1})); break;
       case Metric::manhattan: result = total(abs(u - v)); break;
       // For unit vectors this is 1 - u.v, without its cancellation.

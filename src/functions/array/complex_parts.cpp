@@ -1,3 +1,5 @@
+// Builds complex numbers from elementwise ops. An infinite or NaN imaginary part is put in by
+// `where`, since multiplying it by i would make the real part NaN.
 #include "functions/array/complex_parts.hpp"
 
 #include "functions/array/common.hpp"

@@ -1,9 +1,10 @@
+// Complex arithmetic that treats the real and imaginary parts separately, for functions that must
+// keep infinities. The usual operators make a real operand complex, and its imaginary 0 times an
+// infinity is NaN.
 #pragma once
 
 #include "ndfuse/array.hpp"
 
-// Complex arithmetic on each part alone. The plain operators make a real operand complex, and the
-// product of its imaginary 0 with an infinity is NaN.
 namespace ndfuse {
 
 /// `re + im * i`, for real floats.

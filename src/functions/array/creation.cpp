@@ -1,3 +1,5 @@
+// The functions that make a new array: empty, filled with a constant, or copied from the
+// application's values, another array or another device.
 #include "ndfuse/creation.hpp"
 
 #include <algorithm>
@@ -12,7 +14,8 @@
 namespace ndfuse {
 namespace {
 
-/// `like`, if given, has the order and device to keep.
+/// An array of unspecified values. It has the order and device of `like`, if that is given and
+/// `options` names none.
 Array create(std::string_view op, const Shape& shape, DType dtype, const CreateOptions& options,
              const Array* like = nullptr) {
   const ApiCall call(op, shape, dtype);
@@ -32,6 +35,7 @@ Array create_full(std::string_view op, const Shape& shape, const Scalar& value, 
   const ApiCall call(op, shape, dtype, value);
   const Cell cell = ops::to_cell(op, value, dtype);
   Array x = create(op, shape, dtype, options, like);
+  // Memory that came zeroed from the system need not be filled with zeros.
   if (cell != Cell{} || !storage_of(x).buffer.came_zeroed()) x.assign(value);
   return x;
 }
@@ -47,6 +51,7 @@ DType natural_dtype(std::span<const Scalar> values) {
   return needs_unsigned ? uint64 : default_dtype(kind);
 }
 
+/// Called where a copy cannot be avoided. Throws if the caller forbade one.
 void refuse_to_share(const AsarrayOptions& options) {
   if (options.copy == false) {
     fail<ArgumentError>("asarray: these values have to be copied, and copy is false");

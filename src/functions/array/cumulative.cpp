@@ -1,3 +1,5 @@
+// Functions along a sequence: running sums and products, which invoke `Scan`, and `diff` and
+// `interp`, which compose other functions.
 #include "ndfuse/sequences.hpp"
 
 #include "elementwise/kernel.hpp"
@@ -87,7 +89,8 @@ Array interp(const Array& x, const Array& xp, const Array& fp, const InterpOptio
       const Array y1 = take(y, high);
       const Array slope = (y1 - y0) / (x1 - x0);
       const Array from_left = (slope * (at - x0)) + y0;
-      // An infinite knot or value on the left spoils that, but not the same from the right.
+      // An infinite knot or value on the left makes `from_left` NaN. The line is then followed from
+      // the right knot instead.
       return where((at == x0) | (y0 == y1) | (low == high), y0,
                    where(isnan(from_left), (slope * (at - x1)) + y1, from_left));
     };

@@ -1,3 +1,5 @@
+// `apply`, which every op of the op table goes through: it picks the dtype, tries a rewrite, and
+// invokes `Elementwise`. `clip` and `astype` are here too.
 #include "ndfuse/elementwise.hpp"
 
 #include "core/text.hpp"
@@ -10,7 +12,8 @@
 namespace ndfuse {
 namespace {
 
-/// Whether clipping `dtype` to this bound from below, or else from above, can change nothing.
+/// Whether `bound` is an integer so far out that it clips no value of `dtype`, such as an upper
+/// bound of 300 for uint8. `lower` says which of the two bounds it is.
 bool is_slack(const Operand& bound, DType dtype, bool lower) {
   const Scalar& value = bound.scalar();
   return bound.array() == nullptr && value.kind() == Scalar::Kind::integer && is_integer(dtype) &&
@@ -33,6 +36,7 @@ Array apply(Op op, std::span<const Operand> operands) {
 Array clip(Array given, const std::optional<Operand>& min, const std::optional<Operand>& max) {
   const ApiCall call("clip", given);
   const Array x = taken(given);
+  // `x` itself stands for a bound that is absent or has no effect.
   const Operand low = min && !is_slack(*min, x.dtype(), true) ? *min : Operand(x);
   const Operand high = max && !is_slack(*max, x.dtype(), false) ? *max : Operand(x);
   Shape shape = x.shape();
@@ -43,7 +47,8 @@ Array clip(Array given, const std::optional<Operand>& min, const std::optional<O
         bound.array() != nullptr ? kind_of(bound.array()->dtype()) : bound.scalar().kind();
     if (kind > kind_of(x.dtype())) dtype = common_dtype(std::array{Operand(x), low, high});
   }
-  // Integers of unlike sign would otherwise meet in a float.
+  // uint64 and a signed integer would promote to float64, and lose digits. So such a bound is first
+  // clamped and cast to the signedness of the values.
   const auto bounded = [&](Op op, const Array& values, const Operand& bound) {
     const Array* const array = bound.array();
     if (array == nullptr || !is_integer(dtype) || is_integer(result_type(dtype, array->dtype())))

@@ -1,11 +1,12 @@
-// Sums of exponentials.
+// `logsumexp` and `softmax`, composed of elementwise ops and reductions.
 #include "functions/array/common.hpp"
 #include "ndfuse/statistics.hpp"
 
 namespace ndfuse {
 namespace {
 
-/// The greatest element, which is taken from all so that no exponential overflows.
+/// The greatest element, which is subtracted from all so that no exponential overflows. It is 0
+/// where that element is not finite.
 Array shift_for(const Array& values, const Axes& axis) {
   const Array greatest = max(values, {axis, true});
   return where(isfinite(greatest), greatest, 0);

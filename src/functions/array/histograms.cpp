@@ -1,3 +1,4 @@
+// `bincount` and `histogram`. Both find each element's bin, and count by `add_at`.
 #include <cmath>
 
 #include "functions/array/common.hpp"
@@ -8,6 +9,7 @@
 namespace ndfuse {
 namespace {
 
+/// For each of `length` bins, how many elements of `bins` name it, or the sum of their weights.
 Array tally(std::string_view op, const Array& bins, std::int64_t length,
             const std::optional<Array>& weights) {
   if (weights && weights->shape() != bins.shape()) {
@@ -19,6 +21,7 @@ Array tally(std::string_view op, const Array& bins, std::int64_t length,
   return totals;
 }
 
+/// The edges of `bins` bins of equal width, over the given range or else that of `x`.
 Array equal_edges(const Array& x, const Scalar& bins, const HistogramOptions& options) {
   if (!fits(bins, int32) || bins.real() < 1)
     fail<ArgumentError>("histogram: bins must be a count above 0, not ", bins);
@@ -27,7 +30,8 @@ Array equal_edges(const Array& x, const Scalar& bins, const HistogramOptions& op
     low = min(x).item<double>();
     high = max(x).item<double>();
   }
-  // The ends are rounded as `==` would round them, unless that makes them infinite.
+  // For a half float `x`, the ends are rounded to its dtype, as `==` would round them. An end that
+  // would become infinite is left as it is.
   for (double* const end : {&low, &high}) {
     if (!is_half(x.dtype())) break;
     const auto rounded = full({}, *end, {x.dtype(), Device{}}).item<double>();
@@ -47,7 +51,7 @@ Array equal_edges(const Array& x, const Scalar& bins, const HistogramOptions& op
   return edges;
 }
 
-/// Integers are subtracted before they are rounded.
+/// The bins' widths in float64. Integer edges are subtracted before the cast, which may round them.
 Array widths_of(const Array& edges) {
   return as_dtype(diff(as_dtype(edges, is_integer(edges.dtype()) ? uint64 : float64)), float64);
 }
@@ -79,7 +83,8 @@ HistogramResult histogram(const Array& x, const Operand& bins, const HistogramOp
     if (edges.size() == 0 || !all(edges(slice(1, none)) >= edges(slice(0, -1)))) {
       fail<ArgumentError>("histogram: the edges must be ascending");
     }
-    // The first and last tallies take what lies outside.
+    // Two extra bins, the first and the last, take the elements that are out of range. An element
+    // on the last edge belongs to the bin before that edge.
     const Array places = searchsorted(edges, x, {SearchSide::right}) - (x == edges(-1));
     Array counts = tally("histogram", places, edges.size() + 1, options.weights)(slice(1, -1));
     return options.density ? counts / widths_of(edges) / sum(counts) : counts;

@@ -1,3 +1,5 @@
+// The public functions that read or write elements by index arrays or masks. Most go through
+// `AdvancedIndex`. An index that is a single mask has quicker paths.
 #include <algorithm>
 
 #include "elementwise/kernel.hpp"
@@ -6,7 +8,7 @@
 namespace ndfuse {
 namespace {
 
-/// The index, if it is one mask and nothing else.
+/// The mask, if `keys` is one mask and nothing else. Otherwise null.
 const Array* lone_mask(std::string_view op, const Array& x, const std::vector<Key>& keys) {
   const Array* mask = keys.size() == 1 ? std::get_if<Array>(&keys[0].entry()) : nullptr;
   if (mask == nullptr || mask->dtype() != bool_) return nullptr;
@@ -15,6 +17,7 @@ const Array* lone_mask(std::string_view op, const Array& x, const std::vector<Ke
   return mask;
 }
 
+/// `value` as an array with the dtype and device of `x`. Throws unless it can be written to `x`.
 Array values_for(std::string_view op, const Array& x, const Operand& value) {
   require_writable(op, x);
   if (const Array* given = value.array()) {
@@ -53,6 +56,7 @@ void set_at(Writable destination, const std::vector<Key>& keys, const Operand& v
   const Array* mask = lone_mask("set_at", x, keys);
   if (mask == nullptr || mask->size() == 0 || values.ndim() > 0)
     return scatter("set_at", false, x, keys, values);
+  // One value under a mask needs no offsets: it is a single fused pass over `x`.
   Shape shape = mask->shape();
   while (shape.size() < x.shape().size()) shape.push_back(1);
   evaluated_data(x);
@@ -104,6 +108,7 @@ Array take_along_axis(const Array& x, const Array& indices, const LastAxis& opti
 std::vector<Array> nonzero(const Array& x) {
   const ApiCall call("nonzero", x);
   if (x.ndim() == 0) fail<ShapeError>("nonzero: an array of rank 0 has no positions");
+  // The flat positions are split into one index for each axis, from the last axis to the first.
   Array rest = masked_select(as_dtype(x, bool_));
   std::vector<Array> found(x.shape().size());
   for (std::size_t axis = found.size() - 1; axis > 0; --axis) {

@@ -1,3 +1,5 @@
+// Functions that lay out copies of their operands' elements in a new array: `concat`, `repeat`,
+// `roll`, `pad`, `tril` and the like. They compose writes to views, `take` and `where`.
 #include "ndfuse/joining.hpp"
 
 #include <algorithm>
@@ -16,6 +18,7 @@ std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b) {
   return total;
 }
 
+/// The concatenation of `parts` along an axis. `op` names the caller in errors.
 Array joined(std::string_view op, const std::vector<Array>& parts, std::int64_t given_axis) {
   if (parts.empty()) fail<ArgumentError>(op, ": at least one array is needed");
   const std::size_t axis = normalize_axis(op, given_axis, parts[0].shape().size());
@@ -42,7 +45,8 @@ Array joined(std::string_view op, const std::vector<Array>& parts, std::int64_t 
   return out;
 }
 
-/// Each axis `inner` times element by element, and then `outer` times as a whole.
+/// Along `axis`, repeats each element `inner` times, and then the whole `outer` times. With 2 for
+/// both, [a, b] becomes [a, a, b, b, a, a, b, b].
 Array repeated(std::string_view op, const Array& x, std::size_t axis, std::int64_t outer,
                std::int64_t inner) {
   if (outer < 0 || inner < 0)
@@ -58,7 +62,8 @@ Array repeated(std::string_view op, const Array& x, std::size_t axis, std::int64
       copy(broadcast_to(reshape(x, {before, 1, shape[axis], 1, after}), wide), {Order::c}), result);
 }
 
-/// Where each of the positions from `-before` on takes its element from.
+/// For each position of an axis that is padded from `length` to `padded`, the position in the
+/// original axis that it copies. `before` of the new positions come first.
 Array padding_sources(Device device, std::int64_t before, std::int64_t padded, std::int64_t length,
                       PadMode mode) {
   const Array at = positions(device, {padded}, {1}, -before);
@@ -69,6 +74,7 @@ Array padding_sources(Device device, std::int64_t before, std::int64_t padded, s
   return minimum(phase, (mode == PadMode::reflect ? period : period - 1) - phase);
 }
 
+/// `x` with zeros wherever the comparison `keeps(column - row, k)` is false.
 Array triangle(std::string_view op, Op keeps, const Array& x, std::int64_t k) {
   return invoke(op, {x}, [&] {
     if (x.ndim() < 2) fail<ShapeError>(op, ": shape ", x.shape(), " has under two axes");
@@ -171,7 +177,8 @@ Array pad(const Array& x, const std::vector<std::pair<std::int64_t, std::int64_t
       if (length == 0)
         fail<ShapeError>("pad: axis ", axis, " of shape ", x.shape(),
                          " has no elements to pad with");
-      // A result that cannot fit is refused before its positions are gone through.
+      // This trial allocation refuses a result that is too large, before time is spent on checking
+      // its positions.
       empty_on(x, shape, x.dtype());
       result = take(result, padding_sources(x.device(), before, shape[axis], length, options.mode),
                     {axis});

@@ -1,3 +1,5 @@
+// Functions that change an array's shape or the order of its axes. Each works out a layout and
+// returns a view. Only `reshape` may have to copy.
 #include "ndfuse/manipulation.hpp"
 
 #include <algorithm>
@@ -9,6 +11,7 @@
 namespace ndfuse {
 namespace {
 
+/// The view that has only these axes of `x`, in this order.
 View with_axes(const Array& x, const Dims& axes) {
   const Layout& layout = layout_of(x);
   return view_of(x, {select(layout.shape, axes), select(layout.strides, axes), layout.offset});

@@ -1,3 +1,5 @@
+// The reductions that skip NaN. Each replaces NaN by a value that has no effect, such as 0 in a
+// sum, and calls an ordinary reduction.
 #include "functions/array/common.hpp"
 #include "ndfuse/statistics.hpp"
 
@@ -8,7 +10,7 @@ Array with_nan_as(const Array& x, double stand_in) {
   return is_inexact(x.dtype()) ? where(isnan(x), stand_in, x) : x;
 }
 
-/// `values` are of a working dtype.
+/// How many of `values` are not NaN, as a float to divide by. `values` has a `working_dtype`.
 Array count_of(const Array& values, const ReduceOptions& options) {
   return as_dtype(count_nonzero(!isnan(values), options), real_part(values.dtype()));
 }
@@ -36,6 +38,7 @@ Array position(std::string_view op, bool greatest, const Array& x, const ArgOpti
   });
 }
 
+/// The variance, or with `root`, the standard deviation.
 Array spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
   return invoke(op, {x}, [&] {
     const Array values = as_dtype(x, working_dtype(x.dtype()));

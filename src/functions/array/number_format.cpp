@@ -1,3 +1,5 @@
+// Follows NumPy's rules for the number of digits, and for the choice between fixed and scientific
+// notation.
 #include "functions/array/number_format.hpp"
 
 #include <algorithm>
@@ -61,7 +63,7 @@ void align_right(std::vector<std::string>& words, std::size_t width = 0) {
   for (std::string& word : words) word.insert(0, width - word.size(), ' ');
 }
 
-/// From here up, fixed notation would show more digits than the dtype has.
+/// The magnitude from which fixed notation would show more digits than `dtype` has.
 double fixed_limit(DType dtype, double for_float64) {
   if (dtype == float64) return for_float64;
   return dtype == float32 ? 1e6 : 1e3;
@@ -78,6 +80,7 @@ bool needs_exponents(const std::vector<double>& values, DType dtype) {
   return largest >= fixed_limit(dtype, 1e8) || smallest < 1e-4 || largest / smallest > 1000;
 }
 
+/// `values` in one notation and of one width. With `plus`, each has a sign.
 std::vector<std::string> format_floats(const std::vector<double>& values, DType dtype, bool plus) {
   const bool scientific = needs_exponents(values, dtype);
   const auto format = scientific ? std::chars_format::scientific : std::chars_format::fixed;
@@ -107,6 +110,7 @@ std::vector<std::string> format_floats(const std::vector<double>& values, DType 
   return words;
 }
 
+/// One number by itself. `empty_fraction`, such as ".0", follows a whole number in fixed notation.
 std::string format_real(double value, DType dtype, std::string_view empty_fraction) {
   if (!std::isfinite(value)) return non_finite(value);
   const bool fixed =

@@ -1,3 +1,4 @@
+// Turns numbers into the text that NumPy would print. print.cpp arranges that text in rows.
 #pragma once
 
 #include <span>

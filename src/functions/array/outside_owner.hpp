@@ -1,9 +1,10 @@
+// The owner that the C interface and DLPack pass to `wrap`, for memory that a C callback frees.
 #pragma once
 
 namespace ndfuse {
 
-/// Gives wrapped memory back to C code. Set `release` once nothing more can fail, so that a call
-/// that throws leaves the memory with its caller.
+/// Calls `release(user)` when it is destroyed. Set `release` only once nothing more can fail, so
+/// that a call that throws leaves the memory with its caller.
 template <class User>
 struct OutsideOwner {
   OutsideOwner() = default;

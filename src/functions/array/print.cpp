@@ -1,3 +1,5 @@
+// Prints arrays in NumPy's format. Only the elements that are shown are read, each by
+// `ReadElement`.
 #include "ndfuse/print.hpp"
 
 #include <ostream>
@@ -11,6 +13,7 @@
 namespace ndfuse {
 namespace {
 
+/// NumPy's defaults. An array of more elements shows only `edge_items` at each end of an axis.
 constexpr std::int64_t most_unabridged = 1000;
 constexpr std::int64_t edge_items = 3;
 constexpr std::size_t line_width = 75;
@@ -18,6 +21,8 @@ constexpr std::size_t line_width = 75;
 constexpr std::int64_t most_shown = 100'000;
 constexpr std::int64_t gap = -1;
 
+/// Makes the text of one array. It formats all the shown elements first, so that they get one
+/// width, and then lays them out in nested brackets.
 class Printer {
  public:
   /// The text starts in column `indent`, and `suffix` columns are left free after it.

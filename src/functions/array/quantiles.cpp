@@ -1,3 +1,5 @@
+// Quantiles and medians. The reduced axes are flattened into rows, which are sorted, and each
+// result is read from its place in a row.
 #include "functions/array/common.hpp"
 #include "ndfuse/sorting.hpp"
 #include "ndfuse/statistics.hpp"
@@ -10,11 +12,12 @@ Array between(const Array& a, const Array& b, const Array& share) {
   const Array gap = b - a;
   const Array stepped = where(share < 0.5, a + (gap * share), b - (gap * (1 - share)));
   const Array weighed = where(isfinite(gap), stepped, (a * (1 - share)) + (b * share));
-  // A median is rounded once.
+  // A midpoint is computed as `(a + b) / 2`, so that a median is rounded only once.
   return where(share == 0, a, where((share == 0.5) & isfinite(a + b), (a + b) / 2, weighed));
 }
 
-/// For sorted rows with `counts` elements that count, a column for each of `q`.
+/// The quantiles `q` of each sorted row, as one column for each. Only the first `counts` elements
+/// of a row are used, which leaves out the NaNs that a sort puts last.
 Array pick(const Array& rows, const Array& counts, const Array& q, QuantileMethod method) {
   const Array place = maximum(counts - 1, 0) * q;
   const auto at = [&](const Array& whole) { return take_along_axis(rows, as_dtype(whole, int64)); };

@@ -1,3 +1,5 @@
+// `arange` and `linspace`. Each writes a formula of the elements' positions into a new array, in
+// one pass.
 #include <cmath>
 
 #include "core/text.hpp"
@@ -13,7 +15,8 @@ namespace {
 
 __extension__ using Wide = __int128;
 
-/// The one stop that no dtype holds.
+/// Whether `value` is 2^64, which no dtype holds. It is the stop of a range that ends with the
+/// greatest uint64.
 bool is_two_to_the_64(const Scalar& value) {
   return value.kind() == Scalar::Kind::integer && !value.is_exact_integer() &&
          value.real() == 0x1p64;
@@ -41,6 +44,7 @@ std::int64_t checked_count(double count, const Scalar& start, const Scalar& stop
   return count > 0 ? static_cast<std::int64_t>(count) : 0;
 }
 
+/// `arange` of integers, whose length is worked out exactly, in 128 bits.
 Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step, DType dtype,
                     std::optional<Device> device) {
   const Wide stride = widened(step);
@@ -51,6 +55,7 @@ Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step,
   const Wide last = widened(start) + ((exact - 1) * stride);
   const Scalar end =
       last < 0 ? Scalar(static_cast<std::int64_t>(last)) : static_cast<std::uint64_t>(last);
+  // `to_cell` throws if `dtype` cannot hold the value.
   if (count > 0) {
     ops::to_cell("arange", start, dtype);
     ops::to_cell("arange", end, dtype);
@@ -82,7 +87,7 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   if (std::isnan(steps)) {
     fail<ArgumentError>("arange: from ", start, " to ", stop, " by ", step, " has no length");
   }
-  // A step so large that the ratio is 0 still leaves the start.
+  // If the step is so large that `steps` rounds to +0, the range still has its first element.
   const bool starts = distance != 0 && !std::signbit(steps);
   const std::int64_t count =
       checked_count(starts ? std::max(std::ceil(steps), 1.0) : 0, start, stop, step);

@@ -1,3 +1,5 @@
+// The public reductions, from `sum` to `var`. Each checks its axes, casts to a dtype that has a
+// kernel, and invokes `Reduce` once or more.
 #include "ndfuse/reduction.hpp"
 
 #include <algorithm>
@@ -17,7 +19,7 @@ namespace {
 
 using ops::Reduction;
 
-/// The axes of one call, checked against its operand.
+/// Reduces arrays over the axes of one call. The constructor checks those axes against `x`.
 class Reducer {
  public:
   Reducer(std::string_view op, const Array& x, const Axes& axis, bool keepdims)
@@ -25,7 +27,7 @@ class Reducer {
     for (const std::int64_t reduced : axes_) count_ *= x.shape()[reduced];
   }
 
-  /// The number of elements behind each result.
+  /// The number of elements that are reduced to each result.
   std::int64_t count() const noexcept { return count_; }
 
   Reducer keeping_dims() const {
@@ -58,13 +60,14 @@ class Reducer {
   std::int64_t count_ = 1;
 };
 
-/// The public function `op`. `body` makes its result, as one op, from the checked axes.
+/// Runs the public function `op`. `body` takes a `Reducer` and returns the result, as one op.
 template <class Body>
 Array reduction_call(std::string_view op, const Array& x, const Axes& axis, bool keepdims,
                      const Body& body) {
   return invoke(op, {x}, [&] { return body(Reducer(op, x, axis, keepdims)); }, axis);
 }
 
+/// Half floats are reduced as float32.
 Array without_halves(const Array& x) { return is_half(x.dtype()) ? cast_copy(x, float32) : x; }
 
 Array accumulate(Reduction reduction, const Array& x, const SumOptions& options) {
@@ -81,8 +84,8 @@ Array extreme(Reduction reduction, const Array& x, const ReduceOptions& options)
   return reduction_call(
       ops::name(reduction), x, options.axis, options.keepdims, [&](const Reducer& over) {
         const Array found = as_dtype(over.reduce(reduction, without_halves(x)), x.dtype());
-        // Which of several complex NaNs is found depends on the back end, so none is passed on as
-        // it is.
+        // Which of several complex NaNs is found depends on the back end, so each is replaced by
+        // (NaN, NaN).
         constexpr double nan = std::numeric_limits<double>::quiet_NaN();
         return is_complex(x.dtype()) ? where(isnan(found), std::complex(nan, nan), found) : found;
       });
@@ -94,6 +97,7 @@ Array position(Reduction reduction, const Array& x, const ArgOptions& options) {
       [&](const Reducer& over) { return over.reduce(reduction, without_halves(x)); });
 }
 
+/// `all` if `every` is set, and otherwise `any`: the minimum or the maximum of the bools.
 Array truth(std::string_view op, bool every, const Array& x, const ReduceOptions& options) {
   return reduction_call(op, x, options.axis, options.keepdims, [&](const Reducer& over) {
     // With no elements, the identities of prod and sum are those of all and any.
@@ -117,12 +121,13 @@ Array squared_deviations(const Reducer& over, const Array& x) {
   const Array deviation = x - average(over.keeping_dims(), x);
   const Array squares = over.reduce(Reduction::sum, square(deviation));
   const Array drift = over.reduce(Reduction::sum, deviation);
-  // The bound keeps an overflow at infinity, where the difference would be NaN.
+  // If both terms overflowed, their difference would be NaN. Capping the second keeps it infinite.
   const double largest =
       x.dtype() == float32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
   return maximum(squares - minimum(drift * (drift / over.count()), largest), 0);
 }
 
+/// The variance, or with `root`, the standard deviation.
 Array spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
   const DType dtype = averaged_dtype(x);
   return reduction_call(op, x, options.axis, options.keepdims, [&](const Reducer& over) {

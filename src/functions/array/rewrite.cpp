@@ -1,3 +1,5 @@
+// The rewrites: exact comparisons of integers, powers with simple exponents, and division by a
+// power of two.
 #include "functions/array/rewrite.hpp"
 
 #include <cmath>
@@ -11,12 +13,14 @@
 namespace ndfuse {
 namespace {
 
-/// The result of a comparison whose left side is known to be the lesser, or the greater.
+/// The result of the comparison `op` on two values that are known to differ.
 bool outcome(Op op, bool left_is_less) {
   if (op == Op::equal || op == Op::not_equal) return op == Op::not_equal;
   return (op == Op::less || op == Op::less_equal) == left_is_less;
 }
 
+/// Compares exactly where no integer dtype holds both sides: uint64 with a signed array, or an
+/// array with a scalar that is out of its range.
 std::optional<Array> compare_integers(Op op, DType dtype, const Operand& a, const Operand& b) {
   const Array* left = a.array();
   const Array* right = b.array();
@@ -36,7 +40,8 @@ std::optional<Array> compare_integers(Op op, DType dtype, const Operand& a, cons
   const Scalar& scalar = left != nullptr ? b.scalar() : a.scalar();
   if (array == nullptr || !is_integer(dtype) || fits(scalar, dtype)) return {};
   const bool left_is_less = (scalar.real() > 0) == (array == left);
-  // A self-comparison has the shape and order that the result should have.
+  // The result is all true or all false. Comparing the array with itself gives that, in the right
+  // shape and order.
   return outcome(op, left_is_less) ? equal(*array, *array) : not_equal(*array, *array);
 }
 
@@ -61,6 +66,8 @@ std::optional<Array> power(DType dtype, const Array& base, const Scalar& exponen
   });
 }
 
+/// Division by a power of two as multiplication by its reciprocal, which gives the same bits. The
+/// bound on the exponent keeps that reciprocal a normal float32.
 std::optional<Array> quotient(DType dtype, const Array& x, const Scalar& divisor) {
   int exponent = 0;
   const bool power_of_two = std::fabs(std::frexp(divisor.real(), &exponent)) == 0.5;

@@ -1,3 +1,5 @@
+// Replaces some binary ops by others, such as `x**2` by `square(x)`. `apply` tries this before it
+// invokes `Elementwise`.
 #pragma once
 
 #include <optional>
@@ -6,8 +8,9 @@
 
 namespace ndfuse {
 
-/// A binary op as other ops, where those are cheaper, or exact where promotion to `dtype` is not.
-/// This is decided when the op is recorded, so fusion cannot change it.
+/// The result of `op` by way of other ops, if those are cheaper, or are exact where promotion to
+/// `dtype` is not. Otherwise nothing. This is decided when the op is recorded, so fusion cannot
+/// change it.
 std::optional<Array> rewrite(Op op, DType dtype, const Operand& a, const Operand& b);
 
 }  // namespace ndfuse

@@ -1,3 +1,4 @@
+// The `unique` functions and `isin`, which all work by sorting.
 #include "functions/array/advanced_index.hpp"
 #include "ndfuse/joining.hpp"
 #include "ndfuse/sequences.hpp"
@@ -6,6 +7,7 @@
 namespace ndfuse {
 namespace {
 
+/// Which results to compute besides the unique values.
 struct Wanted {
   bool indices = false;
   bool inverse = false;
@@ -33,6 +35,8 @@ UniqueAllResult unique(std::string_view op, const Array& x, Wanted wanted) {
   return found;
 }
 
+/// `isin` for complex numbers, which `searchsorted` does not take. Both arrays are numbered by
+/// their joint unique values, and the numbers are looked up.
 Array contains_complex(const Array& x, const Array& candidates) {
   const UniqueInverseResult all = unique_inverse(concat({x, candidates}, {none}));
   const Array is_candidate = zeros_like(all.values, {.dtype = bool_});

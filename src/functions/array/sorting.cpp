@@ -1,3 +1,5 @@
+// Sorts and searches. These functions move the axis last, cast to a dtype that the job takes, and
+// invoke `Sort` or `Search`.
 #include "ndfuse/sorting.hpp"
 
 #include "functions/array/common.hpp"
@@ -6,13 +8,15 @@
 namespace ndfuse {
 namespace {
 
-/// A sort keeps its keys in its result, so the narrowest dtypes go as ones that hold them exactly.
+/// A sort keeps its keys in its result's memory, and takes no single bytes or half floats. Those
+/// are cast to a wider dtype that holds them exactly.
 Array with_room_for_keys(const Array& x) {
   if (is_half(x.dtype())) return cast_copy(x, float32, Order::c);
   return itemsize(x.dtype()) == 1 ? cast_copy(x, int16, Order::c) : x;
 }
 
-/// A stable sort by the imaginary parts, and then another by the real ones.
+/// The order that sorts complex rows: a stable sort by the imaginary parts, and then another by the
+/// real ones. A number with a NaN in either part goes last.
 Array complex_order(const Array& x, bool descending) {
   const auto order_by = [&](const Array& z, const Array& part) {
     return invoke(Sort{true, descending}, where(isnan(z), not_a_number, part));
@@ -78,7 +82,8 @@ Array searchsorted(const Array& x1, const Operand& x2, const SearchOptions& opti
     const Array sorted = as_dtype(options.sorter ? take(x1, *options.sorter) : x1, dtype);
     const Array needles = dense(as_dtype(given, dtype));
     Array out = invoke(Search{options.side == SearchSide::right}, sorted, needles);
-    // No dtype holds both sides, and what wrapped in the cast lies beyond one end.
+    // No dtype holds both uint64 and a signed integer. A needle that wrapped in the cast is below
+    // all of an unsigned `x1`, or above all of a signed one.
     return mixes_signs ? where(given == needles, out, dtype == uint64 ? 0 : x1.size()) : out;
   });
 }

@@ -1,3 +1,5 @@
+// Functions that cut an array into views: `unstack`, `split`, sliding windows and `SubArrays`. None
+// copies an element.
 #include "ndfuse/parts.hpp"
 
 #include "functions/array/common.hpp"
@@ -5,7 +7,8 @@
 namespace ndfuse {
 namespace {
 
-/// Views take memory that no budget counts, and an axis can be long while its array is empty.
+/// Limits the number of views. They take memory that no budget counts, and even an empty array can
+/// have a very long axis.
 void require_few(std::string_view op, std::int64_t parts) {
   constexpr std::int64_t most_parts = std::int64_t{1} << 22U;
   if (parts > most_parts)

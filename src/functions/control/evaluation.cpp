@@ -1,3 +1,5 @@
+// The application's control of when pending arrays are computed: `eval`, `explain` and `Deferred`.
+// Each passes its work to src/graph.
 #include "ndfuse/evaluation.hpp"
 
 #include <algorithm>
@@ -31,6 +33,7 @@ Deferred::~Deferred() noexcept(false) {
   try {
     graph::end_deferred();
   } catch (const std::exception&) {
+    // While another exception unwinds the stack, a second one would end the process.
     if (std::uncaught_exceptions() == exceptions_at_entry_) throw;
   }
 }

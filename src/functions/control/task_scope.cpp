@@ -1,3 +1,5 @@
+// The three kinds of `TaskScope`. Each owns its state, and `select` installs that state on the
+// calling thread, so that a task such as a Python coroutine can take its scopes along.
 #include "ndfuse/task_scope.hpp"
 
 #include "core/profiler.hpp"
@@ -6,7 +8,7 @@
 namespace ndfuse::detail {
 namespace {
 
-/// Calls `exchange(value)` now, and with what that returned when the result is dropped.
+/// Installs `value` by calling `exchange`. Dropping the result puts the previous value back.
 template <class T>
 std::shared_ptr<void> exchanged(const T* (*exchange)(const T*) noexcept, const T* value) {
   return {nullptr, [exchange, previous = exchange(value)](void* /*none*/) { exchange(previous); }};

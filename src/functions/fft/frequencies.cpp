@@ -1,3 +1,5 @@
+// The helpers that go with a Fourier transform: the frequency of each term, and the shifts that put
+// frequency 0 in the middle. They run no transform.
 #include "functions/array/common.hpp"
 #include "ndfuse/fft.hpp"
 #include "ndfuse/joining.hpp"

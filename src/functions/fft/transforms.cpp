@@ -1,4 +1,5 @@
-// Every transform is a sequence of one-dimensional ones along the last axis.
+// The Fourier transforms. Each is a sequence of one-dimensional `Fft` jobs, one for each axis,
+// which is moved last for its job. The jobs do not scale, so that is done here.
 #include <cmath>
 
 #include "functions/array/common.hpp"
@@ -11,10 +12,10 @@ namespace {
 
 enum class Kind : std::uint8_t { complex, real };
 
-/// `x` as `dtype`, cut or padded to rows of `length`. With `own`, it is a copy that may be
-/// destroyed.
+/// `x` as `dtype` in C order, with its rows cut or padded with zeros to `length`. With `own`, the
+/// result is always a copy, which the job may destroy.
 Array fitted(const Array& x, DType dtype, std::int64_t length, bool own) {
-  // cuFFT needs even real rows to be aligned as complex ones.
+  // cuFFT needs rows to be aligned for complex numbers, even if they are real.
   const bool aligned = layout_of(x).offset == 0 && !storage_of(x).is_exposed();
   if (!own && aligned && x.dtype() == dtype && x.shape(-1) == length && x.is_contiguous()) return x;
   Shape shape = x.shape();
@@ -25,6 +26,7 @@ Array fitted(const Array& x, DType dtype, std::int64_t length, bool own) {
   return rows;
 }
 
+/// The unscaled transform of `length` points along one axis.
 Array along_axis(Kind kind, bool inverse, const Array& x, std::int64_t axis, std::int64_t length) {
   const DType dtype = result_type(working_dtype(x.dtype()), complex64);
   const bool to_real = kind == Kind::real && inverse;
@@ -33,18 +35,21 @@ Array along_axis(Kind kind, bool inverse, const Array& x, std::int64_t axis, std
   const Array rows = fitted(moveaxis(x, axis, -1), from_real ? real_part(dtype) : dtype,
                             to_real ? half : length, to_real);
   if (to_real) {
-    // These terms of a real signal's spectrum are real, and cuFFT relies on that.
+    // In a real signal's spectrum, the first term is real, and so is the last if `length` is even.
+    // cuFFT relies on that.
     const Array ends = rows(ellipsis, slice(0, none, length % 2 == 0 ? half - 1 : half));
     ends.assign(real(ends));
   }
   return moveaxis(invoke(Fft{kind == Kind::real, inverse, length}, rows), -1, axis);
 }
 
-/// `unscaled(x) / divisor`, though the sums over `axes` overflow before they are divided, and with
-/// no NaN made of an infinity.
+/// `unscaled(x) / divisor`. The result is right even where the sums over `axes` would overflow
+/// before they are divided, as huge inputs are scaled down first. The division turns no infinity
+/// into NaN.
 template <class Transform>
 Array divided(const Transform& unscaled, const Array& x, const Dims& axes, double divisor) {
-  // The plain way saves passes, but a GPU would have to be waited for to learn if it will do.
+  // Dividing afterwards takes fewer passes, and is right if all the sums are finite. A GPU does not
+  // try it, since reading that answer would mean waiting for the device.
   if (!capabilities(x).is_asynchronous) {
     const Array sums = unscaled(x);
     if (isfinite(sum(sums)))
@@ -85,7 +90,8 @@ Array transform(std::string_view op, Kind kind, bool inverse, const Array& x,
 
     const auto unscaled = [&](Array result) {
       if (axes.empty()) return cast_copy(result, result_type(working_dtype(x.dtype()), complex64));
-      // The last axis is the real one, so it comes first on the way out and last on the way back.
+      // Only the last of `axes` has a real transform, so it comes first in a forward transform and
+      // last in an inverse one.
       for (std::size_t step = 0; step < axes.size(); ++step) {
         const std::size_t i = inverse ? step : axes.size() - 1 - step;
         result = along_axis(i + 1 == axes.size() ? kind : Kind::complex, inverse, result, axes[i],
@@ -108,7 +114,8 @@ Array transform(std::string_view op, Kind kind, bool inverse, const Array& x,
   return transform(op, kind, inverse, x, general);
 }
 
-/// For a transform that is made from one in the other direction.
+/// Swaps the forward and backward norms, for a transform that is computed by one in the other
+/// direction.
 Options mirrored(Options options) {
   if (options.norm != Norm::ortho)
     options.norm = options.norm == Norm::forward ? Norm::backward : Norm::forward;

@@ -1,3 +1,4 @@
+// Checks a BLAS call's operands, and copies those that BLAS cannot use as they are.
 #include "functions/linalg/blas_call.hpp"
 
 namespace ndfuse::linalg {
@@ -63,6 +64,7 @@ void run_triangular(DenseJob job, const Stack& a, const Array& out) {
     run(job, {.a = a.for_blas(), .out = out});
     return;
   }
+  // BLAS writes only column-major matrices, so the whole equation is transposed.
   job.side = job.side == Side::Left ? Side::Right : Side::Left;
   job.uplo = ir::flipped(job.uplo);
   run(job, {.a = a.transposed().for_blas(), .out = out.mT()});

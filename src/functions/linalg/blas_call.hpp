@@ -1,3 +1,5 @@
+// What the functions of the `blas` namespace share. Unlike the rest of linear algebra, they write
+// in place to an array of the application's, which may have any strides and may overlap an input.
 #pragma once
 
 #include <functional>
@@ -15,17 +17,18 @@ class BlasCall {
   BlasCall(std::string_view op, std::initializer_list<Operand> inputs, const Array& destination);
 
   std::string_view op() const noexcept { return op_; }
-  /// What it computes in.
+  /// The dtype in which the call computes.
   DType dtype() const noexcept { return dtype_; }
 
   /// Throws unless the last axes of `x` are `core`, and the others broadcast to `batch`.
   void require_shape(std::string_view name, const Array& x, const Shape& batch,
                      const Shape& core) const;
 
-  /// `x` in that dtype, and apart from the destination.
+  /// `x` as `dtype()`. It is a copy if `x` may overlap the destination.
   Array input(const Array& x) const;
 
-  /// Has `routine` write to `matrices`, a view of the destination, or to a copy that suits BLAS.
+  /// Calls `routine` to update `matrices`, a view of the destination. If its dtype or strides do
+  /// not suit BLAS, `routine` gets a copy, which is then written back.
   void write(const Array& matrices, const std::function<void(const Array& out)>& routine) const;
 
  private:
@@ -35,7 +38,8 @@ class BlasCall {
   DType dtype_;
 };
 
-/// Runs trmm or trsm with a triangular `a`, in place on `out`. Both suit BLAS.
+/// Runs trmm or trsm with a triangular `a`, in place on `out`. `out` must suit BLAS, in either
+/// order. `a` is copied if it does not.
 void run_triangular(DenseJob job, const Stack& a, const Array& out);
 
 }  // namespace ndfuse::linalg

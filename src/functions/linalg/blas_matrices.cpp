@@ -1,5 +1,5 @@
-// Levels 2 and 3. A vector is a matrix of one column, and a row-major destination has the whole
-// equation transposed.
+// BLAS levels 2 and 3, as `Dense` jobs. A vector is treated as a matrix of one column. BLAS is
+// column-major, so for a row-major destination the whole equation is transposed.
 #include "functions/linalg/blas_call.hpp"
 #include "functions/linalg/checks.hpp"
 #include "functions/linalg/multiply.hpp"
@@ -30,6 +30,7 @@ Stack operand(const BlasCall& call, const Array& x, Transpose trans = Transpose:
   return Stack(call.input(x)).with(trans);
 }
 
+/// `c = alpha * a @ b + beta * c`, by the vendor's gemm if it suits, and otherwise by `multiplied`.
 void general(const BlasCall& call, const Stack& a, const Stack& b, const Array& c,
              const Scalar& alpha, const Scalar& beta) {
   require_matrices(call.op(), c);
@@ -42,6 +43,7 @@ void general(const BlasCall& call, const Stack& a, const Stack& b, const Array& 
     });
   }
   Array result = alpha * multiplied(a.values(), b.values());
+  // As in BLAS, `c` is not read if `beta` is 0, so a NaN in it has no effect.
   if (beta.real() != 0 || beta.imag() != 0) result = result + (beta * as_dtype(c, call.dtype()));
   c.assign(std::move(result));
 }
@@ -52,6 +54,8 @@ void rank_one(std::string_view op, Transpose trans, const Array& x, const Array&
   general(call, operand(call, column(op, x)), operand(call, column(op, y), trans), a, alpha, 1);
 }
 
+/// symm or hemm: the product of `b` and a symmetric or Hermitian `a`, of which one triangle is
+/// read.
 void symmetric(std::string_view op, Routine routine, const Array& a, const Array& b, const Array& c,
                const SymmOptions& options) {
   const BlasCall call(op, {a, b, options.alpha, options.beta}, c);
@@ -82,6 +86,7 @@ void symmetric(std::string_view op, Routine routine, const Array& a, const Array
   });
 }
 
+/// syrk or herk: updates one triangle of `c` with the product of `a` and its transpose or adjoint.
 void rank_k(std::string_view op, Routine routine, const Array& a, const Array& c,
             const SyrkOptions& options) {
   const BlasCall call(op, {a, options.alpha, options.beta}, c);
@@ -91,6 +96,7 @@ void rank_k(std::string_view op, Routine routine, const Array& a, const Array& c
     fail<ArgumentError>(op, ": alpha and beta must be real");
   Stack factor = operand(call, a, options.trans);
   call.require_shape("op(a)", factor.array, batch_of(c), {c.shape(-1), factor.array.shape(-1)});
+  // A job takes no empty operand, but `c` must still be scaled by `beta`.
   if (a.size() == 0) factor = zeros({c.shape(-1), 1}, {call.dtype(), c.device()});
   DenseJob job = job_in_place(call, is_complex(call.dtype()) ? routine : Routine::syrk,
                               options.alpha, options.beta);

@@ -1,4 +1,5 @@
-// Level 1, as fused passes.
+// BLAS level 1. These functions call no BLAS library: they compose elementwise ops and reductions,
+// and so run as fused passes.
 #include "core/interruption.hpp"
 #include "functions/linalg/blas_call.hpp"
 #include "ndfuse/blas.hpp"
@@ -10,6 +11,7 @@ namespace {
 using linalg::BlasCall;
 using linalg::require_axis;
 
+/// The size of each element as BLAS measures it, which is `|re| + |im|` for a complex one.
 Array moduli(std::string_view op, const Array& x) {
   require_axis(op, x);
   const Array values = as_dtype(x, working_dtype(x.dtype()));

@@ -1,3 +1,4 @@
+// Finds the matrix of a stack that is at fault, and words the error.
 #include "functions/linalg/checks.hpp"
 
 #include "ndfuse/joining.hpp"
@@ -7,7 +8,8 @@ namespace {
 
 std::int64_t first_true(const Array& mask) { return argmax(mask).item<std::int64_t>(); }
 
-/// Only the blocks on the diagonal pay for a mask, and those over it are not read.
+/// `to = tril(from)`. On the CPU a large matrix is split into quarters, so that only the blocks on
+/// the diagonal pay for a mask, and those above it are not read.
 void copy_lower(const Array& to, const Array& from) {
   constexpr std::int64_t smallest_split = 256;
   const std::int64_t n = from.shape(-1);
@@ -71,14 +73,15 @@ void require_fitting(std::string_view op, const DenseJob& job, const Array& x) {
   if (x.size() == 0) return;
   const auto m = static_cast<double>(x.shape(-2));
   const auto n = static_cast<double>(x.shape(-1));
-  // Blocked routines take a panel of up to 64 columns, and the spectral ones some matrices.
+  // `greatest` estimates the largest count that the library must hold. The workspace of a blocked
+  // routine is a panel of up to 64 columns, and that of eigh or svd is a few whole matrices.
   double greatest = std::max(m, 64 * n);
   if (job.vectors && job.routine == Routine::eigh) greatest = n * ((2 * n) + 70);
   if (job.routine == Routine::svd) greatest = std::max(greatest, n * (n + 200));
   if (job.vectors && job.routine == Routine::svd)
     greatest =
         std::max(greatest, n * (std::max(5 * n, is_complex(x.dtype()) ? 2 * (m + n) : 0) + 200));
-  // The workspace with which cuSOLVER forms Q wraps from about 2^24 rows on.
+  // The size of the workspace with which cuSOLVER forms Q overflows from about 2^24 rows on.
   const bool forms_q = job.routine == Routine::qr || job.routine == Routine::qr_expand;
   if (capabilities(x).workspace_spans_matrix)
     greatest = std::max(greatest, m * (forms_q ? std::max(n, 128.0) : n));

@@ -1,4 +1,5 @@
-// Hager's ascent, with the last trial of N. J. Higham, ACM Trans. Math. Softw. 14 (1988).
+// Hager's method, which climbs from one unit vector to another whose image has a greater 1-norm. It
+// also tries the vector of alternating signs of N. J. Higham, ACM Trans. Math. Softw. 14 (1988).
 #include "functions/linalg/condition.hpp"
 
 namespace ndfuse::linalg {

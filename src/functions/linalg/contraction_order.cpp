@@ -1,3 +1,5 @@
+// Chooses the order in which `einsum` multiplies its operands, two at a time. Pairs are joined
+// greedily until few operands are left, and the best order for those is found by a search.
 #include <algorithm>
 #include <bit>
 #include <limits>
@@ -8,11 +10,11 @@
 namespace ndfuse::linalg {
 namespace {
 
-/// The search takes 3^n steps.
+/// The most operands for which all orders are searched. For n of them, that takes 3^n steps.
 constexpr int most_searched = 8;
 constexpr double unknown = std::numeric_limits<double>::infinity();
 
-/// A set of the operands, which stands for their product.
+/// A set of the operands, with one bit for each. It stands for their product.
 using Group = std::uint64_t;
 
 class Planner {
@@ -38,7 +40,8 @@ class Planner {
   }
 
  private:
-  /// The labels that it has once those that nothing else needs are summed.
+  /// The labels that the product of `group` keeps: those that the output or another operand needs.
+  /// The rest are summed over.
   LabelSet labels_of(Group group) const {
     LabelSet inside;
     LabelSet needed = output_;
@@ -54,6 +57,7 @@ class Planner {
     return std::min(size, 1e300);
   }
 
+  /// Adds the step that multiplies two groups of the list to the path.
   void join(Group first, Group second) {
     const auto position = [&](Group group) {
       return static_cast<int>(std::ranges::find(list_, group) - list_.begin());
@@ -64,7 +68,8 @@ class Planner {
     list_.push_back(first | second);
   }
 
-  /// Takes the pair that shrinks the data most, with outer products last.
+  /// Joins the pair that shrinks the data most. Pairs that share no label, whose product is an
+  /// outer one, come last.
   void join_greedily() {
     std::vector<LabelSet> labels(list_.size());
     std::ranges::transform(list_, labels.begin(), [&](Group group) { return labels_of(group); });
@@ -87,6 +92,7 @@ class Planner {
       Group group = 0;
       LabelSet labels;
       double cost = 0;
+      /// One side of the cheapest split, as an index of `subsets`. It is 0 for a single group.
       std::size_t part = 0;
     };
     std::vector<Subset> subsets(std::size_t{1} << list_.size());
@@ -114,8 +120,11 @@ class Planner {
 
   const Subscripts& subscripts_;
   LabelSet output_;
+  /// The labels of each operand, without those of its axes of length 1.
   std::vector<LabelSet> own_;
+  /// Every label that is in `own_`.
   std::vector<std::size_t> labels_;
+  /// The operands and partial products that are still to be multiplied.
   std::vector<Group> list_;
   std::vector<std::pair<int, int>> path_;
 };

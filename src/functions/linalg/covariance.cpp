@@ -1,3 +1,5 @@
+// `cov` and `corrcoef`. Each variable is scaled and centred, and one matrix product gives all the
+// sums of products.
 #include "functions/array/complex_parts.hpp"
 #include "functions/linalg/multiply.hpp"
 #include "functions/linalg/systems.hpp"
@@ -17,13 +19,15 @@ Array variables_as_rows(std::string_view op, const Array& x, const CovOptions& o
   return options.y ? concat({rows(x), rows(*options.y)}) : rows(x);
 }
 
-/// A power of two near the size of each row. In those units, no sum or product leaves the range.
+/// A power of two near the greatest modulus in each row. Once the rows are divided by these units,
+/// no sum or product overflows.
 Array units_of(const Array& rows) {
   const DType dtype = working_dtype(rows.dtype());
   if (rows.size() == 0) return ones({rows.shape(0), 1}, {real_part(dtype), rows.device()});
   return copy(linalg::scales_for(max(abs(as_dtype(rows, dtype)), {1, true})));
 }
 
+/// `rows / units`, less the mean of each row.
 Array centred(const Array& rows, const Array& units) {
   const Array values = as_dtype(rows, working_dtype(rows.dtype())) * (1 / units);
   // The second mean is the rounding error of the first.
@@ -32,7 +36,8 @@ Array centred(const Array& rows, const Array& units) {
 }
 
 Array products(const Array& rows) {
-  // BLAS may sum an element and its mirror in different orders.
+  // BLAS may sum the elements (i, j) and (j, i) in different orders. Their average is exactly
+  // Hermitian.
   const Array matrix = linalg::multiplied(rows, linalg::adjoint(rows)) / 2;
   return matrix + linalg::adjoint(matrix);
 }
@@ -51,7 +56,9 @@ Array cov(const Array& x, const CovOptions& options) {
     const Array rows = centred(variables, units);
     const double freedom = static_cast<double>(rows.shape(1)) - options.correction;
     const Array matrix = products(rows) / (freedom > 0 ? freedom : not_a_number);
-    // Units that pull opposite ways are multiplied first. Others may overflow only together.
+    // Element (i, j) is multiplied back by units i and j, in an order that overflows only if the
+    // result does. If just one unit is above 1, their product is in range and is applied at once.
+    // Otherwise they are applied one at a time.
     const Array are_opposed = (units > 1) != (units.T() > 1);
     const Array first = where(are_opposed, units * units.T(), minimum(units, units.T()));
     const Array second = where(are_opposed, 1, maximum(units, units.T()));

@@ -1,3 +1,4 @@
+// `diagonal`, a view whose stride is the sum of a matrix's two strides, and `trace`, its sum.
 #include "functions/linalg/stacks.hpp"
 
 namespace ndfuse::linalg {

@@ -1,4 +1,5 @@
-// Einstein's sum as a sequence of matrix products.
+// `einsum` as a sequence of matrix products. subscripts.cpp parses the string and
+// contraction_order.cpp picks the order. Here each pair of operands is reshaped and multiplied.
 #include "functions/linalg/multiply.hpp"
 #include "functions/linalg/subscripts.hpp"
 
@@ -9,12 +10,12 @@ using linalg::joined;
 using linalg::LabelSet;
 using linalg::set_of;
 
-/// An array with a label of its own for each axis, none of which has length 1.
+/// An array with a different label for each axis. No axis has length 1.
 struct Tensor {
   Array array;
   Dims labels;
 
-  /// Those of its labels that are in `wanted`, in its own order.
+  /// The tensor's labels that are in `wanted`, in the order of its axes.
   Dims among(const LabelSet& wanted) const {
     Dims found;
     for (const std::int64_t label : labels) {
@@ -23,6 +24,7 @@ struct Tensor {
     return found;
   }
 
+  /// The axis of each label. A label that the tensor lacks gives its rank.
   Dims axes_of(Dims wanted) const {
     for (std::int64_t& label : wanted) label = std::ranges::find(labels, label) - labels.begin();
     return wanted;
@@ -30,7 +32,8 @@ struct Tensor {
 
   Shape shape_of(const Dims& wanted) const { return select(array.shape(), axes_of(wanted)); }
 
-  /// A view with these labels, of length 1 for those that it lacks.
+  /// A view with one axis for each of `wanted`. The axis has length 1 if the tensor lacks the
+  /// label.
   Array arranged(const Dims& wanted) const {
     Layout layout = {{}, {}, layout_of(array).offset};
     for (const std::int64_t axis : axes_of(wanted)) {
@@ -46,7 +49,8 @@ struct Tensor {
   }
 };
 
-/// A repeated label takes a diagonal.
+/// A view of `x` as a `Tensor`. Axes of length 1 are dropped, and a repeated label, as in "ii",
+/// takes the diagonal.
 Tensor labelled(const Array& x, const Dims& labels) {
   Tensor tensor;
   Layout layout = {{}, {}, layout_of(x).offset};
@@ -63,6 +67,8 @@ Tensor labelled(const Array& x, const Dims& labels) {
   return tensor;
 }
 
+/// The product of `a` and `b`, summed over every label that is not `kept`. Shared labels become the
+/// batch of a matrix product if they are kept, and its inner axis if not.
 Tensor contracted(Tensor a, Tensor b, const LabelSet& kept) {
   a = a.summed_to(kept | set_of(b.labels));
   b = b.summed_to(kept | set_of(a.labels));

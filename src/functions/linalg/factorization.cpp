@@ -1,4 +1,4 @@
-// What all factor objects do alike.
+// The members that `LU`, `Cholesky`, `LDL` and `QR` share, written once in terms of `Factors`.
 #include "functions/linalg/condition.hpp"
 #include "functions/linalg/factors.hpp"
 

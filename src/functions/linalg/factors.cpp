@@ -1,4 +1,5 @@
-// The four kinds of factor object.
+// The four kinds of `Factors`, and the members of `LU`, `Cholesky`, `LDL` and `QR` that unpack
+// LAPACK's storage into separate matrices.
 #include "functions/linalg/factors.hpp"
 
 #include "functions/linalg/multiply.hpp"
@@ -12,15 +13,16 @@ using detail::Factors;
 
 Array column_sums(const Array& a) { return sum(abs(as_dtype(a, working_dtype(a.dtype()))), {-2}); }
 
-/// Of the Hermitian matrices that have these lower triangles.
+/// `column_sums` of the Hermitian matrices that have the lower triangles of `a`.
 Array hermitian_column_sums(const Array& a) {
   return column_sums(tril(a)) + column_sums(tril(a, {-1}).mT());
 }
 
 Array unit_lower(const Array& x) { return tril(x, {-1}) + identity_like(x, x.shape(-1)); }
 
-/// Calls `swap(matrix, step, row, other)` for each of LAPACK's interchanges, in order. Negative
-/// pivots come in pairs, each for a block of 2 rows of which the second is swapped.
+/// Calls `swap(matrix, step, row, other)` for each of LAPACK's interchanges, in order: at column
+/// `step`, `row` was swapped with `other`. The pivots of LDL may be negative. Those come in pairs,
+/// each for a 2 by 2 block of which the second row is swapped.
 template <class Swap>
 void for_each_swap(const Array& pivots, const Swap& swap) {
   const Array on_host = dense(on_device(pivots, {}));
@@ -33,6 +35,7 @@ void for_each_swap(const Array& pivots, const Swap& swap) {
   }
 }
 
+/// The order of the rows after all the interchanges in `pivots`.
 Array permutation_of(const Array& pivots) {
   const std::int64_t n = pivots.shape(-2);
   const Array order = empty(joined(batch_of(pivots), {n}), {int64, Device{}});
@@ -80,7 +83,7 @@ struct CholeskyFactors final : Factors {
   Array lower;
 };
 
-/// cuSOLVER has no Hermitian form of this, so complex work is done on the host.
+/// cuSOLVER has no LDL for Hermitian matrices, so complex work is done on the host.
 struct LdlFactors final : Factors {
   explicit LdlFactors(const Array& a)
       : packed(pivoted_factors("LDL", Routine::ldl, where_possible(a, a.dtype()),
@@ -103,13 +106,13 @@ struct LdlFactors final : Factors {
     return turned(on_device(x, b.device()));
   }
 
-  /// For each column, whether a block of 2 starts there.
+  /// For each column, whether a 2 by 2 block of D starts there.
   Array block_starts() const {
     const Array in_block = packed.values(ellipsis, 0) < 0;
     return in_block & (cumulative_sum(in_block, {-1}) % 2 == 1);
   }
 
-  /// Where the packed factors hold the entries of D that are under its diagonal.
+  /// A mask of the packed factors, true at the entries of D that are under its diagonal.
   Array couplings() const {
     const std::int64_t n = outline.shape(-1);
     return block_starts()(ellipsis, newaxis, slice()) &
@@ -120,7 +123,8 @@ struct LdlFactors final : Factors {
     const Array starts = block_starts();
     const Array entries = real(diagonal(packed.factors));
     const Array under = abs(diagonal(roll(packed.factors, {-1}, {-2})));
-    // With that entry as one factor of a block's determinant, no square overflows.
+    // A block's determinant, `d1 * d2 - under^2`, is given as the two factors `other` and `under`,
+    // so that no square overflows.
     const Array other = (entries / under * roll(entries, {-1}, {-1})) - under;
     const Array ends = roll(starts, {1}, {-1});
     return on_device(where(starts, other, where(ends, roll(under, {1}, {-1}), entries)),
@@ -168,7 +172,8 @@ std::shared_ptr<const Factors> factored(std::string_view op, const Array& a) {
   return std::make_shared<Kind>(a);
 }
 
-/// A new array, so that no write reaches the factors.
+/// Runs the public function `op`, which returns `part(factors)`. The result is a copy, so that no
+/// write reaches the factors.
 template <class Kind, class Part>
 Array part_of(std::string_view op, const Factors& factors, const Part& part) {
   return invoke(op, {}, [&] {
@@ -201,7 +206,7 @@ Array Cholesky::L() const {
   return part_of<CholeskyFactors>("L", factors(), [](auto& own) { return own.lower; });
 }
 
-// LAPACK leaves each column as it was before the later interchanges.
+// LAPACK does not apply an interchange to the columns of L before it, so that is done here.
 Array LDL::L() const {
   return part_of<LdlFactors>("L", factors(), [](const LdlFactors& ldl) {
     const Array lower = cast_copy(on_device(where(ldl.couplings(), 0, ldl.packed.factors), {}),

@@ -1,3 +1,5 @@
+// The interface behind the public factor objects `LU`, `Cholesky`, `LDL` and `QR`. factors.cpp
+// implements it for each kind, and factorization.cpp builds their common members on it.
 #pragma once
 
 #include "functions/linalg/systems.hpp"
@@ -5,30 +7,31 @@
 
 namespace ndfuse::linalg::detail {
 
-/// What each kind of factorisation has to give. Its arrays are stored, and never written.
+/// The factors of a stack of matrices `a`. Its arrays are stored, and never written.
 struct Factors {
   Factors() = default;
   Factors(const Factors&) = delete;
   Factors& operator=(const Factors&) = delete;
   virtual ~Factors() = default;
 
-  /// `inv(op(a)) @ b`. `b` is a column-major copy that it may overwrite, of the factors' dtype or a
-  /// wider one.
+  /// `inv(op(a)) @ b`, where `op` applies `trans`. `b` is a column-major copy that may be
+  /// overwritten, of the factors' dtype or a wider one.
   virtual Array solve(const Array& b, Transpose trans) const = 0;
   /// Numbers along the last axis whose product is the determinant.
   virtual Array pivots() const = 0;
-  /// `solve` with the square matrix whose condition counts.
+  /// `solve` with the square matrix whose condition is estimated: R for QR, and otherwise `a`.
   virtual Array solve_square(const Array& b, Transpose trans) const { return solve(b, trans); }
 
-  /// Has the shape and device of the matrices, and in place of their values one number.
+  /// An array with the shape and device of `a`. It is one element broadcast, whose value is unused.
   Array outline;
-  /// Of the results.
+  /// The dtype of the results. The factors may have a wider one.
   DType dtype = float64;
-  /// The 1-norm of that square matrix.
+  /// The 1-norm of each matrix that `solve_square` solves with.
   Array norm;
 
  protected:
-  /// Sets those three.
+  /// Sets `outline`, `dtype` and `norm`. `column_sums` has the sum of the moduli in each column of
+  /// the matrices that `solve_square` solves with.
   void describe(const Array& a, const Array& column_sums);
 };
 

@@ -1,3 +1,5 @@
+// `lstsq`. QR reduces a tall matrix to a triangle, whose singular values give the rank. A triangle
+// of full rank is solved by substitution, and any other matrix through its SVD.
 #include <cmath>
 
 #include "functions/array/complex_parts.hpp"
@@ -14,8 +16,8 @@ Array squared_norms(const Array& columns) { return sum(square(abs(columns)), {-2
 
 Array column_norms(const Array& x) { return vector_norm(x, {.axis = -2, .keepdims = true}); }
 
-/// For each matrix, a power of two that takes it away from either end of its dtype's range, where
-/// the norms of its columns would overflow or lose digits. For all others it is 1.
+/// For each matrix, a power of two to multiply it by. It is 1 unless the matrix is near either end
+/// of its dtype's range, where the norms of its columns would overflow or lose digits.
 Array safe_factors(const Array& x) {
   if (x.size() == 0) return ones({1, 1}, {real_part(x.dtype()), x.device()});
   const double bound = real_part(x.dtype()) == float32 ? 0x1p90 : 0x1p960;
@@ -24,8 +26,9 @@ Array safe_factors(const Array& x) {
                   greatest.dtype());
 }
 
-/// The `x` of least norm with `basis^H @ x = target`, for the leading columns of `basis` that are
-/// `kept`. Those of its Q span them, whatever comes after.
+/// The `x` of least norm with `basis^H @ x = target`, where only the leading columns of `basis`
+/// that are `kept` count. The leading columns of Q in its QR span those, whatever the later columns
+/// hold.
 Array least_norm(const Array& basis, const Array& target, const Array& kept,
                  const Array& row_scales) {
   // Householder's QR is accurate row by row only if the large rows come first.
@@ -57,7 +60,8 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
   const double rcond = options.rcond.value_or(rounding);
   if (std::isnan(rcond) || rcond < 0) fail<ArgumentError>("lstsq: rcond must be 0 or more");
 
-  // Householder's QR does not mind the columns' scales, but the rank does.
+  // Householder's QR is accurate however the columns are scaled, but the rank depends on their
+  // scales. So whole matrices are only brought into range here, and the columns are scaled later.
   Array r = as_dtype(a, dtype);
   Array c = right.copy_as(dtype);
   const Array a_factors = safe_factors(r);
@@ -106,8 +110,9 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
     residuals = residuals + squared_norms(where(kept_rows, 0, rotated));
     const Array target = where(kept_rows, rotated / s(ellipsis, newaxis), 0);
     const Array least = least_norm(adjoint(vh * scales), target, kept_rows, scales.mT());
-    // With scales far enough apart, that takes the rounding of large columns for small ones, and no
-    // longer fits. The solution of least norm in the scaled columns always does.
+    // If the scales are far enough apart, `least_norm` mistakes the rounding errors of large
+    // columns for small columns, and its result no longer fits the equations. The solution of least
+    // norm in the scaled columns always fits, and is used then.
     const Array drift = where(kept_rows, multiplied(vh, least * scales.mT()) - target, 0);
     solution = where(column_norms(drift) <= 100 * rounding * column_norms(target), least,
                      multiplied(adjoint(vh), target) / scales.mT());

@@ -1,5 +1,6 @@
-// Powers, and the exponential by scaling and squaring: N. J. Higham, SIAM J. Matrix Anal. Appl. 26
-// (2005), with the scale of A. H. Al-Mohy and N. J. Higham, ibid. 31 (2009).
+// `matrix_power`, and `expm` by scaling and squaring: N. J. Higham, SIAM J. Matrix Anal. Appl. 26
+// (2005), with the scale of A. H. Al-Mohy and N. J. Higham, ibid. 31 (2009). The matrix is halved
+// until a Padé approximant is accurate, and the result is squared once for each halving.
 #include <cmath>
 
 #include "functions/array/complex_parts.hpp"
@@ -12,7 +13,8 @@ namespace {
 
 constexpr int degree = 13;
 
-/// Of the numerator of Padé's approximant, scaled to be integers and then to start near 1.
+/// The coefficients of the Padé approximant's numerator, from the constant term up. They are
+/// computed as integers, and then scaled by a power of two so that the first is near 1.
 constexpr auto coefficients = [] {
   std::array<double, degree + 1> all = {};
   std::uint64_t value = 1;
@@ -31,7 +33,7 @@ struct EvenPowers {
         fourth(multiplied(second, second)),
         sixth(multiplied(fourth, second)) {}
 
-  /// The polynomial in the square that has every other coefficient from `first` on.
+  /// `c[first] * I + c[first + 2] * a^2 + ... + c[first + 12] * a^12`, for the `coefficients` c.
   Array polynomial(int first) const {
     const auto terms = [&](int from) {
       return (coefficients[from + 6] * sixth) + (coefficients[from + 4] * fourth) +
@@ -46,8 +48,8 @@ struct EvenPowers {
   Array sixth;
 };
 
-/// How often each matrix has to be halved. Its norm alone would ask for too many if it is far from
-/// normal, and each costs accuracy.
+/// How many times each matrix has to be halved. Its norm alone would ask for too many halvings if
+/// the matrix is far from normal, and each one costs accuracy.
 Array halvings(const Array& a, const EvenPowers& powers) {
   // The greatest norm at which the approximant's backward error is one rounding.
   constexpr double reach = 4.25;
@@ -82,7 +84,7 @@ Array overflowed_terms(const Array& a, const Array& b) {
   return where(count == 0, 0, where(abs(balance) == count, balance * infinity, not_a_number));
 }
 
-/// The same for `x @ x`, of any dtype.
+/// `overflowed_terms` of `x @ x`, for a real or complex `x`.
 Array overflowed_terms(const Array& x) {
   if (!is_complex(x.dtype())) return overflowed_terms(x, x);
   const Array re = real(x);
@@ -96,9 +98,10 @@ Array finite_parts(const Array& x) {
   return where(isfinite(x), x, 0);
 }
 
-/// `I + rest`, squared so many `times` each. A one stays apart from its entry until that is far
-/// from 0, or the slow modes of a stiff matrix would round away. With `overflows`, an entry that
-/// does so spoils only those that depend on it.
+/// `I + rest`, with each matrix squared as often as `times` says. `most` is the greatest of
+/// `times`. Each 1 of `I` is kept apart until its entry of `rest` is far from 0, or else the slow
+/// modes of a stiff matrix would round away. With `overflows`, an entry that overflows spoils only
+/// the entries that depend on it.
 Array squared(Array rest, const Array& times, std::int64_t most, bool overflows) {
   const Array identity = identity_like(rest, rest.shape(-1));
   Array apart = ones({1, rest.shape(-1)}, {bool_, rest.device()});
@@ -115,8 +118,9 @@ Array squared(Array rest, const Array& times, std::int64_t most, bool overflows)
   return rest + (identity * apart);
 }
 
-/// Gives their signs to entries of `result` in which overflows of both signs met. It squares `root`
-/// again in units that grow with it, in which the greatest entries stay in range.
+/// Replaces the NaNs of `result` in which overflows of both signs met by infinities of the right
+/// sign. To find the signs it squares `root` again, and rescales at each step so that the greatest
+/// entries stay in range.
 Array with_signs(const Array& result, Array root, const Array& times, std::int64_t most) {
   Array log2_unit = zeros_like(times);
   for (std::int64_t done = 0; done < most; ++done) {
@@ -159,8 +163,8 @@ Array expm(const Array& x) {
     const DType dtype = inexact_dtype(x.dtype());
     if (x.size() == 0) return cast_copy(x, dtype);
     Array a = as_dtype(x, result_type(dtype, float64));
-    // The solve would swap the rows of a lower triangular matrix, and leave errors above its
-    // diagonal.
+    // A lower triangular matrix is transposed. Otherwise the solve would swap its rows, and leave
+    // rounding errors above its diagonal.
     const Array is_lower = !any(triu(a, {1}), {{-2, -1}, true});
     a = copy(where(is_lower, a.mT(), a));
     const Array given = a;
@@ -172,12 +176,14 @@ Array expm(const Array& x) {
       powers = EvenPowers(a);
     }
     const Array odd = multiplied(a, powers.polynomial(1));
+    // The approximant is `inv(even - odd) @ (even + odd)`. `rest` is that less the identity.
     const Array rest = solve(powers.polynomial(0) - odd, 2 * odd);
     Array result = squared(rest, squarings, most, false);
     if (!all(isfinite(result))) {
       const Array identity = identity_like(a, a.shape(-1));
       result = with_signs(squared(rest, squarings, most, true), rest + identity, squarings, most);
-      // A complex number that overflows loses its angle, but a triangle's diagonal is known.
+      // A complex number that overflows loses its angle. But for a triangular matrix, the result's
+      // diagonal is known: it is the exponential of each diagonal entry.
       const Array is_triangle = all(tril(given, {-1}) == 0, {{-2, -1}, true});
       result = where(is_triangle & (identity == 1), exp(given), result);
     }

@@ -1,4 +1,5 @@
-// Which kernel multiplies which matrices. The choice depends on no thread count.
+// Chooses how to multiply: by the vendor's gemm, by ndfuse's own kernels, or as a fused sum. The
+// choice does not depend on the number of threads.
 #include "functions/linalg/multiply.hpp"
 
 #include "ndfuse/evaluation.hpp"
@@ -6,7 +7,7 @@
 namespace ndfuse::linalg {
 namespace {
 
-/// The batch axes that `x` broadcasts, cut to length 1, so that no copy repeats them.
+/// `x` with its broadcast batch axes cut to length 1, so that a copy does not repeat matrices.
 Array without_repeats(const Array& x) {
   if (x.ndim() == 2) return x;
   Layout distinct = layout_of(x);
@@ -18,12 +19,13 @@ Array without_repeats(const Array& x) {
 
 /// The narrowest dtype with a kernel that gives the right result for `dtype`.
 DType kernel_dtype(DType dtype, bool has_half_kernel) {
-  // A float sum of zeros and ones never wraps to 0.
+  // Bools are multiplied as floats, whose sum of zeros and ones cannot wrap around to 0.
   if (dtype == bool_ || (is_half(dtype) && !has_half_kernel)) return float32;
   return is_integer(dtype) && itemsize(dtype) < 4 ? int32 : dtype;
 }
 
-/// As one fused pass. Batch axes of length 1 are dropped, to leave room for the sum's.
+/// `out = a @ b` as a fused sum of products. Batch axes of length 1 are dropped, so that the extra
+/// axis of the sum stays within the limit on rank.
 void multiply_fused(const Array& a, const Array& b, const Array& out) {
   const Shape batch = batch_of(out);
   Dims dropped;
@@ -47,8 +49,9 @@ double reach_of(const Array& x) {
   return std::max(-least.item().real(), greatest.item().real());
 }
 
-/// Whether the CPU gets this product from int16 factors, at three times the speed or more. It is
-/// exact if the factors fit, and the sums fit int32 or are to wrap anyway.
+/// Whether to compute this integer product from int16 factors, which the CPU multiplies in pairs at
+/// three times the speed or more. That is exact if the factors fit int16, and the sums either fit
+/// int32 or would wrap in `dtype` anyway.
 bool suits_pairs(const Array& a, const Array& b, DType dtype) {
   constexpr std::int64_t shortest_side = 64;
   if (!is_integer(dtype) || !capabilities(a).has_own_kernels ||
@@ -62,7 +65,7 @@ bool suits_pairs(const Array& a, const Array& b, DType dtype) {
          (itemsize(dtype) == 4 || left * right * static_cast<double>(a.shape(-1)) < 0x1p31);
 }
 
-/// `x` as int16 in C order, with rows of an even length.
+/// `x` as int16 in C order, with its rows padded with a zero to an even length.
 Array paired(const Array& x) {
   Shape shape = x.shape();
   shape.back() = round_up(shape.back(), 2);
@@ -80,7 +83,7 @@ void multiply_into(const Array& a, const Array& b, const Array& out) {
   const std::int64_t n = b.shape(-1);
   const bool is_small = std::max({m, k, n}) <= ir::small_side && m * k * n <= most_small_work;
   const bool is_thin = m == 1 || n == 1;
-  // A fused pass need not expand its operands.
+  // A fused pass decodes a compressed operand as it goes, where a job needs a whole decoded copy.
   const bool suits_pass =
       is_thin && (a.kind() == ArrayKind::compressed || b.kind() == ArrayKind::compressed);
   const bool has_own_kernels = capabilities(out).has_own_kernels;
@@ -130,7 +133,8 @@ bool suits_gemm(const Stack& a, const Stack& b) {
 }
 
 void run_gemm(const DenseJob& job, const Stack& a, const Stack& b, const Array& out) {
-  // A vector is in both orders, and is then a column, as that of gemv is.
+  // gemm writes a column-major `out`, so a row-major one gets the transposed product. A contiguous
+  // vector is in both orders, and is then passed as a column, like the result of gemv.
   const ir::Matrices first = Stack(out).first();
   if (first.is_column_major() && (first.rows > 1 || !first.transposed().is_column_major()))
     run(job, {a.for_blas(), b.for_blas(), out});

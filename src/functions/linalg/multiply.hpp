@@ -1,3 +1,5 @@
+// The matrix product that `matmul`, `einsum`, the solvers and the `blas` namespace share. Callers
+// have checked their arguments.
 #pragma once
 
 #include "functions/linalg/stacks.hpp"
@@ -7,12 +9,13 @@ namespace ndfuse::linalg {
 /// `a @ b`, of stacks whose shapes fit, as a new stored array in C order.
 Array multiplied(const Array& a, const Array& b);
 
-/// The sum of `a * b` over `axes`, which is left to fuse. Both have the dtype of the result.
+/// The sum of `a * b` over `axes`, recorded so that it can fuse. `a`, `b` and the result have one
+/// dtype.
 Array summed_products(const Array& a, const Array& b, const Axes& axes);
 
-/// Whether the vendor's gemm is to be used on these, which have one dtype.
+/// Whether to multiply `a` and `b`, which have one dtype, by the vendor's gemm.
 bool suits_gemm(const Stack& a, const Stack& b);
-/// Runs it, into an `out` that suits BLAS.
+/// Runs the gemm `job`. `out` must suit BLAS, in either order.
 void run_gemm(const DenseJob& job, const Stack& a, const Stack& b, const Array& out);
 
 }  // namespace ndfuse::linalg

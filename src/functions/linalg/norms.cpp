@@ -1,3 +1,5 @@
+// Norms of vectors and matrices, composed of reductions and singular values. Elements are widened
+// or scaled first, so that their powers do not overflow or underflow.
 #include <cmath>
 
 #include "functions/linalg/stacks.hpp"
@@ -23,7 +25,7 @@ Array euclidean(const Array& x, const Axes& axis) {
   return sqrt(sum(squares, over)) / scale;
 }
 
-/// The reduced axes are kept.
+/// The vector norm of order `ord`. The reduced axes stay in the result, with length 1.
 Array norm_along(const Array& x, const Axes& axis, double ord) {
   const SumOptions over = {.axis = axis, .keepdims = true};
   if (ord == 0) return count_nonzero(x, {axis, true});
@@ -67,6 +69,7 @@ Array matrix_norm(const Array& x, const MatrixNormOptions& options) {
                             Scalar(*ord));
       }
       const Array sizes = power == 2 ? svdvals(values) : sum(abs(values), {power == 1 ? -2 : -1});
+      // The greatest of the sizes for a positive `ord`, and the least for a negative one.
       norms = vector_norm(sizes, {.axis = -1, .ord = *ord * infinity});
     }
     norms = as_dtype(norms, real_part(inexact_dtype(x.dtype())));

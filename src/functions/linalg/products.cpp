@@ -1,3 +1,5 @@
+// The public products of two arrays. `matmul` and `tensordot` reshape their operands for
+// `multiplied`, and the rest compose elementwise ops and sums.
 #include "ndfuse/products.hpp"
 
 #include "functions/linalg/multiply.hpp"
@@ -105,7 +107,8 @@ Array kron(const Array& a, const Array& b) {
       const std::int64_t outer = -axis <= a.ndim() ? a.shape(axis) : 1;
       const std::int64_t inner = -axis <= b.ndim() ? b.shape(axis) : 1;
       shape.push_back(checked_size("kron", {outer, inner}, bool_));
-      // With no axes of length 1, the product's rank stays within the limit.
+      // The product has two axes for each of the result's. Leaving out those of length 1 keeps its
+      // rank within the limit.
       if (outer != 1) spread_a.push_back(outer), spread_b.push_back(1);
       if (inner != 1) spread_a.push_back(1), spread_b.push_back(inner);
     }

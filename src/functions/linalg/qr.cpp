@@ -1,3 +1,4 @@
+// `qr`, which unpacks Q and R from the Householder factors that systems.cpp computes.
 #include "functions/linalg/systems.hpp"
 #include "ndfuse/joining.hpp"
 

@@ -1,17 +1,20 @@
-// Square systems, solved once.
+// `solve`, `inv`, `det` and the other functions of square matrices that keep no factor object.
+// Small matrices on the CPU go to ndfuse's own kernels, and the rest to LAPACK or cuSOLVER.
 #include "functions/linalg/systems.hpp"
 #include "ndfuse/joining.hpp"
 
 namespace ndfuse::linalg {
 namespace {
 
-/// With no `b`, the inverse.
+/// `inv(a) @ b` by the kernel for small matrices, or `inv(a)` if `b` is empty. `shape` is that of
+/// the result.
 Array solve_small(std::string_view op, const Array& a, const Array& b, const Shape& shape,
                   DType dtype) {
   Array x = empty_on(a, shape, dtype);
   auto fault = run({Routine::small_solve}, {as_dtype(a, dtype), b, x});
   if (!fault) return x;
   require_finite(op, a);
+  // The fault's index counts in the broadcast batch, and the error must name a matrix of `a`.
   const Shape batch = batch_of(a);
   const Array places = broadcast_to(positions({}, batch, dense_strides(batch)), batch_of(x));
   fault->index = flattened(places)(fault->index).item<std::int64_t>();
@@ -31,6 +34,7 @@ Array solved(std::string_view op, const Array& a, const RightSide& b, DType dtyp
   return x;
 }
 
+/// Numbers along the last axis whose product is the determinant of each matrix.
 Array determinant_pivots(std::string_view op, const Array& x) {
   require_square(op, x);
   const DType dtype = working_dtype(x.dtype());
@@ -42,6 +46,7 @@ Array determinant_pivots(std::string_view op, const Array& x) {
   }
   require_fitting(op, {Routine::lu}, x);
   const Packed lu = {column_copy(x, dtype), empty_columns(x, batch_of(x), n, 1, int32)};
+  // A matrix that is not finite is factored as zeros, and gets NaN for its pivots.
   const Array is_finite = all(isfinite(lu.factors), {{-2, -1}, true});
   if (!all(is_finite)) lu.factors.assign(where(is_finite, lu.factors, 0));
   run({Routine::lu}, {.out = lu.factors, .values = lu.values});
@@ -105,7 +110,8 @@ Array det(const Array& x) {
   return invoke("det", {x}, [&] {
     const Array pivots = determinant_pivots("det", x);
     const DType dtype = pivots.dtype();
-    // Where no partial product can leave the normal range, the plain one keeps the most digits.
+    // The direct product keeps the most digits, so it is used where no partial product can leave
+    // the normal range. `range` is minus the logarithm of the least normal number.
     const double range = real_part(dtype) == float32 ? 87 : 708;
     const Array logs = log(abs(pivots));
     const Array plain = prod(pivots, {-1});

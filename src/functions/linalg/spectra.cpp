@@ -1,4 +1,5 @@
-// Eigenvalues and singular values, and what follows from them.
+// Eigenvalues and singular values, each by a `Dense` job on a column-major copy, and the functions
+// that follow from them: `matrix_rank` and `pinv`.
 #include "functions/array/complex_parts.hpp"
 #include "functions/linalg/multiply.hpp"
 #include "functions/linalg/systems.hpp"
@@ -8,7 +9,8 @@
 namespace ndfuse::linalg {
 namespace {
 
-/// With no `vectors`, the result's are unspecified. The same goes for the others here.
+/// The eigenvalues of Hermitian matrices. Here and in the next three functions, the result's
+/// vectors are unspecified unless `vectors` is set.
 EigResult hermitian(std::string_view op, const Array& x, bool vectors) {
   require_square(op, x);
   const DType dtype = inexact_dtype(x.dtype());
@@ -19,7 +21,8 @@ EigResult hermitian(std::string_view op, const Array& x, bool vectors) {
   return {as_dtype(values(ellipsis, 0), real_part(dtype)), vectors ? as_dtype(work, dtype) : work};
 }
 
-/// With `b = L @ L^H`, the values are those of `inv(L) @ x @ inv(L^H)`.
+/// Solves `x @ v = w * b @ v`. With `b = L @ L^H`, the eigenvalues `w` are those of
+/// `inv(L) @ x @ inv(L^H)`.
 EigResult generalised(std::string_view op, const Array& x, const Array& b, bool vectors) {
   require_square(op, x);
   require_square(op, b);
@@ -50,6 +53,8 @@ EigResult general(std::string_view op, const Array& x, bool vectors) {
   require_converged(op, x, run(job, {.out = work, .values = values, .right = basis}));
   if (is_complex(dtype)) return {values(ellipsis, 0), basis};
 
+  // For a real matrix, `values` has the real parts and then the imaginary ones. The two columns of
+  // a conjugate pair hold the real and the imaginary part of its first vector.
   const Array turns = values(ellipsis, slice(n, none), 0);
   EigResult result = {from_parts(values(ellipsis, slice(0, n), 0), turns), {}};
   if (!vectors) return result;
@@ -60,7 +65,7 @@ EigResult general(std::string_view op, const Array& x, bool vectors) {
   return result;
 }
 
-/// In the dtype that it is computed in.
+/// The SVD, left in the working dtype. The job takes no wide matrix, so one is transposed.
 SVDResult singular(std::string_view op, const Array& x, bool vectors, bool full) {
   require_matrices(op, x);
   const bool is_wide = x.shape(-2) < x.shape(-1);
@@ -82,7 +87,7 @@ SVDResult singular(std::string_view op, const Array& x, bool vectors, bool full)
   return {u, values(ellipsis, 0), vh};
 }
 
-/// Which singular values of `x` count.
+/// A mask of the singular `values` of `x` that are above the tolerance, and so count for its rank.
 Array significant(std::string_view op, const Array& x, const Array& values,
                   const RankOptions& options) {
   const Array greatest = values(ellipsis, slice(0, 1));

@@ -1,3 +1,5 @@
+// Helpers that all of dense linear algebra shares: checks of shapes, and short forms for running
+// the `Dense` primitive. A *stack* is an array whose last two axes are matrices.
 #pragma once
 
 #include <optional>
@@ -6,7 +8,6 @@
 #include "ndfuse/linalg.hpp"
 #include "primitives/dense.hpp"
 
-// Arrays as stacks of matrices, and jobs on them.
 namespace ndfuse::linalg {
 
 inline void require_matrices(std::string_view op, const Array& x) {
@@ -19,12 +20,14 @@ inline void require_square(std::string_view op, const Array& x) {
     fail<ShapeError>(op, ": the matrices of shape ", x.shape(), " are not square");
 }
 
-/// Throws unless each is one of its enumerators.
+/// Throws unless each option is a value of its enum. `to_string` does the check.
 template <class... Options>
 void require_valid(Options... options) {
   (to_string(options), ...);
 }
 
+/// Whether the setting `helpers` is on. If it is off, ndfuse's own kernels replace vendors'
+/// libraries wherever they can.
 inline bool uses_helpers() { return this_context().is_on(Setting::helpers); }
 
 inline Array conjugate(const Array& x) { return is_complex(x.dtype()) ? conj(x) : x; }
@@ -33,12 +36,13 @@ inline Array identity_like(const Array& x, std::int64_t n) {
   return eye(n, {.dtype = x.dtype(), .device = x.device()});
 }
 
-/// Runs a job that has its routine and options, unless `out` is empty.
+/// Runs the routine of `job` on `stacks`, unless `stacks.out` is empty. Returns the first matrix on
+/// which the routine failed, if any.
 inline std::optional<Fault> run(const DenseJob& job, const Stacks& stacks) {
   return invoke(Dense{job}, stacks);
 }
 
-/// A job with `alpha` and `beta` as numbers of `dtype`.
+/// A job for `routine`, with `alpha` and `beta` as numbers of the working dtype of `dtype`.
 inline DenseJob scaled_job(Routine routine, DType dtype, const Scalar& alpha = 1,
                            const Scalar& beta = 0) {
   const std::string_view name = DenseJob{routine}.about().name;

@@ -1,3 +1,4 @@
+// Parses the subscripts of `einsum`, such as "ij,jk->ik", and checks them against the operands.
 #include "functions/linalg/subscripts.hpp"
 
 #include <algorithm>
@@ -41,7 +42,8 @@ std::string name_of(std::int64_t label) {
   return label < max_rank ? "an axis of '...'" : text('\'', static_cast<char>(label), '\'');
 }
 
-/// The ellipsis, and then in order the letters that are used once.
+/// The result's subscripts if there is no "->": the ellipsis, and then the letters that are used
+/// only once, in ASCII order.
 std::string implied_output(std::string_view inputs) {
   std::string output = "...";
   for (char c = 'A'; c <= 'z'; ++c) {
@@ -85,7 +87,8 @@ Subscripts::Subscripts(std::string_view given, const std::vector<Array>& operand
     used |= set_of(labels);
     for (std::size_t axis = 0; axis < labels.size(); ++axis) {
       const std::int64_t own = x.shape()[axis];
-      // Only between operands does an axis broadcast.
+      // A length of 1 broadcasts only between operands. Within one, a repeated label has one
+      // length.
       const std::int64_t first =
           x.shape()[std::ranges::find(labels, labels[axis]) - labels.begin()];
       std::int64_t& length = lengths[labels[axis]];

@@ -1,3 +1,5 @@
+// Makes the column-major copies that LAPACK works on in place, runs the jobs, and turns their
+// faults into errors.
 #include "functions/linalg/systems.hpp"
 
 #include "functions/linalg/blas_call.hpp"
@@ -77,13 +79,14 @@ void substitute(const Stack& a, Uplo uplo, const Array& x, Diag diag) {
 
 Array signed_pivots(const Packed& lu) {
   const Array pivots = diagonal(lu.factors);
+  // Each swap of rows flips the sign. LAPACK counts rows from 1.
   const Array stays = positions(pivots.device(), {pivots.shape(-1)}, {1}, 1);
   return where(lu.values(ellipsis, 0) == stays, pivots, -pivots);
 }
 
 SlogdetResult slogdet_of(const Array& pivots, DType dtype) {
   Array direction = prod(sign(pivots), {-1});
-  // Rounding would otherwise leave it off the unit circle.
+  // Rounding would otherwise leave the product off the unit circle.
   if (is_complex(pivots.dtype())) direction = sign(direction);
   return {as_dtype(direction, dtype), as_dtype(sum(log(abs(pivots)), {-1}), real_part(dtype))};
 }

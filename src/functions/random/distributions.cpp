@@ -1,3 +1,5 @@
+// The distributions of `Generator`. Each checks its parameters, and applies elementwise ops to the
+// random numbers of a `Draw`, so the result fuses like any other expression.
 #include "elementwise/scalar/random.hpp"
 #include "functions/random/draw.hpp"
 #include "ndfuse/type_info.hpp"
@@ -7,7 +9,8 @@ namespace {
 
 constexpr auto checkable = Draw::checkable;
 
-/// A plain number stays one, so that it is a constant of the pass.
+/// A parameter as an operand. An array is cast to `dtype`. A plain number stays a scalar, so that
+/// it is a constant of the pass. `value` may point to `array`, so this cannot be copied.
 struct Parameter {
   Parameter(const Operand& given, DType dtype)
       : array(given.array() != nullptr ? as_dtype(*given.array(), dtype) : Array()),
@@ -68,7 +71,7 @@ Array Generator::integers(const Operand& low, const Operand& high, const DrawOpt
   return invoke("integers", {low, high}, [&] {
     Draw draw("integers", *this, {low, high}, options, int64);
     require_integers("integers", "the dtype's elements", draw.dtype());
-    // 2^64 is the one bound that no dtype holds.
+    // `high` may be 2^64, to include the greatest uint64, though no dtype holds that bound.
     const bool to_the_end = high.array() == nullptr &&
                             high.scalar().kind() == Scalar::Kind::integer &&
                             !high.scalar().is_exact_integer() && high.scalar().real() == 0x1p64;
@@ -110,13 +113,14 @@ Array Generator::truncated_normal(const Operand& lower, const Operand& upper,
     const Array b = draw.parameter(upper, float64);
     draw.require((a < b) & (a < 36) & (b > -36),
                  "lower must be below upper, and they must reach within 36 of 0");
-    // The distribution function has its digits in the left tail, so a range to the right is
-    // mirrored.
+    // A draw is the inverse of the distribution function at a uniform level. That function is most
+    // precise in the left tail, so a range that lies more to the right is mirrored.
     const Array side = where(a + b > 0, -1.0, 1.0);
     const Array start = special::ndtr(a * side);
     const Array share = draw.open_uniform();
     const Array level = start + (share * (special::ndtr(b * side) - start));
-    // Over a range too narrow for the distribution function's digits, the density is flat.
+    // If the range is too narrow for the distribution function to resolve, the density is all but
+    // flat over it, and the draw is uniform.
     const Array drawn = where((b - a) * maximum(abs(a), 1) < 1e-8, a + (share * (b - a)),
                               special::ndtri(minimum(level, 1 - 0x1p-53)) * side);
     return as_dtype(clip(drawn, a, b), draw.dtype());

@@ -1,3 +1,4 @@
+// Makes random numbers from counters, by the elementwise ops of the Philox generator.
 #include "functions/random/draw.hpp"
 
 #include <cmath>
@@ -45,6 +46,7 @@ Array Draw::counters() {
 Array Draw::bits() { return philox(counters(), generator_.seed()); }
 
 Array Draw::uniform(DType dtype) {
+  // The top bits make an integer that `dtype` holds exactly, so no result rounds up to 1.
   const double step = finfo(dtype).eps / 2;
   const Array whole = as_dtype(bits() >> (64 + std::ilogb(step)), dtype == float64 ? int64 : int32);
   return as_dtype(as_dtype(whole, working_dtype(dtype)) * step, dtype);

@@ -1,3 +1,5 @@
+// The source of random numbers behind every distribution. Each element's bits depend only on the
+// seed and on a counter of its own, so a draw is an elementwise op that can fuse.
 #pragma once
 
 #include "functions/array/common.hpp"
@@ -5,7 +7,8 @@
 
 namespace ndfuse::random {
 
-/// The shape, dtype and device of one call, and its source of bits.
+/// One call of a `Generator`: its checked shape, dtype and device, and its random numbers. Each
+/// array of those advances the generator by the number of its elements.
 class Draw {
  public:
   Draw(std::string_view op, Generator& generator, std::initializer_list<Operand> parameters,
@@ -24,7 +27,7 @@ class Draw {
     return as_array(given, device_, dtype);
   }
 
-  /// 64 new bits for each element.
+  /// 64 new random bits for each element, as uint64.
   Array bits();
   /// From 0 up to but not including 1, with as many random bits as `dtype` holds.
   Array uniform(DType dtype);

@@ -1,3 +1,5 @@
+// `permutation` and `choice`. Both draw indices, mostly by sorting or searching random numbers, and
+// then take the items at those indices.
 #include "functions/random/draw.hpp"
 #include "ndfuse/joining.hpp"
 #include "ndfuse/sequences.hpp"
@@ -38,6 +40,7 @@ class Population {
   std::int64_t axis_;
 };
 
+/// A draw of one number for each item of the population.
 Draw one_for_each(std::string_view op, Generator& generator, const Population& population) {
   return {
       op, generator, {}, {.size = Shape{population.size}, .device = population.device}, float64};
@@ -53,11 +56,12 @@ Array checked_weights(const Array& given, std::int64_t size, std::int64_t least_
     fail<ArgumentError>("choice: p must be finite and not negative, with at least ", least_chosen,
                         " above 0");
   }
-  // Sums of subnormal weights would be coarse.
+  // The greatest weight is scaled to 1, since sums of subnormal weights would have few digits.
   return size > 0 ? weights / max(weights) : weights;
 }
 
-/// Draws again for each repeat, which soon ends if `count` is a small part of the population.
+/// `count` different indices. Duplicates are dropped and drawn again, which soon ends if `count` is
+/// a small part of the population.
 Array few_distinct(Generator& generator, const Population& population, std::int64_t count) {
   Array drawn = empty({0}, {int64, population.device});
   while (drawn.size() < count) {
@@ -100,7 +104,9 @@ Array Generator::choice(const Operand& a, const ChoiceOptions& options) {
     }
     if (!options.p && count <= population.size / 8)
       return population.at(reshape(few_distinct(*this, population, count), options.size));
-    // Items come in the order in which exponential clocks of their weights ring.
+    // Each item gets a random key, and those with the least keys are chosen. With weights, the key
+    // is the logarithm of an exponential variate divided by the weight, so that each next item is
+    // chosen in proportion to its weight.
     Draw draw = one_for_each("choice", *this, population);
     const Array order =
         argsort(options.p ? log(-log(draw.open_uniform())) - log(weights) : draw.bits());
