@@ -1,3 +1,5 @@
+// The public functions of compression. `compress` passes a whole array to `encode`, and a
+// `Compressor` passes it the rows as they arrive.
 #include "core/turn_lock.hpp"
 #include "functions/array/common.hpp"
 #include "functions/compression/encode.hpp"
@@ -16,6 +18,7 @@ void check(const CompressOptions& options) {
     fail<ArgumentError>("compress: the level is from 1 to 9, not ", options.level);
 }
 
+/// Checks the options, and returns `Contents` that have no chunks yet.
 Contents form_of(const Shape& shape, DType dtype, const CompressOptions& options) {
   check(options);
   if (options.lossy != Lossy::none && dtype != float32 && dtype != float64)
@@ -23,6 +26,7 @@ Contents form_of(const Shape& shape, DType dtype, const CompressOptions& options
   return {Geometry::of(shape, dtype), dtype, options};
 }
 
+/// Compresses `x` with the block shape, chunk shape, options and payer of `like`.
 Chunks chunks_of(const Array& x, const Contents& like) {
   const Contents form = {{x.shape(), like.geometry.block, like.geometry.chunk},
                          like.dtype,
@@ -31,7 +35,7 @@ Chunks chunks_of(const Array& x, const Contents& like) {
   return encode(form, [&](const Box& box) { return part_of(x, box); });
 }
 
-/// If it throws, nothing has changed.
+/// Moves the chunks of `parts` to the end of `all`. If it throws, nothing has changed.
 void join(Chunks& all, std::span<Chunks> parts) {
   const auto make_room = [&](auto member) {
     std::size_t size = (all.*member).size();
@@ -49,7 +53,7 @@ void join(Chunks& all, std::span<Chunks> parts) {
 
 }  // namespace
 
-/// Rows wait until there are enough to fill a chunk.
+/// What a `Compressor` has been given so far. Rows wait in a buffer until they fill a chunk.
 class detail::CompressorState {
  public:
   CompressorState(const Array& first, const CompressOptions& options)
@@ -65,6 +69,8 @@ class detail::CompressorState {
     if (with_rows(x.shape(), shape[0]) != shape)
       fail<ShapeError>("append: shape ", x.shape(), " does not go on from shape ", shape);
     checked_size("append", with_rows(shape, shape[0] + x.shape(0)), x.dtype());
+    // The first `head` rows of `x` join the `held` ones that wait. Whole chunks of `unit` rows
+    // follow, and the last `tail` rows wait in a new buffer, so that a failure loses no rows.
     const std::int64_t unit = done_.geometry.chunk[0];
     const std::int64_t held = shape[0] % unit;
     const std::int64_t head = held == 0 ? 0 : std::min(unit - held, x.shape(0));
@@ -91,6 +97,7 @@ class detail::CompressorState {
   }
 
  private:
+  /// Stands for the number of rows, which is not known when the chunks' shape is chosen.
   static constexpr std::int64_t endless = std::int64_t{1} << 40U;
 
   static Shape with_rows(Shape shape, std::int64_t rows) {
@@ -98,7 +105,8 @@ class detail::CompressorState {
     return shape;
   }
 
-  /// What the lossy form cannot hold is refused now, as it could not be taken back later.
+  /// Copies rows to the waiting buffer. A value that the lossy dtype cannot hold is refused now,
+  /// since its `append` could not be taken back later.
   void set_aside(const Array& rows, const Array& place) const {
     const Lossy lossy = done_.options.lossy;
     if (lossy == Lossy::int8 && any(isinf(rows))) compression::fail_to_hold(lossy);
@@ -107,7 +115,7 @@ class detail::CompressorState {
     place.assign(on_device(rows, {}));
   }
 
-  /// Its shape counts the waiting rows.
+  /// The chunks made so far. Its shape counts the waiting rows too.
   Contents done_;
   Array waiting_;
 };
@@ -128,10 +136,11 @@ Array compress(const Array& x, const CompressOptions& options) {
 
 namespace {
 
+/// Drops the state and throws, if a `fork` caught another thread using it.
 void require_whole(std::string_view op, const TurnLock::Turn& turn,
                    std::unique_ptr<detail::CompressorState>& state) {
   if (!turn.needs_repair()) return;
-  // It may be half changed, so even destroying it is unsafe.
+  // The state may be half changed, so even destroying it is unsafe.
   [[maybe_unused]] const auto* const abandoned = state.release();
   turn.mark_repaired();
   fail<ArgumentError>(op, ": another thread was using this compressor when the process forked, ",
@@ -145,7 +154,7 @@ Compressor::Compressor(const CompressOptions& options)
   check(options);
 }
 
-// A move shares the lock, so that what it leaves behind can still be used.
+// A move shares the lock, so that the moved-from compressor can still be used.
 Compressor::Compressor(Compressor&& other) noexcept { *this = std::move(other); }
 
 Compressor& Compressor::operator=(Compressor&& other) noexcept {

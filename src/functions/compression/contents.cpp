@@ -1,4 +1,4 @@
-// A compressed array's storage, and the decoding of its blocks.
+// A compressed array's storage. Passes and gathers decode its blocks through `CompressedBlocks`.
 #include "functions/compression/contents.hpp"
 
 #include <blosc2.h>
@@ -27,6 +27,7 @@ class BlockDecoder final : public ir::CompressedBlocks::Decoder {
   }
 
   bool decode(std::int64_t index, std::byte* out) noexcept override {
+    // Chunks start afresh every `span_` blocks, so the last chunk of a span may be part full.
     const std::int64_t chunk =
         (index / span_ * ceil_div(span_, per_chunk_)) + (index % span_ / per_chunk_);
     const std::int64_t block = index % span_ % per_chunk_;
@@ -48,6 +49,7 @@ class BlockDecoder final : public ir::CompressedBlocks::Decoder {
   }
 
  private:
+  /// Turns the levels in `stored_` into values, through a table of all 256.
   template <class T>
   void look_up(const Range& range, std::byte* out) const noexcept {
     std::array<T, 256> values = {};
@@ -62,6 +64,7 @@ class BlockDecoder final : public ir::CompressedBlocks::Decoder {
   std::int64_t stored_bytes_;
   std::int64_t per_chunk_;
   std::int64_t span_;
+  /// A lossy block after Blosc2 has decoded it, and before it is widened to the array's dtype.
   std::vector<std::byte, Budgeted<std::byte>> stored_;
   std::unique_ptr<blosc2_context, void (*)(blosc2_context*)> context_;
 };

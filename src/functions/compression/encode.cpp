@@ -1,3 +1,5 @@
+// Compresses chunks in rounds. The calling thread fills a `Lane` for each chunk of a round, a
+// `Team` compresses them, and the calling thread collects them in order.
 #include "functions/compression/encode.hpp"
 
 #include <algorithm>
@@ -12,7 +14,7 @@
 namespace ndfuse::compression {
 namespace {
 
-/// What one thread needs to compress a chunk.
+/// What one thread needs to compress a chunk. `compress` may not throw, so `add_to` does for it.
 class Lane {
  public:
   explicit Lane(const Contents& form)
@@ -35,7 +37,7 @@ class Lane {
   }
 
   void fill(const Array& part) const {
-    // NaN is in no block's range.
+    // A chunk at the array's edge is padded. Lossy padding is NaN, which widens no block's range.
     if (part.shape() != given_.shape()) given_.assign(is_lossy_ ? not_a_number : 0.0);
     part_of(given_, {Dims::filled(part.shape().size(), 0), part.shape()})
         .assign(on_device(part, {}));
@@ -62,7 +64,7 @@ class Lane {
     return reinterpret_cast<const double*>(storage_of(given_).data);
   }
 
-  /// A NaN error, as from a NaN or an infinity that was kept, does not count.
+  /// Updates the greatest error. The NaN error of a NaN or infinity that was kept is ignored.
   void note(double given, double kept) noexcept {
     max_error_ = std::max(max_error_, std::abs(kept - given));
   }
@@ -101,6 +103,7 @@ class Lane {
   const Contents& form_;
   std::int64_t size_;
   bool is_lossy_;
+  /// The chunk in its three states: as given, rounded to the stored dtype, and compressed.
   Array given_;
   Array stored_;
   Buffer packed_;
@@ -129,7 +132,7 @@ blosc2_cparams parameters_of(const Contents& form) {
 
 Chunks encode(const Contents& form, const Source& source) {
   constexpr int cost = 64;
-  // More would take much memory beside a budget that calls for compression.
+  // More lanes would take too much memory, for a budget that is tight enough to need compression.
   constexpr std::int64_t most_lanes = 8;
   const Boxes boxes = form.geometry.chunks();
   const std::int64_t wanted =

@@ -1,3 +1,4 @@
+// Chooses the shapes of blocks and chunks, and works out how they lie in C order.
 #include "functions/compression/geometry.hpp"
 
 #include <algorithm>
@@ -15,6 +16,7 @@ std::size_t cut_axis(const Shape& box) {
   return axis;
 }
 
+/// Whether a box of this shape holds elements that are adjacent in C order.
 bool is_run(const Shape& shape, const Shape& box) {
   for (std::size_t axis = cut_axis(box) + 1; axis < box.size(); ++axis) {
     if (box[axis] != shape[axis]) return false;

@@ -1,3 +1,4 @@
+// The members of the public `Archive`, and the builder that readers fill one with.
 #include "functions/io/archive.hpp"
 
 #include <cstring>
@@ -50,7 +51,8 @@ Array Archive::at(std::string_view name) const {
 namespace io {
 namespace {
 
-/// About what an array takes besides its elements, and an entry of metadata besides its text.
+/// The rough overhead of an array, and of an entry of metadata. A file may have millions of either,
+/// so they count against the budget.
 constexpr std::int64_t bytes_per_member = 768;
 constexpr std::int64_t bytes_per_note = 128;
 

@@ -1,3 +1,5 @@
+// How the readers of formats with named arrays, such as .npz and safetensors, build an `Archive`. A
+// member that cannot be loaded is *refused*: the archive keeps its name and the reason.
 #pragma once
 
 #include <set>
@@ -8,19 +10,22 @@
 
 namespace ndfuse::io {
 
-/// Gathers the members of a file that the caller asked for.
+/// Gathers those members of a file that the caller asked for.
 class ArchiveBuilder {
  public:
   ArchiveBuilder(std::filesystem::path path, const LoadOptions& options);
 
   bool wants(const std::string& name) const;
+  /// Whether the caller may want a member whose name starts with `prefix`.
   bool wants_any_under(const std::string& prefix) const;
-  /// Calls `read` if the member is wanted. If it throws `Unsupported`, the member is refused.
+  /// Adds what `read` returns, if the member is wanted. If `read` throws `Unsupported`, the member
+  /// is refused.
   void add(const std::string& name, const std::function<Array()>& read);
+  /// `origin` says where the member's bytes are, so that saving the archive can copy them.
   void refuse(const std::string& name, const Unsupported& reason,
               const std::optional<Archive::Origin>& origin = none);
   void set_metadata(Archive::Metadata metadata);
-  /// Throws if a member that was named is missing or refused.
+  /// Returns the archive. Throws if a member that the caller named is missing or refused.
   Archive finish();
 
  private:
@@ -30,7 +35,7 @@ class ArchiveBuilder {
   Archive archive_;
 };
 
-/// Refuses to save an archive, because its refused member would be missing from the file.
+/// Throws that an archive cannot be saved, because its refused member `name` would be lost.
 [[noreturn]] void fail_unsaved(const std::filesystem::path& path, const std::string& name,
                                const std::string& reason, std::string_view obstacle);
 

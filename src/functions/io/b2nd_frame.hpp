@@ -1,3 +1,6 @@
+// What the reader and writer of .b2nd files share. Such a file is a Blosc2 *frame*: a header,
+// chunks and their index. What a frame cannot say, such as bfloat16 or a lossy dtype, is JSON in a
+// *note*: a variable-length metalayer named "ndfuse".
 #pragma once
 
 #include <b2nd.h>
@@ -5,7 +8,6 @@
 #include <memory>
 #include <span>
 
-// Blosc2's frames. What they cannot say, such as a lossy form, is JSON in the note named "ndfuse".
 namespace ndfuse::io::b2nd {
 
 using Frame = std::unique_ptr<blosc2_schunk, int (*)(blosc2_schunk*)>;
@@ -13,11 +15,11 @@ using Malloced = std::unique_ptr<std::uint8_t, void (*)(void*)>;
 
 inline constexpr const char* note_name = "ndfuse";
 inline constexpr int note_version = 1;
-/// Notes are MessagePack, in which a string has this byte and four of its length before it.
+/// Notes are MessagePack, in which a string starts with this byte and a four-byte length.
 inline constexpr char string_mark = '\xdb';
 inline constexpr std::int32_t string_prefix = 5;
 
-/// Nothing if the chunk cannot be read.
+/// The compressed bytes of a chunk, or none if it cannot be read. `owner` keeps them alive.
 inline std::span<const std::byte> read_chunk(blosc2_schunk& frame, std::int64_t index,
                                              Malloced& owner) {
   std::uint8_t* bytes = nullptr;

@@ -1,3 +1,5 @@
+// Reads a .b2nd file as a compressed array. Chunks that passes can decode are kept as they are. Any
+// others are decoded by Blosc2, a part at a time, and compressed again in ndfuse's geometry.
 #include "functions/array/common.hpp"
 #include "functions/compression/encode.hpp"
 #include "functions/io/b2nd.hpp"
@@ -15,9 +17,10 @@ using namespace b2nd;
 using compression::Contents;
 using nlohmann::json;
 
+/// Each thread of a pass decodes whole blocks, so a file with larger ones is compressed again.
 constexpr std::int64_t largest_block = std::int64_t{4} << 20U;
 
-/// A box of no axes lies within nothing.
+/// Whether `box` is inside `outer`. False if `outer` has no axes, as before the first is decoded.
 bool lies_within(const Box& box, const Box& outer) {
   for (std::size_t axis = 0; axis < outer.start.size(); ++axis) {
     const std::int64_t start = box.start[axis] - outer.start[axis];
@@ -49,8 +52,8 @@ class Reader {
     const auto is_built_in = [](std::uint8_t filter) { return filter < BLOSC_LAST_FILTER; };
     if (frame->compcode >= BLOSC_LAST_CODEC || !std::ranges::all_of(frame->filters, is_built_in))
       file.refuse("it needs one of Blosc2's plug-ins");
-    // python-blosc2 fills in the chunks of these only when they are read, and until then they are
-    // 0.
+    // These marks mean that python-blosc2 computes the chunks only when they are read. Until then
+    // they hold zeros.
     for (const char* mark :
          {"LazyArray", "b2o", "proxy-source", "remote-store", "b2remote_store"}) {
       if (blosc2_meta_exists(frame.get(), mark) < 0) continue;
@@ -121,6 +124,7 @@ class Reader {
     }
   }
 
+  /// Applies ndfuse's note, if there is one: the true dtype, and a lossy array's error and ranges.
   void read_note(Contents& contents) const {
     constexpr std::int64_t bytes_per_block = 64;
     const int index = blosc2_vlmeta_exists(&frame(), note_name);
@@ -157,7 +161,7 @@ class Reader {
       file_.fail("its note does not have a range for each block");
   }
 
-  /// Whether passes can read its chunks as they are.
+  /// Whether passes can read the file's chunks as they are.
   bool can_keep(const compression::Geometry& geometry, const Elements& form) const {
     return geometry.is_sequential() && form.byte_order == std::endian::native &&
            product(geometry.block) * itemsize(form.dtype) <= largest_block &&
@@ -165,7 +169,8 @@ class Reader {
            frame().use_dict == 0 && std::ranges::count(frame().filters, BLOSC_DELTA) == 0;
   }
 
-  /// Each block is decoded once now, since a pass has no way to refuse one.
+  /// The array of the file's own chunks. Each block is decoded once now as a check, since a pass
+  /// has no way to report a damaged one.
   Array kept(Contents contents) const {
     const std::int64_t count = frame().nchunks;
     Malloced owner(nullptr, std::free);
@@ -187,8 +192,9 @@ class Reader {
     return x;
   }
 
-  /// `box` and what follows it in C order, to the end of the file's blocks that it cuts through.
-  /// Taking boxes one by one would decode a block that is a column once for each of them.
+  /// The *band* to decode for `box`: the box and what follows it in C order, to the end of the
+  /// file's blocks that it cuts through. Decoding boxes one by one would decode a block that is a
+  /// column once for each of them.
   Box band_from(Box box) const {
     bool is_inside_block = false;
     for (std::size_t axis = 0; axis < box.start.size(); ++axis) {

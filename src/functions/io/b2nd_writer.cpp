@@ -1,3 +1,4 @@
+// Writes a compressed array's chunks unchanged into a Blosc2 frame, and reads them back to check.
 #include "functions/array/common.hpp"
 #include "functions/compression/encode.hpp"
 #include "functions/io/b2nd.hpp"
@@ -14,6 +15,7 @@ using namespace b2nd;
 using compression::Contents;
 using nlohmann::json;
 
+/// Adds the "b2nd" metalayer, which gives the shapes and the dtype.
 bool add_description(blosc2_schunk& frame, const Contents& contents) {
   const compression::Geometry& geometry = contents.geometry;
   const std::vector<std::int32_t> chunk(geometry.chunk.begin(), geometry.chunk.end());
@@ -40,7 +42,8 @@ bool add_note(blosc2_schunk& frame, const Contents& contents) {
                            note.size(), nullptr) >= 0;
 }
 
-/// Blosc2 creates a frame only where there is no file, so one with no chunks is made in memory.
+/// Blosc2 creates a frame only where there is no file. So a frame with no chunks is made in memory
+/// and written out, for Blosc2 to open and append to.
 bool start_frame(const Replacement& file, const Contents& contents) {
   blosc2_cparams parameters = parameters_of(contents);
   blosc2_storage storage = {true, nullptr, &parameters, nullptr, nullptr};
@@ -66,7 +69,7 @@ bool write_frame(const Replacement& file, const Contents& contents) {
   return add_note(*frame, contents);
 }
 
-/// Blosc2 does not notice a write that fails only when the file is closed.
+/// Whether the file has all the chunks. Blosc2 does not notice a write that fails only on closing.
 bool reads_back(const std::filesystem::path& path, const Contents& contents) {
   const Frame frame(blosc2_schunk_open(path.c_str()), blosc2_schunk_free);
   if (!frame || frame->nchunks != std::ssize(contents.chunks.buffers) ||
@@ -75,7 +78,7 @@ bool reads_back(const std::filesystem::path& path, const Contents& contents) {
   Malloced owner(nullptr, std::free);
   for (std::int64_t index = 0; index < frame->nchunks; ++index) {
     const Buffer& chunk = contents.chunks.buffers[index];
-    // The index alone stands for a chunk of one special value, such as zero.
+    // A chunk of one special value, such as zero, is only marked in the index, and has no bytes.
     if (chunk.bytes() > BLOSC_EXTENDED_HEADER_LENGTH &&
         !std::ranges::equal(read_chunk(*frame, index, owner),
                             std::span(chunk.data(), chunk.bytes())))
@@ -91,7 +94,7 @@ void write_b2nd(const std::filesystem::path& path, const Array& x) {
     fail<ShapeError>("save: a .b2nd file has up to ", int{B2ND_MAX_DIM}, " axes, not ", x.ndim());
   const Contents* const own = compression::contents_of(x);
   const bool is_whole = own != nullptr && own->geometry.shape == x.shape() && x.is_contiguous();
-  // A part of a lossy array must not lose more.
+  // A part of a lossy array is compressed without loss, so that it is not rounded a second time.
   const Array whole =
       is_whole ? x : compress(x, {own != nullptr ? own->options.codec : Codec::zstd});
   const Contents& contents = *compression::contents_of(whole);

@@ -1,3 +1,4 @@
+// Moves elements between files and arrays, and swaps their bytes where the byte orders differ.
 #include "functions/io/elements.hpp"
 
 #include "functions/array/common.hpp"

@@ -1,3 +1,5 @@
+// Reads, maps and writes the raw bytes of an array's elements. Each binary format deals with its
+// own header, and then comes here.
 #pragma once
 
 #include <span>
@@ -6,9 +8,9 @@
 #include "functions/io/input.hpp"
 #include "functions/io/output.hpp"
 
-// Arrays as the bytes of their elements, which every binary format has somewhere.
 namespace ndfuse::io {
 
+/// How an array's elements lie in a file.
 struct Elements {
   DType dtype = float64;
   Shape shape = {};
@@ -16,15 +18,17 @@ struct Elements {
   std::endian byte_order = std::endian::little;
 };
 
-/// Throws if no array can have the shape.
+/// The size of the elements in bytes. Throws a `FormatError` if no array can have the shape.
 std::int64_t bytes_of(const Input& input, const Elements& form);
 
-/// On the host. Nothing is allocated unless the input has them all.
+/// Reads the elements onto the host. Nothing is allocated unless the input has them all.
 Array read_elements(Input& input, const Elements& form);
-/// The same, mapped if the file is to be and they can be used as they lie.
+/// Like `read_elements`, but maps the elements if the file has an `mmap_mode`, and they are aligned
+/// and in native byte order.
 Array read_or_map(InputFile& file, const Elements& form);
 
-/// Puts stored elements that came in `order` into the form that kernels rely on.
+/// Makes freshly read elements fit for kernels, in place: it swaps their bytes if `order` is not
+/// native, and turns each bool into 0 or 1.
 void make_native(const Array& x, std::endian order);
 
 /// Whether `x` is best written in Fortran order, as `x.T()`.
@@ -32,12 +36,13 @@ inline bool lies_by_columns(const Array& x) noexcept {
   return !x.is_contiguous(Order::c) && x.is_contiguous(Order::f);
 }
 
-/// Any array in C order, a few megabytes at a time, each dense and on the host.
+/// Gives the bytes of any array in C order, 4 MB at a time. So saving a strided, compressed or GPU
+/// array needs no whole copy on the host.
 class Pieces {
  public:
   explicit Pieces(Array x, std::endian order = std::endian::little);
 
-  /// They last until the next call. There are none only at the end.
+  /// The next piece, which is valid until the next call. It is empty only at the end.
   std::span<const std::byte> next();
 
  private:

@@ -1,3 +1,5 @@
+// The errors of reading and writing: `FileError` when the system fails, and `FormatError` when a
+// file's content is at fault.
 #pragma once
 
 #include <cerrno>
@@ -22,14 +24,15 @@ template <class... Parts>
   fail<FormatError>(path.string(), ": ", parts...);
 }
 
-/// Contents that are sound, but no array of numbers. An archive's other members are still read.
+/// The content is not damaged, but is no array of numbers, as with strings. An archive's other
+/// members are still read.
 class Unsupported : public FormatError {
  public:
   using FormatError::FormatError;
 };
 
-/// The result of `make`, whose arguments come from a file: if it refuses them, the file is at
-/// fault.
+/// Returns `make()`, whose arguments come from a file. If it rejects them the file is at fault, so
+/// the error becomes a `FormatError`.
 template <class Make>
 auto blaming(const std::filesystem::path& path, const Make& make) {
   try {

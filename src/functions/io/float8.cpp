@@ -1,3 +1,4 @@
+// Decodes 8-bit floats through a table of all 256 values.
 #include "functions/io/float8.hpp"
 
 #include <cmath>

@@ -1,3 +1,4 @@
+// The 8-bit floats of safetensors, which its reader widens to float32.
 #pragma once
 
 #include "functions/io/input.hpp"
@@ -6,9 +7,9 @@ namespace ndfuse::io {
 
 /// One of safetensors' 8-bit floats. No dtype is so narrow, and float32 holds each value exactly.
 struct Float8 {
-  /// Which bits are not finite numbers.
+  /// Which bit patterns are infinities or NaN.
   enum class Specials : std::uint8_t {
-    /// The greatest exponent, as in IEEE 754.
+    /// Those with the greatest exponent, as in IEEE 754.
     ieee,
     /// NaN has all the bits of the exponent and the fraction set.
     nan_at_top,
@@ -16,11 +17,11 @@ struct Float8 {
     nan_at_minus_zero,
   };
 
-  /// By safetensors' name, such as "F8_E4M3". Null for any other.
+  /// The format with this name in safetensors, such as "F8_E4M3". Null for any other name.
   static const Float8* named(std::string_view type) noexcept;
 
   float value_of(unsigned bits) const noexcept;
-  /// As float32, on the host.
+  /// Reads an array of these floats, as float32 on the host.
   Array read_widened(Input& input, const Shape& shape) const;
 
   std::string_view name;

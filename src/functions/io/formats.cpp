@@ -1,3 +1,4 @@
+// The names, extensions and signatures of the formats, and the public functions that look them up.
 #include "functions/io/formats.hpp"
 
 #include "functions/io/b2nd.hpp"
@@ -11,7 +12,7 @@
 namespace ndfuse {
 namespace {
 
-/// By `FileFormat`.
+/// In the order of `FileFormat`.
 constexpr std::array<std::string_view, 9> format_names = {
     "npy", "npz", "safetensors", "csv", "tsv", "mtx", "b2nd", "nd4j", "dl4j"};
 

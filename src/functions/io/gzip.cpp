@@ -1,3 +1,4 @@
+// Inflates gzipped data with zlib, as it is asked for.
 #include "functions/io/gzip.hpp"
 
 namespace ndfuse::io {

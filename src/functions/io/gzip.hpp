@@ -1,3 +1,5 @@
+// Unpacks gzipped data that lies inside another input, as in ND4J's records. It also has zlib's
+// constants for the readers and writers of text and zips.
 #pragma once
 
 #include <zlib.h>
@@ -8,13 +10,13 @@ namespace ndfuse::io {
 
 /// Deflate packs no more bytes than this into one.
 inline constexpr std::int64_t most_inflation = 1032;
-/// Asks zlib for gzip's header and checksum.
+/// The window size that asks zlib for gzip's header and checksum.
 inline constexpr int gzip_window = MAX_WBITS + 16;
 
 inline bool starts_as_gzip(Input& input) { return input.peek(2) == "\x1f\x8b"; }
 
-/// What is in the next `bytes` of another input, which are gzipped. How much that is shows only at
-/// its end, so until then it is taken to be the most that it could be.
+/// The unpacked content of the next `bytes` of another input. Its true size shows only at its end,
+/// so `left()` counts from the most that it could be.
 class Gunzipped final : public Input {
  public:
   Gunzipped(Input& packed, std::int64_t bytes);
@@ -27,7 +29,7 @@ class Gunzipped final : public Input {
 
  private:
   void fetch(std::byte* out, std::int64_t offset, std::int64_t bytes) override;
-  /// Gives how many bytes it wrote, which are fewer only at the end.
+  /// Returns how many bytes it wrote. That is fewer than `bytes` only at the end of the data.
   std::int64_t inflate_into(std::byte* out, std::int64_t bytes);
 
   Input& packed_;

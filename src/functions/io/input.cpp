@@ -1,3 +1,4 @@
+// Checked reads, in steps of 32 MB between which progress is reported, and the opening of files.
 #include "functions/io/input.hpp"
 
 #include <fcntl.h>

@@ -1,3 +1,5 @@
+// The source of bytes that every reader uses: a file, a member of a zip, or gzipped data. Each read
+// is checked against the size, so a damaged header cannot make a reader run past the end.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +20,8 @@ static_assert(std::endian::native == std::endian::little);
 
 class Mapping;
 
-/// Bytes of a known number, which are read in order. `what` names a part of them in errors.
+/// A known number of bytes, which are read in order. To *pass* bytes is to move beyond them. Each
+/// `what` names the part being read, such as "the header", for error messages.
 class Input {
  public:
   Input(const Input&) = delete;
@@ -30,10 +33,12 @@ class Input {
   std::int64_t position() const noexcept { return position_; }
   std::int64_t left() const noexcept { return size_ - position_; }
 
+  /// Throws a `FormatError` that gives the offset: the content is damaged.
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... parts) const {
     fail_format(name_, parts..., ", at offset ", position_);
   }
+  /// Throws `Unsupported`: the content is sound, but cannot be loaded.
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const {
     ndfuse::fail<Unsupported>(name_, ": ", parts...);
@@ -60,19 +65,21 @@ class Input {
   explicit Input(std::string name, std::int64_t size = 0) : name_(std::move(name)), size_(size) {}
 
   void set_size(std::int64_t size) noexcept { size_ = size; }
-  /// For a `fetch` that goes by the offset.
+  /// Skips bytes. That is right only if `fetch` goes by its offset, as a file's does.
   void pass_over(std::int64_t bytes, std::string_view what);
 
  private:
-  /// Gives all of the bytes, or throws.
+  /// Copies exactly `bytes` from `offset` to `out`, or throws.
   virtual void fetch(std::byte* out, std::int64_t offset, std::int64_t bytes) = 0;
 
   std::string name_;
   std::int64_t size_;
   std::int64_t position_ = 0;
+  /// The bytes from `position_` on that have been fetched but not passed.
   std::string peeked_;
 };
 
+/// A regular file. Large reads are shared among threads.
 class InputFile final : public Input {
  public:
   explicit InputFile(const std::filesystem::path& path, std::optional<MmapMode> mode = none);
@@ -83,10 +90,10 @@ class InputFile final : public Input {
   using Input::pass_over;
 
   std::optional<MmapMode> mmap_mode() const noexcept { return mode_; }
-  /// Notes that what has been read so far describes the arrays to be mapped.
+  /// Marks all that has been read as the header. A mapping checks later that it has not changed.
   void end_header() noexcept { header_bytes_ = position(); }
-  /// The next bytes in a mapping of the file, which lasts as long as the result. It passes them.
-  /// The result is `graph::Perishable`.
+  /// Passes the next bytes, and returns their address in a mapping of the file, which lasts as long
+  /// as the result. The result's deleter is a `graph::Perishable`, which checks the file.
   std::shared_ptr<std::byte> map(std::int64_t bytes, std::string_view what);
 
  private:

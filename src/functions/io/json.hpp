@@ -1,3 +1,5 @@
+// Parses and prints the JSON inside files, such as a safetensors header, within limits on its depth
+// and its memory.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -15,7 +17,7 @@ template <class Use>
 auto with_json(const Input& input, std::string_view what, std::string_view source, const Use& use) {
   // The parser has two growing buffers for the text of a token, and a value may be copied twice.
   constexpr std::int64_t bytes_per_character = 6;
-  // Each mark outside strings brings a value or a key.
+  // Each punctuation mark outside strings makes the parser allocate a value or a key.
   constexpr std::int64_t bytes_per_mark = 64;
   int depth = 0;
   std::int64_t marks = 0;
@@ -39,10 +41,10 @@ auto with_json(const Input& input, std::string_view what, std::string_view sourc
   }
 }
 
-/// The key under which a file's own text is kept.
+/// The key under which a header keeps the file's metadata.
 inline constexpr std::string_view metadata_key = "__metadata__";
 
-/// Values are meant to be strings. Any other is kept as its JSON.
+/// The metadata in a JSON object. Values should be strings, and any other is kept as its JSON.
 inline Archive::Metadata metadata_of(const nlohmann::json& object) {
   Archive::Metadata metadata;
   if (!object.is_object() && !object.is_null()) return {{text(metadata_key), object.dump()}};

@@ -1,3 +1,4 @@
+// Buffers a text file, and finds and counts its line ends.
 #include "functions/io/line_reader.hpp"
 
 #include <algorithm>
@@ -49,7 +50,7 @@ bool LineReader::refill() {
 
 std::int64_t count_line_ends(std::string_view lines) noexcept {
   std::int64_t count = 0;
-  // Counting in bytes, a run at a time, lets the compiler use whole vectors.
+  // An 8-bit counter, on runs too short to overflow it, lets the compiler use whole vectors.
   for (std::size_t first = 0; first < lines.size(); first += 240) {
     std::uint8_t in_run = 0;
     for (const char c : lines.substr(first, 240)) in_run += c == '\n' ? 1 : 0;

@@ -1,3 +1,5 @@
+// The public functions that read files. Each finds the format, has that format's reader build the
+// result on the host, and then moves it to the default device, unless it is mapped or compressed.
 #include "functions/io/b2nd.hpp"
 #include "functions/io/formats.hpp"
 #include "functions/io/matrix_market.hpp"

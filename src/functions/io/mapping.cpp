@@ -1,3 +1,4 @@
+// Maps a file, and detects that it has since been cut short or rewritten.
 #include "functions/io/mapping.hpp"
 
 #include <sys/mman.h>
@@ -11,7 +12,7 @@
 namespace ndfuse::io {
 namespace {
 
-/// Each op compares this much of the header.
+/// `require_intact` runs for each op, so it compares at most this many bytes of the header.
 constexpr std::int64_t most_compared = 16384;
 /// MADV_POPULATE_READ, which the headers of older systems lack.
 constexpr int populate_for_reading = 22;

@@ -1,3 +1,5 @@
+// The memory mapping behind arrays that are loaded with an `mmap_mode`. Touching a page of a file
+// that has shrunk is fatal, so the engine has the file checked first (graph/perishable.hpp).
 #pragma once
 
 #include <sys/stat.h>
@@ -8,7 +10,7 @@
 
 namespace ndfuse::io {
 
-/// A whole file in memory. It keeps no descriptor open, so any number of files can be mapped.
+/// A whole file, mapped. It keeps no descriptor open, so any number of files can be mapped.
 class Mapping {
  public:
   /// The arrays' header is the first `header_bytes` of the open file.

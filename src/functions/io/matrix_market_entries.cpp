@@ -22,7 +22,7 @@ struct Cursor {
     while (next != end && is_blank(*next)) ++next;
   }
 
-  /// True if nothing but a comment is left on the line, which it then leaves.
+  /// If only blanks or a comment are left on the line, moves to the next line and returns true.
   bool skip_line_end() noexcept {
     skip_blanks();
     if (next != end && *next == '%') next = std::find_if(next, end, ends_line);
@@ -48,7 +48,7 @@ struct Cursor {
     return fits && next != start && (next == end || is_blank(*next) || ends_line(*next));
   }
 
-  /// Most are a few digits, which a plain loop reads soonest.
+  /// Most indices are a few digits, which a plain loop reads faster than `read` does.
   bool read_index(std::int64_t& index) noexcept {
     skip_blanks();
     const char* const last = next + std::min<std::int64_t>(end - next, 18);
@@ -77,7 +77,8 @@ struct Cursor {
   }
 };
 
-/// Some whole lines, and room for an entry from each. Threads' pieces share no cache line.
+/// Some whole lines that one thread parses, and room for an entry from each. The alignment keeps
+/// threads' pieces off each other's cache lines.
 class alignas(128) Piece {
  public:
   Piece(std::string_view lines, const EntryForm& form) : form_(form), text_(lines) {

@@ -1,3 +1,4 @@
+// Parses the body of a Matrix Market file, once matrix_market_reader.cpp has read its header.
 #pragma once
 
 #include "functions/io/line_reader.hpp"
@@ -7,22 +8,22 @@ namespace ndfuse::io {
 
 /// What each line after a Matrix Market file's header holds.
 struct EntryForm {
-  /// With none, there are no indices.
+  /// The shape that the indices must lie in. None for a dense matrix, whose lines have no indices.
   std::optional<Shape> bounds;
-  /// With none, there is no value.
+  /// The dtype of the value. None for a "pattern" file, whose lines have no value.
   std::optional<DType> dtype;
 };
 
 struct Entries {
-  /// From 0.
+  /// Rows and columns count from 0 here, and from 1 in the file.
   Array row;
   Array col;
   Array values;
   std::int64_t count = 0;
 };
 
-/// Reads the rest of the file. The memory that it takes follows what is there, not what is
-/// declared.
+/// Reads the rest of the file. Memory is allocated for the lines that are there, not for the count
+/// that the header declares.
 Entries read_entries(const std::filesystem::path& path, LineReader& lines, const EntryForm& form);
 
 }  // namespace ndfuse::io

@@ -1,3 +1,4 @@
+// Reads a Matrix Market file: its header, and then the entries, to which a symmetry adds mirrors.
 #include <charconv>
 #include <sstream>
 
@@ -14,9 +15,9 @@ namespace {
 
 using sparse::Symmetry;
 
-/// No header has so many.
+/// More words than any valid line of a header has.
 constexpr std::size_t most_words = 8;
-/// The format allows no more, and only so much of a line is copied.
+/// The longest line that the format allows. No more of a line is copied.
 constexpr std::size_t longest_header_line = 1024;
 
 std::vector<std::string> words_of(std::string_view line) {
@@ -90,6 +91,7 @@ struct Header {
   std::optional<DType> dtype;
   Symmetry symmetry = Symmetry::general;
   Shape shape;
+  /// The number of entries that the file should list.
   std::int64_t count = 0;
 };
 
@@ -120,7 +122,8 @@ SparseArray sparse_matrix(const std::filesystem::path& path, const Header& heade
   using sparse::gathered;
   SparseArray whole = assemble(concat({row, gathered(col, at)}), concat({col, gathered(row, at)}),
                                concat({values, mirrored(gathered(values, at), header.symmetry)}));
-  // To add an entry's mirror to one that is there would double it.
+  // If the file lists an entry and its mirror too, mirroring would double both. That shows as
+  // entries that merge only when all are moved to one triangle.
   if (whole.nnz() < count + at.size() &&
       assemble(maximum(row, col), minimum(row, col), values).nnz() <
           assemble(row, col, values).nnz()) {

@@ -1,3 +1,4 @@
+// Writes a Matrix Market file. A symmetry is checked first, and then one triangle is listed.
 #include "functions/io/matrix_market.hpp"
 #include "functions/io/progress.hpp"
 #include "functions/io/text_writer.hpp"
@@ -10,7 +11,7 @@ using sparse::Symmetry;
 
 constexpr std::int64_t lines_between_reports = 1 << 14;
 
-/// What is written, on the host.
+/// The entries to write, on the host.
 struct Listing {
   Shape shape;
   /// Rows and columns from 1, if the matrix is sparse.
@@ -77,7 +78,7 @@ void write_matrix_market(const std::filesystem::path& path, const Matrix& matrix
                             : dtype == uint64  ? "unsigned-integer"
                             : dtype == float64 ? "real"
                                                : "complex";
-  // The format has the word for complex numbers alone.
+  // The format allows "hermitian" only for complex numbers, so a real matrix is "symmetric".
   const bool is_plain = options.symmetry == Symmetry::hermitian && !is_complex(dtype);
   const Region numbers = region_of(values);
   const auto* const rows = places ? region_of((*places)[0]).as<std::int64_t>() : nullptr;

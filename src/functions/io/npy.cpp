@@ -1,3 +1,4 @@
+// Reads and writes .npy files. Records are read whole, and each field is then copied out of them.
 #include "functions/io/npy.hpp"
 
 #include "functions/array/common.hpp"
@@ -8,12 +9,12 @@
 namespace ndfuse::io {
 namespace {
 
-/// As bytes.
+/// The records as a matrix of bytes, with a row for each.
 Array read_records(Input& input, const NpyHeader& header) {
   return read_elements(input, {uint8, {bytes_of(input, {uint8, header.shape}), header.itemsize}});
 }
 
-/// A field need not be aligned, so its elements are gathered as bytes.
+/// One field of `records` as an array. It need not be aligned, so its elements are copied as bytes.
 Array gathered(const Input& input, const NpyHeader& header, const NpyField& field,
                const Array& records) {
   if (!TypeCode::parse(field.code).dtype() && header.has_records)
@@ -36,6 +37,7 @@ Array gathered(const Input& input, const NpyHeader& header, const NpyField& fiel
   return x;
 }
 
+/// Whether the elements are single numbers, and not records or sub-arrays.
 bool is_plain(const NpyHeader& header) {
   return !header.has_records && header.fields[0].shape.empty();
 }
@@ -47,6 +49,7 @@ Elements elements_of(const Input& input, const NpyHeader& header) {
   return form;
 }
 
+/// A header of version 1.0, padded so that the elements start at a multiple of 64 bytes.
 std::string written(std::string_view descr, Order order, const Shape& shape) {
   std::string dict =
       text("{'descr': '", descr, "', 'fortran_order': ", order == Order::f ? "True" : "False",

@@ -1,3 +1,5 @@
+// NumPy's .npy format, as a file by itself or as a member of a .npz. *Records* are the elements of
+// a structured dtype, and each of their fields is loaded as an array of its own.
 #pragma once
 
 #include "functions/io/archive.hpp"
@@ -13,10 +15,10 @@ Array read_npy_array(Input& input, const NpyHeader& header);
 /// Adds each field of the records that follow `header`, with `prefix` before its name.
 void read_npy_fields(Input& input, const NpyHeader& header, const std::string& prefix,
                      ArchiveBuilder& archive);
-/// The short ASCII string that is all the file holds, if that is so.
+/// The file's content if it is one short ASCII string, such as SciPy's "csr", or else none.
 std::optional<std::string> read_npy_word(Input& input);
 
-/// All that comes before the elements, which are those of `x.T()` if it lies by columns.
+/// The bytes that come before the elements. If `lies_by_columns(x)`, those of `x.T()` must follow.
 std::string npy_header(const Array& x);
 /// A whole file that holds one ASCII string.
 std::string npy_of_word(std::string_view word);

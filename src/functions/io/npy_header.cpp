@@ -1,5 +1,5 @@
-// The header of a .npy file is a Python dict. Its "descr" is a type code, a list of a record's
-// fields, or a pair of one of those and a shape.
+// Parses the header of a .npy file, which is a Python dict, by recursive descent. Its "descr" is a
+// type code, a list of a record's fields, or a pair of one of those and a shape.
 #include "functions/io/npy_header.hpp"
 
 #include <charconv>
@@ -129,7 +129,8 @@ class HeaderParser {
     return shape;
   }
 
-  /// Makes arrays of the fields from `first` on, which take so many `bytes`. Gives their new size.
+  /// Repeats the fields from `first` on, which together take `bytes`, over `shape`. Returns the
+  /// bytes that they then take.
   std::int64_t repeat(std::size_t first, std::int64_t bytes, const Shape& shape) {
     const std::int64_t count = bytes_of(input_, {uint8, shape});
     const std::int64_t total = bytes_of(input_, {uint8, {count, bytes}});
@@ -146,7 +147,8 @@ class HeaderParser {
     return total;
   }
 
-  /// Adds the fields that `parse_one` finds at each offset, and gives their size.
+  /// Calls `parse_one(offset)` for each field of a record, up to the token `end`. Each call returns
+  /// its field's size, and this returns the total.
   template <class ParseOne>
   std::int64_t parse_record(std::string_view end, const ParseOne& parse_one) {
     constexpr std::int64_t largest_record = std::int64_t{1} << 40U;
@@ -163,7 +165,8 @@ class HeaderParser {
     return outer.empty() ? text(name) : text(outer, '/', name);
   }
 
-  /// Such as "<f8" or "(2,3)f4". Several, as in "f8,i4", are a record of fields f0, f1 and so on.
+  /// Parses a quoted type code, such as "<f8" or "(2,3)f4", and returns its size. Several, as in
+  /// "f8,i4", are a record of fields f0, f1 and so on.
   std::int64_t parse_codes(const std::string& name, std::int64_t offset) {
     const std::string codes = text(quoted(), ')');
     const std::string_view after = std::exchange(rest_, codes);
@@ -183,7 +186,7 @@ class HeaderParser {
       const std::size_t end = std::min(rest_.find_first_of(",)"), rest_.size());
       code += trimmed(std::exchange(rest_, rest_.substr(end)).substr(0, end));
       const TypeCode type = TypeCode::parse(code);
-      // With these, there is no telling where any other field lies.
+      // An unknown type or an object has no known size, so no other field could be located.
       if (type.kind == '\0' || type.kind == 'O') input_.refuse(refusal_of(code));
       header_.memory.add((3 * sizeof(NpyField)) + name.size() + code.size());
       header_.fields.push_back(
@@ -195,7 +198,7 @@ class HeaderParser {
     return size;
   }
 
-  /// A descr, perhaps a shape, and the bracket that closes them.
+  /// Parses a descr, perhaps a shape, and the bracket that closes them. Returns their size.
   std::int64_t parse_shaped(const std::string& name, std::int64_t offset, int depth) {
     const std::size_t first = header_.fields.size();
     std::int64_t size = parse_descr(name, offset, depth + 1);
@@ -205,7 +208,7 @@ class HeaderParser {
     return size;
   }
 
-  /// Adds its fields, and gives its size.
+  /// Parses a descr that lies at `offset` in the record, adds its fields, and returns its size.
   std::int64_t parse_descr(const std::string& name, std::int64_t offset, int depth) {
     if (depth > deepest_record) refuse(text("records nested no deeper than ", deepest_record));
     if (accept("(")) return parse_shaped(name, offset, depth);

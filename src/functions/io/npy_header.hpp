@@ -1,3 +1,4 @@
+// The parsed header of a .npy file, which tells npy.cpp where the elements and their fields lie.
 #pragma once
 
 #include <vector>
@@ -11,21 +12,22 @@ inline constexpr std::string_view npy_signature = "\x93NUMPY";
 
 /// Where elements of one type lie in each record.
 struct NpyField {
-  /// That of a nested field is like "position/x".
+  /// A nested field has a name like "position/x".
   std::string name;
+  /// NumPy's type code, such as "<f8".
   std::string code;
   std::int64_t offset = 0;
-  /// Those of a field that is an array. The strides are in bytes.
+  /// The shape and strides of a field that is itself an array. The strides are in bytes.
   Shape shape = {};
   Strides strides = {};
 };
 
 /// What the header of a .npy file says of the elements that follow it.
 struct NpyHeader {
-  /// Reads it, and leaves `input` at the elements.
+  /// Reads the header, and leaves `input` at the elements.
   explicit NpyHeader(Input& input);
 
-  /// If it is false, there is one field, which has no name.
+  /// Whether the dtype is structured. If not, there is one field, which has no name.
   bool has_records = false;
   std::vector<NpyField> fields;
   std::int64_t itemsize = 0;

@@ -1,3 +1,4 @@
+// Reads and writes .npz files, with their metadata and SciPy's five sparse formats.
 #include "functions/io/npz.hpp"
 
 #include <set>
@@ -22,7 +23,7 @@ Array read_member(const ZipReader& zip, const std::string& name) {
   return x;
 }
 
-/// The fields of records are named like "points/x".
+/// Adds one .npy member to the archive. The fields of records get names like "points/x".
 void add_member(const ZipReader& zip, const std::string& member, ArchiveBuilder& archive) {
   const bool is_named_npy = member.ends_with(".npy");
   const std::string name = member.substr(0, member.size() - (is_named_npy ? 4 : 0));
@@ -59,14 +60,16 @@ Archive::Metadata read_metadata(const ZipReader& zip) {
 std::string comment_for(const Archive::Metadata& metadata) {
   if (metadata.empty()) return "";
   const auto& [key, value] = *metadata.begin();
-  // A reader looks for the directory by its signature, which has these bytes.
+  // A lone comment is written as it is, unless it has control bytes. A zip reader searches for the
+  // directory's signature, which has such bytes, and JSON escapes them.
   if (metadata.size() == 1 && key == comment_key && !value.empty() && !holds_json(value) &&
       std::ranges::none_of(value, [](char c) { return c >= 0 && c < '\t'; }))
     return value;
   return json_text(nlohmann::json::object({{metadata_key, metadata}}));
 }
 
-/// Row `k` of `data` has diagonal `offsets[k]`, with each element under its column.
+/// SciPy's DIA format. Row `k` of `data` has diagonal `offsets[k]`, with each element under its
+/// column.
 SparseArray from_diagonals(const Shape& shape, const Array& data, const Array& offsets) {
   require_integers("dia", "offsets", offsets.dtype());
   if (data.ndim() != 2 || offsets.shape() != Shape{data.shape(0)})
@@ -77,7 +80,7 @@ SparseArray from_diagonals(const Shape& shape, const Array& data, const Array& o
   return sparse::csr_array(data(kept), {row(kept), col(kept)}, {shape});
 }
 
-/// A CSR array whose values are blocks.
+/// SciPy's BSR format, which is CSR with a dense block for each value.
 SparseArray from_blocks(const Shape& shape, const Array& data, const Array& indices,
                         const Array& indptr) {
   if (data.ndim() != 3 || data.shape(1) == 0 || data.shape(2) == 0 ||
@@ -85,7 +88,7 @@ SparseArray from_blocks(const Shape& shape, const Array& data, const Array& indi
     fail<ShapeError>("blocks of shape ", data.shape(), " do not make shape ", shape);
   const std::int64_t height = data.shape(1);
   const std::int64_t width = data.shape(2);
-  // This checks the indices, though it does not keep their order.
+  // This call only checks the indices. Its result is no use, as it does not keep their order.
   sparse::csr_array(data(slice(), 0, 0), indices, indptr,
                     {Shape{shape[0] / height, shape[1] / width}});
   const Array starts = as_dtype(indptr, int64);
@@ -157,6 +160,7 @@ Loaded read_npz(const ZipReader& zip, const LoadOptions& options, bool wants_mat
 void write_npz(const std::filesystem::path& path, const Archive& archive, bool deflates) {
   std::vector<ZipEntry> entries;
   for (const auto& [name, x] : archive) entries.push_back(entry_of(name, x));
+  // Members that could not be loaded are copied, still packed, from the files that they came from.
   std::map<std::filesystem::path, ZipReader> originals;
   for (const auto& [name, reason] : archive.refused()) {
     const auto found = archive.origins().find(name);

@@ -1,3 +1,4 @@
+// Buffers writes with stdio, and gives the kernel hints about large ones.
 #include "functions/io/output.hpp"
 
 #include <fcntl.h>
@@ -30,7 +31,7 @@ void OutputFile::expect(std::int64_t bytes) noexcept {
 void OutputFile::write(const void* data, std::int64_t bytes) {
   if (bytes > 0 && std::fwrite(data, bytes, 1, file_.get()) != 1)
     fail_io("write", replacement_.path());
-  // The disk starts now on what `commit` will wait for.
+  // Start writing to the disk now, so that `commit` has less to wait for.
   if (bytes >= large_write && replacement_.has_predecessor())
     sync_file_range(fileno(file_.get()), 0, 0, SYNC_FILE_RANGE_WRITE);
 }

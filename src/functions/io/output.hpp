@@ -1,3 +1,4 @@
+// The file that the writers of formats write to. The path gets the new content only on `commit`.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +16,7 @@ class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
 
-  /// Says that about so many bytes follow, which lets the file system write them sooner.
+  /// Allocates disk space for about so many more bytes, which makes writing them quicker.
   void expect(std::int64_t bytes) noexcept;
   void write(const void* data, std::int64_t bytes);
   void write(std::string_view bytes) { write(bytes.data(), std::ssize(bytes)); }

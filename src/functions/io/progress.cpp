@@ -1,3 +1,4 @@
+// Keeps each thread's innermost stage, and scales its progress to that of the whole work.
 #include "functions/io/progress.hpp"
 
 #include <algorithm>

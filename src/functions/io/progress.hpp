@@ -1,3 +1,4 @@
+// Reports the progress of a load or a save to the caller's callback, as a fraction from 0 to 1.
 #pragma once
 
 #include <cstdint>
@@ -6,18 +7,21 @@
 
 namespace ndfuse::io {
 
-/// While it is alive, this thread's progress is that of one stage of the work.
+/// One stage of the work, to which this thread's calls of `reach` refer while it is alive. Stages
+/// nest, so a reader need not know what share of the whole work it has.
 class Stage {
  public:
-  /// All of the work.
+  /// The outermost stage, which is all of the work.
   explicit Stage(const Progress& listener) noexcept;
-  /// From `begin` to `end` out of `total`, of the stage that it is in.
+  /// The part of the enclosing stage from `begin / total` to `end / total`. Inside
+  /// `Stage(0, 0, 1)`, progress stands still.
   Stage(std::int64_t begin, std::int64_t end, std::int64_t total) noexcept;
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
   ~Stage();
 
-  /// Tells the listener. It is also where long work on files is cancelled.
+  /// Tells the listener that `done / total` of the innermost stage is done. It throws if the work
+  /// has been cancelled, so long work on files must call it often.
   static void reach(std::int64_t done, std::int64_t total);
 
  private:

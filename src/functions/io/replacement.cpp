@@ -1,3 +1,5 @@
+// Replaces a file safely on Linux. The new file has no name until it is whole, where the file
+// system allows that, and otherwise has a hidden one.
 #include "functions/io/replacement.hpp"
 
 #include <fcntl.h>
@@ -16,7 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Unlike `canonical`, it follows a link to a file that does not exist yet.
+/// Where the symbolic links from `path` end. Unlike `canonical`, it follows a link to a file that
+/// does not exist yet.
 fs::path end_of_links(const fs::path& path) {
   constexpr int most_links = 40;
   std::error_code failure;
@@ -30,8 +33,9 @@ bool is_same_file(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-/// A save holds the lock of its temporary file, so one that can be locked belongs to no save. True
-/// if this now holds the lock, and `name` is still the file's.
+/// Tries to lock a temporary file. Each save holds the lock of its own, so one that can be locked
+/// belongs to no save. True if the lock is now held and `name` is still the file's. Unless
+/// `needs_locks`, a file system that has no locks counts as granting it.
 bool lock(const Descriptor& file, const fs::path& name, bool needs_locks) {
   if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && (needs_locks || errno == EWOULDBLOCK))
     return false;
@@ -46,9 +50,9 @@ void remove_if_abandoned(const fs::path& name) {
   if (file && lock(file, name, true)) unlink(name.c_str());
 }
 
-/// Access lists and security labels are among these.
+/// Extended attributes include access lists and security labels.
 bool copy_extended_attributes(const fs::path& from, int to) {
-  // The new file may have got a list from its folder, which the old one does not have.
+  // The new file may have inherited an access list from its folder, which the old one lacks.
   if (fremovexattr(to, "system.posix_acl_access") != 0 && errno != ENODATA && errno != ENOTSUP)
     return false;
   std::vector<char> names(XATTR_LIST_MAX);
@@ -98,7 +102,7 @@ Replacement::Replacement(const fs::path& path) : path_(path), target_(end_of_lin
     if (!is_beside_target_) target_ = absolute(path);
   }
   if (is_beside_target_ && create_in(target_.parent_path())) return;
-  // A file may be written though its folder may not.
+  // A writable file may be in a folder that is not. The new file then goes in the temporary folder.
   const bool is_barred = !is_beside_target_ || errno == EACCES || errno == EPERM || errno == EROFS;
   is_beside_target_ = false;
   std::error_code failure;
@@ -123,7 +127,7 @@ bool Replacement::create_in(const fs::path& folder) {
   return take_name_in(folder);
 }
 
-// The name follows from that of the target, so the next save finds what a killed one left.
+// The name follows from the target's, so the next save finds and removes what a killed one left.
 bool Replacement::take_name_in(const fs::path& folder) {
   const std::size_t hash = std::hash<std::string>()(target_.filename().string());
   if (file_) flock(file_.get(), LOCK_EX | LOCK_NB);
@@ -165,8 +169,9 @@ bool Replacement::rename_over_target() {
   return true;
 }
 
-// The room is claimed first, so that a full disk leaves the old file whole. Its start is blank
-// until all else is written, so that a copy which is cut off cannot be read as a mix of the two.
+// The room is claimed first, so that a full disk leaves the old file whole. The first 512 bytes are
+// zero until all else is written, so that a copy which is cut off cannot be read as a mix of the
+// old and new files.
 void Replacement::copy_over_predecessor() const {
   const Descriptor old(open(target_.c_str(), O_WRONLY | O_CLOEXEC));
   struct stat fresh = {};

@@ -1,3 +1,5 @@
+// The last step of every save: puts a finished file in the place of the old one, its *predecessor*.
+// It renames the new file where that keeps the old one's attributes, and otherwise copies over it.
 #pragma once
 
 #include <unistd.h>
@@ -7,7 +9,7 @@
 
 namespace ndfuse::io {
 
-/// Closes a file descriptor.
+/// Owns a file descriptor, and closes it.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) noexcept : number_(number) {}
@@ -53,7 +55,8 @@ class Replacement {
   bool take_name_in(const std::filesystem::path& folder);
   bool rename_over_target();
 
-  /// Whether the new file can be made all that the old one is, apart from its content.
+  /// Gives the new file the old one's owner, group, mode and extended attributes. False if it
+  /// cannot, or if the old one has other hard links, which a rename would leave behind.
   bool inherit() const;
   void copy_over_predecessor() const;
 
@@ -64,6 +67,7 @@ class Replacement {
   std::filesystem::path name_;
   Descriptor file_;
   bool has_predecessor_ = false;
+  /// Whether the new file is in the folder of `target_`, as a rename needs.
   bool is_beside_target_ = true;
 };
 

@@ -1,3 +1,4 @@
+// Keeps a damaged or hostile file from making its reader pass the context's memory budget.
 #pragma once
 
 #include <algorithm>
@@ -6,8 +7,8 @@
 
 namespace ndfuse::io {
 
-/// Counts against the budget memory that a file's content decides and that no `Buffer` holds, such
-/// as that of a library's parser. Add to it before that memory is allocated.
+/// Charges the budget for memory whose size a file decides and that no `Buffer` holds, such as that
+/// of a library's parser. Call `add` before that memory is allocated.
 class Reservation {
  public:
   explicit Reservation(std::int64_t bytes = 0) { add(bytes); }
@@ -26,7 +27,7 @@ class Reservation {
   }
 
  private:
-  /// An ordinary header takes less, so that mapping its file needs no budget at all.
+  /// The first 256 KB are free. An ordinary header takes less, so mapping its file needs no budget.
   static constexpr std::int64_t uncounted = std::int64_t{256} << 10U;
 
   ContextState& payer_ = this_context();

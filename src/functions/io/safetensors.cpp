@@ -1,3 +1,4 @@
+// Reads and writes safetensors. The header's offsets are checked before any array is read.
 #include "functions/io/safetensors.hpp"
 
 #include "core/dtype.hpp"
@@ -14,7 +15,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::int64_t largest_header = std::int64_t{32} << 20U;
-/// By dtype. The format has no complex128.
+/// In the order of `DType`. The format has no complex128.
 constexpr std::array<std::string_view, dtype_count - 1> type_names = {
     "BOOL", "I8",  "I16", "I32",  "I64", "U8",  "U16",
     "U32",  "U64", "F16", "BF16", "F32", "F64", "C64"};
@@ -38,7 +39,7 @@ Dims whole_numbers(const Input& input, const std::string& name, const json& list
   return numbers;
 }
 
-/// In the order of their bytes, which are checked to fill the rest of the file.
+/// Returns the tensors in the order of their bytes, which must fill the rest of the file exactly.
 std::vector<Tensor> read_header(Input& input, ArchiveBuilder& archive, Reservation& memory) {
   const auto length = input.read_number<std::uint64_t>(std::endian::little, "the header's length");
   if (length > largest_header)
@@ -94,6 +95,7 @@ Array read_tensor(InputFile& file, const Tensor& tensor) {
 }  // namespace
 
 bool starts_as_safetensors(Input& input) {
+  // There is no signature. Look for an 8-byte length under 2^32, and then the header's brace.
   const std::string_view start = input.peek(10);
   return start.size() == 10 && start.find_first_not_of('\0', 4) == 8 && start[8] == '{';
 }
@@ -114,7 +116,7 @@ Archive read_safetensors(InputFile& file, const LoadOptions& options) {
 void write_safetensors(const std::filesystem::path& path, const Archive& archive) {
   for (const auto& [name, reason] : archive.refused())
     fail_unsaved(path, name, reason, "safetensors cannot hold it");
-  // With the widest first, each is aligned, and can be mapped.
+  // With the widest dtypes first, each array is aligned, and can be mapped.
   std::vector<Archive::Member> members(archive.begin(), archive.end());
   std::ranges::stable_sort(members, std::greater(),
                            [](const auto& member) { return itemsize(member.second.dtype()); });

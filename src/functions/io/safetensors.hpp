@@ -1,3 +1,5 @@
+// The safetensors format: the length of a JSON header, that header, and then the bytes of each
+// named array. `load` and `save` come here.
 #pragma once
 
 #include "functions/io/input.hpp"

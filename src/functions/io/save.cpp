@@ -1,3 +1,5 @@
+// The public functions that write files. Each takes the format from its options or the file's name,
+// and calls that format's writer.
 #include "functions/io/b2nd.hpp"
 #include "functions/io/formats.hpp"
 #include "functions/io/matrix_market.hpp"
@@ -12,7 +14,7 @@
 namespace ndfuse {
 namespace {
 
-/// One call that writes a file.
+/// What every save begins with: the traced call, the stage for progress, and the chosen format.
 struct Saving {
   Saving(const std::filesystem::path& target, const SaveOptions& options)
       : call("save", target.native()),

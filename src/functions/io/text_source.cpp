@@ -1,3 +1,4 @@
+// Unpacks text with zlib and decodes it with iconv, 64 KB at a time.
 #include "functions/io/text_source.hpp"
 
 #include "functions/io/gzip.hpp"

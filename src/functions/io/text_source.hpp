@@ -1,3 +1,4 @@
+// The first step in reading text, between the file and a `LineReader`.
 #pragma once
 
 #include <iconv.h>
@@ -16,12 +17,14 @@ class TextSource {
   TextSource& operator=(const TextSource&) = delete;
   ~TextSource();
 
-  /// Valid until the next call. It is empty at the end of the file, and at a `fault`.
+  /// The next chunk, valid until the next call. It is empty at the file's end, and at a `fault`.
   std::string_view next();
-  /// Why the text that has been given is followed by no more, if that is not the file's end.
+  /// Why the text stopped before the file's end, or empty. It is not thrown here, since only the
+  /// `LineReader` can say in which line.
   const std::string& fault() const noexcept { return fault_; }
 
  private:
+  // Each step draws on the one before: the file's bytes, zlib's output, and iconv's.
   std::string_view next_stored();
   std::string_view next_unpacked();
   std::string_view next_decoded();

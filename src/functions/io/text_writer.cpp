@@ -1,3 +1,4 @@
+// Passes the buffered text to the file, through zlib if it is to be gzipped.
 #include "functions/io/text_writer.hpp"
 
 #include <vector>

@@ -1,3 +1,4 @@
+// The output that the writers of tables and Matrix Market share.
 #pragma once
 
 #include <zlib.h>
@@ -23,7 +24,7 @@ class TextWriter {
     if (pending_.size() >= chunk) flush(Z_NO_FLUSH);
   }
 
-  /// With the fewest digits that read back as the same number.
+  /// Writes the fewest digits that read back as the same number, and then the character `after`.
   template <class T>
   void write(T number, char after) {
     std::array<char, 40> digits = {};

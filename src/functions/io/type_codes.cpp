@@ -1,3 +1,4 @@
+// Reduces each of NumPy's spellings of a type to a kind and a size.
 #include "functions/io/type_codes.hpp"
 
 #include <charconv>
@@ -7,7 +8,7 @@
 namespace ndfuse::io {
 namespace {
 
-/// By dtype.
+/// NumPy's letter for each dtype, in the order of `DType`. The ? is for bfloat16, which has none.
 constexpr std::string_view kinds = "biiiiuuuuf?ffcc";
 
 /// Each code, and then its other spellings, with C's types as they are on 64-bit Linux.

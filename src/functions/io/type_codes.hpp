@@ -1,11 +1,11 @@
+// NumPy's codes for dtypes, such as "<f8", which .npy and .b2nd files use.
 #pragma once
 
 #include "functions/io/elements.hpp"
 
-// NumPy's codes for dtypes, which .npy and .b2nd files use.
 namespace ndfuse::io {
 
-/// Such as "<f4". bfloat16 has none.
+/// The code of `dtype`, such as "<f4". bfloat16 has none.
 std::string type_code(DType dtype);
 
 struct TypeCode {
@@ -14,15 +14,15 @@ struct TypeCode {
   std::int64_t itemsize = 0;
   std::endian byte_order = std::endian::little;
 
-  /// Of any spelling that `numpy.dtype` takes for one element, such as "<f8", "d" or "float64".
+  /// Parses any spelling that `numpy.dtype` takes for one element, such as "<f8", "d" or "float64".
   static TypeCode parse(std::string_view code);
 
   std::optional<DType> dtype() const;
 };
 
-/// Says what elements of this code are, and that they cannot be loaded.
+/// A message that says what elements of this code are, and that they cannot be loaded.
 std::string refusal_of(std::string_view code);
-/// With no shape yet. A code that no dtype has is `Unsupported`.
+/// The dtype and byte order of `code`, with no shape yet. Throws `Unsupported` if no dtype fits.
 Elements parse_type_code(const Input& input, std::string_view code);
 
 }  // namespace ndfuse::io

@@ -1,3 +1,4 @@
+// Reads and writes zip files with libzip, for .npz files and DL4J's models.
 #pragma once
 
 #include <map>
@@ -19,18 +20,18 @@ class ZipReader {
   explicit ZipReader(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const noexcept { return path_; }
-  /// Those of its files, in order.
+  /// The names of its files, in order. Folders are left out.
   const std::vector<std::string>& names() const noexcept { return names_; }
   bool has(std::string_view name) const { return indices_.contains(name); }
-  /// Nothing if the member is missing.
+  /// The path, name and checksum by which a later save can find the member. None if it is missing.
   std::optional<Archive::Origin> origin_of(const std::string& name) const;
-  /// In UTF-8.
+  /// The zip's comment, in UTF-8.
   std::string comment() const;
 
   /// Gives `use` the member's bytes, and then checks them against their checksum.
   void read(const std::string& name, const std::function<void(Input&)>& use) const;
-  /// Calls `load`, which adds to `archive` what it makes of `member`. If that is `Unsupported`, the
-  /// member is refused as `name`, in such a way that `save` can copy it.
+  /// Calls `load`, which adds to `archive` what it makes of `member`. If that throws `Unsupported`,
+  /// the member is refused as `name`, with its origin, so that `save` can copy it.
   void load_or_refuse(const std::string& member, const std::string& name, ArchiveBuilder& archive,
                       const std::function<void()>& load) const;
 
@@ -41,12 +42,12 @@ class ZipReader {
   std::filesystem::path path_;
   std::int64_t size_;
   Reservation directory_;
-  /// While the directory is being read: how many bytes have been, and why that was stopped.
+  /// The bytes that libzip has read while opening the zip, and the error that stopped it, if any.
   std::int64_t bytes_read_ = 0;
   std::exception_ptr thrown_;
   std::unique_ptr<zip, void (*)(zip*)> archive_;
   std::vector<std::string> names_;
-  /// Of members with one name, the last counts, as in NumPy.
+  /// If several members have one name, the last counts, as in NumPy.
   std::map<std::string, std::int64_t, std::less<>> indices_;
 };
 
@@ -55,7 +56,7 @@ struct ZipEntry {
   std::string name;
   std::string header;
   Array elements = {};
-  /// If it is set, the entry is a copy of the member of that name there.
+  /// If this is set, the entry is a copy of that zip's member of the same name.
   const ZipReader* original = nullptr;
 };
 

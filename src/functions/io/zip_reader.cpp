@@ -1,3 +1,5 @@
+// Gives each member of a zip as an `Input`. The directory counts against the budget, and a member's
+// declared size is checked against what its packed bytes could hold.
 #include <zip.h>
 
 #include <cstring>
@@ -24,7 +26,7 @@ class Member final : public Input {
     if (!file_) fail_zip(this->name(), zip_get_error(archive), 0);
   }
 
-  /// libzip compares the checksum on reaching the end.
+  /// Reads to the end, where libzip compares the checksum.
   void finish() {
     std::array<std::byte, 4096> rest = {};
     while (left() > 0) read(rest.data(), std::min(left(), std::ssize(rest)), "the rest");
@@ -47,8 +49,8 @@ class Member final : public Input {
 
 ZipReader::ZipReader(const std::filesystem::path& path)
     : path_(path), size_(InputFile(path).left()), archive_(nullptr, zip_discard) {
-  // libzip keeps about this much for each byte of the directory. To find that, it first reads the
-  // file's end.
+  // libzip allocates about `growth` bytes for each byte of the directory, so its reads are charged
+  // as they happen. The first `longest_end` are free: they search the file's end for the directory.
   constexpr std::int64_t growth = 8;
   constexpr std::int64_t longest_end = 66000;
   const auto count_reads = [](zip_source_t* file, void* self, void* data, zip_uint64_t size,

@@ -1,3 +1,5 @@
+// Writes a zip through libzip's callbacks, which pull each array in pieces and push the result to
+// an `OutputFile`.
 #include <zip.h>
 
 #include <deque>
@@ -8,8 +10,8 @@
 namespace ndfuse::io {
 namespace {
 
-/// The callback of one of libzip's sources, which `Source::obey` serves. libzip is C, so what that
-/// throws is kept in `Source::thrown`.
+/// The callback of one of libzip's sources, which forwards to `Source::obey`. An exception cannot
+/// pass through C, so it is kept in `Source::thrown`.
 template <class Source>
 zip_int64_t serve(void* self, void* data, zip_uint64_t size, zip_source_cmd_t command) noexcept {
   Source& source = *static_cast<Source*>(self);

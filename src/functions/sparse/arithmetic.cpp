@@ -1,4 +1,5 @@
-// Elementwise functions and reductions, as dense ones of the stored values.
+// Elementwise functions and reductions of sparse arrays. Each is composed of dense functions of the
+// stored values, so it runs on any device.
 #include "elementwise/table.hpp"
 #include "functions/array/complex_parts.hpp"
 #include "functions/sparse/assembly.hpp"
@@ -10,6 +11,8 @@ namespace ndfuse {
 namespace sparse {
 namespace {
 
+/// `op` on two sparse arrays of one shape, in the format of `a`. Unequal patterns are merged, and a
+/// missing entry counts as 0.
 SparseArray combined(Op op, const SparseArray& a, const SparseArray& given) {
   const std::string_view name = ops::row(op).info.name;
   const ApiCall call(name, a.data(), given.data());
@@ -20,7 +23,8 @@ SparseArray combined(Op op, const SparseArray& a, const SparseArray& given) {
     return ndfuse::apply(op, std::array<Operand, 2>{x, y});
   };
   const Pattern& first = pattern_of(a);
-  // The sort below serves a COO array, whose other order may need more memory than it does.
+  // A COO array is not re-sorted here: `Assembly` sorts it below anyway, and its other order may
+  // need more memory than the array does.
   const SparseArray b =
       given.format() == SparseFormat::coo ? given : sorted_by(given, by_columns(a));
   if (by_columns(a) == by_columns(b) && first.equals(pattern_of(b)))
@@ -35,12 +39,13 @@ SparseArray combined(Op op, const SparseArray& a, const SparseArray& given) {
                           summed_at(count, slots(slice(a.nnz(), none)), b.data()));
   SparseArray result = made_like(a, both.pattern(), values);
   if (op != Op::multiply) return result;
-  // Where only one has an entry, the product is not 0 if that entry is not finite.
+  // A product keeps the places where both arrays have an entry. Where only one has, it keeps the
+  // result if that is not 0, which happens when the entry is infinite or NaN.
   const Array sources = summed_at(count, slots, ones({}, {int8, a.device()}));
   return selected(result, (sources == 2) | as_dtype(values, bool_));
 }
 
-/// The elements of `b` at the stored places of `a`.
+/// The elements of `b`, broadcast to the shape of `a`, at the places where `a` has entries.
 Array beside(std::string_view op, const SparseArray& a, const Array& b) {
   require_on(op, b, a.device());
   if (broadcast(op, a.shape(), b.shape()) != a.shape())
@@ -51,6 +56,7 @@ Array beside(std::string_view op, const SparseArray& a, const Array& b) {
                 matrix.shape(1) == 1 ? zeros({}, {int64, a.device()}) : a.col());
 }
 
+/// `op` on the stored values of `a` and the dense or scalar `b`. The pattern stays the same.
 SparseArray scaled(Op op, const SparseArray& a, const Operand& b) {
   const std::string_view name = ops::row(op).info.name;
   const ApiCall call(name, a.data(), b);
@@ -59,7 +65,7 @@ SparseArray scaled(Op op, const SparseArray& a, const Operand& b) {
       op, std::array{Operand(a.data()), b.array() != nullptr ? Operand(factors) : b}));
 }
 
-/// The entries that go into each result of a reduction.
+/// Sorts entries into groups, one for each result of a reduction: rows, columns, or the whole.
 struct Groups {
   Groups(std::string_view op, const SparseArray& x, const OptionalAxis& options) {
     if (!options.axis) {
@@ -75,17 +81,19 @@ struct Groups {
   Array sums(const Array& values) const {
     if (!of_entry) return ndfuse::sum(values);
     const DType dtype = widened_for_sum(values.dtype());
-    // These are added in turn, so they need the widest dtype.
+    // `summed_at` adds the terms one by one, not pairwise, so floats need double precision.
     const DType wide = is_inexact(dtype) ? result_type(dtype, float64) : dtype;
     return as_dtype(summed_at(count, *of_entry, as_dtype(values, wide)), dtype);
   }
 
-  /// The elements in each, stored or not.
+  /// The number of elements in each group, stored or not. It is a double, as it can pass 2^63.
   double size = 0;
   std::int64_t count = 1;
+  /// The group of each entry. None if the whole matrix is one group.
   std::optional<Array> of_entry;
 };
 
+/// `max` if `greatest`, and otherwise `min`. A group that is not full also has a 0 to compare.
 Array extreme(std::string_view op, bool greatest, const SparseArray& x,
               const OptionalAxis& options) {
   return invoke(op, {x.data()}, [&] {
@@ -95,7 +103,8 @@ Array extreme(std::string_view op, bool greatest, const SparseArray& x,
       fail<ShapeError>(op, ": shape ", x.shape(), " has no elements to choose from");
     Array found = zeros(options.axis ? Shape{groups.count} : Shape{}, {x.dtype(), x.device()});
     if (groups.of_entry) {
-      // Of writes to one place the last wins, and NaN sorts last either way.
+      // The last write to a place wins, so the values are sorted to put the extreme last. NaN sorts
+      // last in both directions, and so propagates.
       const Array order = argsort(x.data(), {.descending = !greatest});
       set_at(found, {gathered(*groups.of_entry, order)}, gathered(x.data(), order));
     } else if (x.nnz() > 0) {
@@ -135,7 +144,7 @@ Array mean(const SparseArray& x, const OptionalAxis& options) {
     const Groups groups("mean", x, options);
     const Array values = as_dtype(x.data(), working_dtype(x.dtype()));
     Array means = groups.sums(values) / groups.size;
-    // Dividing first rounds more, but cannot overflow.
+    // Where the sum overflowed, divide each term first. That rounds more, but cannot overflow.
     if (!all(isfinite(means)) && groups.size > 0) {
       const Array share = full({}, 1 / groups.size, {real_part(values.dtype()), x.device()});
       means = where(isfinite(means), means, groups.sums(times_real(values, share)));

@@ -1,3 +1,4 @@
+// Sorts triplets and merges their repeats, with dense functions that run on any device.
 #include "functions/sparse/assembly.hpp"
 
 #include <bit>
@@ -10,6 +11,7 @@
 namespace ndfuse::sparse {
 namespace {
 
+/// `later(x)` and `earlier(x)` line each element up with the one before it.
 Array later(const Array& x) { return x(slice(1, none)); }
 Array earlier(const Array& x) { return x(slice(0, -1)); }
 
@@ -20,6 +22,7 @@ bool strictly_ascends(const Array& major, const Array& minor) {
   }));
 }
 
+/// The bits that an index below `count` needs.
 int bits_for(std::int64_t count) { return std::bit_width(static_cast<std::uint64_t>(count - 1)); }
 
 struct Sorted {
@@ -33,7 +36,8 @@ Sorted sorted(std::int64_t majors, std::int64_t minors, const Array& major, cons
   const int place_bits = bits_for(major.size());
   const int key_bits = bits_for(majors) + minor_bits;
   if (key_bits + place_bits <= 64) {
-    // One number holds it all, so the quickest sort will do, and nothing has to be gathered.
+    // One 64-bit key holds both indices and the triplet's position. So a plain sort will do, which
+    // is quicker than an argsort, and nothing has to be gathered.
     const Array keys = sort(compound([&] {
       const Array places = as_dtype(positions(major.device(), major.shape(), {1}), uint64);
       return (((as_dtype(major, uint64) << minor_bits) | as_dtype(minor, uint64)) << place_bits) |
@@ -48,6 +52,7 @@ Sorted sorted(std::int64_t majors, std::int64_t minors, const Array& major, cons
     return {field(0, place_bits, int64), field(place_bits + minor_bits, bits_for(majors), dtype),
             field(place_bits, minor_bits, dtype)};
   }
+  // If even the two indices do not fit one key, two stable sorts do it, the minor index first.
   Array order = argsort(
       key_bits < 64 ? (as_dtype(major, int64) << minor_bits) | as_dtype(minor, int64) : minor);
   if (key_bits >= 64) order = gathered(order, argsort(gathered(major, order)));

@@ -1,11 +1,11 @@
-// Sparse arrays from the application's arrays, which are checked and copied.
+// Makes sparse arrays from the application's arrays, which are checked, copied and then assembled.
 #include "functions/sparse/assembly.hpp"
 #include "ndfuse/evaluation.hpp"
 
 namespace ndfuse::sparse {
 namespace {
 
-/// A stored copy, which nothing can change once it has been checked.
+/// A stored copy of the indices `x`, so that nothing can change them once they have been checked.
 Array own_indices(std::string_view op, std::string_view name, const Array& x, Device device) {
   require_on(op, x, device);
   require_vector(op, name, x);
@@ -16,7 +16,8 @@ Array own_indices(std::string_view op, std::string_view name, const Array& x, De
   return own;
 }
 
-/// The length of the axis that `indices` are on: `given`, or else just enough.
+/// Checks that `indices` are in range, and returns the length of their axis: `given`, or else the
+/// greatest index plus 1.
 std::int64_t checked_length(std::string_view op, std::string_view name, const Array& indices,
                             std::optional<std::int64_t> given) {
   if (indices.size() == 0) {
@@ -42,6 +43,7 @@ std::optional<std::int64_t> length_of(std::string_view op, const std::optional<S
   return (*shape)[axis];
 }
 
+/// Private copies of coordinates that are known to be in range, and the shape of their matrix.
 struct Checked {
   Checked(std::string_view op, const Coordinates& given, const std::optional<Shape>& wanted)
       : at{own_indices(op, "row", given.row, given.row.device()),
@@ -82,7 +84,7 @@ SparseArray from_dense(std::string_view op, SparseFormat format, const Array& gi
   return format == SparseFormat::csc ? result.T() : result;
 }
 
-/// With `major_axis` 1, the transpose of the result.
+/// A CSR array from compressed arrays. For CSC, `major_axis` is 1 and the caller transposes it.
 SparseArray from_compressed(std::string_view op, std::size_t major_axis, const Array& data,
                             const Array& indices, const Array& indptr,
                             const ShapeOptions& options) {

@@ -1,3 +1,4 @@
+// `diags_array`, which lists the triplets of each diagonal and passes them to `csr_array`.
 #include <algorithm>
 
 #include "functions/array/common.hpp"
@@ -10,8 +11,9 @@ namespace {
 
 constexpr std::string_view op = "diags_array";
 
+/// The square shape whose diagonal at `offset` is as long as `first`.
 Shape shape_for(const Array& first, std::int64_t offset) {
-  // Far past what memory holds, and safe to add to.
+  // This bound is far past what memory holds, and adding a size to it cannot overflow.
   constexpr std::int64_t farthest = std::int64_t{1} << 61U;
   if (first.ndim() != 1 || offset < -farthest || offset > farthest)
     fail<ShapeError>(op, ": shape ", first.shape(), " at offset ", offset, " gives no size");

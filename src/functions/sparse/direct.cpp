@@ -1,3 +1,5 @@
+// The public direct solvers, such as `solve`, `lu` and `Factorization`. They check their arguments
+// and leave the numerical work to `FactorState`.
 #include "functions/linalg/condition.hpp"
 #include "functions/linalg/stacks.hpp"
 #include "functions/sparse/shared_factors.hpp"
@@ -9,6 +11,7 @@ namespace {
 using detail::FactorState;
 using Use = detail::SharedFactors::Use;
 
+// `Library` starts with the values of `Method`, so a cast converts between them.
 static_assert(static_cast<int>(Method::cusolver_rf) == static_cast<int>(Library::cusolver_rf));
 
 std::unique_ptr<FactorState> factored(std::string_view op, const FactorState::Request& request,
@@ -19,6 +22,7 @@ std::unique_ptr<FactorState> factored(std::string_view op, const FactorState::Re
   return state;
 }
 
+/// Checks `b`, which is a vector or a matrix, and solves for it in the dtype that the user expects.
 Array solved(std::string_view op, FactorState& state, const Array& b, blas::Transpose trans) {
   linalg::require_valid(trans);
   state.require_usable(op);
@@ -115,6 +119,7 @@ Array Factorization::solve_batch(const Array& data, const Array& b,
       return std::tuple(state->matrix(), state->request(),
                         result_type(state->dtype(), inexact_dtype(data.dtype())));
     }();
+    // The batch has factors of its own, so this object's stay as they are and need not be locked.
     FactorState own(op, request, model.with_data(as_dtype(model.data(), dtype)));
     if (data.ndim() != 2 || data.shape(1) != model.nnz())
       fail<ShapeError>(op, ": shape ", data.shape(), " is not that of sets of ", model.nnz(),
@@ -171,7 +176,8 @@ LstsqResult lstsq(const SparseArray& a, const Array& b) {
   try {
     state = factored("lstsq", {Library::spqr, a.shape(0) >= a.shape(1)}, a);
   } catch (const LinAlgError&) {
-    // The adjoint's factors, which give the least norm, give no best fit if the rank is not full.
+    // A wide matrix is first solved with its adjoint's factors, which give the least norm. If its
+    // rank is not full those give no best fit, so the matrix itself is factored.
     state = factored("lstsq", {Library::spqr, true}, a);
   }
   const Array x = solved("lstsq", *state, b, blas::Transpose::NoTrans);

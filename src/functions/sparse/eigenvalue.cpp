@@ -1,4 +1,5 @@
-// Arnoldi's method on the inverse of the shifted matrix, restarted from its best vector.
+// `eig_nearest`, by shift and invert: the eigenvalue nearest the shift is the greatest of
+// `inv(a - shift * I)`. Arnoldi's method runs on that inverse, restarted from its best vector.
 #include <cmath>
 
 #include "functions/linalg/stacks.hpp"
@@ -17,8 +18,9 @@ struct Shifted {
   Factorization factors;
 };
 
-/// If the shift is an eigenvalue, one beside it still gives the vector. The step is first in the
-/// scale of the smallest row, lest it pass other eigenvalues, and a defective one needs it longer.
+/// Factors `a - shift * I`. If that is singular the shift is an eigenvalue, and is moved by a small
+/// step, which still gives the eigenvector. The step starts in the scale of the smallest row, so as
+/// not to pass other eigenvalues. It then grows, since a defective eigenvalue needs a longer one.
 Shifted shifted(const SparseArray& a, Number shift, const Array& row_norms) {
   const auto least = ndfuse::min(where(row_norms > 0, row_norms, infinity)).item<double>();
   const double scale = std::max(std::abs(shift), std::isinf(least) ? 1 : least);
@@ -36,7 +38,8 @@ Shifted shifted(const SparseArray& a, Number shift, const Array& row_norms) {
   }
 }
 
-/// The vector for the greatest eigenvalue of the inverse that a basis from `start` shows.
+/// Builds a Krylov basis from `start`, and returns its best estimate (the Ritz vector) of the
+/// eigenvector for the inverse's greatest eigenvalue.
 Array best_vector(const Factorization& factors, const Array& start, bool is_hermitian) {
   const std::int64_t most = std::min(basis_size, start.size());
   KrylovBasis basis(start, most);
@@ -69,7 +72,7 @@ EigNearestResult eig_nearest(const SparseArray& given, const Scalar& shift,
   if (!std::isfinite(shift.real() + shift.imag()))
     fail<ArgumentError>(op, ": the shift is not finite");
   const bool hermitian = is_hermitian(given);
-  // Of real eigenvalues, the nearest is the nearest to the shift's real part.
+  // A Hermitian matrix has real eigenvalues, so only the shift's real part decides the nearest.
   const Number target(shift.real(), hermitian ? 0 : shift.imag());
   const DType result = hermitian ? inexact_dtype(given.dtype())
                                  : result_type(working_dtype(given.dtype()), complex64);
@@ -91,7 +94,8 @@ EigNearestResult eig_nearest(const SparseArray& given, const Scalar& shift,
     vector = vector / linalg::vector_norm(vector);
     const Array image = matmul(a, vector);
     const Array value = vecdot(vector, image);
-    // Entries that the vector does not meet say nothing of how small its residual should be.
+    // The residual is judged against `|a| @ |vector|`. A huge entry that multiplies a zero of the
+    // vector says nothing of how small the residual should be.
     const double scale =
         linalg::vector_norm(matmul(moduli, ndfuse::abs(vector))).item<double>() + std::abs(pole);
     if (linalg::vector_norm(image - (value * vector)).item<double>() <=

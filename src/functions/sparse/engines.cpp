@@ -1,3 +1,4 @@
+// The engines for SuiteSparse, for cuSOLVER's Cholesky and QR, and for cuSOLVER's LU.
 #include "functions/sparse/engines.hpp"
 
 #include <cmath>
@@ -18,11 +19,12 @@ class HostEngine final : public Engine {
   }
 };
 
-/// cusolverSp's Cholesky and QR, which order nothing themselves.
+/// cusolverSp's Cholesky and QR. These do not reorder a matrix to reduce fill, so the engine does.
 class OrderedEngine final : public Engine {
  public:
   OrderedEngine(bool is_cholesky, const SparseArray& a) : is_cholesky_(is_cholesky) {
-    // Each entry's place, from 1, goes where its value will. The sign says to conjugate it.
+    // The permutation is worked out once, on a matrix whose values are the entries' positions,
+    // counted from 1. A negative one marks an entry that is mirrored, and must be conjugated.
     SparseArray places = a.with_data(positions(a.device(), {a.nnz()}, {1}, 1));
     if (is_cholesky) {
       places = tril(places) - tril(places, {-1}).T();
@@ -50,8 +52,8 @@ class OrderedEngine final : public Engine {
   }
 
  private:
-  /// R is the Cholesky factor of `a.T @ a`. A dense row would fill that in any order, so is left
-  /// out.
+  /// An order of the columns for QR. R is the Cholesky factor of `a.T @ a`, so that product is
+  /// ordered. A dense row would fill the product whatever the order, so such rows are left out.
   static Array column_order(const SparseArray& a) {
     const SparseArray rows = a.tocsr().astype(bool_).to_device({});
     const Array lengths = count_nonzero(rows, {1});
@@ -63,10 +65,11 @@ class OrderedEngine final : public Engine {
   bool is_cholesky_;
   Array order_;
   Array inverse_;
+  /// For each entry of `matrix_`, its signed position, from 1, among the caller's values.
   Array sources_;
 };
 
-/// KLU chooses the pivots on the host, and cusolverRf then works with those.
+/// LU on a GPU. KLU chooses the pivots on the host, and cusolverRf then factors with those pivots.
 class RefactoringEngine final : public Engine {
  public:
   explicit RefactoringEngine(const SparseArray& a) : host_(Library::plain_klu, a) {
@@ -86,7 +89,7 @@ class RefactoringEngine final : public Engine {
   }
 
  private:
-  /// One of KLU's factors, whose columns are not sorted.
+  /// KLU's L or U, in compressed columns whose indices are not sorted.
   struct Columns {
     Columns(std::int64_t n, std::int64_t count)
         : starts(empty({n + 1}, {int64, Device{}})),
@@ -111,6 +114,7 @@ class RefactoringEngine final : public Engine {
     Array values;
   };
 
+  /// Hands KLU's factors and orders to cusolverRf. The first `extract` only gives their sizes.
   void adopt_pivots(const SparseArray& on_host) {
     const std::int64_t n = shape_[0];
     ir::PlainLu parts;
@@ -143,6 +147,7 @@ void Engine::analyse_on_host(Library library, const SparseArray& a) {
   shape_ = a.shape();
   matrix_ = stored_csr(pattern_of(columns), columns.data(), int64);
   analyse(library);
+  // Each factoring brings its own values. The empty array only keeps the dtype and the device.
   matrix_.values = empty_on(columns.data(), {0}, a.dtype());
 }
 

@@ -1,3 +1,4 @@
+// Backward errors, and iterative refinement, which solves for the residual and adds the result.
 #include "functions/sparse/equations.hpp"
 
 #include "ndfuse/evaluation.hpp"
@@ -8,7 +9,7 @@ namespace {
 constexpr double largest = std::numeric_limits<double>::max();
 constexpr double least_normal = std::numeric_limits<double>::min();
 
-/// Over 1 for a solution that is worth refining.
+/// The worse of a solution's two errors, scaled so that over 1 means that it is worth refining.
 Array badness(const Solutions& found) {
   return maximum(found.componentwise / 1e-13, found.rowwise / 2e-15);
 }
@@ -29,7 +30,7 @@ Solutions Equations::judged(const Array& b, const Array& x, const Array& residua
   const Array counts = all(isfinite(sizes), {0, true});
   const auto worst = [&](const Array& terms) {
     return compound([&] {
-      // Unknowns and terms that underflow cannot be right to so many digits.
+      // Unknowns and terms that underflow have few correct digits, so the divisor has a floor.
       const Array floor = (minimum(row_norms_, largest) + 1) * least_normal;
       const Array errors = ndfuse::abs(residual) / minimum(terms + sizes + floor, largest);
       return ndfuse::max(where(counts, where(isnan(errors), infinity, errors), 0), {0});
@@ -48,8 +49,9 @@ Solutions Equations::refined(const Array& b, const Solver& solve) const {
   Solutions best = judged(b, x, residual);
   for (int step = 0; step < most_steps && any(badness(best) > 1); ++step) {
     // An unknown that should be 0 would only shrink at each step, and an equation whose terms
-    // should all be 0 would never hold. So one that its correction all but cancels becomes 0.
-    // That is rare by chance, and the next step undoes it. The last steps take more chances.
+    // should all be 0 would never hold. So an unknown that its correction almost cancels is set to
+    // 0. That rarely happens by chance, and then the next step undoes it. The last two steps use a
+    // looser threshold.
     const double cancelled = step < 3 ? 0x1p-32 : 0x1p-10;
     const Array correction = solve(residual);
     x = x + correction;
@@ -59,7 +61,8 @@ Solutions Equations::refined(const Array& b, const Solver& solve) const {
     const Array is_better = badness(next) < badness(best);
     best = {where(is_better, x, best.x), where(is_better, next.componentwise, best.componentwise),
             where(is_better, next.rowwise, best.rowwise)};
-    // Such an equation's error stays near 1 until the last of its unknowns is 0.
+    // Stop when nothing improves, unless an error is still unacceptable: the error of an equation
+    // whose terms should all be 0 stays near 1 until the last of its unknowns is 0.
     if (!any(is_better | ((best.componentwise > unacceptable) & isfinite(next.rowwise)))) break;
   }
   return best;

@@ -1,3 +1,5 @@
+// Checks the solutions of a direct solver against their equations, and refines them. The measure is
+// the *backward error*: the relative change to the system that would make a solution exact.
 #pragma once
 
 #include <functional>
@@ -6,18 +8,19 @@
 
 namespace ndfuse::sparse {
 
-// Backward errors: the first is by rows, and the others are componentwise.
+// The backward errors above which a solver chooses new pivots, tries scaled factors, and throws.
+// The first is compared with `Solutions::rowwise`, and the others with `componentwise`.
 inline constexpr double worth_repivoting = 5e-14;
 inline constexpr double worth_rescaling = 5e-13;
 inline constexpr double unacceptable = 1e-10;
 
-/// Solutions in the columns of `x`. For each, the greatest backward error of an equation.
+/// Solutions in the columns of `x`, and for each, two measures of its worst equation's error.
 struct Solutions {
   Array x;
   /// The residual over the sum of the moduli of the equation's own terms, which nothing large
   /// elsewhere can hide. It is the componentwise backward error of Oettli and Prager.
   Array componentwise;
-  /// The residual over the row's norm times the greatest unknown. It is never the greater.
+  /// The residual over the row's norm times the greatest unknown. It never exceeds `componentwise`.
   Array rowwise;
 };
 
@@ -29,7 +32,8 @@ class Equations {
   explicit Equations(const SparseArray& a);
 
   const SparseArray& rows() const noexcept { return rows_; }
-  /// Nothing is promised for a column of `b` that is not finite, so its errors are 0.
+  /// `x` with its errors. Nothing is promised for a column of `b` that is not finite, so the errors
+  /// of such a column are 0.
   Solutions judged(const Array& b, const Array& x) const;
   /// What `solve` gives for the columns of `b`, improved by iterative refinement.
   Solutions refined(const Array& b, const Solver& solve) const;

@@ -1,3 +1,4 @@
+// Chooses among the engines, and falls back from one to another when factors or solutions fail.
 #include "functions/sparse/factor_state.hpp"
 
 #include "functions/array/complex_parts.hpp"
@@ -21,7 +22,7 @@ bool is_badly_scaled(const SparseArray& a) {
                            0x1p20 * ndfuse::min(where(sizes > 0, sizes, infinity)));
 }
 
-/// The sizes of the unknowns, as exponents, for no right side in particular.
+/// The likely sizes of the unknowns, as exponents of two, for a right side of ones.
 std::optional<Array> typical_exponents(const SparseArray& a) {
   return likely_exponents(a, ones({a.shape(0)}, {.device = a.device()}));
 }
@@ -52,7 +53,8 @@ void FactorState::prepare() {
   lu_determinant_ = {};
   stand_by_is_current_ = false;
   prepared_ = matrix_;
-  // Only one of CHOLMOD's two methods would ignore the diagonal's imaginary parts, as LAPACK does.
+  // LAPACK ignores the diagonal's imaginary parts, but only one of CHOLMOD's two methods does. So
+  // they are dropped here.
   if (request_.library == Library::cholmod && is_complex(dtype_)) {
     prepared_ = matrix_.with_data(
         where(matrix_.row() == matrix_.col(), ndfuse::real(matrix_.data()), matrix_.data()));
@@ -60,7 +62,7 @@ void FactorState::prepare() {
   if (request_.library != Library::spqr || matrix_.nnz() == 0) return;
   if (matrix_.shape(0) < matrix_.shape(1) && !request_.allows_deficiency)
     prepared_ = adjoint_of(matrix_);
-  // This keeps the columns' units from deciding the rank.
+  // Scaling the columns keeps their units from deciding the rank.
   scales_ = linalg::scales_for(sum(abs(prepared_), {0}));
   prepared_ = prepared_ / scales_;
   scales_ = scales_(slice(), newaxis);
@@ -77,7 +79,8 @@ std::optional<std::int64_t> FactorState::factor_with(Library library, Pivots piv
     if (!engine_) engine_ = host_engine(library, prepared_);
   }
   auto fault = engine_->factor(prepared_, pivots);
-  // cuSOLVER promises to report a zero pivot, but may take the root of a negative one.
+  // cuSOLVER promises to report a zero pivot, but may take the square root of a negative one. A
+  // trial solve shows the NaN, and the host then takes over, as it does for deficient QR.
   const auto has_nan_factor = [&] {
     const Array b = ones({prepared_.shape(0), 1}, {prepared_.dtype(), prepared_.device()});
     return library == Library::cholmod && !all(isfinite(solve_once(b, false)));
@@ -132,7 +135,7 @@ void FactorState::factor_lu(std::string_view op) {
 }
 
 void FactorState::rescale_or_fail(std::string_view op, std::int64_t fault) {
-  // Scaling entries that are alike would only round an exact zero pivot away.
+  // If the entries are of like sizes, scaling would only hide an exact zero pivot by rounding.
   const auto exponents = is_badly_scaled(matrix_) ? typical_exponents(matrix_) : none;
   if (!exponents) fail_at(op, fault, "is singular");
   auto scaled = std::make_unique<ScaledEngine>(library_, matrix_, *exponents);
@@ -180,7 +183,8 @@ const Equations& FactorState::equations(bool adjoint) {
 
 Array FactorState::solve_checked(const Array& b, bool adjoint) {
   if (library_ == Library::cholmod) return solve_once(b, false);
-  // Least squares leave a residual, and so does a matrix that is short of full rank.
+  // Least squares leave a residual, and so does a matrix that is short of full rank. So there is
+  // nothing to check such a solution by.
   if (rank_ < std::max(matrix_.shape(0), matrix_.shape(1))) {
     const bool is_turned = prepared_.shape() != matrix_.shape();
     return solve_once(b, adjoint != is_turned);
@@ -223,6 +227,7 @@ Array FactorState::solve(const Array& given, blas::Transpose trans) {
   if (rank_ == 0 || given.size() == 0)
     return zeros({matrix_.shape(adjoint ? 0 : 1), given.shape(1)}, {dtype, given.device()});
   const Array b = as_dtype(given, dtype);
+  // Real factors solve for a complex `b` by taking its two parts as separate columns.
   if (dtype != matrix_.dtype()) {
     const Array parts = solve_checked(concat({ndfuse::real(b), ndfuse::imag(b)}, {1}), adjoint);
     return from_parts(parts(slice(), slice(0, b.shape(1))),
@@ -237,7 +242,7 @@ bool FactorState::has_good_pivots(const Array& exponents) {
   const Array known = times_power_of_two(plain, exponents(slice(), newaxis));
   const Equations& system = equations(false);
   const Array b = matmul(system.rows(), known);
-  // Numbers at the ends of the range would prove nothing.
+  // A trial with numbers near overflow or underflow would prove nothing.
   if (!all(isfinite(b) & (ndfuse::abs(exponents(slice(), newaxis)) < 900))) return false;
   const Solutions found = system.judged(b, solve_once(b, false));
   return all(found.componentwise <= unacceptable) &&
@@ -264,7 +269,7 @@ SparseFactors::Determinant FactorState::determinant() {
   if (is_lu())
     return lu_determinant_ ? *lu_determinant_ : lu_determinant_.emplace(lu_determinant());
   if (const auto own = engine_for(true).determinant()) return *own;
-  // SPQR does not give the sign of Q's.
+  // SPQR does not give the sign of Q's determinant, so the matrix is factored again by LU.
   FactorState lu("slogdet", {Library::any_lu}, matrix_);
   lu.factor("slogdet", matrix_);
   return lu.determinant();

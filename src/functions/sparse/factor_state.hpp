@@ -1,3 +1,6 @@
+// The policy of the direct solvers, between the public functions (direct.cpp) and the engines. It
+// chooses a library and checks each solution of LU or square QR. A poor solution is refined, then
+// tried with new pivots, and then with scaled factors, before the solver gives up.
 #pragma once
 
 #include "functions/sparse/rescaling.hpp"
@@ -9,27 +12,29 @@ namespace ndfuse::sparse::detail {
 class FactorState {
  public:
   struct Request {
-    /// With none, Cholesky is used while the values allow it.
+    /// If none is named, Cholesky is used for as long as the values allow it, and then LU.
     std::optional<Library> library = std::nullopt;
-    /// For QR, with more rows than columns or as many.
+    /// For QR: accept a matrix that is short of full rank. A wide matrix is then factored as it is,
+    /// and not as its adjoint.
     bool allows_deficiency = false;
   };
 
-  /// It has no factors until `factor` is called.
+  /// There are no factors until `factor` is called.
   FactorState(std::string_view op, const Request& request, const SparseArray& a);
 
-  /// `a` has the pattern and order of `matrix()`. If its values are not finite, nothing changes.
+  /// Factors `a`, which has the pattern and order of `matrix()`. If its values are not finite, this
+  /// throws and changes nothing.
   void factor(std::string_view op, const SparseArray& a);
-  /// `b` is a matrix. The result is in double precision.
+  /// Solves for the columns of the matrix `b`. The result is in double precision.
   Array solve(const Array& b, blas::Transpose trans);
   SparseFactors::Determinant determinant();
-  /// The matrix that the factors stand for: of Cholesky's, both triangles.
+  /// The matrix that the factors stand for. For Cholesky, it is the lower triangle and its mirror.
   SparseArray whole() const;
 
   const Request& request() const noexcept { return request_; }
-  /// With the values that were factored last, in double precision.
+  /// The matrix with the values that were factored last, in double precision.
   const SparseArray& matrix() const noexcept { return matrix_; }
-  /// Of the first matrix, made inexact.
+  /// The dtype of the first matrix, made inexact.
   DType dtype() const noexcept { return dtype_; }
   Method method() const noexcept { return method_; }
   bool is_usable() const noexcept { return is_usable_; }
@@ -39,47 +44,56 @@ class FactorState {
 
  private:
   bool is_lu() const noexcept { return library_ != Library::cholmod && library_ != Library::spqr; }
-  /// For QR, the tall one of the matrix and its adjoint, with its columns scaled.
+  /// Drops what was worked out from the old values, and sets `prepared_` from `matrix_`.
   void prepare();
+  /// Factors `prepared_`, with a new engine if the library changes. Returns the column at fault.
   std::optional<std::int64_t> factor_with(Library library, Pivots pivots);
   void factor_lu(std::string_view op);
-  /// After new pivots have met a `fault`, which entries of unlike sizes may have caused.
+  /// Called when new pivots have failed at column `fault`. Entries of very different sizes may be
+  /// the cause, so it tries scaled factors before it throws that the matrix is singular.
   void rescale_or_fail(std::string_view op, std::int64_t fault);
-  /// Chooses the pivots anew, and more strictly if they are new already. False if it has before.
+  /// Factors again with better pivots: fresh ones after kept ones, and strict ones after fresh
+  /// ones. Returns false if they are strict already.
   bool repivot(std::string_view op);
 
   /// The engine that can solve with the prepared matrix, or with its adjoint.
   Engine& engine_for(bool adjoint);
-  /// `b` has the dtype of the values.
+  /// One solve with the factors, unchecked. `b` has the dtype of the values.
   Array solve_once(const Array& b, bool adjoint);
+  /// Solves, and improves the result until it satisfies the equations. Cholesky and least squares
+  /// are not checked.
   Array solve_checked(const Array& b, bool adjoint);
   const Equations& equations(bool adjoint);
-  /// `found.x`, with better solutions for the columns that are `failed`. Throws if there are none.
+  /// `found.x`, with solutions from scaled factors in the columns that `failed` lists. Throws if
+  /// one is still unacceptable.
   Array mended(const Array& b, const Solutions& found, const Array& failed, bool adjoint);
-  /// Tries a solve for known unknowns of these sizes, with no refinement.
+  /// Whether one solve, with no refinement, is accurate for made-up unknowns of size `2^exponents`.
   bool has_good_pivots(const Array& exponents);
   SparseFactors::Determinant lu_determinant();
 
   Request request_;
   DType dtype_;
   SparseArray matrix_;
+  /// What the engine factors. For QR its columns are scaled, and a wide matrix gives way to its
+  /// adjoint unless the request allows deficiency.
   SparseArray prepared_;
-  /// Of QR's columns, as a column.
+  /// What QR's columns were divided by, as a column vector.
   Array scales_;
-  // For the matrix and for its adjoint.
+  // These are made on first use. Index 0 is for the matrix, and 1 for its adjoint.
   std::array<std::optional<Equations>, 2> equations_;
   std::array<std::optional<Rescaling>, 2> rescalings_;
   std::optional<SparseFactors::Determinant> lu_determinant_;
 
   Library library_ = Library::any_lu;
   std::unique_ptr<Engine> engine_;
-  /// Does on the host what a GPU's engine cannot. It is factored when it is needed.
+  /// A host engine for what a GPU's cannot do: solves with the adjoint, and determinants. It is
+  /// factored only when it is needed.
   std::unique_ptr<Engine> stand_by_;
   bool stand_by_is_current_ = false;
 
   Method method_ = Method::klu;
   Pivots pivots_ = Pivots::fresh;
-  /// Whether `engine_` is scaled for the present values.
+  /// Whether `engine_` is a `ScaledEngine`, whose scales suit only the present values.
   bool is_scaled_ = false;
   bool is_usable_ = false;
   std::int64_t repivot_count_ = 0;

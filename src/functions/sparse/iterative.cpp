@@ -1,4 +1,5 @@
-// Each method runs until its own recurrence says that it is done, or breaks down. The driver then
+// The iterative solvers `cg`, `bicgstab` and `gmres`, composed of dense functions and products.
+// Each method runs until its own recurrence says that it is done, or breaks down. `iterate` then
 // computes the true residual, and starts the method again if that is too large.
 #include <cmath>
 
@@ -9,7 +10,8 @@
 namespace ndfuse::sparse {
 namespace {
 
-/// The system is `a @ step = residual`, with the residual scaled to norm 1.
+/// One run of a method, between restarts. It solves `a @ step = r`, where `r` is the residual
+/// scaled to norm 1. The method returns the step, and may overwrite `r`.
 struct Cycle {
   const LinearOperator& a;
   const IterativeOptions& options;
@@ -25,7 +27,8 @@ struct Cycle {
     return as_dtype(product, dtype);
   }
   Array times_a(const Array& x) const { return checked(a(x)); }
-  /// The result is no view of `x`, which may then be written.
+  /// `M(x)`, or `x` itself if there is no preconditioner. What `M` returns is copied if it is a
+  /// view of `x`, so that the caller may then write `x`.
   Array preconditioned(const Array& x) const {
     if (!options.M) return x;
     const Array z = checked((*options.M)(x));
@@ -38,6 +41,7 @@ struct Cycle {
 };
 
 Number dot(const Array& x, const Array& y) { return vecdot(x, y).item<Number>(); }
+/// False for 0, a subnormal, infinity or NaN, any of which means that the method has broken down.
 bool is_usable(Number factor) { return std::isnormal(std::abs(factor)); }
 
 Array conjugate_gradients(Cycle& cycle, const Array& r) {
@@ -60,6 +64,7 @@ Array conjugate_gradients(Cycle& cycle, const Array& r) {
   return x;
 }
 
+/// BiCGSTAB.
 Array stabilised_gradients(Cycle& cycle, const Array& r) {
   Array x = zeros_like(r);
   const Array shadow = copy(r);
@@ -88,7 +93,9 @@ Array stabilised_gradients(Cycle& cycle, const Array& r) {
   return x;
 }
 
-/// Preconditioned on the right, so that the residual which it minimises is the true one.
+/// GMRES. Givens rotations keep its least-squares problem triangular, and the last element of
+/// `target` then gives the residual's norm. It is preconditioned on the right, so that the residual
+/// which it minimises is the true one.
 Array minimal_residual(Cycle& cycle, const Array& r) {
   struct Rotation {
     Number cosine;

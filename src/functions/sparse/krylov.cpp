@@ -1,3 +1,4 @@
+// Arnoldi's step, as dense products with the matrix whose rows are the basis.
 #include "functions/sparse/krylov.hpp"
 
 #include <cmath>
@@ -19,7 +20,7 @@ std::vector<Number> KrylovBasis::extend(const Array& image) {
   const Array known = rows_(slice(0, count_));
   Array rest = image;
   Array parts = zeros({count_}, {image.dtype(), image.device()});
-  // Gram-Schmidt as two products loses orthogonality once, but not twice.
+  // Classical Gram-Schmidt is two products. One round can lose orthogonality, but two keep it.
   for (int round = 0; round < 2; ++round) {
     const Array along = linalg::conjugate(ndfuse::matmul(known, linalg::conjugate(rest)));
     rest = rest - ndfuse::matmul(along, known);

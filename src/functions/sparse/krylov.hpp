@@ -1,3 +1,4 @@
+// The orthonormal basis of a Krylov space, which `gmres` and `eig_nearest` share.
 #pragma once
 
 #include <complex>
@@ -13,14 +14,15 @@ using Number = std::complex<double>;
 /// Orthonormal vectors, each from the one before by Arnoldi's method.
 class KrylovBasis {
  public:
-  /// `first` has norm 1. There is room for `most` of them.
+  /// Starts with `first`, which has norm 1, and makes room for `most` vectors.
   KrylovBasis(const Array& first, std::int64_t most);
 
   Array last() const { return rows_(count_ - 1); }
-  /// Gives the parts of `image` along each vector, and then the norm of the rest. Unless that is
-  /// rounding alone, in which case it is 0, the rest becomes the next vector.
+  /// Takes `image`, the operator applied to `last()`, and returns its component along each vector,
+  /// followed by the norm of the remainder. The remainder becomes the next vector if there is room.
+  /// If it is only rounding error, its norm is given as 0 and no vector is added.
   std::vector<Number> extend(const Array& image);
-  /// The sum of the first vectors with these weights.
+  /// The weighted sum of the first `weights.size()` vectors.
   Array combination(const Array& weights) const;
 
  private:
@@ -28,7 +30,7 @@ class KrylovBasis {
   std::int64_t count_ = 1;
 };
 
-/// Of a vector whose squares are in range.
+/// The 2-norm, with no scaling: the squares of `x` must not overflow or underflow.
 double norm_of(const Array& x);
 
 }  // namespace ndfuse::sparse

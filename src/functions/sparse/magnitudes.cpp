@@ -1,6 +1,6 @@
-// Solves a system with every sum replaced by its greatest term. Each unknown is first given its
-// equation by the matching of greatest product, which shortest augmenting paths find: I. S. Duff
-// and J. Koster, SIAM J. Matrix Anal. Appl. 22 (2001). The work is done on the host.
+// Solves a system on the host with every sum replaced by its greatest term. Each unknown is first
+// paired with an equation by the matching of greatest product, which shortest augmenting paths
+// find: I. S. Duff and J. Koster, SIAM J. Matrix Anal. Appl. 22 (2001).
 #include "functions/sparse/magnitudes.hpp"
 
 #include <queue>
@@ -19,8 +19,9 @@ using Frontier = std::priority_queue<Reached, List<Reached>, std::greater<>>;
 
 constexpr std::int64_t nobody = -1;
 
-/// Keeps a shift for each row and column, with which no entry's exponent is over 0, and those of
-/// matched entries are 0.
+/// Pairs each column with a row. Every row and column has a shift, which is added to the exponents
+/// of its entries. No shifted exponent is over 0, and those of matched entries are exactly 0. An
+/// entry's *slack* is how far its shifted exponent is under 0.
 class Matching {
  public:
   /// `columns` is the transpose of a matrix of exponents, with int64 indices.
@@ -36,9 +37,9 @@ class Matching {
         distances_(n_, infinity),
         came_from_(n_) {}
 
-  /// False if some column can have no row.
+  /// Matches every column. Returns false if that is impossible.
   bool complete() {
-    // The greatest entry of each row becomes 1, and then that of each column.
+    // Shift so that the greatest entry of each row has exponent 0, and then that of each column.
     std::ranges::fill(row_shifts_, infinity);
     for (std::int64_t at = 0; at < starts_[n_]; ++at)
       row_shifts_[rows_[at]] = std::min(row_shifts_[rows_[at]], -exponents_[at]);
@@ -58,9 +59,10 @@ class Matching {
     return true;
   }
 
-  /// Each unknown is as great as the greatest other term of its equation makes it.
+  /// Gives each unknown the exponent at which it balances the greatest other term of its equation.
+  /// In exponents, that is a search for shortest paths, with slacks as the lengths.
   void solve(const double* right_side, double* unknowns) {
-    // For unknowns that nothing reaches, which are 0.
+    // The distance of an unknown that the right side does not reach, and which is therefore 0.
     constexpr double far = 0x1p40;
     Frontier frontier;
     for (std::int64_t row = 0; row < n_; ++row) {
@@ -79,7 +81,7 @@ class Matching {
   }
 
  private:
-  /// Calls `visit(row, how far its shifted exponent is under 0)` for the entries that are not 0.
+  /// Calls `visit(row, slack)` for each nonzero entry of the column.
   template <class Visit>
   void each_entry(std::int64_t column, const Visit& visit) const {
     for (std::int64_t at = starts_[column]; at < starts_[column + 1]; ++at) {
@@ -163,7 +165,7 @@ Array times_power_of_two(const Array& x, const Array& exponents) {
 }
 
 Array greatest_terms(const SparseArray& a, const Array& unknowns) {
-  // This lifts every term over the zeros that a sparse maximum would find.
+  // A sparse maximum also sees the zeros that are not stored. This lifts every exponent over them.
   constexpr double lift = 0x1p48;
   return max(a.with_data(exponents_of(a.data()) + gathered(unknowns, a.col()) + lift), {1}) - lift;
 }

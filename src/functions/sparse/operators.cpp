@@ -1,4 +1,4 @@
-// Linear operators, and the preconditioners among them.
+// `LinearOperator`, through which the iterative solvers apply a matrix, and the preconditioners.
 #include "functions/sparse/systems.hpp"
 #include "ndfuse/products.hpp"
 #include "ndfuse/sparse_iterative.hpp"
@@ -30,7 +30,7 @@ LinearOperator jacobi(const SparseArray& a) {
   };
 }
 
-// It is factored on the host, and applied on the matrix's device.
+// The matrix is factored on the host, and the factors are applied on its own device.
 LinearOperator ilu0(const SparseArray& a) {
   const ApiCall call("ilu0", a.data());
   require_square("ilu0", a);

@@ -1,3 +1,4 @@
+// `ordering`, which makes the symmetric graph of a matrix on the host, and invokes `Reorder` on it.
 #include "functions/sparse/assembly.hpp"
 #include "functions/sparse/selection.hpp"
 #include "functions/sparse/systems.hpp"
@@ -17,7 +18,7 @@ Array ordering(const SparseArray& a, Ordering method) {
     const Assembly both_ways(n, n, concat({edges.row(), edges.col()}),
                              concat({edges.col(), edges.row()}));
     const StoredCsr graph = stored_csr(*both_ways.pattern(), {}, int64);
-    // The two enumerations have one order.
+    // `Ordering` and `OrderingJob::Method` list the methods in the same order.
     return on_device(invoke(Reorder{static_cast<ir::OrderingJob::Method>(method)}, graph),
                      a.device());
   });

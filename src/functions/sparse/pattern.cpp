@@ -1,3 +1,4 @@
+// Converts a pattern between coordinates, starts and its other order, using dense functions.
 #include "functions/sparse/pattern.hpp"
 
 #include "core/fork.hpp"
@@ -8,10 +9,11 @@
 namespace ndfuse {
 namespace {
 
-/// Guards what all patterns keep. Nothing is computed under it.
+/// Guards the caches of all patterns. Nothing is computed under it.
 constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
 
+/// The value cached in `place`, made if need be. Two threads may both make it, and the first wins.
 template <class T, class Make>
 T kept(std::optional<T>& place, const Make& make) {
   std::unique_lock lock(mutex);
@@ -23,7 +25,7 @@ T kept(std::optional<T>& place, const Make& make) {
   return *place;
 }
 
-/// Where rows of `width` start, as a job takes that.
+/// The offsets at which these rows of `width` elements start, as `Gather` and `Scatter` take them.
 Array offsets_of(const Array& rows, std::int64_t width) {
   return width == 1 ? as_dtype(rows, int64) : as_dtype(rows, int64) * width;
 }

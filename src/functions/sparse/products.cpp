@@ -1,3 +1,5 @@
+// `matmul` with a sparse operand, and `kron`. A product invokes a sparse primitive where the device
+// has a suitable kernel, and is otherwise composed of gathers and sums.
 #include "functions/linalg/stacks.hpp"
 #include "functions/sparse/assembly.hpp"
 #include "functions/sparse/selection.hpp"
@@ -14,7 +16,7 @@ void require_fit(const Shape& first, const Shape& second) {
                      " do not fit as matrices or vectors");
 }
 
-/// `x` with no gaps, and aligned as its device's products need.
+/// `given`, or a copy if it is not contiguous and aligned as its device's sparse products need.
 Array aligned(const Array& given) {
   const Array x = dense(given);
   return reinterpret_cast<std::uintptr_t>(evaluated_data(x)) % capabilities(x).sparse_alignment == 0
@@ -39,7 +41,8 @@ Array times_dense(const SparseArray& given, const Array& b) {
   return as_dtype(invoke(SparseProduct{}, a, x), dtype);
 }
 
-/// Lists every term, and then adds up those at one place. It needs memory for them all.
+/// `a @ b` for CSR arrays on any device. It lists every term, and then adds up those at one place,
+/// so it needs memory for them all.
 SparseArray by_terms(const SparseArray& a, const SparseArray& b) {
   const Runs terms(pattern_of(b), a.col());
   return assembled(
@@ -47,6 +50,7 @@ SparseArray by_terms(const SparseArray& a, const SparseArray& b) {
       gathered(a.data(), terms.run) * gathered(b.data(), terms.source), SparseFormat::csr);
 }
 
+/// `a @ b` for CSR arrays on the host. One job counts each row's entries, and a second fills them.
 SparseArray by_rows(const SparseArray& a, const SparseArray& b) {
   DType index = result_type(pattern_of(a).minor().dtype(), pattern_of(b).minor().dtype());
   const auto stored = [&](const SparseArray& x) {
@@ -89,8 +93,8 @@ SparseArray matmul(const SparseArray& x1, const SparseArray& x2) {
     const SparseArray rows = x.tocsr();
     return rows.with_data(as_dtype(rows.data(), kernel_dtype(dtype)));
   };
-  // The kernel has scratch for each column, which a matrix with far fewer entries is not
-  // worth.
+  // The kernel needs scratch for each column of `x2`, which is too dear if `x2` has far fewer
+  // entries than columns.
   const bool suits_kernel = capabilities(x1.data()).has_own_kernels && x1.nnz() > 0 &&
                             x2.nnz() > 0 && x2.shape(1) <= 64 * x2.nnz();
   const SparseArray product = (suits_kernel ? by_rows : by_terms)(prepared(x1), prepared(x2));

@@ -1,5 +1,6 @@
 // The best scales for the columns are the sizes of the unknowns. So each solution gives the scales
-// for the next, starting from a guess, and if that leads nowhere, from the solution that failed.
+// for the next attempt. The first come from a guess, and if that leads nowhere, from the solution
+// that failed.
 #include "functions/sparse/rescaling.hpp"
 
 #include "functions/sparse/magnitudes.hpp"
@@ -7,7 +8,8 @@
 namespace ndfuse::sparse {
 namespace {
 
-/// An unknown that came out as 0 is at least a rounding smaller than it was taken to be `before`.
+/// The exponents of a solution's unknowns. One that came out as 0 was lost in rounding, so it is at
+/// least 53 bits smaller than it was taken to be `before`.
 Array exponents_seen(const Array& solution, const Array& before) {
   const Array x = flattened(solution);
   return where(x == 0, before - 53, where(isfinite(x), exponents_of(x), before));

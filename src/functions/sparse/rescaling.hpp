@@ -1,3 +1,4 @@
+// The last resort of `FactorState`, for a solution that refinement and new pivots did not mend.
 #pragma once
 
 #include "functions/sparse/equations.hpp"
@@ -5,13 +6,13 @@
 
 namespace ndfuse::sparse {
 
-/// Solves for right sides on which a matrix's own factors have failed, with others that are scaled
-/// to suit each. It keeps the last, which may well suit the next right side too.
+/// Solves for a right side on which a matrix's own factors have failed, by factoring the matrix
+/// again with scales that suit it. The last such factors are kept, as they may suit the next too.
 class Rescaling {
  public:
   Rescaling(Library library, const SparseArray& a) : library_(library), matrix_(a) {}
 
-  /// The best solution that it finds for the one column of `b`, which may still be `failed`.
+  /// The best solution found for the one column of `b`. That is `failed` if none is better.
   Solutions solve(const Array& b, const Solutions& failed);
 
  private:
@@ -22,7 +23,7 @@ class Rescaling {
     std::unique_ptr<ScaledEngine> engine;
   };
 
-  /// For unknowns of these sizes. If a pivot is 0, there are then no factors.
+  /// Sets `factors_` to suit unknowns of size `2^exponents`, or to none if a pivot is 0.
   void factor(const Array& exponents);
 
   Library library_;

@@ -1,3 +1,4 @@
+// Scales the matrix and right sides on their way to SuiteSparse, and undoes that in the results.
 #include "functions/sparse/scaled_engine.hpp"
 
 #include <numbers>
@@ -34,6 +35,7 @@ std::optional<SparseFactors::Determinant> ScaledEngine::determinant() {
 }
 
 bool ScaledEngine::seems_singular() {
+  // The scaled matrix and `b` are near 1, so a huge solution shows a pivot that is almost 0.
   constexpr double most_growth = 1e13;
   const Array b = as_dtype(2 + cos(positions({}, {shape_[0], 1}, {1, 0})), matrix_.values.dtype());
   return !all(ndfuse::abs(Engine::solve(b, false)) < most_growth).item<bool>();

@@ -1,15 +1,16 @@
+// The engine that `FactorState` and `Rescaling` fall back on for a badly scaled matrix.
 #pragma once
 
 #include "functions/sparse/engines.hpp"
 
 namespace ndfuse::sparse {
 
-/// LU on the host, of the matrix in units in which each unknown, and the greatest term of each
-/// equation, is near 1. Partial pivoting then leaves each equation an error that is small beside
-/// its own terms: R. D. Skeel, J. ACM 26 (1979).
+/// LU on the host, with rows and columns scaled by powers of two so that each unknown, and the
+/// greatest term of each equation, is near 1. Partial pivoting then leaves each equation an error
+/// that is small beside its own terms: R. D. Skeel, J. ACM 26 (1979).
 class ScaledEngine final : public Engine {
  public:
-  /// `unknowns` has the exponent of each one's size.
+  /// `unknowns` has the expected size of each unknown, as an exponent of two.
   ScaledEngine(Library library, const SparseArray& a, const Array& unknowns);
 
   std::optional<std::int64_t> factor(const SparseArray& a, Pivots pivots) override;
@@ -20,7 +21,7 @@ class ScaledEngine final : public Engine {
   bool seems_singular();
 
  private:
-  // Exponents on the host, as columns.
+  // The exponents of two by which the matrix is scaled, as column vectors on the host.
   Array column_shifts_;
   Array row_shifts_;
 };

@@ -1,3 +1,4 @@
+// Slices, `take`, triangles and the diagonal of a sparse array, composed of gathers of its indices.
 #include "functions/sparse/selection.hpp"
 
 #include <algorithm>
@@ -8,7 +9,7 @@ namespace ndfuse {
 namespace sparse {
 namespace {
 
-/// An axis of `length`, with no elements behind it, so that the dense rules can be asked.
+/// A vector of `length` with no memory behind it. Slicing it applies the dense rules for slices.
 Array axis_of(const SparseArray& x, std::int64_t length) {
   return view_of(empty_on(x.data(), {}, bool_), {{length}, {1}});
 }
@@ -96,7 +97,7 @@ SparseArray eliminate_zeros(const SparseArray& x) {
 
 SparseArray SparseArray::operator()(const Slice& rows, const Slice& cols) const {
   const ApiCall call("index", data_);
-  // The major axis goes first, as it is the cheap one.
+  // The major axis is sliced first, as that is the cheap one.
   const SparseArray part =
       by_columns_ ? sparse::sliced_rows(sparse::sliced_rows(T(), cols).T(), rows)
                   : sparse::sliced_rows(sparse::sliced_rows(*this, rows).T(), cols).T();

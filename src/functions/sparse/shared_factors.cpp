@@ -1,3 +1,4 @@
+// Notes the matrix at the end of each use, and rebuilds the factors from it after a `fork`.
 #include "functions/sparse/shared_factors.hpp"
 
 #include "core/fork.hpp"

@@ -1,3 +1,5 @@
+// Makes a `Factorization` safe to use from several threads, and across `fork`. Each of its methods
+// reaches the `FactorState` through a `Use`.
 #pragma once
 
 #include "core/turn_lock.hpp"
@@ -10,7 +12,7 @@ class SharedFactors {
  public:
   explicit SharedFactors(std::unique_ptr<FactorState> state);
 
-  /// This thread's use of the factors. If a `fork` left them with a thread that is gone, they are
+  /// Locks the factors for this thread. If a `fork` left them with a thread that is gone, they are
   /// first made again from the last matrix whose factoring had ended.
   class Use {
    public:
@@ -30,13 +32,14 @@ class SharedFactors {
  private:
   TurnLock lock_;
   std::unique_ptr<FactorState> state_;
-  // What `state_` was when the last use ended. A fork never finds these half changed.
+  // Enough to rebuild `state_` as the last use left it. A fork never finds these half changed.
   const FactorState::Request request_;
   const DType dtype_;
   SparseArray matrix_;
   bool is_usable_;
 };
 
+/// Lets the solvers call the private constructor of `Factorization`.
 struct FactorAccess {
   static Factorization make(std::unique_ptr<FactorState> state) {
     return Factorization(std::make_shared<SharedFactors>(std::move(state)));

@@ -1,4 +1,4 @@
-// The handle, and its conversions.
+// The members of `SparseArray`: its accessors, and its conversions of format, dtype and device.
 #include "functions/sparse/pattern.hpp"
 
 namespace ndfuse {

@@ -1,3 +1,4 @@
+// The checks of a linear system, and the public triangular solves, `solve_triangular` and `trsm`.
 #include "functions/sparse/systems.hpp"
 
 #include "functions/linalg/stacks.hpp"

@@ -1,8 +1,8 @@
+// What the sparse solvers share: checks of a linear system, and substitution with a triangle.
 #pragma once
 
 #include "functions/sparse/pattern.hpp"
 
-// What the sparse solvers share.
 namespace ndfuse::sparse {
 
 void require_square(std::string_view op, const SparseArray& a);
@@ -11,13 +11,15 @@ void require_right_side(std::string_view op, const Array& b, std::int64_t rows, 
 void require_finite(std::string_view op, const SparseArray& a);
 void require_nonzero(std::string_view op, const Array& diagonal);
 
-/// Throws the `LinAlgError` that the matrix "is" or "has" the `problem` at this column.
+/// Throws a `LinAlgError` such as "lu: the matrix is singular at column 3", where `problem` is "is
+/// singular".
 [[noreturn]] void fail_at(std::string_view op, std::int64_t column, std::string_view problem);
 
-/// Whether it equals its adjoint exactly, stored zeros aside.
+/// Whether `a` equals its adjoint exactly. A stored zero counts as no entry.
 bool is_hermitian(const SparseArray& a);
 
-/// `inv(t) @ b` for a triangle `t` of a CSR array that has a kernel's dtype, and no zero pivot.
+/// `inv(t) @ b`, where `t` is the triangle `uplo` of the CSR array `rows`. The dtype must be one
+/// that the kernels take, and the diagonal must have no zero.
 Array substituted(const SparseArray& rows, blas::Uplo uplo, blas::Diag diag, const Array& b);
 
 }  // namespace ndfuse::sparse

@@ -1,4 +1,4 @@
-// ND4J's compressed records. Apart from gzip's, their payloads are little-endian.
+// Expands ND4J's compressed records. Apart from gzip's, their payloads are little-endian.
 #include <cmath>
 
 #include "functions/array/common.hpp"
@@ -28,7 +28,8 @@ Array read_gzipped(Input& input, const Compressed& form) {
   return x;
 }
 
-/// A sign, three bits of exponent with a bias of 3, and four of fraction.
+/// The 256 values of ND4J's FLOAT8: a sign, three bits of exponent with a bias of 3, and four of
+/// fraction.
 Array float8_values(DType dtype) {
   std::vector<double> values;
   for (unsigned bits = 0; bits < 256; ++bits) {
@@ -42,8 +43,9 @@ Array float8_values(DType dtype) {
   return asarray(values, {.dtype = dtype, .device = Device{}});
 }
 
-/// After four words, each is a position from 1 at which the threshold is added or, if it is
-/// negative, subtracted.
+/// The threshold encoding, in 32-bit words. The first three of four give the number of entries, the
+/// number of elements and the threshold. Each entry is then a position, from 1, at which the
+/// threshold is added or, if the entry is negative, subtracted.
 Array read_threshold(Input& input, const Compressed& form, DType dtype) {
   constexpr std::int64_t header = 4;
   const Array words = read_elements(input, {int32, {form.packed_bytes / 4}});
@@ -71,7 +73,7 @@ Array read_compressed(Input& input, const Compressed& form) {
   if (form.count < 0) input.fail("a record cannot have ", form.count, " elements");
   if (form.codec == "GZIP") return read_gzipped(input, form);
   const DType dtype = original_dtype(input, form);
-  // This one gives its packed size as 0.
+  // NOOP gives its packed size as 0, so that is not checked.
   if (form.codec == "NOOP") return read_elements(input, {dtype, {form.count}});
   if (form.codec == "THRESHOLD" || form.codec == "FTHRESHOLD")
     return read_threshold(input, form, dtype);

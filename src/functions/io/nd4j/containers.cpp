@@ -1,4 +1,5 @@
-// The files that hold several of ND4J's streams.
+// Chooses among ND4J's formats, and reads the files that hold several streams: DataSets, streams
+// end to end, and DL4J's models with their normalizers.
 #include "functions/io/archive.hpp"
 #include "functions/io/nd4j/nd4j.hpp"
 #include "functions/io/nd4j/records.hpp"
@@ -7,7 +8,7 @@
 namespace ndfuse::io::nd4j {
 namespace {
 
-/// A DataSet starts with a byte of these, and then has the arrays that they name.
+/// A DataSet starts with a byte of these flags, and then has the arrays that they name.
 enum Flag : std::uint8_t {
   features = 1,
   labels = 2,
@@ -58,8 +59,8 @@ Loaded read_streams(Input& input, const LoadOptions& options) {
   }
 }
 
-/// The two statistics of the features, and perhaps of the labels, by which a model's input is
-/// scaled.
+/// The statistics by which a model's input is scaled: the mean and deviation, or the least and
+/// greatest value, of the features and perhaps of the labels.
 Archive read_normalizer(Input& input) {
   const bool has_header = input.peek(12) == text('\0', '\12', "NORMALIZER");
   if (has_header) input.read_text(16, "the header");
@@ -83,7 +84,7 @@ Array read_member(const ZipReader& zip, const std::string& name) {
   zip.read(name, [&](Input& input) {
     const bool must_be_array = name == "coefficients.bin" || name == "updaterState.bin";
     if (!must_be_array && !starts_as_stream(input)) input.refuse("it is not an array");
-    // That of a model with no parameters is empty.
+    // A model with no parameters has an empty member.
     if (input.left() > 0) x = read_stream(input);
     input.require_end("the array");
   });

@@ -1,3 +1,4 @@
+// Reads ND4J's records, and checks a file's strides against the elements that it has.
 #include "functions/io/nd4j/records.hpp"
 
 #include "primitives/elementwise.hpp"
@@ -5,7 +6,7 @@
 namespace ndfuse::io::nd4j {
 namespace {
 
-/// Those before LONG_SHAPE have counts of 32 bits.
+/// The allocation modes. A record in one of the first three has a 32-bit count.
 constexpr std::array<std::string_view, 5> modes = {"HEAP", "DIRECT", "JAVACPP", "LONG_SHAPE",
                                                    current_mode};
 constexpr std::ptrdiff_t narrow_modes = 3;
@@ -77,6 +78,7 @@ Array arranged(const Input& input, const ShapeInfo& info, const Array& buffer) {
       bytes_of(input, {buffer.dtype(), info.shape}) / itemsize(buffer.dtype());
   Layout layout = {info.shape, dense_strides(info.shape)};
   if (size == 0) return view_of(buffer, layout);
+  // `room` is how much further the strides may reach into the buffer, or -1 once they pass its end.
   std::int64_t room = size <= buffer.size() ? buffer.size() - 1 : -1;
   for (const std::int64_t axis : long_axes(info.shape, axis_range(0, info.shape.size()))) {
     const std::int64_t stride = layout.strides[axis] = info.strides[axis];
@@ -88,7 +90,7 @@ Array arranged(const Input& input, const ShapeInfo& info, const Array& buffer) {
                buffer.size(), " elements that there are");
   }
   const Array x = view_of(buffer, layout);
-  // Elements that share a place must not change together.
+  // Strides that overlap or leave gaps get a copy, so that writing one element changes no other.
   const bool is_dense = distinct_size(layout.shape, layout.strides) == size &&
                         covers(layout.shape, layout.strides, buffer.size());
   return is_dense ? x : cast_copy(x, x.dtype());

@@ -1,3 +1,6 @@
+// What ND4J's binary formats are made of. A *record* is one of its buffers, written big-endian: an
+// allocation mode, a count, a type's name and then the elements. A *shapeInfo* is the list of words
+// that gives an array's shape, strides and type.
 #pragma once
 
 #include <span>
@@ -5,7 +8,6 @@
 #include "functions/io/elements.hpp"
 #include "ndfuse/shape_info.hpp"
 
-// What ND4J's binary formats are made of.
 namespace ndfuse::io::nd4j {
 
 struct Type {
@@ -14,7 +16,7 @@ struct Type {
   std::optional<DType> dtype;
 };
 
-/// By their ordinals from 1.0.0-beta4 on.
+/// ND4J's types, in the order of their ordinals from 1.0.0-beta4 on.
 inline constexpr std::array<Type, 15> types = {{
     {"DOUBLE", float64},
     {"FLOAT", float32},
@@ -33,13 +35,14 @@ inline constexpr std::array<Type, 15> types = {{
     {"UINT64", uint64},
 }};
 
+/// The allocation mode that current releases write.
 inline constexpr std::string_view current_mode = "MIXED_DATA_TYPES";
 
-/// Throws unless the type is one of numbers.
+/// The dtype of ND4J's type of this name. Throws unless that type is numeric.
 DType dtype_named(const Input& input, std::string_view name);
 std::string_view type_name(const Input& input, std::int64_t ordinal);
 
-/// Java's `writeUTF`.
+/// Reads what Java's `writeUTF` writes: a 16-bit length, and then the bytes.
 std::string read_string(Input& input, std::string_view what);
 
 /// Whether a record starts at `bytes`.
@@ -51,22 +54,24 @@ struct Record {
   std::string type;
 };
 
-/// Up to its elements.
+/// Reads a record's header, and leaves `input` at its elements.
 Record read_record(Input& input);
-/// A whole record's elements, expanded if they are compressed.
+/// Reads a whole record, and returns its elements, expanded if they are compressed.
 Array read_buffer(Input& input);
 
+/// The header of compressed elements.
 struct Compressed {
   std::string codec;
   std::int64_t packed_bytes = 0;
   std::int64_t original_bytes = 0;
   std::int64_t count = 0;
-  /// Older releases do not say.
+  /// The dtype before compression. Older releases do not record it.
   std::optional<DType> dtype = none;
 };
 
 Array read_compressed(Input& input, const Compressed& form);
 
+/// `ShapeInfo::unpack`, with the input's name and offset in its errors.
 ShapeInfo unpacked(const Input& input, std::span<const std::int64_t> words, OptionTable table);
 /// The array that `info` makes of `buffer`. Throws if its strides reach outside.
 Array arranged(const Input& input, const ShapeInfo& info, const Array& buffer);

@@ -1,4 +1,5 @@
-// BinarySerde: the rank, a type's ordinal, the shapeInfo and the elements, all little-endian.
+// Reads ND4J's BinarySerde: the rank, a type's ordinal, the shapeInfo and the elements, all
+// little-endian.
 #include <cstring>
 
 #include "functions/array/common.hpp"
@@ -9,13 +10,14 @@
 namespace ndfuse::io::nd4j {
 namespace {
 
-/// The ordinals until 1.0.0-beta4.
+/// The types in the order of their ordinals until 1.0.0-beta4.
 constexpr std::array<std::string_view, 6> legacy_types = {"DOUBLE", "FLOAT",      "INT",
                                                           "HALF",   "COMPRESSED", "LONG"};
 constexpr std::array<std::string_view, 7> codecs = {"FLOAT8", "FLOAT16", "GZIP", "INT8",
                                                     "INT16",  "NOOP",    "UINT8"};
 
-/// The type of the shapeInfo's words: that with which it starts and ends as it should.
+/// Whether the shapeInfo's words are int64 or int32. The file does not say, so this is the type
+/// with which they start with the rank and end with 'c' or 'f'. None if neither does.
 std::optional<DType> word_type(Input& input) {
   constexpr std::int64_t prefix = 8;
   const std::string_view start = input.peek(prefix + (8 * ((2 * max_rank) + 4)));

@@ -1,3 +1,5 @@
+// The public `ShapeInfo`: converts between ND4J's packed words and their fields. The option bits
+// moved in 1.0.0-beta4, so there are two tables of them.
 #include "ndfuse/shape_info.hpp"
 
 #include <algorithm>
@@ -12,7 +14,7 @@ namespace {
 
 constexpr std::int64_t bit(unsigned position) { return std::int64_t{1} << position; }
 
-/// By `ArrayKind`.
+/// The option bit of each `ArrayKind`, in its order.
 constexpr std::array<std::int64_t, 4> kind_bits = {0, bit(3), bit(1), bit(2)};
 constexpr std::int64_t complex_bit = bit(9);
 constexpr std::int64_t unsigned_bit = bit(23);

@@ -1,4 +1,5 @@
-// Nd4j.write: a record with the shapeInfo, and one with the elements in memory order.
+// Reads and writes the stream of `Nd4j.write`: a record with the shapeInfo, and then one with the
+// elements in memory order.
 #include "functions/array/common.hpp"
 #include "functions/io/nd4j/nd4j.hpp"
 #include "functions/io/nd4j/records.hpp"
@@ -52,12 +53,12 @@ Array read_stream(Input& input) {
   const bool is_current = record.mode == current_mode;
   std::vector words = to_vector<std::int64_t>(read_elements(
       input, {dtype_named(input, record.type), {record.count}, Order::c, std::endian::big}));
-  // With words of 32 bits, the place of the options had an offset, which writing made 0.
+  // In a shapeInfo of 32-bit words, the options' word held an offset, which writing set to 0.
   if (record.type == "INT" && words.size() >= 3 && words[words.size() - 3] != 0)
     input.fail("the shapeInfo has the offset ", words[words.size() - 3]);
   const ShapeInfo info =
       unpacked(input, words, is_current ? OptionTable::current : OptionTable::legacy);
-  // This one has no buffer, and so no second record.
+  // An empty array of rank 0 has no buffer, and so no second record.
   if (info.kind == ArrayKind::empty && info.rank() == 0)
     return empty({0}, {info.dtype.value_or(float32), Device{}});
   const Array buffer = read_buffer(input);

@@ -1,4 +1,5 @@
-// Nd4j.writeTxt, which is nearly JSON: a shape, and then the elements in nested brackets.
+// Reads the text of `Nd4j.writeTxt`, which is nearly JSON: a shape, and then the elements in nested
+// brackets.
 #include <fast_float/fast_float.h>
 
 #include "functions/array/common.hpp"
@@ -8,7 +9,7 @@
 namespace ndfuse::io::nd4j {
 namespace {
 
-/// Marks, and the words between them.
+/// The file as tokens: punctuation marks, and the words between them.
 class Tokens {
  public:
   explicit Tokens(const std::filesystem::path& path) : path_(path), lines_(path) { advance(); }
@@ -38,7 +39,7 @@ class Tokens {
     if (!accept(token)) refuse(quote(token));
   }
 
-  /// Passes a key, whose colon older releases put inside its quotes.
+  /// Skips past a key and its colon, which older releases put inside the key's quotes.
   void find_key(std::string_view key) {
     while (!accept(key)) {
       if (current_.empty()) refuse(quote(key));
@@ -67,7 +68,8 @@ bool parse(std::string_view word, T& number) {
   return parsed.ptr == word.end() && parsed.ec == std::errc{};
 }
 
-/// The file names no type, but writes floats other than 0 with an exponent.
+/// Collects the elements, and infers their dtype. The file names none, but writes floats other than
+/// 0 with an exponent. So plain whole numbers are int64, unless all are 0.
 class Values {
  public:
   void read(Tokens& tokens) {

@@ -1,3 +1,4 @@
+// Classifies cells, and tells comments from rows that start with #.
 #include "functions/io/table/cells.hpp"
 
 #include <algorithm>
@@ -12,6 +13,7 @@ namespace {
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
+/// Whether the number looks like 1,234, whose comma may separate thousands.
 bool could_group_thousands(std::string_view number) {
   number.remove_prefix(number.find_first_not_of("+-"));
   const std::size_t comma = number.find(',');
@@ -114,7 +116,8 @@ bool Cursor::at_comment(const Notation& notation, std::size_t width,
     if (cell.kind == Cell::Kind::text && !may_be_error_cell(cell.source)) ++words;
     else if (cell.kind != Cell::Kind::blank) ++values;
   }
-  // Blanks cut any comment into cells, so there a lone # starts one, and a word shows one.
+  // With blanks as the delimiter, any comment splits into cells. There a lone # always starts a
+  // comment, and so does a doubtful first cell that is followed by a word.
   if (has_labels && cells == width && values > 0 && (delimiter != ' ' || first.source != "#"))
     return false;
   if (!may_be_error_cell(first.source)) return true;

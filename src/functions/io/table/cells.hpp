@@ -1,3 +1,5 @@
+// Splits the lines of a table into cells, and tells what each cell holds. Both the search for the
+// layout and the parser of rows use it.
 #pragma once
 
 #include <fast_float/fast_float.h>
@@ -11,12 +13,12 @@
 
 namespace ndfuse::io::table {
 
-/// How a table writes its numbers, and the lack of one.
+/// How a table writes its numbers and its missing values.
 struct Notation {
   Notation() = default;
   Notation(std::optional<char> mark, const std::vector<std::string>& na_values);
 
-  /// If it is not set, either mark will do.
+  /// The decimal mark. If it is not set, a point or a comma will do.
   std::optional<char> decimal;
   /// The caller's marks for missing values. The words are sorted.
   std::vector<std::string> missing_words;
@@ -38,9 +40,9 @@ struct Cell {
     text,
   };
 
-  /// Without its quotes and padding.
+  /// The cell's text, without its quotes and padding.
   std::string_view source;
-  /// NaN unless it is a number.
+  /// NaN unless the cell is a number.
   double value;
   Kind kind;
   bool is_quoted = false;
@@ -48,10 +50,11 @@ struct Cell {
   static Cell of(std::string_view raw, const Notation& notation) noexcept;
 
   bool is_number() const noexcept { return kind >= Kind::number && kind != Kind::text; }
+  /// The text as a column's name, with each doubled quote made single.
   std::string name() const;
 };
 
-/// Where the number that starts at `first` ends, which is `first` if there is none.
+/// Parses the number that starts at `first`, and returns its end, or `first` if there is none.
 template <class T>
 const char* parse_number(const char* first, const char* last, char decimal, T& value) noexcept {
   const fast_float::parse_options options(
@@ -67,7 +70,7 @@ const char* parse_number(const char* first, const char* last, char decimal, T& v
 struct Cursor {
   const char* at;
   const char* end;
-  /// A blank stands for any run of blanks.
+  /// A space here stands for any run of spaces and tabs.
   char delimiter;
   /// Whether the text ended inside quotes.
   bool is_in_quotes = false;
@@ -95,8 +98,9 @@ struct Cursor {
   std::string_view take_line() noexcept;
   void skip_record() noexcept;
 
-  /// Whether the line starts with #, and could not be a row of `width` cells whose first is a
-  /// spreadsheet's error or, with `has_labels`, a label. The width is 0 until it is known.
+  /// Whether the line is a comment. It must start with #, and not look like a row of `width` cells
+  /// whose first is a spreadsheet's error, such as #N/A, or with `has_labels`, a label. `width` is
+  /// 0 until it is known.
   bool at_comment(const Notation& notation, std::size_t width = 0,
                   bool has_labels = false) const noexcept;
   /// Whether the line has nothing but delimiters and empty cells.

@@ -1,5 +1,6 @@
-// Finds where a table's rows start. The rule is that a line which could be a row is never skipped:
-// it is left to the reader of rows, which reads it or refuses it.
+// Finds where a table's rows start, past any *titles* (lines of text above the table), the header
+// and a line of units. The rule is that a line which could be a row is never skipped: it is left to
+// the reader of rows, which reads it or refuses it.
 #include "functions/io/table/layout.hpp"
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace {
 
 using Kind = Cell::Kind;
 
-/// Whether its numbers could be years, as over the columns of a time series.
+/// Whether the row's numbers could all be years, as over the columns of a time series.
 bool has_only_years(const Row& row) {
   return row.numbers() > 0 && std::ranges::all_of(row.cells, [](const Cell& cell) {
            return !cell.is_number() ||
@@ -22,7 +23,7 @@ bool has_only_years(const Row& row) {
          });
 }
 
-/// Whether it has three numbers or more, each 1 more than the last, or each 1 less.
+/// Whether the row has three numbers or more, each 1 more than the last, or each 1 less.
 bool counts_on(const Row& row) {
   auto numbers = row.cells;
   std::erase_if(numbers, [](const Cell& cell) { return !cell.is_number(); });
@@ -33,7 +34,8 @@ bool counts_on(const Row& row) {
   return numbers.size() >= 3 && std::ranges::adjacent_find(numbers, is_uneven) == numbers.end();
 }
 
-/// pandas numbers the rows and the columns from 0, and leaves their corner blank.
+/// Whether `row` is pandas' default header, which numbers the columns from 0 after a blank corner,
+/// above rows that are numbered from 0 too.
 bool heads_indices(const Row& row, const Row& next) {
   for (std::size_t column = 1; column < row.cells.size(); ++column) {
     if (row.cells[column].source != text(column - 1)) return false;
@@ -41,10 +43,12 @@ bool heads_indices(const Row& row, const Row& next) {
   return row.cells.size() > 1 && row.cells[0].kind == Kind::blank && next.cells[0].source == "0";
 }
 
+/// Whether `row` is on the line just below `above`.
 bool follows(const Row& row, const Row& above) {
   return count_line_ends({above.source.end(), row.source.begin()}) == 1;
 }
 
+/// Whether the row has text and no numbers.
 bool is_worded(const Row& row) { return row.numbers() == 0 && row.count(Kind::text) > 0; }
 
 bool is_quoted(const Row& row) { return std::ranges::all_of(row.cells, &Cell::is_quoted); }
@@ -94,6 +98,7 @@ class LayoutFinder {
  private:
   std::span<const Row> body() const { return rows_.subspan(start_); }
   bool has_labels() const { return leaning_[0] < 0; }
+  /// Whether the row is as wide as the table, blank cells past that width aside.
   bool is_full(const Row& row) const { return row.cells.size() >= width_ && row.used() <= width_; }
 
   bool last_is_blank() const {
@@ -101,7 +106,7 @@ class LayoutFinder {
            std::ranges::all_of(body(), [&](const Row& row) { return row.used() < width_; });
   }
 
-  /// Whether it has a cell that passes `test` in a column of numbers.
+  /// Whether the row has a cell that passes `test` in a column of numbers.
   template <class Test>
   bool has_among_numbers(const Row& row, const Test& test) const {
     for (std::size_t column = 0; column < std::min(row.cells.size(), width_); ++column) {
@@ -110,12 +115,14 @@ class LayoutFinder {
     return false;
   }
 
+  /// Whether the row is plainly data: it is full, and has numbers, and no text where those belong.
   bool is_plain_row(const Row& row) const {
     return is_full(row) && row.numbers() > 0 &&
            !has_among_numbers(row, [](const Cell& cell) { return cell.kind == Kind::text; });
   }
 
-  /// Rows may have a cell more than the header: R's names first, or a delimiter last.
+  /// Whether the row is as wide as a header should be. Data rows may have one cell more: R's row
+  /// names first, or a delimiter last.
   bool has_header_width(const Row& row) const {
     return is_full(row) ||
            (row.cells.size() + 1 == width_ && (has_labels() || leaning_.back() == 0));
@@ -149,8 +156,8 @@ class LayoutFinder {
            (row.used() == 1 || is_above_words);
   }
 
-  /// Whether it has words that tell the columns of numbers apart, and not marks in place of
-  /// numbers.
+  /// Whether the row has words that tell the columns of numbers apart, and not just marks that
+  /// stand for missing numbers.
   bool gives_names(const Row& row) const {
     if (!has_header_width(row) || row.numbers() > 0) return false;
     const std::size_t shift = row.cells.size() < width_ && has_labels() ? 1 : 0;
@@ -171,19 +178,21 @@ class LayoutFinder {
                   : words == 1 && row.count(Kind::missing) == 0;
   }
 
-  /// Nothing but known units tell a line of them from a header or a row of marks such as "n.d.".
-  /// One is enough below a header that the caller has vouched for.
+  /// Whether the row is a line of units. Only known units tell such a line from a header, or from a
+  /// row of marks such as "n.d.". One known unit is enough if the caller said that there is a
+  /// header.
   bool gives_units(const Row& row) const {
     const auto is_known = [](const Cell& cell) { return is_unit(cell.source); };
     const auto is_other = [](const Cell& cell) {
       return cell.kind == Kind::text && !is_unit(cell.source) && !may_be_unit(cell.source);
     };
-    // Among labels, "Ann,A" is a row.
+    // In a table with labels, "Ann,A" is a row, though A is a unit.
     const bool is_strict = options_.header != true || has_labels();
     return has_header_width(row) && row.numbers() == 0 && has_among_numbers(row, is_known) &&
            (!is_strict || std::ranges::none_of(row.cells, is_other));
   }
 
+  /// Whether the row has the first name in `options.columns`.
   bool has_wanted_name(const Row& row) const {
     for (const Column& column : options_.columns.value_or(std::vector<Column>())) {
       const auto* const name = std::get_if<std::string>(&column);
@@ -259,7 +268,8 @@ class LayoutFinder {
     }
   }
 
-  /// "x" over "1,5" may be a title over two columns, or the name of one.
+  /// Throws if the commas could be decimal marks: "x" over "1,5" may be a title over two columns,
+  /// or the name of one.
   void refuse_hidden_decimals() const {
     if (sample_.delimiter != ',' || options_.delimiter || options_.decimal == '.' || start_ == 0 ||
         body().empty() || options_.header == false)
@@ -275,8 +285,8 @@ class LayoutFinder {
     }
   }
 
-  /// numpy.savetxt writes its header as a comment, and so does `write_csv` with names that look
-  /// like numbers.
+  /// The header in a comment just above the first row, if there is one. numpy.savetxt writes its
+  /// header so, as does `write_csv` with names that look like numbers.
   std::optional<Row> commented_header() const {
     if (body().empty()) return none;
     const auto row_of = [&](std::string_view comment) {
@@ -300,7 +310,7 @@ class LayoutFinder {
         header_ == nullptr && options_.header != false ? commented_header() : none;
     const Row* const row = commented ? &*commented : header_;
     if (row == nullptr) return {};
-    // The reader keeps a second list of them, and an index.
+    // Each name costs this much, as the reader keeps a second list of the names, and an index.
     constexpr std::int64_t bytes_per_name = 192;
     memory.add((bytes_per_name * width_) + (3 * row->source.size()));
     std::vector<std::string> names;
@@ -340,7 +350,7 @@ class LayoutFinder {
   std::span<const Row> rows_;
   const CsvOptions& options_;
   std::size_t width_;
-  /// For each column, above 0 if it is of numbers, and below if it is of text.
+  /// A vote on each column by the sample's rows: above 0 if it is of numbers, and below if of text.
   std::vector<std::int64_t, Budgeted<std::int64_t>> leaning_;
   /// The first of `rows_` that is left to the reader.
   std::size_t start_ = 0;

@@ -1,3 +1,4 @@
+// The first step in reading a table: finds its delimiter, width and header from its first lines.
 #pragma once
 
 #include "functions/io/line_reader.hpp"
@@ -10,7 +11,7 @@ namespace ndfuse::io::table {
 /// What the first lines of a table say of it.
 struct Layout {
   char delimiter = ',';
-  /// The mark that its numbers are likeliest to have.
+  /// The decimal mark that its numbers are likeliest to have.
   char decimal = '.';
   std::size_t width = 0;
   std::vector<std::string> names;
@@ -20,12 +21,12 @@ struct Layout {
   bool ends_blank = false;
   /// Whether many of the first lines are not as wide as the table, as in a long preamble.
   bool is_ragged = false;
-  /// The options that may help if the first row is refused, each with its condition.
+  /// Advice to give if the first row is refused, such as "header if line 2 names the columns".
   std::vector<std::string> remedies_at_start = {};
 };
 
-/// Leaves `lines` at the first row, past the titles and the header. The names are counted in
-/// `memory`.
+/// Leaves `lines` at the first row, past the titles and the header. The columns' names are charged
+/// to `memory`.
 Layout find_layout(const std::filesystem::path& path, LineReader& lines, const CsvOptions& options,
                    const Notation& notation, bool prefers_tabs, Reservation& memory);
 

@@ -1,3 +1,4 @@
+// Parses rows. A plain number takes a fast path, and any other cell goes to `parse_slowly`.
 #include "functions/io/table/piece.hpp"
 
 #include <cmath>
@@ -9,7 +10,7 @@
 namespace ndfuse::io::table {
 namespace {
 
-/// float32 is parsed as such, since rounding twice can be wrong.
+/// The dtype to parse into. float32 is parsed directly, since rounding twice can be wrong.
 DType parsed_dtype(DType dtype) {
   if (!is_inexact(dtype)) return dtype == uint64 ? uint64 : int64;
   return real_part(dtype) == float32 ? float32 : float64;
@@ -36,11 +37,12 @@ bool parse_whole(const Cell& cell, DType dtype, T& value) {
 }
 
 struct Digits {
-  /// Up to 8, which stands for any more.
+  /// The number of digits, where 8 means 8 or more.
   unsigned count;
   std::uint64_t value;
 };
 
+/// The leading digits of the 8 bytes at `first`, which are all tested at once as one 64-bit word.
 Digits digits_at(const char* first) noexcept {
   const std::uint64_t word = fast_float::read8_to_u64(first) ^ 0x3030303030303030U;
   const unsigned count =
@@ -51,7 +53,8 @@ Digits digits_at(const char* first) noexcept {
 }
 
 /// Reads the likes of -12.75 with no branch on the sign or the lengths, where a general parser
-/// spends most of its time. The quotient of two exact numbers is correctly rounded.
+/// spends most of its time. The digits and the power of ten are both exact doubles, so their
+/// quotient is correctly rounded. Any other number goes to `parse_number`.
 template <class T>
 const char* parse_short(const Cursor& cursor, char decimal, T& value) noexcept {
   static constexpr std::array<double, 8> tens = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
@@ -100,7 +103,8 @@ bool Piece::give_up(Problem found, const Place& place) noexcept {
   return false;
 }
 
-/// `value` is null if the cell is not kept. It passes a comment after the row's last cell too.
+/// Parses any cell, and returns false if there is a problem. `value` is null if the cell is not
+/// kept. A comment after the row's last cell is skipped too.
 template <class T>
 [[gnu::noinline]] bool Piece::parse_slowly(Cursor& cursor, std::size_t column, T* value) noexcept {
   const char* const start = cursor.at;

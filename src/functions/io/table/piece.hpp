@@ -1,3 +1,4 @@
+// The inner loop of reading a table. reader.cpp cuts the text into pieces, and threads parse them.
 #pragma once
 
 #include <array>
@@ -8,13 +9,14 @@
 
 namespace ndfuse::io::table {
 
-/// What to make of each row.
+/// How each row is parsed, and which of its columns are kept.
 struct RowForm {
   const Layout& layout;
   const Notation& notation;
   DType dtype;
-  /// For each column of the file, its place in the result, or -1.
+  /// For each column of the file, its place in the result, or -1 if it is left out.
   std::vector<std::int64_t, Budgeted<std::int64_t>> places;
+  /// The number of columns in the result.
   std::int64_t kept;
 
   bool at_comment(const Cursor& cursor) const noexcept {
@@ -24,7 +26,8 @@ struct RowForm {
   std::int64_t room_for(std::string_view lines) const noexcept;
 };
 
-/// Some whole records, which one thread parses. Threads' pieces share no cache line.
+/// Some whole records, which one thread parses. Threads may not throw, so a failure is left in
+/// `problem`. The alignment keeps threads' pieces off each other's cache lines.
 class alignas(128) Piece {
  public:
   enum class Problem : std::uint8_t {
@@ -44,11 +47,11 @@ class alignas(128) Piece {
   Piece(std::string_view records, const RowForm& form);
 
   void parse() noexcept;
-  /// In a dtype that casts to the form's.
+  /// The rows parsed so far, in a dtype that the caller casts to `RowForm::dtype`.
   Array rows() const { return values_(slice(0, count_)); }
 
   Problem problem = Problem::none;
-  /// With `wrong_width`, its column is the number of cells.
+  /// Where the problem is. With `wrong_width`, its column is the number of cells.
   Place fault;
   /// Where each kind of number was first seen, for the kinds that have a decimal mark.
   std::array<Place, static_cast<std::size_t>(Cell::Kind::text)> first_of_kind;

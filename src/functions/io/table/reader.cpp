@@ -1,5 +1,5 @@
-// The rows are counted first, so that the result is allocated once. The file is then read in blocks
-// of whole records, and each is cut into pieces that threads parse.
+// Reads a table. After finding its layout it counts the rows, so that the result is allocated once.
+// The file is then read in blocks of whole records, and each is cut into pieces that threads parse.
 #include <map>
 
 #include "functions/array/common.hpp"
@@ -31,7 +31,7 @@ void check(const CsvOptions& options) {
     fail<ArgumentError>("read_csv: skipfooter cannot be ", options.skipfooter);
 }
 
-/// For a cell that has digits and is no number.
+/// More advice for the error about a cell that has digits but is no number, such as "1 234".
 std::string_view advice_on_numerals(std::string_view cell) {
   if (has_letter(cell) || cell.find_first_of("0123456789") == std::string_view::npos) return "";
   if (cell.find_first_of(";|\t") != std::string_view::npos)
@@ -50,7 +50,7 @@ struct Source {
   const std::filesystem::path& path;
   std::optional<std::string> encoding;
   bool prefers_tabs;
-  /// Those above the footer, if there is one.
+  /// The number of lines above the footer, if there is one.
   std::optional<std::int64_t> line_count = none;
 
   LineReader lines() const { return LineReader(path, encoding, line_count); }
@@ -71,7 +71,8 @@ class Reader {
     choose_columns(options);
   }
 
-  /// Nothing if a last column that was blank at first has a value after all.
+  /// Returns none if a last column that was dropped as blank has a value after all. The caller then
+  /// reads again, and keeps that column.
   std::optional<Table> read() {
     values_ = empty({count_rows(), form_.kept}, {form_.dtype, Device{}});
     const Stage stage(1, 5, 5);
@@ -134,7 +135,7 @@ class Reader {
     }
   }
 
-  /// At least as many as there are.
+  /// An upper bound on the number of rows.
   std::int64_t count_rows() const {
     const Stage stage(0, 1, 5);
     LineReader lines = source_.lines();
@@ -144,7 +145,7 @@ class Reader {
     return rows;
   }
 
-  /// Gives the whole records that `block` starts with.
+  /// Cuts the whole records that `block` starts with into `pieces`, and returns their text.
   std::string_view cut(std::string_view block, std::vector<Piece>& pieces) const {
     const bool has_quotes = block.find('"') != std::string_view::npos;
     const char* start = block.begin();
@@ -194,6 +195,7 @@ class Reader {
     return 2 * numbered < lines ? lines : 0;
   }
 
+  /// Throws the piece's problem if it has one, and otherwise copies its rows into the result.
   void take(const Piece& piece, std::string_view block) {
     const auto line_of = [&](const Piece::Place& place) {
       return text("line ", lines_.line_number() + count_line_ends({block.begin(), place.at}) + 1);
@@ -240,6 +242,7 @@ class Reader {
     rows_ += rows.shape(0);
   }
 
+  /// Throws if the file mixes decimal marks, or if all its commas could separate thousands.
   void check_decimal_marks() {
     const std::string& comma = first_of_kind_[Kind::comma_number];
     const std::string& unclear = first_of_kind_[Kind::unclear_number];

@@ -1,3 +1,4 @@
+// Chooses a table's delimiter by counting the values that each candidate finds.
 #include "functions/io/table/sample.hpp"
 
 #include <algorithm>
@@ -8,7 +9,8 @@
 namespace ndfuse::io::table {
 namespace {
 
-/// "1," is no number here: it would let blanks split "1, 2, 3" as well as commas do.
+/// Whether the cell counts in favour of a delimiter. "1," does not: it would let blanks split "1,
+/// 2, 3" as well as commas do.
 bool is_value(const Cell& cell) {
   return cell.kind == Cell::Kind::missing ||
          (cell.is_number() && !cell.source.ends_with(',') && !cell.source.starts_with(','));

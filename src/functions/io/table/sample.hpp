@@ -1,3 +1,4 @@
+// Splits the first lines of a table by each likely delimiter and chooses one, for `find_layout`.
 #pragma once
 
 #include <array>
@@ -8,7 +9,7 @@
 namespace ndfuse::io::table {
 
 struct Row {
-  /// The record at the cursor, which it passes. A comment after its last cell is left out.
+  /// Reads the record at the cursor, and moves past it. A comment after its last cell is left out.
   Row(Cursor& cursor, const Notation& notation);
 
   std::int64_t count(Cell::Kind kind) const noexcept;
@@ -24,11 +25,11 @@ struct Row {
 
 /// A table's first rows that are not empty, as one delimiter splits them.
 struct Sample {
-  /// It has no more rows than it takes to reach both of these.
+  /// A sample ends once it has reached both of these, or at 1000 rows.
   static constexpr std::size_t enough_rows = 8;
   static constexpr std::size_t enough_bytes = std::size_t{1} << 16U;
 
-  /// With the delimiter that was given, or else the one that finds the most numbers.
+  /// The sample with the `given` delimiter, or else with the one that finds the most numbers.
   static Sample of(std::string_view lines, std::optional<char> given, const Notation& notation,
                    bool prefers_tabs);
 
@@ -38,7 +39,7 @@ struct Sample {
 
   char delimiter;
   std::vector<Row> rows;
-  /// The width of the rows that have the most numbers and NAs, and how many they have.
+  /// The width whose rows have the most numbers and missing values in all, and how many that is.
   std::size_t width = 0;
   std::int64_t values = 0;
 };

@@ -1,3 +1,4 @@
+// The lists of units, and the rules for words and for spreadsheets' errors.
 #include "functions/io/table/words.hpp"
 
 #include <algorithm>
@@ -15,17 +16,18 @@ bool starts_letter(unsigned char c) noexcept {
   return is_lower_case(static_cast<char>(c | 0x20U)) || (c > 0xc2 && c != 0xe2);
 }
 
+/// Whether `word` is in `list`, which has a space on each side of every word.
 bool has(std::string_view list, std::string_view word) {
   return !word.empty() && list.find(text(' ', word, ' ')) != std::string_view::npos;
 }
 
-/// In any letter case, and singular or plural.
+/// Like `has`, but in any letter case, and singular or plural.
 bool has_name(std::string_view list, std::string_view word) {
   const std::string name = lower_case(word);
   return has(list, name) || (name.ends_with('s') && has(list, name.substr(0, name.size() - 1)));
 }
 
-/// "kg" of "[kg/m^3]".
+/// The first unit of a compound one, such as "kg" in "[kg/m^3]".
 std::string_view first_factor(std::string_view unit) {
   unit.remove_prefix(std::min(unit.find_first_not_of("([ "), unit.size()));
   return unit.substr(0, unit.find_first_of(")] /^*"));

@@ -1,3 +1,4 @@
+// Writes a table as text, bringing its values to the host a part at a time.
 #include "functions/array/common.hpp"
 #include "functions/io/elements.hpp"
 #include "functions/io/progress.hpp"
@@ -8,7 +9,8 @@
 namespace ndfuse::io::table {
 namespace {
 
-/// Names that could be taken for a row go in a comment.
+/// The line of quoted names. It is a comment if some name looks like a number or a missing value,
+/// as the line could then be taken for a row.
 std::string header_of(const std::vector<std::string>& names, char delimiter) {
   const auto kind_of_name = [](const std::string& name) { return Cell::of(name, {}).kind; };
   const bool is_plain = std::ranges::all_of(
@@ -18,7 +20,7 @@ std::string header_of(const std::vector<std::string>& names, char delimiter) {
     if (name.find('\0') != std::string::npos || (!is_plain && std::ranges::any_of(name, ends_line)))
       fail<ArgumentError>("write_csv: this header cannot have the name ", quote(name));
     header += '"';
-    // A spreadsheet would run it as a formula.
+    // A spreadsheet would run such a name as a formula, unless an apostrophe comes first.
     if (name.find_first_of("=+-@\t\r") == 0 && kind_of_name(name) == Cell::Kind::text)
       header += '\'';
     for (const char c : name) header.append(c == '"' ? 2 : 1, c);
