@@ -32,12 +32,12 @@ Array destination_of(const ndf_array* x) {
   return std::get<Array>(x->value);
 }
 
-Operand region_of(const ndf_array* x) {
+Operand operand_of(const ndf_array* x) {
   return std::visit([](const auto& value) { return Operand(value); }, value_of(x));
 }
 
 Scalar scalar_of(const ndf_array* x) {
-  const Operand operand = region_of(x);
+  const Operand operand = operand_of(x);
   return operand.array() != nullptr ? operand.array()->item() : operand.scalar();
 }
 

@@ -79,7 +79,7 @@ Array array_of(const ndf_array* x);
 /// The array in `x`, to be written. Throws if `x` is a plain number.
 Array destination_of(const ndf_array* x);
 /// `x` as an operand, in which a plain number stays plain.
-Operand region_of(const ndf_array* x);
+Operand operand_of(const ndf_array* x);
 /// The plain number in `x`, or the one element of its array.
 Scalar scalar_of(const ndf_array* x);
 std::vector<Array> arrays_of(const ndf_array* const* arrays, std::int32_t count);

@@ -203,7 +203,7 @@ ndf_status ndf_cuda_kernel_launch(const ndf_cuda_kernel* kernel, const int64_t* 
   return run([&] {
     std::vector<cuda::KernelArgument> all;
     for (const ndf_array* argument : list_of(arguments, count)) {
-      const Operand given = region_of(argument);
+      const Operand given = operand_of(argument);
       if (given.array() != nullptr) all.emplace_back(*given.array());
       else all.emplace_back(given.scalar(), none);
     }

@@ -55,18 +55,19 @@ ndf_status ndf_op_describe(ndf_op op, ndf_op_info* info) {
 ndf_status ndf_apply(ndf_op op, const ndf_array* const* operands, int32_t count, ndf_array** out) {
   return make(out, [&] {
     std::vector<Operand> all;
-    for (const ndf_array* x : list_of(operands, count)) all.push_back(region_of(x));
+    for (const ndf_array* x : list_of(operands, count)) all.push_back(operand_of(x));
     return ndfuse::apply(row_of(op).op, all);
   });
 }
 
 ndf_status ndf_unary(ndf_op op, const ndf_array* x, ndf_array** out) {
-  return make(out, [&] { return ndfuse::apply(row_of(op).op, std::array{region_of(x)}); });
+  return make(out, [&] { return ndfuse::apply(row_of(op).op, std::array{operand_of(x)}); });
 }
 
 ndf_status ndf_binary(ndf_op op, const ndf_array* x1, const ndf_array* x2, ndf_array** out) {
-  return make(
-      out, [&] { return ndfuse::apply(row_of(op).op, std::array{region_of(x1), region_of(x2)}); });
+  return make(out, [&] {
+    return ndfuse::apply(row_of(op).op, std::array{operand_of(x1), operand_of(x2)});
+  });
 }
 
 ndf_status ndf_update(ndf_op op, const ndf_array* x, const ndf_array* operand) {

@@ -52,12 +52,12 @@ ndf_status ndf_get_at(const ndf_array* x, const ndf_key* keys, int32_t count, nd
 
 ndf_status ndf_set_at(const ndf_array* x, const ndf_key* keys, int32_t count,
                       const ndf_array* value) {
-  return run([&] { set_at(destination_of(x), keys_of(keys, count), region_of(value)); });
+  return run([&] { set_at(destination_of(x), keys_of(keys, count), operand_of(value)); });
 }
 
 ndf_status ndf_add_at(const ndf_array* x, const ndf_key* keys, int32_t count,
                       const ndf_array* value) {
-  return run([&] { add_at(destination_of(x), keys_of(keys, count), region_of(value)); });
+  return run([&] { add_at(destination_of(x), keys_of(keys, count), operand_of(value)); });
 }
 
 ndf_status ndf_assign(const ndf_array* x, const ndf_array* value) {

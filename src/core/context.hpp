@@ -9,6 +9,7 @@
 #include <limits>
 #include <memory>
 
+#include "core/noncopyable.hpp"
 #include "core/settings.hpp"
 #include "ndfuse/context.hpp"
 
@@ -24,19 +25,14 @@ struct Account {
 };
 
 /// What a back end keeps for a context, such as its streams.
-struct Attachment {
-  Attachment() = default;
-  Attachment(const Attachment&) = delete;
-  Attachment& operator=(const Attachment&) = delete;
+struct Attachment : Noncopyable {
   virtual ~Attachment() = default;
 };
 
 namespace detail {
 
-struct ContextState : std::enable_shared_from_this<ContextState> {
+struct ContextState : std::enable_shared_from_this<ContextState>, Noncopyable {
   explicit ContextState(std::shared_ptr<ContextState> outer = nullptr) noexcept;
-  ContextState(const ContextState&) = delete;
-  ContextState& operator=(const ContextState&) = delete;
   ~ContextState();
 
   /// An owning pointer to this context. The root is never destroyed, so pointers to it count no

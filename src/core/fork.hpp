@@ -5,6 +5,8 @@
 #include <atomic>
 #include <mutex>
 
+#include "core/noncopyable.hpp"
+
 namespace ndfuse {
 
 /// Has `fork` take `mutex`, so that a child never inherits it locked, and run `in_child` in the
@@ -18,11 +20,9 @@ bool hold_across_fork(std::mutex& mutex, void (*in_child)() = nullptr) noexcept;
 /// A barrier's holder must not wait for another thread or call the application, since either may be
 /// the one that forks. A thread must not make a barrier while it holds a mutex of
 /// `hold_across_fork`.
-class ForkBarrier {
+class ForkBarrier : Noncopyable {
  public:
   ForkBarrier() noexcept;
-  ForkBarrier(const ForkBarrier&) = delete;
-  ForkBarrier& operator=(const ForkBarrier&) = delete;
   ~ForkBarrier();
 };
 
@@ -37,11 +37,9 @@ bool are_other_threads_stopped() noexcept;
 /// A library may register fork handlers as it loads. Before glibc 2.36, registering waits for any
 /// `fork` that has begun, which would be a deadlock. So `fork` gives up waiting for a load after 10
 /// seconds.
-class LibraryLoad {
+class LibraryLoad : Noncopyable {
  public:
   LibraryLoad() noexcept;
-  LibraryLoad(const LibraryLoad&) = delete;
-  LibraryLoad& operator=(const LibraryLoad&) = delete;
   ~LibraryLoad();
 
   /// Whether this process comes from a `fork` that gave up waiting for a load. If so, it cannot

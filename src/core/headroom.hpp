@@ -4,17 +4,17 @@
 
 #include <cstdint>
 
+#include "core/noncopyable.hpp"
+
 namespace ndfuse {
 
 /// Keeps address space free for a library that calls `malloc` and cannot survive its refusal. While
 /// a `Headroom` is alive, ndfuse's own large allocations leave its bytes free.
-class Headroom {
+class Headroom : Noncopyable {
  public:
   /// Throws `MemoryLimitError` if the system does not have `bytes` left, even after the pool is
   /// emptied.
   explicit Headroom(std::int64_t bytes);
-  Headroom(const Headroom&) = delete;
-  Headroom& operator=(const Headroom&) = delete;
   ~Headroom();
 
   /// Whether the process's resource limits leave `bytes`, beside all the headroom that is kept.

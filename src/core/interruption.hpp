@@ -45,22 +45,18 @@ class Interruption {
 
 /// While one is alive, whatever this thread starts runs to its end. It is for a write that takes
 /// several passes or jobs, and must not be left half done.
-class Uninterrupted {
+class Uninterrupted : Noncopyable {
  public:
   Uninterrupted() noexcept;
-  Uninterrupted(const Uninterrupted&) = delete;
-  Uninterrupted& operator=(const Uninterrupted&) = delete;
   ~Uninterrupted();
 };
 
 /// While one is alive, only a cancellation of this thread's own context stops what the thread runs.
 /// It is for computing other contexts' pending arrays on the way to something else, as before a
 /// write. A cancellation of one of those contexts is meant for that context's own calls.
-class OwnCancelsOnly {
+class OwnCancelsOnly : Noncopyable {
  public:
   OwnCancelsOnly() noexcept;
-  OwnCancelsOnly(const OwnCancelsOnly&) = delete;
-  OwnCancelsOnly& operator=(const OwnCancelsOnly&) = delete;
   ~OwnCancelsOnly();
 };
 

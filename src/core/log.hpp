@@ -22,11 +22,9 @@ void replace_log_sink(LogSink sink);
 
 /// Holds back this thread's messages, and logs them when it is destroyed. Make one before taking a
 /// lock: the sink is the application's code, so it must not run under a lock.
-class LogLater {
+class LogLater : Noncopyable {
  public:
   LogLater() noexcept;
-  LogLater(const LogLater&) = delete;
-  LogLater& operator=(const LogLater&) = delete;
   ~LogLater();
 
  private:

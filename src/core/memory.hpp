@@ -21,21 +21,16 @@ void confirm_charge(ContextState& payer, Device device) noexcept;
 void refund(ContextState& payer, Device device, std::int64_t bytes) noexcept;
 
 /// An allocation on a GPU, which its back end frees in its destructor.
-struct DeviceMemory {
-  DeviceMemory() = default;
-  DeviceMemory(const DeviceMemory&) = delete;
-  DeviceMemory& operator=(const DeviceMemory&) = delete;
+struct DeviceMemory : Noncopyable {
   virtual ~DeviceMemory() = default;
 
   std::byte* address = nullptr;
 };
 
 /// Where a GPU's buffers come from.
-class MemorySource {
+class MemorySource : Noncopyable {
  public:
   explicit MemorySource(Device device) noexcept : device_(device) {}
-  MemorySource(const MemorySource&) = delete;
-  MemorySource& operator=(const MemorySource&) = delete;
   virtual ~MemorySource() = default;
 
   Device device() const noexcept { return device_; }

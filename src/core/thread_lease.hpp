@@ -21,11 +21,9 @@ int threads_wanted(const Workload& work, const ContextState& context) noexcept;
 /// Reserves up to `wanted` threads, from those that the caps of a context and its ancestors leave
 /// free. It always gets at least the caller's own. Nothing is counted against the root, whose cap
 /// is the size of the thread pool itself.
-class ThreadLease {
+class ThreadLease : Noncopyable {
  public:
   ThreadLease(ContextState& context, int wanted) noexcept;
-  ThreadLease(const ThreadLease&) = delete;
-  ThreadLease& operator=(const ThreadLease&) = delete;
   ~ThreadLease();
 
   int count() const noexcept { return count_; }

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <thread>
 
+#include "core/noncopyable.hpp"
+
 namespace ndfuse {
 
 /// The lock of an object that threads take turns to use for a long time, such as a factorisation.
@@ -13,13 +15,11 @@ namespace ndfuse {
 class TurnLock {
  public:
   /// Holds the lock while it is alive.
-  class Turn {
+  class Turn : Noncopyable {
    public:
     /// Throws if this thread has the lock already, as from a signal handler. `op` is for the
     /// message.
     Turn(TurnLock& lock, std::string_view op);
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
     ~Turn();
 
     /// Whether another thread had its turn when this process was forked, so that the object may be

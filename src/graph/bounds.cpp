@@ -6,7 +6,6 @@
 
 #include "core/interruption.hpp"
 #include "core/refusal.hpp"
-#include "core/tuning.hpp"
 #include "graph/evaluate.hpp"
 
 namespace ndfuse::graph {

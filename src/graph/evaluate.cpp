@@ -18,15 +18,13 @@ namespace {
 
 /// A planned pass, which is listed as active from its construction, under the lock, until it has
 /// finished or failed.
-class RunningPass {
+class RunningPass : Noncopyable {
  public:
   RunningPass(LockedGraph& graph, Plan plan, std::shared_ptr<ContextState> context) noexcept
       : plan_(std::move(plan)), context_(std::move(context)) {
     for (Storage* storage : plan_.passed_through) ++storage->node->times_computed;
     graph.start(plan_.active);
   }
-  RunningPass(const RunningPass&) = delete;
-  RunningPass& operator=(const RunningPass&) = delete;
   ~RunningPass() {
     if (!finished_) LockedGraph().finish(plan_.active);
   }

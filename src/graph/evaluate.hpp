@@ -2,7 +2,6 @@
 // an array's values comes here. Call all of these without the graph lock.
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <utility>

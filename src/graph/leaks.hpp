@@ -9,11 +9,9 @@
 namespace ndfuse::graph {
 
 /// Lists a storage as live for as long as it exists.
-class LeakRecord {
+class LeakRecord : Noncopyable {
  public:
   LeakRecord(const Storage& storage, Shape shape);
-  LeakRecord(const LeakRecord&) = delete;
-  LeakRecord& operator=(const LeakRecord&) = delete;
   ~LeakRecord();
 
   /// The listed storage of `within` and its descendants, or with null of all contexts, largest

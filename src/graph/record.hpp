@@ -45,14 +45,12 @@ inline constinit thread_local Recorder recorder;
 /// Makes the ops recorded on this thread, while it is alive, count as one. They fuse with each
 /// other even where each would otherwise have to finish at once, because fusion is off or it reads
 /// exposed storage. These nest, and only the outermost has any effect.
-class CompoundOp {
+class CompoundOp : Noncopyable {
  public:
   CompoundOp() noexcept {
     if (state_.compound_depth++ == 0)
       state_.compound_must_finish = state_.compound_reads_exposed = false;
   }
-  CompoundOp(const CompoundOp&) = delete;
-  CompoundOp& operator=(const CompoundOp&) = delete;
   ~CompoundOp() { --state_.compound_depth; }
 
   /// Does for `result` what the ops put off: evaluates it, or has it stop reading exposed storage.

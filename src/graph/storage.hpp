@@ -24,10 +24,8 @@ struct Node;
 
 /// The elements that an array and its views share. A storage starts either pending, with a `node`,
 /// or stored, with `data`. Once stored it stays so, at one address.
-struct Storage {
+struct Storage : Noncopyable {
   Storage(ContextState& owner_context, Device home, DType element_type, std::int64_t element_count);
-  Storage(const Storage&) = delete;
-  Storage& operator=(const Storage&) = delete;
   ~Storage();
 
   /// The bytes of its `size` elements, whether or not they are allocated yet.
@@ -154,11 +152,9 @@ class Handle {
 /// While one is alive on a thread, storage that the thread releases is only queued, and the
 /// outermost one frees the queue as it ends. So nothing is freed under the graph lock, and a long
 /// chain of nodes is freed by a loop, not by recursion.
-class FreeLater {
+class FreeLater : Noncopyable {
  public:
   FreeLater() noexcept;
-  FreeLater(const FreeLater&) = delete;
-  FreeLater& operator=(const FreeLater&) = delete;
   ~FreeLater();
 };
 

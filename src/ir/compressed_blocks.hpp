@@ -6,22 +6,21 @@
 #include <cstdint>
 #include <memory>
 
+#include "core/noncopyable.hpp"
+
 namespace ndfuse::ir {
 
 /// Elements that are kept encoded, a block at a time. Loads address them as if they lay decoded and
 /// in order from `origin()`, a made-up address with no memory behind it.
-class CompressedBlocks {
+class CompressedBlocks : Noncopyable {
  public:
   /// Decodes blocks. Each thread needs its own.
-  class Decoder {
+  class Decoder : Noncopyable {
    public:
-    Decoder() = default;
-    Decoder(const Decoder&) = delete;
-    Decoder& operator=(const Decoder&) = delete;
     virtual ~Decoder() = default;
 
-    /// Decodes block `index` into the `block_bytes()` bytes at `out`. It returns false only if the
-    /// codec cannot allocate its own memory.
+    /// Decodes block `index` into the `block_bytes()` bytes at `out`. It returns false only if
+    /// the codec cannot allocate its own memory.
     [[nodiscard]] virtual bool decode(std::int64_t index, std::byte* out) noexcept = 0;
   };
 
@@ -36,8 +35,6 @@ class CompressedBlocks {
   /// block of a span may be part full.
   CompressedBlocks(std::int64_t block_bytes, std::int64_t span_bytes) noexcept
       : block_bytes_(block_bytes), span_bytes_(span_bytes) {}
-  CompressedBlocks(const CompressedBlocks&) = delete;
-  CompressedBlocks& operator=(const CompressedBlocks&) = delete;
   virtual ~CompressedBlocks() = default;
 
   static std::byte* origin() noexcept {

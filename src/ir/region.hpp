@@ -1,6 +1,7 @@
 // The smallest piece of what a back end is given: some bytes, on some device.
 #pragma once
 
+#include "core/dtype.hpp"
 #include "core/memory.hpp"
 
 namespace ndfuse::ir {

@@ -39,7 +39,7 @@ struct PlainLu {
 /// One library's factors of a matrix with float64 or complex128 values. It can be factored again
 /// with new values in the same *pattern*, the positions of its entries. One thread at a time may
 /// use it, and the pattern's memory must outlive it.
-class SparseFactors {
+class SparseFactors : Noncopyable {
  public:
   enum class Kind : std::uint8_t {
     cholmod,
@@ -62,9 +62,6 @@ class SparseFactors {
     double log_modulus = 0;
   };
 
-  SparseFactors() = default;
-  SparseFactors(const SparseFactors&) = delete;
-  SparseFactors& operator=(const SparseFactors&) = delete;
   virtual ~SparseFactors() = default;
 
   virtual Kind kind() const = 0;

@@ -15,8 +15,7 @@ struct Scan {
   ir::ScanJob job(JobOperands& bind, Region out, const Array& x) const {
     const std::int64_t outer = product(select(x.shape(), axis_range(0, axis)));
     const std::int64_t length = x.shape()[axis];
-    return {x.dtype(), multiplies,        outer, length, x.size() / outer / length,
-            out,       bind.read_dense(x)};
+    return {x.dtype(), multiplies, outer, length, x.size() / outer / length, out, bind.as_dense(x)};
   }
 };
 
@@ -31,9 +30,8 @@ struct Sort {
     return empty_on(x, x.shape(), gives_positions ? int64 : x.dtype());
   }
   ir::SortJob job(JobOperands& bind, Region out, const Array& x) const {
-    return {compared_as(x),         gives_positions, descending,
-            x.size() / x.shape(-1), x.shape(-1),     out,
-            bind.read_dense(x)};
+    return {compared_as(x),  gives_positions, descending, x.size() / x.shape(-1), x.shape(-1), out,
+            bind.as_dense(x)};
   }
 };
 
@@ -47,9 +45,8 @@ struct Search {
   }
   ir::SearchJob job(JobOperands& bind, Region out, const Array& sorted,
                     const Array& needles) const {
-    return {compared_as(sorted),     after_equals, needles.size(),
-            sorted.size(),           out,          bind.read_dense(sorted),
-            bind.read_dense(needles)};
+    return {compared_as(sorted),   after_equals,          needles.size(), sorted.size(), out,
+            bind.as_dense(sorted), bind.as_dense(needles)};
   }
 };
 
@@ -72,7 +69,7 @@ struct Fft {
             x.size() / x.shape(-1),
             length,
             out,
-            bind.read_dense(x)};
+            bind.as_dense(x)};
   }
 };
 

@@ -104,7 +104,7 @@ std::optional<Fault> Dense::run(const Stacks& stacks) const {
     Matrices& operand = *job.operands()[i] = given[i].first();
     if (!job.is_own() && !operand.suits_blas())
       fail<ShapeError>(job.about().name, ": shape ", x.shape(), " is past BLAS's 32-bit integers");
-    const Region region = bind.read(x);
+    const Region region = bind.as_is(x);
     operand.data = region.data;
     operand.memory = region.memory;
     if (extents.empty()) continue;

@@ -2,8 +2,6 @@
 // its node. Their path for small arrays is in small.cpp.
 #include "primitives/elementwise.hpp"
 
-#include <algorithm>
-
 namespace ndfuse {
 namespace {
 

@@ -13,10 +13,10 @@ ir::GatherJob Gather::job(JobOperands& bind, Region out, const Array& source,
                        offsets.size(),
                        run,
                        out,
-                       bind.read(source),
-                       bind.read_dense(offsets),
+                       bind.as_is(source),
+                       bind.as_dense(offsets),
                        storage_of(source).blocks.get()};
-  if (job.blocks != nullptr) job.order = bind.read_dense(argsort(reshape(offsets, {-1})));
+  if (job.blocks != nullptr) job.order = bind.as_dense(argsort(reshape(offsets, {-1})));
   return job;
 }
 
@@ -32,7 +32,7 @@ void Scatter::run(const Array& destination, const Array& values, const Array& of
   const auto apart = [&](const Array& x) {
     const bool may_overlap = &storage_of(x) == &storage_of(destination) ||
                              (storage_of(x).is_exposed() && storage_of(destination).is_exposed());
-    return bind.read_dense(may_overlap ? cast_copy(x, x.dtype(), Order::c) : x);
+    return bind.as_dense(may_overlap ? cast_copy(x, x.dtype(), Order::c) : x);
   };
   ir::ScatterJob job = {destination.dtype(), adds,          offsets.size(), length, {},
                         apart(values),       apart(offsets)};

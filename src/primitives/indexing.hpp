@@ -40,7 +40,7 @@ struct MaskedSelect {
   ir::MaskedSelectJob job(JobOperands& bind, Region out, const Array& mask,
                           const Array* values) const {
     return {values != nullptr ? values->dtype() : int64, mask.size(), out,
-            values != nullptr ? bind.read_dense(*values) : Region(), bind.read_dense(mask)};
+            values != nullptr ? bind.as_dense(*values) : Region(), bind.as_dense(mask)};
   }
 };
 

@@ -25,13 +25,6 @@ struct OpenCalls {
 
 constinit thread_local OpenCalls open_calls;
 
-template <class Items, class Describe>
-std::string listed(const Items& items, Describe describe) {
-  std::string list;
-  for (const auto& item : items) list += text(list.empty() ? "" : ", ", describe(item));
-  return list;
-}
-
 /// Whether `result` has a NaN that no operand accounts for, or with `nan` false, such an infinity.
 /// A NaN accounts for either, and an infinity for an infinity. If `elementwise`, an operand's
 /// element accounts only for the elements that it broadcasts to.
@@ -53,38 +46,22 @@ bool makes(bool nan, const Array& result, std::span<const Operand> operands, boo
 
 }  // namespace
 
-std::string ApiCall::describe(const Array& x) {
-  return text(x.dtype(), ' ', x.shape(), x.device() == Device{} ? "" : text(" on ", x.device()));
-}
-
 std::string ApiCall::describe(const Operand& operand) {
-  return operand.array() != nullptr ? describe(*operand.array()) : to_string(operand.scalar());
+  const Array* const x = operand.array();
+  if (x == nullptr) return to_string(operand.scalar());
+  return text(x->dtype(), ' ', x->shape(),
+              x->device() == Device{} ? "" : text(" on ", x->device()));
 }
 
-std::string ApiCall::describe(std::span<const Operand> operands) {
-  return listed(operands, [](const Operand& operand) { return describe(operand); });
-}
-
-std::string ApiCall::describe(std::span<const Array> arrays) {
-  return listed(arrays, [](const Array& x) { return describe(x); });
-}
-
-std::string ApiCall::describe(std::span<const Index> indices) {
+std::string ApiCall::describe(const Index& index) {
   const auto bound = [](std::optional<std::int64_t> given) {
     return given && *given != no_limit && *given > -no_limit ? text(*given) : "";
   };
-  return text('[',
-              listed(indices,
-                     [&](const Index& index) -> std::string {
-                       if (const auto* position = std::get_if<std::int64_t>(&index.entry()))
-                         return text(*position);
-                       if (const auto* range = std::get_if<Slice>(&index.entry())) {
-                         return text(bound(range->start), ':', bound(range->stop),
-                                     range->step == 1 ? "" : text(':', range->step));
-                       }
-                       return std::holds_alternative<NewAxis>(index.entry()) ? "newaxis" : "...";
-                     }),
-              ']');
+  if (const auto* position = std::get_if<std::int64_t>(&index.entry())) return text(*position);
+  if (const auto* range = std::get_if<Slice>(&index.entry()))
+    return text(bound(range->start), ':', bound(range->stop),
+                range->step == 1 ? "" : text(':', range->step));
+  return std::holds_alternative<NewAxis>(index.entry()) ? "newaxis" : "...";
 }
 
 std::string ApiCall::describe(const Axes& axes) {

@@ -3,10 +3,6 @@
 // choice of the path for small arrays, and the launch of jobs.
 #pragma once
 
-#include <span>
-#include <string>
-#include <string_view>
-
 #include "primitives/job_operands.hpp"
 #include "primitives/small.hpp"
 
@@ -26,15 +22,13 @@ struct Function {
 /// Marks the extent of a public call. Unless it is inside another, the call is traced, throws if
 /// its context has been cancelled, and has its error logged. `invoke` opens one for a function that
 /// returns one new array. Any other public function starts with its own.
-class ApiCall {
+class ApiCall : Noncopyable {
  public:
   template <class... Arguments>
   explicit ApiCall(std::string_view name, const Arguments&... arguments) {
     if (is_watched()) [[unlikely]]
       enter_with(name, arguments...);
   }
-  ApiCall(const ApiCall&) = delete;
-  ApiCall& operator=(const ApiCall&) = delete;
   ~ApiCall() {
     if (entered_) [[unlikely]]
       leave();
@@ -48,11 +42,15 @@ class ApiCall {
 
  private:
   // Each gives an argument as the trace shows it.
-  static std::string describe(const Array& x);
   static std::string describe(const Operand& operand);
-  static std::string describe(std::span<const Operand> operands);
-  static std::string describe(std::span<const Array> arrays);
-  static std::string describe(std::span<const Index> indices);
+  static std::string describe(const Array& x) { return describe(Operand(x)); }
+  static std::string describe(const Index& index);
+  template <class T>
+  static std::string describe(std::span<const T> items) {
+    std::string list;
+    for (const T& item : items) list += text(list.empty() ? "" : ", ", describe(item));
+    return std::same_as<T, Index> ? text('[', list, ']') : list;
+  }
   static std::string describe(const Axes& axes);
   static std::string describe(const std::string& path);
   template <class T>
@@ -102,7 +100,7 @@ auto invoke(const Primitive& primitive, Operands&&... operands) {
     Array out = primitive.result(operands...);
     if (out.size() == 0) return out;
     JobOperands bind(out.device());
-    bind.launch(primitive.job(bind, bind.write(out), operands...));
+    bind.launch(primitive.job(bind, bind.as_is(out), operands...));
     return out;
   } else {
     return primitive.run(std::forward<Operands>(operands)...);

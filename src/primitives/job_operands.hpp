@@ -16,8 +16,6 @@ using ir::Region;
 Array plain(const Array& x);
 /// `x`, or a copy if it is not both plain and contiguous in C order.
 Array dense(const Array& x);
-/// `x`, or if it is compressed, a decoded copy with the very same strides, gaps included.
-Array decoded(const Array& x);
 
 /// Computes `x`, and gives its memory from the first element on. `x` must outlive the result.
 Region region_of(const Array& x);
@@ -28,12 +26,10 @@ class JobOperands {
   explicit JobOperands(Device device) noexcept : options_{device} {}
 
   /// Evaluates `x`, and gives its memory as it is, with any strides.
-  Region read(const Array& x);
+  Region as_is(const Array& x);
   /// The memory of `dense(x)`, which lasts as long as this object. A job may call this at most
   /// twice.
-  Region read_dense(const Array& x);
-  /// The memory of an array that the application has not seen yet.
-  Region write(const Array& x) { return read(x); }
+  Region as_dense(const Array& x);
   /// The memory of an array that the application may have. Whatever still needs its old values is
   /// computed first, and the job cannot be cancelled. Bind the job's other operands before it.
   Region update(const Array& x);

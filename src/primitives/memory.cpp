@@ -6,13 +6,11 @@ namespace ndfuse {
 namespace {
 
 /// Keeps an array's storage alive, and exposed if the borrower may write it.
-class Loan {
+class Loan : Noncopyable {
  public:
   Loan(const Array& x, Access access) : array_(x), exposes_(access != Access::read) {
     if (exposes_) graph::expose(storage_of(x), layout_of(x), access == Access::write);
   }
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
   ~Loan() {
     // The borrower's kernels may still be running, on any stream.
     devices::wait_for_device(array_.device());
@@ -23,6 +21,22 @@ class Loan {
   Array array_;
   bool exposes_;
 };
+
+/// `x`, or if it is compressed, a decoded copy with the very same strides, gaps included.
+Array decoded(const Array& x) {
+  if (!storage_of(x).blocks) return x;
+  Layout layout = layout_of(x);
+  // Decodes all the elements from the lowest address of `x` to the highest. With negative strides,
+  // `before` of them lie ahead of its first element.
+  const Footprint reach(evaluated_data(x), layout.shape, layout.strides, x.dtype());
+  const std::int64_t item = itemsize(x.dtype());
+  const std::int64_t before =
+      (reinterpret_cast<std::uintptr_t>(evaluated_data(x)) - reach.begin) / item;
+  const std::int64_t length = x.size() == 0 ? 0 : (reach.end - reach.begin) / item;
+  const Array all = plain(view_of(x, {{length}, {1}, layout.offset - before}));
+  layout.offset = before;
+  return view_of(all, std::move(layout));
+}
 
 }  // namespace
 

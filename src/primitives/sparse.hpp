@@ -20,8 +20,8 @@ struct StoredCsr {
   }
   /// The operands of a job on this matrix and the vector or matrix `x`.
   ir::SparseJob with(JobOperands& bind, Region out, const Array& x) const {
-    bind.read(values);
-    return {view(), out, bind.read_dense(x), x.size() / x.shape(0)};
+    bind.as_is(values);
+    return {view(), out, bind.as_dense(x), x.size() / x.shape(0)};
   }
 };
 
@@ -61,8 +61,7 @@ struct SparseFactor {
   std::optional<std::int64_t> run(const StoredCsr& a, const Array& values) const {
     std::optional<std::int64_t> fault;
     JobOperands bind(values.device());
-    bind.launch(
-        ir::SparseFactorJob{{a.view(), {}, bind.read_dense(values)}, factors, pivots, fault});
+    bind.launch(ir::SparseFactorJob{{a.view(), {}, bind.as_dense(values)}, factors, pivots, fault});
     return fault;
   }
 };
@@ -78,7 +77,7 @@ struct SparseSolve {
     return empty_on(b, {b.shape(0), unknowns}, b.dtype());
   }
   ir::SparseSolveJob job(JobOperands& bind, Region out, const StoredCsr& a, const Array& b) const {
-    return {{a.view(), out, bind.read_dense(b), b.shape(0)}, factors, adjoint};
+    return {{a.view(), out, bind.as_dense(b), b.shape(0)}, factors, adjoint};
   }
 };
 

@@ -81,6 +81,10 @@ def test_draws_are_the_cpus(draw):
         np.testing.assert_array_equal(actual, expected, strict=True)
 
 
+def test_a_loop_of_one_element_whose_position_equals_a_constant():
+    assert nd.arange(1, device="cuda").tolist() == [0]
+
+
 def test_lists_and_pickles():
     x = nd.asarray([[1, 2], [3, 4]]).T
     assert x.tolist() == host(pickle.loads(pickle.dumps(x))).tolist() == [[1, 3], [2, 4]]

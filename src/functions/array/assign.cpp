@@ -1,6 +1,5 @@
 // Writes to an array: `assign`, and `update`, which is behind operators such as `+=`. They check
 // the value, and invoke `Write` or `Fill`.
-#include <cstring>
 
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"

@@ -36,4 +36,13 @@ void require_vector(std::string_view op, std::string_view what, const Array& x) 
   if (x.ndim() != 1) fail<ShapeError>(op, ": ", what, " must have one axis, not shape ", x.shape());
 }
 
+Array resized_rows(const Array& x, DType dtype, std::int64_t length) {
+  Shape shape = x.shape();
+  shape.back() = length;
+  Array rows = empty_on(x, shape, dtype);
+  rows(ellipsis, slice(0, x.shape(-1))).assign(x(ellipsis, slice(0, length)));
+  rows(ellipsis, slice(x.shape(-1), none)).assign(0);
+  return rows;
+}
+
 }  // namespace ndfuse

@@ -46,4 +46,11 @@ void require_real(std::string_view op, DType dtype);
 void require_integers(std::string_view op, std::string_view what, DType dtype);
 void require_vector(std::string_view op, std::string_view what, const Array& x);
 
+inline void require_matrices(std::string_view op, const Array& x) {
+  if (x.ndim() < 2) fail<ShapeError>(op, ": shape ", x.shape(), " has under two axes");
+}
+
+/// A copy of `x` as `dtype` in C order, with its rows cut or padded with zeros to `length`.
+Array resized_rows(const Array& x, DType dtype, std::int64_t length);
+
 }  // namespace ndfuse

@@ -2,10 +2,7 @@
 // invokes `Elementwise`. `clip` and `astype` are here too.
 #include "ndfuse/elementwise.hpp"
 
-#include "core/text.hpp"
-#include "elementwise/kernel.hpp"
 #include "functions/array/rewrite.hpp"
-#include "ndfuse/error.hpp"
 #include "primitives/elementwise.hpp"
 #include "primitives/promotion.hpp"
 

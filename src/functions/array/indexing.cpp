@@ -1,6 +1,5 @@
 // The public functions that read or write elements by index arrays or masks. Most go through
 // `AdvancedIndex`. An index that is a single mask has quicker paths.
-#include <algorithm>
 
 #include "elementwise/kernel.hpp"
 #include "functions/array/advanced_index.hpp"

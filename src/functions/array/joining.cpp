@@ -77,7 +77,7 @@ Array padding_sources(Device device, std::int64_t before, std::int64_t padded, s
 /// `x` with zeros wherever the comparison `keeps(column - row, k)` is false.
 Array triangle(std::string_view op, Op keeps, const Array& x, std::int64_t k) {
   return invoke(op, {x}, [&] {
-    if (x.ndim() < 2) fail<ShapeError>(op, ": shape ", x.shape(), " has under two axes");
+    require_matrices(op, x);
     const Array diagonal = positions(x.device(), {x.shape(-2), x.shape(-1)}, {-1, 1});
     return where(ndfuse::apply(keeps, std::array<Operand, 2>{diagonal, k}), x, false);
   });

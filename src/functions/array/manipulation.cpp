@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
-#include "ndfuse/error.hpp"
-#include "primitives/elementwise.hpp"
+#include "functions/array/common.hpp"
 
 namespace ndfuse {
 namespace {
@@ -88,7 +86,7 @@ View swapaxes(Array given, std::int64_t axis1, std::int64_t axis2) {
 View matrix_transpose(Array given) {
   const Array x = taken(given);
   const ApiCall call("matrix_transpose", x);
-  if (x.ndim() < 2) fail<ShapeError>("matrix_transpose: shape ", x.shape(), " has under two axes");
+  require_matrices("matrix_transpose", x);
   return swapaxes(x, -1, -2);
 }
 

@@ -2,16 +2,10 @@
 // kernel, and invokes `Reduce` once or more.
 #include "ndfuse/reduction.hpp"
 
-#include <algorithm>
 #include <limits>
 
-#include "core/text.hpp"
 #include "elementwise/kernel.hpp"
-#include "ndfuse/creation.hpp"
-#include "ndfuse/elementwise.hpp"
-#include "ndfuse/error.hpp"
-#include "ndfuse/manipulation.hpp"
-#include "primitives/elementwise.hpp"
+#include "functions/array/common.hpp"
 #include "primitives/reduce.hpp"
 
 namespace ndfuse {
@@ -86,8 +80,9 @@ Array extreme(Reduction reduction, const Array& x, const ReduceOptions& options)
         const Array found = as_dtype(over.reduce(reduction, without_halves(x)), x.dtype());
         // Which of several complex NaNs is found depends on the back end, so each is replaced by
         // (NaN, NaN).
-        constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-        return is_complex(x.dtype()) ? where(isnan(found), std::complex(nan, nan), found) : found;
+        return is_complex(x.dtype())
+                   ? where(isnan(found), std::complex(not_a_number, not_a_number), found)
+                   : found;
       });
 }
 
@@ -108,8 +103,6 @@ Array truth(std::string_view op, bool every, const Array& x, const ReduceOptions
   });
 }
 
-DType averaged_dtype(const Array& x) { return is_inexact(x.dtype()) ? x.dtype() : float64; }
-
 Array average(const Reducer& over, const Array& x) {
   const Array total = over.reduce(Reduction::sum, x);
   return total / over.count();
@@ -129,15 +122,14 @@ Array squared_deviations(const Reducer& over, const Array& x) {
 
 /// The variance, or with `root`, the standard deviation.
 Array spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
-  const DType dtype = averaged_dtype(x);
+  const DType dtype = inexact_dtype(x.dtype());
   return reduction_call(op, x, options.axis, options.keepdims, [&](const Reducer& over) {
     const double freedom = static_cast<double>(over.count()) - options.correction;
     const Array values = without_halves(as_dtype(x, dtype));
     const Array total = is_complex(dtype) ? squared_deviations(over, real(values)) +
                                                 squared_deviations(over, imag(values))
                                           : squared_deviations(over, values);
-    const Array variance =
-        total / (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
+    const Array variance = total / (freedom > 0 ? freedom : not_a_number);
     return as_dtype(root ? sqrt(variance) : variance, real_part(dtype));
   });
 }
@@ -169,7 +161,7 @@ Array stddev(Array x, const VarOptions& options) { return spread("std", true, ta
 
 Array mean(Array given, const ReduceOptions& options) {
   const Array x = taken(given);
-  const DType dtype = averaged_dtype(x);
+  const DType dtype = inexact_dtype(x.dtype());
   return reduction_call("mean", x, options.axis, options.keepdims, [&](const Reducer& over) {
     return as_dtype(average(over, without_halves(as_dtype(x, dtype))), dtype);
   });

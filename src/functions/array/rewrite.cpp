@@ -3,12 +3,8 @@
 #include "functions/array/rewrite.hpp"
 
 #include <cmath>
-#include <limits>
 
-#include "core/text.hpp"
-#include "ndfuse/elementwise.hpp"
-#include "ndfuse/error.hpp"
-#include "primitives/elementwise.hpp"
+#include "functions/array/common.hpp"
 
 namespace ndfuse {
 namespace {
@@ -28,13 +24,11 @@ std::optional<Array> compare_integers(Op op, DType dtype, const Operand& a, cons
     if (dtype != float64 || !is_integer(left->dtype()) || !is_integer(right->dtype())) return {};
     // One side is uint64 and the other signed, and no integer dtype holds both.
     broadcast(ops::row(op).info.name, left->shape(), right->shape());
-    return compound([&] {
-      const bool left_signed = is_signed(left->dtype());
-      const Array x1 = as_dtype(*left, uint64);
-      const Array x2 = as_dtype(*right, uint64);
-      return where((left_signed ? *left : *right) < 0, outcome(op, left_signed),
-                   ndfuse::apply(op, std::array<Operand, 2>{x1, x2}));
-    });
+    const bool left_signed = is_signed(left->dtype());
+    const Array x1 = as_dtype(*left, uint64);
+    const Array x2 = as_dtype(*right, uint64);
+    return where((left_signed ? *left : *right) < 0, outcome(op, left_signed),
+                 ndfuse::apply(op, std::array<Operand, 2>{x1, x2}));
   }
   const Array* array = left != nullptr ? left : right;
   const Scalar& scalar = left != nullptr ? b.scalar() : a.scalar();
@@ -54,16 +48,13 @@ std::optional<Array> power(DType dtype, const Array& base, const Scalar& exponen
   }
   const bool full_float = dtype == float32 || dtype == float64;
   if (n != 2 && n != 1 && (!full_float || (n != 3 && n != 0.5 && n != -1))) return {};
-  return compound([&] {
-    constexpr double infinity = std::numeric_limits<double>::infinity();
-    const Array x = as_dtype(base, dtype);
-    if (n == 2) return square(x);
-    if (n == 3) return square(x) * x;
-    if (n == -1) return reciprocal(x);
-    // Unlike sqrt, pow gives +0 for -0 and infinity for minus infinity.
-    if (n == 0.5) return where(x == -infinity, infinity, sqrt(x) + 0.0);
-    return positive(x);
-  });
+  const Array x = as_dtype(base, dtype);
+  if (n == 2) return square(x);
+  if (n == 3) return square(x) * x;
+  if (n == -1) return reciprocal(x);
+  // Unlike sqrt, pow gives +0 for -0 and infinity for minus infinity.
+  if (n == 0.5) return where(x == -infinity, infinity, sqrt(x) + 0.0);
+  return positive(x);
 }
 
 /// Division by a power of two as multiplication by its reciprocal, which gives the same bits. The

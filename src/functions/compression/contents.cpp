@@ -4,7 +4,6 @@
 #include <blosc2.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "devices/backends.hpp"
 #include "ir/compressed_blocks.hpp"

@@ -2,11 +2,9 @@
 // Each passes its work to src/graph.
 #include "ndfuse/evaluation.hpp"
 
-#include <algorithm>
 #include <exception>
 #include <vector>
 
-#include "ndfuse/error.hpp"
 #include "primitives/invoke.hpp"
 
 namespace ndfuse {

@@ -111,7 +111,7 @@ void Kernel::launch(const LaunchOptions& options, std::span<const KernelArgument
     addresses[i] = values[i].bytes;
     const std::optional<Array>& x = arguments[i].array_;
     if (!x) continue;
-    const Region region = x->is_read_only() ? bind.read(*x) : bind.update(*x);
+    const Region region = x->is_read_only() ? bind.as_is(*x) : bind.update(*x);
     (x->is_read_only() ? summary.bytes_read : summary.bytes_written) += region.bytes;
     std::memcpy(values[i].bytes, static_cast<const void*>(&region.data), sizeof region.data);
   }

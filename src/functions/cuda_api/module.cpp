@@ -21,7 +21,7 @@ using devices::cuda::Status;
 
 /// `JitOptions` as the driver takes them: an array of keys, and one of `void*` slots. A number is
 /// stored in its slot itself, and not pointed to.
-class DriverOptions {
+class DriverOptions : Noncopyable {
  public:
   explicit DriverOptions(const JitOptions& given) {
     for (const JitOption option : given.keys()) {
@@ -46,11 +46,7 @@ class DriverOptions {
     // address there. An address serves either way, and `load` sees which of the two happened.
     add(CU_JIT_WALL_TIME, std::bit_cast<std::uintptr_t>(&milliseconds_));
   }
-  DriverOptions(const DriverOptions&) = delete;
-  DriverOptions& operator=(const DriverOptions&) = delete;
-  ~DriverOptions() = default;
-
-  Status load(devices::cuda::LoadedModule& module, const std::string& image, JitOptions& given) {
+  ~Status load(devices::cuda::LoadedModule& module, const std::string& image, JitOptions& given) {
     const Status status = module.load(image, keys_, values_);
     if (values_.back() != &milliseconds_)
       std::memcpy(&milliseconds_, static_cast<const void*>(&values_.back()), sizeof milliseconds_);

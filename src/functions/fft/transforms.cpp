@@ -17,13 +17,8 @@ enum class Kind : std::uint8_t { complex, real };
 Array fitted(const Array& x, DType dtype, std::int64_t length, bool own) {
   // cuFFT needs rows to be aligned for complex numbers, even if they are real.
   const bool aligned = layout_of(x).offset == 0 && !storage_of(x).is_exposed();
-  if (!own && aligned && x.dtype() == dtype && x.shape(-1) == length && x.is_contiguous()) return x;
-  Shape shape = x.shape();
-  shape.back() = length;
-  Array rows = empty_on(x, shape, dtype);
-  rows(ellipsis, slice(0, x.shape(-1))).assign(x(ellipsis, slice(0, length)));
-  rows(ellipsis, slice(x.shape(-1), none)).assign(0);
-  return rows;
+  const bool suits = aligned && x.dtype() == dtype && x.shape(-1) == length && x.is_contiguous();
+  return suits && !own ? x : resized_rows(x, dtype, length);
 }
 
 /// The unscaled transform of `length` points along one axis.

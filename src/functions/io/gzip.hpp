@@ -4,6 +4,7 @@
 
 #include <zlib.h>
 
+#include "core/noncopyable.hpp"
 #include "functions/io/input.hpp"
 
 namespace ndfuse::io {
@@ -17,11 +18,9 @@ inline bool starts_as_gzip(Input& input) { return input.peek(2) == "\x1f\x8b"; }
 
 /// The unpacked content of the next `bytes` of another input. Its true size shows only at its end,
 /// so `left()` counts from the most that it could be.
-class Gunzipped final : public Input {
+class Gunzipped final : public Input, Noncopyable {
  public:
   Gunzipped(Input& packed, std::int64_t bytes);
-  Gunzipped(const Gunzipped&) = delete;
-  Gunzipped& operator=(const Gunzipped&) = delete;
   ~Gunzipped() override { inflateEnd(&stream_); }
 
   /// Throws unless all has been read, and agrees with its checksum.

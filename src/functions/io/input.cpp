@@ -67,29 +67,27 @@ InputFile::InputFile(const std::filesystem::path& path, std::optional<MmapMode> 
       descriptor_(open(path.c_str(), (mode == MmapMode::read_write ? O_RDWR : O_RDONLY) |
                                          O_CLOEXEC | O_NONBLOCK)),
       mode_(mode) {
-  if (descriptor_ < 0) fail_io("open", path);
+  if (!descriptor_) fail_io("open", path);
   struct stat status = {};
-  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
-    close(descriptor_);
+  if (fstat(descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
     if (S_ISDIR(status.st_mode)) fail_io("open", path, EISDIR);
     raise(FileError(text("cannot read ", name(), ": it is not a regular file"), ESPIPE));
   }
   set_size(status.st_size);
 }
 
-InputFile::~InputFile() { close(descriptor_); }
-
 void InputFile::fetch(std::byte* out, std::int64_t offset, std::int64_t bytes) {
   constexpr std::int64_t piece = std::int64_t{2} << 20U;
   constexpr int shrank = -1;
   std::atomic<int> failure = 0;
-  Team({}, Workload{bytes / 8, 2}).share(bytes, piece, [&](std::int64_t at, std::int64_t end) {
-    while (at < end && failure == 0) {
-      const std::int64_t count = pread(descriptor_, out + at, end - at, offset + at);
-      if (count > 0) at += count;
-      else if (count == 0 || errno != EINTR) failure = count == 0 ? shrank : errno;
-    }
-  });
+  Team({}, Workload{bytes > piece ? bytes / 8 : 0, 2})
+      .share(bytes, piece, [&](std::int64_t at, std::int64_t end) {
+        while (at < end && failure == 0) {
+          const std::int64_t count = pread(descriptor_.get(), out + at, end - at, offset + at);
+          if (count > 0) at += count;
+          else if (count == 0 || errno != EINTR) failure = count == 0 ? shrank : errno;
+        }
+      });
   if (failure == shrank) fail("the file shrank while it was being read");
   if (failure != 0) fail_io("read", name(), failure);
 }
@@ -97,7 +95,7 @@ void InputFile::fetch(std::byte* out, std::int64_t offset, std::int64_t bytes) {
 std::shared_ptr<std::byte> InputFile::map(std::int64_t bytes, std::string_view what) {
   require(bytes, what);
   if (!mapping_) {
-    mapping_ = std::make_shared<Mapping>(name(), descriptor_, position() + left(),
+    mapping_ = std::make_shared<Mapping>(name(), descriptor_.get(), position() + left(),
                                          mode_.value_or(MmapMode::read_only), header_bytes_);
   }
   std::shared_ptr<std::byte> part(

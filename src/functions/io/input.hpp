@@ -11,7 +11,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/noncopyable.hpp"
 #include "functions/io/errors.hpp"
+#include "functions/io/replacement.hpp"
 #include "ndfuse/io.hpp"
 
 namespace ndfuse::io {
@@ -22,10 +24,8 @@ class Mapping;
 
 /// A known number of bytes, which are read in order. To *pass* bytes is to move beyond them. Each
 /// `what` names the part being read, such as "the header", for error messages.
-class Input {
+class Input : Noncopyable {
  public:
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
   virtual ~Input() = default;
 
   /// A path, perhaps with the member of an archive.
@@ -80,12 +80,9 @@ class Input {
 };
 
 /// A regular file. Large reads are shared among threads.
-class InputFile final : public Input {
+class InputFile final : public Input, Noncopyable {
  public:
   explicit InputFile(const std::filesystem::path& path, std::optional<MmapMode> mode = none);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile() override;
 
   using Input::pass_over;
 
@@ -99,7 +96,7 @@ class InputFile final : public Input {
  private:
   void fetch(std::byte* out, std::int64_t offset, std::int64_t bytes) override;
 
-  int descriptor_;
+  Descriptor descriptor_;
   std::optional<MmapMode> mode_;
   std::int64_t header_bytes_ = 0;
   std::shared_ptr<const Mapping> mapping_;

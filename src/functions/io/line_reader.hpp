@@ -23,7 +23,7 @@ std::int64_t count_line_ends(std::string_view lines) noexcept;
 
 /// The lines of a text file, gzipped or not. Lines may end in LF, CR or CRLF, and a byte-order mark
 /// is skipped.
-class LineReader {
+class LineReader : Noncopyable {
  public:
   static constexpr std::size_t longest_line = std::size_t{64} << 20U;
 
@@ -32,8 +32,6 @@ class LineReader {
   explicit LineReader(const std::filesystem::path& path,
                       const std::optional<std::string>& encoding = std::nullopt,
                       std::optional<std::int64_t> most_lines = std::nullopt);
-  LineReader(const LineReader&) = delete;
-  LineReader& operator=(const LineReader&) = delete;
   ~LineReader();
 
   /// The next line without its end, or none after the last. It is valid until the next call.

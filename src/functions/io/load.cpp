@@ -41,7 +41,7 @@ SparseArray delivered(const SparseArray& x, Device device) { return x.to_device(
 
 Array delivered(const Array& x, Device device) {
   eval(x);
-  return x.kind() == ArrayKind::compressed ? x : x.to_device(device);
+  return storage_of(x).blocks ? x : x.to_device(device);
 }
 
 Archive delivered(Archive archive, Device device) {

@@ -6,18 +6,17 @@
 
 #include <string>
 
+#include "core/noncopyable.hpp"
 #include "ndfuse/io.hpp"
 
 namespace ndfuse::io {
 
 /// A whole file, mapped. It keeps no descriptor open, so any number of files can be mapped.
-class Mapping {
+class Mapping : Noncopyable {
  public:
   /// The arrays' header is the first `header_bytes` of the open file.
   Mapping(const std::filesystem::path& path, int descriptor, std::int64_t bytes, MmapMode mode,
           std::int64_t header_bytes);
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
   ~Mapping();
 
   std::byte* data() const noexcept { return data_; }

@@ -118,7 +118,7 @@ SparseArray sparse_matrix(const std::filesystem::path& path, const Header& heade
   const Array is_off = row != col;
   if (header.symmetry == Symmetry::skew_symmetric && any((row == col) & (values != 0)))
     fail_format(path, "it is said to be ", name, ", but has entries on its diagonal");
-  const Array at = compressed(is_off);
+  const Array at = masked_select(is_off);
   using sparse::gathered;
   SparseArray whole = assemble(concat({row, gathered(col, at)}), concat({col, gathered(row, at)}),
                                concat({values, mirrored(gathered(values, at), header.symmetry)}));

@@ -9,7 +9,7 @@ namespace ndfuse::io {
 template <class Pieces>
 void parse_all(Pieces& pieces, std::int64_t bytes) {
   constexpr int cost_of_a_byte = 12;
-  Team({}, Workload{bytes, cost_of_a_byte})
+  Team({}, Workload{pieces.size() > 1 ? bytes : 0, cost_of_a_byte})
       .share(std::ssize(pieces), 1,
              [&](std::int64_t index, std::int64_t /*end*/) { pieces[index].parse(); });
 }

@@ -1,9 +1,6 @@
 // Keeps each thread's innermost stage, and scales its progress to that of the whole work.
 #include "functions/io/progress.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "core/interruption.hpp"
 
 namespace ndfuse::io {

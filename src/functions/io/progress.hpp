@@ -3,21 +3,20 @@
 
 #include <cstdint>
 
+#include "core/noncopyable.hpp"
 #include "ndfuse/io.hpp"
 
 namespace ndfuse::io {
 
 /// One stage of the work, to which this thread's calls of `reach` refer while it is alive. Stages
 /// nest, so a reader need not know what share of the whole work it has.
-class Stage {
+class Stage : Noncopyable {
  public:
   /// The outermost stage, which is all of the work.
   explicit Stage(const Progress& listener) noexcept;
   /// The part of the enclosing stage from `begin / total` to `end / total`. Inside
   /// `Stage(0, 0, 1)`, progress stands still.
   Stage(std::int64_t begin, std::int64_t end, std::int64_t total) noexcept;
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
   ~Stage();
 
   /// Tells the listener that `done / total` of the innermost stage is done. It throws if the work

@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "core/noncopyable.hpp"
+
 namespace ndfuse::io {
 
 /// Owns a file descriptor, and closes it.
@@ -33,11 +35,9 @@ class Descriptor {
 /// leaves the old one whole. The outcome is that of writing to `path`: it needs the same
 /// permission, follows symbolic links, and keeps the owner, group, mode, extended attributes and
 /// hard links.
-class Replacement {
+class Replacement : Noncopyable {
  public:
   explicit Replacement(const std::filesystem::path& path);
-  Replacement(const Replacement&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
   ~Replacement();
 
   const std::filesystem::path& path() const noexcept { return path_; }

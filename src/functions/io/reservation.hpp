@@ -9,11 +9,9 @@ namespace ndfuse::io {
 
 /// Charges the budget for memory whose size a file decides and that no `Buffer` holds, such as that
 /// of a library's parser. Call `add` before that memory is allocated.
-class Reservation {
+class Reservation : Noncopyable {
  public:
   explicit Reservation(std::int64_t bytes = 0) { add(bytes); }
-  Reservation(const Reservation&) = delete;
-  Reservation& operator=(const Reservation&) = delete;
   ~Reservation() {
     if (bytes_ > uncounted) refund(payer_, {}, bytes_ - uncounted);
   }

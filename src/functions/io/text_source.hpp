@@ -9,12 +9,10 @@
 namespace ndfuse::io {
 
 /// A text file's bytes, a chunk at a time: unpacked if it is gzipped, and then decoded to UTF-8.
-class TextSource {
+class TextSource : Noncopyable {
  public:
   /// With no `encoding`, the bytes are given as they are.
   TextSource(const std::filesystem::path& path, const std::optional<std::string>& encoding);
-  TextSource(const TextSource&) = delete;
-  TextSource& operator=(const TextSource&) = delete;
   ~TextSource();
 
   /// The next chunk, valid until the next call. It is empty at the file's end, and at a `fault`.

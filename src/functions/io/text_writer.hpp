@@ -12,11 +12,9 @@
 namespace ndfuse::io {
 
 /// A text file, which is gzipped if its name says so.
-class TextWriter {
+class TextWriter : Noncopyable {
  public:
   explicit TextWriter(const std::filesystem::path& path);
-  TextWriter(const TextWriter&) = delete;
-  TextWriter& operator=(const TextWriter&) = delete;
   ~TextWriter();
 
   void write(std::string_view part) {

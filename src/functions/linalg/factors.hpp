@@ -8,10 +8,7 @@
 namespace ndfuse::linalg::detail {
 
 /// The factors of a stack of matrices `a`. Its arrays are stored, and never written.
-struct Factors {
-  Factors() = default;
-  Factors(const Factors&) = delete;
-  Factors& operator=(const Factors&) = delete;
+struct Factors : Noncopyable {
   virtual ~Factors() = default;
 
   /// `inv(op(a)) @ b`, where `op` applies `trans`. `b` is a column-major copy that may be

@@ -1,7 +1,6 @@
 // `matrix_power`, and `expm` by scaling and squaring: N. J. Higham, SIAM J. Matrix Anal. Appl. 26
 // (2005), with the scale of A. H. Al-Mohy and N. J. Higham, ibid. 31 (2009). The matrix is halved
 // until a Padé approximant is accurate, and the result is squared once for each halving.
-#include <cmath>
 
 #include "functions/array/complex_parts.hpp"
 #include "functions/linalg/checks.hpp"

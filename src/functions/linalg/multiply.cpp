@@ -66,14 +66,7 @@ bool suits_pairs(const Array& a, const Array& b, DType dtype) {
 }
 
 /// `x` as int16 in C order, with its rows padded with a zero to an even length.
-Array paired(const Array& x) {
-  Shape shape = x.shape();
-  shape.back() = round_up(shape.back(), 2);
-  Array pairs = empty_on(x, shape, int16);
-  pairs(ellipsis, slice(0, x.shape(-1))).assign(x);
-  pairs(ellipsis, slice(x.shape(-1), none)).assign(0);
-  return pairs;
-}
+Array paired(const Array& x) { return resized_rows(x, int16, round_up(x.shape(-1), 2)); }
 
 void multiply_into(const Array& a, const Array& b, const Array& out) {
   constexpr std::int64_t most_small_work = 1024;

@@ -10,10 +10,6 @@
 
 namespace ndfuse::linalg {
 
-inline void require_matrices(std::string_view op, const Array& x) {
-  if (x.ndim() < 2) fail<ShapeError>(op, ": shape ", x.shape(), " has under two axes");
-}
-
 inline void require_square(std::string_view op, const Array& x) {
   require_matrices(op, x);
   if (x.shape(-1) != x.shape(-2))

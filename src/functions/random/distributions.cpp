@@ -11,15 +11,11 @@ constexpr auto checkable = Draw::checkable;
 
 /// A parameter as an operand. An array is cast to `dtype`. A plain number stays a scalar, so that
 /// it is a constant of the pass. `value` may point to `array`, so this cannot be copied.
-struct Parameter {
+struct Parameter : Noncopyable {
   Parameter(const Operand& given, DType dtype)
       : array(given.array() != nullptr ? as_dtype(*given.array(), dtype) : Array()),
         value(given.array() != nullptr ? Operand(array) : given) {}
-  Parameter(const Parameter&) = delete;
-  Parameter& operator=(const Parameter&) = delete;
-  ~Parameter() = default;
-
-  Array array;
+  ~Array array;
   Operand value;
 };
 

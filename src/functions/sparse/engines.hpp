@@ -12,11 +12,8 @@ using Library = SparseFactors::Kind;
 
 /// One library's factors of one pattern. Every matrix given to an engine has the pattern and order
 /// of the first, and float64 or complex128 values.
-class Engine {
+class Engine : Noncopyable {
  public:
-  Engine() = default;
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
   virtual ~Engine() = default;
 
   /// Factors `a`. Returns the *fault*, the column at which that failed, if there is one.

@@ -14,11 +14,9 @@ class SharedFactors {
 
   /// Locks the factors for this thread. If a `fork` left them with a thread that is gone, they are
   /// first made again from the last matrix whose factoring had ended.
-  class Use {
+  class Use : Noncopyable {
    public:
     Use(SharedFactors& shared, std::string_view op);
-    Use(const Use&) = delete;
-    Use& operator=(const Use&) = delete;
     ~Use();
 
     FactorState& operator*() const noexcept { return *shared_.state_; }

@@ -1,5 +1,6 @@
 // The members of `SparseArray`: its accessors, and its conversions of format, dtype and device.
 #include "functions/sparse/pattern.hpp"
+#include "primitives/indexing.hpp"
 
 namespace ndfuse {
 
@@ -72,8 +73,7 @@ Array SparseArray::toarray() const {
   return invoke("toarray", {data_}, [&] {
     Array out = zeros(shape(), {dtype(), device()});
     const Array offsets = (as_dtype(row(), int64) * shape(1)) + col();
-    const Array values = dense(data_);
-    run({.kind = Job::Kind::scatter, .dtype = dtype(), .outer = nnz()}, out, &values, &offsets);
+    invoke(Scatter{false, 1}, out, data_, offsets);
     return out;
   });
 }

@@ -34,7 +34,7 @@ void run_small(const DenseJob& job, const Kernels& kernels, const Team& team) {
 /// Products run on ndfuse's threads, as OpenBLAS's would go on spinning through the passes that
 /// follow, and cannot be cancelled.
 void run_gemm(const DenseJob& job, const Team& team) {
-  const ProductBlocks blocks(job, team.threads, job.out.cols == 1 ? largest_int : 2048, 16);
+  const ProductBlocks blocks(job, team.threads, job.out.cols == 1 ? largest_int : 2048);
   team.share(blocks.count(), blocks.turn(), [&](std::int64_t begin, std::int64_t end) {
     const BlasThreads alone(1);
     for (std::int64_t i = begin; i < end; ++i) call_blas(blocks[i]);

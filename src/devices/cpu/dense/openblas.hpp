@@ -23,11 +23,9 @@ void* openblas_symbol(const char* name);
 /// allows, and is restored when the last has gone. OpenBLAS stops its threads at a `fork` and frees
 /// its buffers at exit, even in the middle of a call, so this is also a `ForkBarrier`. Its holder
 /// therefore may not poll for interrupts.
-class BlasThreads {
+class BlasThreads : Noncopyable {
  public:
   explicit BlasThreads(int count);
-  BlasThreads(const BlasThreads&) = delete;
-  BlasThreads& operator=(const BlasThreads&) = delete;
   ~BlasThreads();
 
  private:

@@ -12,7 +12,7 @@ namespace {
 
 /// OpenBLAS starts a thread for each processor that the loading thread may run on, and more later
 /// if it is told to use them. So under a lower thread cap, this shows it one processor.
-class WithinThreadCap {
+class WithinThreadCap : Noncopyable {
  public:
   WithinThreadCap() {
     const int here = sched_getcpu();
@@ -24,8 +24,6 @@ class WithinThreadCap {
     CPU_SET(here, &one);
     is_confined_ = sched_setaffinity(0, sizeof one, &one) == 0;
   }
-  WithinThreadCap(const WithinThreadCap&) = delete;
-  WithinThreadCap& operator=(const WithinThreadCap&) = delete;
   ~WithinThreadCap() {
     if (is_confined_) sched_setaffinity(0, sizeof allowed_, &allowed_);
   }

@@ -126,7 +126,7 @@ void run_own_product(const DenseJob& given, const Kernels& kernels, const Team& 
     job.a = in_pairs(job.a);
     job.b = in_pairs(job.b.transposed()).transposed();
   }
-  const ProductBlocks blocks(job, team.threads, 2048, 16);
+  const ProductBlocks blocks(job, team.threads, 2048);
   const Multiplier multiplier(
       job, kernels,
       is_paired ? kernels.products->paired : kernels.products->tiles[index_of(job.dtype)], blocks);

@@ -3,11 +3,11 @@
 
 namespace ndfuse::devices::cpu {
 
-ProductBlocks::ProductBlocks(const DenseJob& job, int threads, std::int64_t most_side,
-                             std::int64_t grain)
+ProductBlocks::ProductBlocks(const DenseJob& job, int threads, std::int64_t most_side)
     : job_(job),
       down_(ceil_div(job.out.rows, most_side)),
       across_(ceil_div(job.out.cols, most_side)) {
+  constexpr std::int64_t grain = 16;
   // Each block packs its own operands, so blocks are few and square: just enough for equal shares.
   const auto shares_well = [&] { return count() % threads == 0 || count() >= 8 * threads; };
   while (!shares_well()) {

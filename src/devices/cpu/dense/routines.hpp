@@ -3,7 +3,7 @@
 #pragma once
 
 #include "devices/cpu/dense/kernels.hpp"
-#include "devices/cpu/jobs/team.hpp"
+#include "devices/cpu/jobs/jobs.hpp"
 
 namespace ndfuse::devices::cpu {
 
@@ -26,8 +26,8 @@ class Scratch {
 /// side much over `most_side`.
 class ProductBlocks {
  public:
-  /// Blocks start at multiples of `grain`.
-  ProductBlocks(const DenseJob& job, int threads, std::int64_t most_side, std::int64_t grain);
+  /// Blocks start at multiples of 16.
+  ProductBlocks(const DenseJob& job, int threads, std::int64_t most_side);
 
   std::int64_t count() const noexcept { return job_.batch * down_ * across_; }
   std::int64_t height() const noexcept { return height_; }

@@ -13,14 +13,12 @@ namespace ndfuse::devices::cpu {
 /// One of FFTW's plans, on loan from the cache or newly made. While this object lives, the plan's
 /// tables and the scratch of its runs count against a budget. The plan then goes to the cache,
 /// whose bytes count as part of the memory pool.
-class FftPlan {
+class FftPlan : Noncopyable {
  public:
   /// A plan for arrays that are aligned as `in` and `out` are, which up to `callers` threads may
   /// `run` at once. Throws `MemoryLimitError` if a budget or the system has no room for that.
   FftPlan(const fft_module::Problem& problem, void* in, void* out, ContextState& payer,
           int callers);
-  FftPlan(const FftPlan&) = delete;
-  FftPlan& operator=(const FftPlan&) = delete;
   ~FftPlan();
 
   void run(void* in, void* out) const;

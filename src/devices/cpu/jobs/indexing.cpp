@@ -2,7 +2,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "devices/cpu/jobs/team.hpp"
+#include "devices/cpu/jobs/jobs.hpp"
 #include "elementwise/scalar/ordering.hpp"
 
 namespace ndfuse::devices::cpu {

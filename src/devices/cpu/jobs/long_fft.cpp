@@ -8,6 +8,7 @@
 
 #include "core/tuning.hpp"
 #include "devices/cpu/jobs/fft_plan.hpp"
+#include "elementwise/scalar/arithmetic.hpp"
 
 namespace ndfuse::devices::cpu {
 namespace {
@@ -26,12 +27,8 @@ std::int64_t shorter_side(std::int64_t length) {
   return side;
 }
 
-/// `a * b`. The product of `std::complex` tests for NaN, which keeps loops from being vectorised.
-template <class T>
-std::complex<T> times(std::complex<T> a, std::complex<T> b) {
-  return {(a.real() * b.real()) - (a.imag() * b.imag()),
-          (a.real() * b.imag()) + (a.imag() * b.real())};
-}
+// The product of `std::complex` tests for NaN, which keeps loops from being vectorised.
+using ops::scalar::multiply;
 
 /// The powers of a root of unity. Each is the product of an entry of a coarse table and one of a
 /// fine table. Those are kept to more digits, and have about `sqrt(order)` entries each.
@@ -58,7 +55,7 @@ class Roots {
     for (; begin < end; begin += run) {
       const std::complex<T> far = power(begin * step);
       const std::int64_t count = std::min(run, end - begin);
-      for (std::int64_t i = 0; i < count; ++i) visit(begin + i, times(far, near[i]));
+      for (std::int64_t i = 0; i < count; ++i) visit(begin + i, multiply(far, near[i]));
     }
   }
 
@@ -68,7 +65,8 @@ class Roots {
 
   std::int64_t fine_count() const { return std::int64_t{1} << bits_; }
   std::complex<T> power(std::int64_t exponent) const {
-    return std::complex<T>(times(coarse_[exponent >> bits_], fine_[exponent & (fine_count() - 1)]));
+    return std::complex<T>(
+        multiply(coarse_[exponent >> bits_], fine_[exponent & (fine_count() - 1)]));
   }
 
   int bits_;
@@ -163,7 +161,7 @@ class LongTransform {
           continue;
         }
         roots_.each(0, height_, col * (job_.length / length_),
-                    [=](std::int64_t k, C root) { row[k] = times(spare[k], root); });
+                    [=](std::int64_t k, C root) { row[k] = multiply(spare[k], root); });
       }
     });
   }
@@ -192,7 +190,7 @@ class LongTransform {
       roots_.each(begin, end, 1, [=](std::int64_t k, C root) {
         const C low = terms[k] * scale;
         const C high = std::conj(terms[last - k]) * scale;
-        const C odd = times(low - high, times(root, quarter_turn));
+        const C odd = multiply(low - high, multiply(root, quarter_turn));
         terms[k] = low + high + odd;
         terms[last - k] = std::conj(low + high - odd);
       });

@@ -1,7 +1,7 @@
 // The FFT job's way with rows of 4 MB or more, which it splits into transforms that fit the cache.
 #pragma once
 
-#include "devices/cpu/jobs/team.hpp"
+#include "devices/cpu/jobs/jobs.hpp"
 
 namespace ndfuse::devices::cpu {
 

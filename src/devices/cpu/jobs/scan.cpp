@@ -1,6 +1,6 @@
 // The scan job: cumulative sums and products. Threads share the lanes, which are the 1-D slices
 // along the axis. Each lane is scanned in order, and single precision runs in double.
-#include "devices/cpu/jobs/team.hpp"
+#include "devices/cpu/jobs/jobs.hpp"
 #include "elementwise/scalar/arithmetic.hpp"
 
 namespace ndfuse::devices::cpu {

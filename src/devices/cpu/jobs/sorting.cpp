@@ -3,10 +3,9 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <bit>
-#include <cstring>
 #include <span>
 
-#include "devices/cpu/jobs/team.hpp"
+#include "devices/cpu/jobs/jobs.hpp"
 #include "elementwise/scalar/ordering.hpp"
 
 namespace ndfuse::devices::cpu {

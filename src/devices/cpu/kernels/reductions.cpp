@@ -90,11 +90,11 @@ HWY_FLATTEN void accumulate_groups(Lanes lanes, Rows in, std::int64_t rows, std:
 
 /// Reduces one row by halves, so that rounding errors grow with the logarithm of its length.
 template <Reduction reduction, class T>
-T fold_pairwise(const T* in, std::int64_t count) {
+T reduce_pairwise(const T* in, std::int64_t count) {
   if (count > 8) {
     const std::int64_t half = count / 2;
-    const T first = fold_pairwise<reduction>(in, half);
-    return combine<reduction>(first, fold_pairwise<reduction>(in + half, count - half));
+    const T first = reduce_pairwise<reduction>(in, half);
+    return combine<reduction>(first, reduce_pairwise<reduction>(in + half, count - half));
   }
   T result = in[0];
   for (std::int64_t i = 1; i < count; ++i) result = combine<reduction>(result, in[i]);
@@ -140,7 +140,7 @@ struct RowExtreme {
 
 /// Feeds one row to a `RowSum` or a `RowExtreme`, and pads its last vector with the identity.
 template <Reduction reduction, class Accumulator, class T>
-HWY_INLINE Accumulator fold_vectors(Accumulator folder, const T* in, std::int64_t count) {
+HWY_INLINE Accumulator reduce_vectors(Accumulator accumulator, const T* in, std::int64_t count) {
   const hn::ScalableTag<T> d;
   constexpr std::int64_t lanes = hn::MaxLanes(d);
   std::int64_t i = 0;
@@ -150,12 +150,12 @@ HWY_INLINE Accumulator fold_vectors(Accumulator folder, const T* in, std::int64_
   for (; i + lanes <= count; i += lanes) accumulator.take(hn::LoadU(d, in + i));
   if (i < count)
     accumulator.take(hn::LoadNOr(hn::Set(d, identity<reduction, T>()), d, in + i, count - i));
-  return folder;
+  return accumulator;
 }
 
 template <class T, class D = hn::ScalableTag<T>>
 HWY_INLINE hn::Vec<D> sum_short_row(const T* in, std::int64_t count) {
-  return fold_vectors<Reduction::sum>(RowSum<D>(), in, count).lanes();
+  return reduce_vectors<Reduction::sum>(RowSum<D>(), in, count).lanes();
 }
 
 template <class T>
@@ -169,10 +169,10 @@ HWY_NOINLINE hn::Vec<hn::ScalableTag<T>> sum_pairwise(const T* in, std::int64_t 
 
 /// Reduces each row to one element of `out`.
 template <Reduction reduction, class T>
-HWY_NOINLINE void fold_rows(T* out, Rows in, std::int64_t rows, std::int64_t cols) {
+HWY_NOINLINE void reduce_rows(T* out, Rows in, std::int64_t rows, std::int64_t cols) {
   if constexpr (scalar::Complex<T> || reduction == Reduction::prod) {
     for (std::int64_t row = 0; row < rows; ++row)
-      out[row] = fold_pairwise<reduction>(row_of<T>(in, row), cols);
+      out[row] = reduce_pairwise<reduction>(row_of<T>(in, row), cols);
   } else {
     using D = hn::ScalableTag<T>;
     using Extreme = RowExtreme<reduction, D>;
@@ -181,7 +181,7 @@ HWY_NOINLINE void fold_rows(T* out, Rows in, std::int64_t rows, std::int64_t col
     for (std::int64_t row = 0; row < rows; ++row) {
       const T* const x = row_of<T>(in, row);
       if constexpr (reduction != Reduction::sum)
-        totals.add(fold_vectors<reduction>(Extreme(), x, cols).lanes());
+        totals.add(reduce_vectors<reduction>(Extreme(), x, cols).lanes());
       else totals.add(is_short ? sum_short_row(x, cols) : sum_pairwise(x, cols));
     }
     totals.finish();
@@ -189,9 +189,9 @@ HWY_NOINLINE void fold_rows(T* out, Rows in, std::int64_t rows, std::int64_t col
 }
 
 template <Reduction reduction, class T>
-HWY_INLINE T fold_row(const std::byte* in, std::int64_t count) {
+HWY_INLINE T reduce_row(const std::byte* in, std::int64_t count) {
   T result;
-  fold_rows<reduction>(&result, {const_cast<std::byte*>(in)}, 1, count);
+  reduce_rows<reduction>(&result, {const_cast<std::byte*>(in)}, 1, count);
   return result;
 }
 
@@ -216,10 +216,10 @@ struct Plain {
                        std::int64_t /*first*/) {
     const std::int64_t run = scalar::Float<T> ? short_row_bytes / sizeof(float) : count;
     for (std::int64_t done = 0; done < count; done += run)
-      take(lane, 0, fold_row<reduction, T>(in + (done * sizeof(T)), std::min(run, count - done)));
+      take(lane, 0, reduce_row<reduction, T>(in + (done * sizeof(T)), std::min(run, count - done)));
   }
   static void each_row(std::byte* out, Rows in, std::int64_t rows, std::int64_t cols) {
-    fold_rows<reduction>(typed<T>(out), in, rows, cols);
+    reduce_rows<reduction>(typed<T>(out), in, rows, cols);
   }
   static void each_column(std::byte* out, std::byte* /*scratch*/, Rows in, std::int64_t rows,
                           std::int64_t cols) {
@@ -348,7 +348,7 @@ struct Position {
     return i;
   }
   static void take_run(Lanes lane, const std::byte* in, std::int64_t count, std::int64_t first) {
-    const T best = fold_row<extreme, T>(in, count);
+    const T best = reduce_row<extreme, T>(in, count);
     if (!beats(best, *typed<T>(lane.value))) return;
     *typed<T>(lane.value) = best;
     *typed<std::int64_t>(lane.extra) = first + find(reinterpret_cast<const T*>(in), count, best);
@@ -358,7 +358,7 @@ struct Position {
     T best[group];
     for (std::int64_t first = 0; first < rows; first += group) {
       const std::int64_t count = std::min(group, rows - first);
-      fold_rows<extreme>(best, {in.data + (first * in.stride), in.stride}, count, cols);
+      reduce_rows<extreme>(best, {in.data + (first * in.stride), in.stride}, count, cols);
       for (std::int64_t row = 0; row < count; ++row)
         typed<std::int64_t>(out)[first + row] = find(row_of<T>(in, first + row), cols, best[row]);
     }

@@ -38,7 +38,7 @@ class RowTotals {
   HWY_INLINE void add(V row) {
     held_[count_++] = row;
     if (count_ < lanes) return;
-    hwy::HWY_NAMESPACE::StoreU(folded<lanes>(held_), D(), out_);
+    hwy::HWY_NAMESPACE::StoreU(combined<lanes>(held_), D(), out_);
     out_ += std::exchange(count_, 0);
   }
 
@@ -58,9 +58,9 @@ class RowTotals {
                        hwy::HWY_NAMESPACE::ConcatOdd(D(), high, low));
   }
   template <std::size_t count>
-  static HWY_INLINE V folded(const V* rows) {
+  static HWY_INLINE V combined(const V* rows) {
     if constexpr (count == 1) return *rows;
-    else return paired(folded<count / 2>(rows), folded<count / 2>(rows + (count / 2)));
+    else return paired(combined<count / 2>(rows), combined<count / 2>(rows + (count / 2)));
   }
 
   V held_[lanes];

@@ -2,7 +2,8 @@
 // threads.
 #pragma once
 
-#include "devices/cpu/jobs/team.hpp"
+#include "devices/cpu/jobs/jobs.hpp"
+#include "elementwise/scalar/arithmetic.hpp"
 
 namespace ndfuse::devices::cpu {
 
@@ -28,17 +29,8 @@ void with_types(const Csr& matrix, const Visit& visit) {
   });
 }
 
-/// `a * b`. For complex numbers it leaves out the slow recovery of infinities that C++'s product
-/// has.
-template <class T>
-T times(T a, T b) noexcept {
-  if constexpr (std::is_arithmetic_v<T>) {
-    return a * b;
-  } else {
-    return {(a.real() * b.real()) - (a.imag() * b.imag()),
-            (a.real() * b.imag()) + (a.imag() * b.real())};
-  }
-}
+// The product of `std::complex` has a slow recovery of infinities, which this one lacks.
+using ops::scalar::multiply;
 
 /// Calls `work(worker, first_row, end_row)` on runs of rows, in parallel. A run's rows and entries
 /// add up to about `turn`, so that the work is even however the entries are spread.

@@ -17,7 +17,7 @@ void multiply_vector(Compressed<T, Index> a, const T* x, T* out, std::int64_t fi
     __builtin_prefetch(a.indices + at + 256);
     Sum sum = {};
     for (const std::int64_t end = a.starts[row + 1]; at < end; ++at)
-      sum += times(a.values[at], x[a.indices[at]]);
+      sum += multiply(a.values[at], x[a.indices[at]]);
     out[row] = static_cast<T>(sum);
   }
 }
@@ -31,7 +31,7 @@ void multiply_matrix(Compressed<T, Index> a, const T* x, T* out, std::int64_t co
     for (std::int64_t at = a.starts[row]; at < a.starts[row + 1]; ++at) {
       const T factor = a.values[at];
       const T* const other = x + (a.indices[at] * columns);
-      for (std::int64_t j = 0; j < columns; ++j) sums[j] += times(factor, other[j]);
+      for (std::int64_t j = 0; j < columns; ++j) sums[j] += multiply(factor, other[j]);
     }
   }
 }
@@ -51,7 +51,7 @@ struct RowProduct {
     for (std::int64_t i = a.starts[row]; i < a.starts[row + 1]; ++i) {
       for (std::int64_t j = b.starts[a.indices[i]]; j < b.starts[a.indices[i] + 1]; ++j) {
         const Index column = b.indices[j];
-        visit(column, std::exchange(seen[column], row) != row, times(a.values[i], b.values[j]));
+        visit(column, std::exchange(seen[column], row) != row, multiply(a.values[i], b.values[j]));
       }
     }
   }

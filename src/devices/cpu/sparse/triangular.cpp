@@ -27,7 +27,7 @@ void substitute(const SparseSubstitutionJob& job, PollCounter polls) {
       T rest = job.x.as<T>()[(row * columns) + j];
       std::int64_t at = first;
       for (; at != end && a.indices[at] * step < row * step; at += step)
-        rest -= times(a.values[at], x[(a.indices[at] * columns) + j]);
+        rest -= multiply(a.values[at], x[(a.indices[at] * columns) + j]);
       x[(row * columns) + j] = job.diag == blas::Diag::Unit ? rest : rest / a.values[at];
     }
   }
@@ -55,7 +55,7 @@ std::optional<std::int64_t> factor(Compressed<T, Index> a, std::int64_t n, T* va
            own < end && other < a.starts[earlier + 1];) {
         if (a.indices[own] < a.indices[other]) own = find(own, row, a.indices[other]);
         else if (a.indices[other] < a.indices[own]) other = find(other, earlier, a.indices[own]);
-        else values[own++] -= times(values[at], values[other++]);
+        else values[own++] -= multiply(values[at], values[other++]);
       }
     }
     if (at == end || a.indices[at] != row || !std::isnormal(std::abs(values[at]))) return row;

@@ -21,15 +21,15 @@ struct Pass {
   /// The elements in a tile, chosen so that the loop's scratch stays in the first-level cache.
   std::int64_t tile_elements;
 
-  /// Shares `jobs` numbered pieces of the pass, such as tiles, among the team. Each thread builds a
-  /// `State(args..., arena, cache)`, and calls its `run` with ranges of pieces until none is left
+  /// Shares `tasks` numbered pieces of the pass, such as tiles, among the team. Each thread builds
+  /// a `State(args..., arena, cache)`, and calls its `run` with ranges of pieces until none is left
   /// or `run` returns false. All scratch is allocated before any piece starts.
   template <class State, class... Args>
-  void share_out(std::int64_t jobs, const Args&... args) const {
+  void share_out(std::int64_t tasks, const Args&... args) const {
     constexpr std::int64_t most_turns_per_thread = 64;
     constexpr std::int64_t least_turns_per_thread = 8;
-    const auto workers = static_cast<int>(std::min<std::int64_t>(team.threads, jobs));
-    const std::int64_t share = ceil_div(jobs, workers);
+    const auto workers = static_cast<int>(std::min<std::int64_t>(team.threads, tasks));
+    const std::int64_t share = ceil_div(tasks, workers);
     const std::int64_t turn =
         std::max(ceil_div(share, most_turns_per_thread),
                  std::min<std::int64_t>(ceil_div(share, least_turns_per_thread), 16));
@@ -40,7 +40,7 @@ struct Pass {
     std::vector<BlockCache> caches;
     while (std::ssize(caches) < workers && std::ranges::any_of(program.inputs, &Binding::blocks))
       caches.emplace_back(program, team.execution.payer);
-    team.run(jobs, turn, workers, [&](int worker, const auto& take_turns) {
+    team.run(tasks, turn, workers, [&](int worker, const auto& take_turns) {
       Arena arena(scratch.data() + (worker * measure.used()));
       State state(args..., arena, caches.empty() ? nullptr : &caches[worker]);
       PollCounter polls(team.execution.interruption, program.cost());

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/tuning.hpp"
-
 namespace ndfuse::devices::cpu {
 
 bool comes_from_memory(const Program& program, const Binding& load) {

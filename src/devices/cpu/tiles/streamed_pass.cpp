@@ -16,9 +16,9 @@ Lanes take_lanes(const Stream& stream, std::int64_t count, Arena& arena) noexcep
           .extra = arena.take(count * stream.reducer->extra_size)};
 }
 
-/// How the pass is cut up for the threads. A job here is no `ir::Job`: it is one chunk of rows, in
+/// How the pass is cut up for the threads. A task is one chunk of rows, in
 /// one band of columns, of one matrix of the batch.
-struct Jobs {
+struct Tasks {
   Streaming shape;
   Partition bands;
   /// The rows of a matrix that one tile takes.
@@ -26,7 +26,7 @@ struct Jobs {
   /// With several chunks, each stream's results for each of them.
   std::vector<Lanes> partial;
 
-  explicit Jobs(const Pass& pass) : shape(pass.program) {
+  explicit Tasks(const Pass& pass) : shape(pass.program) {
     const std::int64_t group = shape.granule();
     const std::int64_t widest = std::max<std::int64_t>(pass.tile_elements / group, 64);
     bands = {.total = shape.width, .span = shape.width, .piece = std::min(shape.width, widest)};
@@ -39,27 +39,27 @@ struct Jobs {
 };
 
 /// One thread's state for `Pass::share_out`.
-class JobRunner {
+class TaskRunner {
  public:
-  JobRunner(const TileLoop& loop, const Jobs& jobs, Arena& scratch, BlockCache* cache) noexcept
+  TaskRunner(const TileLoop& loop, const Tasks& tasks, Arena& scratch, BlockCache* cache) noexcept
       : streams_(loop.streams),
-        jobs_(jobs),
-        shape_(jobs.shape),
-        worker_(loop, shape_.is_narrow() ? 1 : jobs.tile_length,
-                jobs.bands.piece * (shape_.is_narrow() ? jobs.tile_length : 1), scratch, cache),
+        tasks_(tasks),
+        shape_(tasks.shape),
+        worker_(loop, shape_.is_narrow() ? 1 : tasks.tile_length,
+                tasks.bands.piece * (shape_.is_narrow() ? tasks.tile_length : 1), scratch, cache),
         lanes_(scratch.take<Lanes>(std::ssize(streams_))) {
     for (std::size_t s = 0; s < streams_.size(); ++s) {
-      const Lanes lanes = take_lanes(streams_[s], shape_.abreast * jobs.bands.piece, scratch);
+      const Lanes lanes = take_lanes(streams_[s], shape_.abreast * tasks.bands.piece, scratch);
       if (!scratch.only_measures()) lanes_[s] = lanes;
     }
   }
 
   bool run(Range range, PollCounter& polls) noexcept {
-    const std::int64_t bands = jobs_.bands.count();
-    for (std::int64_t job = range.begin; job < range.begin + range.count; ++job) {
-      const std::int64_t chunk = job / bands;
-      if (!run_job(chunk / shape_.chunks(), chunk % shape_.chunks(), jobs_.bands[job % bands],
-                   polls)) {
+    const std::int64_t bands = tasks_.bands.count();
+    for (std::int64_t task = range.begin; task < range.begin + range.count; ++task) {
+      const std::int64_t chunk = task / bands;
+      if (!run_task(chunk / shape_.chunks(), chunk % shape_.chunks(), tasks_.bands[task % bands],
+                    polls)) {
         return false;
       }
     }
@@ -77,15 +77,15 @@ class JobRunner {
     return {{batch, 1}, {rows.begin * shape_.width, rows.count * shape_.width}};
   }
 
-  bool run_job(std::int64_t batch, std::int64_t chunk, Range band, PollCounter& polls) noexcept {
+  bool run_task(std::int64_t batch, std::int64_t chunk, Range band, PollCounter& polls) noexcept {
     const std::int64_t first = chunk * shape_.chunk_length;
     const std::int64_t end = std::min(first + shape_.chunk_length, shape_.length);
     for (std::size_t s = 0; s < streams_.size(); ++s) {
       const std::int64_t abreast = has_one_lane(s) ? 1 : shape_.abreast;
       streams_[s].reducer->start(lanes_[s], abreast * band.count, first / abreast);
     }
-    for (std::int64_t row = first; row < end; row += jobs_.tile_length) {
-      const Range rows = {.begin = row, .count = std::min(jobs_.tile_length, end - row)};
+    for (std::int64_t row = first; row < end; row += tasks_.tile_length) {
+      const Range rows = {.begin = row, .count = std::min(tasks_.tile_length, end - row)};
       const std::int64_t ahead = std::min(row + rows.count, shape_.length - rows.count);
       worker_.run(tile_at(batch, rows, band), tile_at(batch, {ahead, rows.count}, band));
       for (std::size_t s = 0; s < streams_.size(); ++s) accumulate(s, rows, band.count);
@@ -96,10 +96,10 @@ class JobRunner {
       const Stream& stream = streams_[s];
       const ReduceKernels& reducer = *stream.reducer;
       if (!has_one_lane(s)) merge_abreast(stream, lanes_[s]);
-      if (jobs_.partial.empty()) {
+      if (tasks_.partial.empty()) {
         reducer.finish(stream.out + (result * stream.out_item), lanes_[s], band.count);
       } else {
-        const Lanes kept = reducer.advanced(jobs_.partial[s], (chunk * jobs_.results()) + result);
+        const Lanes kept = reducer.advanced(tasks_.partial[s], (chunk * tasks_.results()) + result);
         std::memcpy(kept.value, lanes_[s].value, band.count * reducer.value_size);
         std::memcpy(kept.extra, lanes_[s].extra, band.count * reducer.extra_size);
       }
@@ -160,10 +160,10 @@ class JobRunner {
   }
 
   const std::vector<Stream>& streams_;
-  const Jobs& jobs_;
+  const Tasks& tasks_;
   const Streaming& shape_;
   Worker worker_;
-  /// For each stream, the running results of the current job.
+  /// For each stream, the running results of the current task.
   Lanes* lanes_;
 };
 
@@ -171,25 +171,25 @@ class JobRunner {
 
 void run_streamed(const Pass& pass) {
   const std::vector<Stream>& streams = pass.loop.streams;
-  Jobs jobs(pass);
-  const std::int64_t chunks = jobs.shape.chunks();
-  if (chunks == 1) return pass.share_out<JobRunner>(jobs.count(), pass.loop, jobs);
+  Tasks tasks(pass);
+  const std::int64_t chunks = tasks.shape.chunks();
+  if (chunks == 1) return pass.share_out<TaskRunner>(tasks.count(), pass.loop, tasks);
 
   Arena measure;
-  for (const Stream& stream : streams) take_lanes(stream, chunks * jobs.results(), measure);
+  for (const Stream& stream : streams) take_lanes(stream, chunks * tasks.results(), measure);
   const Buffer memory(pass.team.execution.payer, measure.used());
   Arena arena(memory.data());
   for (const Stream& stream : streams) {
-    jobs.partial.push_back(take_lanes(stream, chunks * jobs.results(), arena));
+    tasks.partial.push_back(take_lanes(stream, chunks * tasks.results(), arena));
   }
-  pass.share_out<JobRunner>(jobs.count(), pass.loop, jobs);
+  pass.share_out<TaskRunner>(tasks.count(), pass.loop, tasks);
   for (std::size_t s = 0; s < streams.size(); ++s) {
     const ReduceKernels& reducer = *streams[s].reducer;
-    const Lanes total = jobs.partial[s];
+    const Lanes total = tasks.partial[s];
     for (std::int64_t chunk = 1; chunk < chunks; ++chunk) {
-      reducer.merge(total, reducer.advanced(total, chunk * jobs.results()), jobs.results());
+      reducer.merge(total, reducer.advanced(total, chunk * tasks.results()), tasks.results());
     }
-    reducer.finish(streams[s].out, total, jobs.results());
+    reducer.finish(streams[s].out, total, tasks.results());
   }
 }
 

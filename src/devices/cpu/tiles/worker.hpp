@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "devices/cpu/tiles/prefetcher.hpp"
 #include "devices/cpu/tiles/tile_loop.hpp"

@@ -145,7 +145,7 @@ Schedule::Launch Schedule::launch(std::int64_t threads,
       else
         arguments.push_back(step.kind == Step::Kind::load ? cell_of(input.data)
                                                           : cell_of(input.offset));
-      add_all(input.strides);
+      if (step.has_strides()) add_all(input.strides);
     }
     if (step.kind == Step::Kind::reduce && key_.program.style == Style::streamed) {
       arguments.push_back(cell_of(scratch));

@@ -17,11 +17,9 @@ inline CUdeviceptr device_pointer(const std::byte* address) noexcept {
 
 /// Makes a CUDA context current on this thread while it is alive. It then restores the one before,
 /// which another library may rely on. Throws a `DeviceError` if `is_lost_to_fork()`.
-class Current {
+class Current : Noncopyable {
  public:
   explicit Current(CUcontext context);
-  Current(const Current&) = delete;
-  Current& operator=(const Current&) = delete;
   ~Current();
 };
 

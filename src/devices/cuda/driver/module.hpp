@@ -11,11 +11,9 @@
 namespace ndfuse::devices::cuda {
 
 /// Code loaded on a GPU.
-class LoadedModule {
+class LoadedModule : Noncopyable {
  public:
   explicit LoadedModule(Gpu& gpu) noexcept : gpu_(gpu) {}
-  LoadedModule(const LoadedModule&) = delete;
-  LoadedModule& operator=(const LoadedModule&) = delete;
   /// Waits for the device, which may still be running the code.
   ~LoadedModule();
 

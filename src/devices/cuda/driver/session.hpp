@@ -18,13 +18,11 @@ extern constinit Library cusparse;
 
 /// One job's use of the libraries, on the stream of this thread's context. It does not hold the
 /// GPU's lock, since cuSOLVER waits for the device inside its calls.
-class Session {
+class Session : Noncopyable {
  public:
   /// Orders the job after the work that conflicts with the memory that it reads and writes.
   Session(Gpu& gpu, const Execution& execution, std::initializer_list<DeviceMemory*> read,
           std::initializer_list<DeviceMemory*> written);
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
   ~Session();
 
   const Execution& execution() const noexcept { return execution_; }

@@ -13,10 +13,8 @@ namespace {
 constexpr std::int64_t piece_bytes = std::int64_t{2} << 20U;
 
 /// Two pinned buffers, so that the host fills or empties one while the GPU copies the other.
-struct Staging {
+struct Staging : Noncopyable {
   explicit Staging(Gpu& owner) noexcept : gpu(owner) {}
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
   ~Staging() {
     for (CUevent event : copied) {
       if (event == nullptr) continue;

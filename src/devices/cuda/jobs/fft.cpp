@@ -23,10 +23,8 @@ constinit Library cufft("libcufft.so.12",
 /// What a plan is for: the GPU, the kind of transform, the number of rows and their length.
 using Key = std::tuple<Gpu*, cufftType, long long, long long>;
 
-struct Plan {
+struct Plan : Noncopyable {
   explicit Plan(Key planned) noexcept : key(std::move(planned)) {}
-  Plan(const Plan&) = delete;
-  Plan& operator=(const Plan&) = delete;
   ~Plan() {
     if (!exists) return;
     clean_up([&] {

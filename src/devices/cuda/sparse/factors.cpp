@@ -16,14 +16,12 @@ namespace {
 ///
 /// The constructor makes the GPU's CUDA context current, and waits for the work on the memory in
 /// `used`. `finish` waits for the library's own work, which is on the default stream.
-class Exclusive {
+class Exclusive : Noncopyable {
  public:
   Exclusive(Gpu& gpu, std::initializer_list<DeviceMemory*> used)
       : gpu_(gpu), current_(gpu.context()) {
     for (DeviceMemory* memory : used) gpu.wait_for(memory);
   }
-  Exclusive(const Exclusive&) = delete;
-  Exclusive& operator=(const Exclusive&) = delete;
   ~Exclusive() {
     if (!is_finished_) clean_up([&] { finish(); });
   }

@@ -10,7 +10,7 @@ constexpr cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
 
 /// One product or solve, with cuSPARSE's descriptors of its operands. Those may be destroyed as
 /// soon as the work is queued.
-class Call {
+class Call : Noncopyable {
  public:
   Call(Session& session, const SparseJob& job)
       : session_(session),
@@ -18,8 +18,6 @@ class Call {
         handle_(session.sparse()),
         type_(data_type_of(job.a.dtype)),
         one_(ops::to_cell("matmul", 1, job.a.dtype)) {}
-  Call(const Call&) = delete;
-  Call& operator=(const Call&) = delete;
   ~Call() {
     clean_up([&] {
       // The analysis has device memory of its own, which the solve is using.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "functions/array/common.hpp"
+#include "functions/io/float8.hpp"
 #include "functions/io/gzip.hpp"
 #include "functions/io/nd4j/records.hpp"
 #include "ndfuse/access.hpp"
@@ -22,8 +23,7 @@ Array read_gzipped(Input& input, const Compressed& form) {
   const Record record = read_record(inner);
   if (record.count != form.count)
     inner.fail("it has ", record.count, " elements, not ", form.count);
-  Array x = read_elements(
-      inner, {dtype_named(inner, record.type), {record.count}, Order::c, std::endian::big});
+  Array x = read_body(inner, record);
   inner.finish();
   return x;
 }
@@ -32,14 +32,8 @@ Array read_gzipped(Input& input, const Compressed& form) {
 /// fraction.
 Array float8_values(DType dtype) {
   std::vector<double> values;
-  for (unsigned bits = 0; bits < 256; ++bits) {
-    const int exponent = bits / 16 % 8;
-    const unsigned fraction = bits % 16;
-    double value =
-        exponent == 0 ? std::ldexp(fraction, -6) : std::ldexp(16 + fraction, exponent - 7);
-    if (exponent == 7) value = fraction == 0 ? infinity : not_a_number;
-    values.push_back(bits < 128 ? value : -value);
-  }
+  for (unsigned bits = 0; bits < 256; ++bits)
+    values.push_back(Float8{"", 4, 3, Float8::Specials::ieee}.value_of(bits));
   return asarray(values, {.dtype = dtype, .device = Device{}});
 }
 

@@ -52,8 +52,7 @@ Record read_record(Input& input) {
 Array read_buffer(Input& input) {
   const Record record = read_record(input);
   if (record.type != "COMPRESSED") {
-    return read_elements(
-        input, {dtype_named(input, record.type), {record.count}, Order::c, std::endian::big});
+    return read_body(input, record);
   }
   Compressed form = {read_string(input, "the codec")};
   for (std::int64_t* size : {&form.packed_bytes, &form.original_bytes, &form.count})

@@ -76,4 +76,10 @@ ShapeInfo unpacked(const Input& input, std::span<const std::int64_t> words, Opti
 /// The array that `info` makes of `buffer`. Throws if its strides reach outside.
 Array arranged(const Input& input, const ShapeInfo& info, const Array& buffer);
 
+/// Reads the elements that follow the header `record`.
+inline Array read_body(Input& input, const Record& record) {
+  return read_elements(
+      input, {dtype_named(input, record.type), {record.count}, Order::c, std::endian::big});
+}
+
 }  // namespace ndfuse::io::nd4j

@@ -51,8 +51,7 @@ Array read_stream(Input& input) {
   if ((record.type != "INT" && record.type != "LONG") || record.count > (2 * max_rank) + 4)
     input.fail("a record of ", record.count, ' ', quote(record.type), " is no shapeInfo");
   const bool is_current = record.mode == current_mode;
-  std::vector words = to_vector<std::int64_t>(read_elements(
-      input, {dtype_named(input, record.type), {record.count}, Order::c, std::endian::big}));
+  std::vector words = to_vector<std::int64_t>(read_body(input, record));
   // In a shapeInfo of 32-bit words, the options' word held an offset, which writing set to 0.
   if (record.type == "INT" && words.size() >= 3 && words[words.size() - 3] != 0)
     input.fail("the shapeInfo has the offset ", words[words.size() - 3]);
