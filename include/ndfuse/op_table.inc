@@ -2,8 +2,8 @@
 // Define NDFUSE_UNARY, NDFUSE_BINARY and NDFUSE_IN before including this. Add new rows at the end,
 // and give each a commented declaration in elementwise.hpp.
 //
-// Columns: name; type rule (src/elementwise/table.hpp); cost, in additions; the largest error in ULP for
-// real floats, where 0 means exact or correctly rounded; summary.
+// Columns: name; type rule (src/elementwise/table.hpp); cost, in additions; the largest error
+// in ULP for real floats, where 0 means exact or correctly rounded; summary.
 
 // A row of another namespace starts with that and its number of operands.
 // clang-format off

@@ -46,7 +46,8 @@ class DriverOptions : Noncopyable {
     // address there. An address serves either way, and `load` sees which of the two happened.
     add(CU_JIT_WALL_TIME, std::bit_cast<std::uintptr_t>(&milliseconds_));
   }
-  ~Status load(devices::cuda::LoadedModule& module, const std::string& image, JitOptions& given) {
+
+  Status load(devices::cuda::LoadedModule& module, const std::string& image, JitOptions& given) {
     const Status status = module.load(image, keys_, values_);
     if (values_.back() != &milliseconds_)
       std::memcpy(&milliseconds_, static_cast<const void*>(&values_.back()), sizeof milliseconds_);

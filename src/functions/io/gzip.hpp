@@ -18,7 +18,7 @@ inline bool starts_as_gzip(Input& input) { return input.peek(2) == "\x1f\x8b"; }
 
 /// The unpacked content of the next `bytes` of another input. Its true size shows only at its end,
 /// so `left()` counts from the most that it could be.
-class Gunzipped final : public Input, Noncopyable {
+class Gunzipped final : public Input {
  public:
   Gunzipped(Input& packed, std::int64_t bytes);
   ~Gunzipped() override { inflateEnd(&stream_); }

@@ -80,7 +80,7 @@ class Input : Noncopyable {
 };
 
 /// A regular file. Large reads are shared among threads.
-class InputFile final : public Input, Noncopyable {
+class InputFile final : public Input {
  public:
   explicit InputFile(const std::filesystem::path& path, std::optional<MmapMode> mode = none);
 

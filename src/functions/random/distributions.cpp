@@ -15,7 +15,8 @@ struct Parameter : Noncopyable {
   Parameter(const Operand& given, DType dtype)
       : array(given.array() != nullptr ? as_dtype(*given.array(), dtype) : Array()),
         value(given.array() != nullptr ? Operand(array) : given) {}
-  ~Array array;
+
+  Array array;
   Operand value;
 };
 

@@ -18,9 +18,9 @@ Array ordering(const SparseArray& a, Ordering method) {
     const Assembly both_ways(n, n, concat({edges.row(), edges.col()}),
                              concat({edges.col(), edges.row()}));
     const StoredCsr graph = stored_csr(*both_ways.pattern(), {}, int64);
-    // `Ordering` and `OrderingJob::Method` list the methods in the same order.
-    return on_device(invoke(Reorder{static_cast<ir::OrderingJob::Method>(method)}, graph),
-                     a.device());
+    using enum ir::OrderingJob::Method;
+    const Reorder reorder{method == Ordering::rcm ? rcm : (method == Ordering::amd ? amd : metis)};
+    return on_device(invoke(reorder, graph), a.device());
   });
 }
 

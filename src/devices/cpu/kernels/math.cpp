@@ -146,12 +146,15 @@ HWY_FLATTEN void math_loop(void* out, const void* a, const void* b, const void* 
   }
 }
 
-/// The type of SLEEF's function for `op`, which picks one of its overloads.
-template <Op op, class V>
-using Sleef = std::conditional_t<ops::row(op).info.arity == 1, V(V), V(V, V)>;
-
-template <Op op, Sleef<op, sleef::Floats>* single, Sleef<op, sleef::Doubles>* twice>
+template <Op op, sleef::Floats (*single)(sleef::Floats), sleef::Doubles (*twice)(sleef::Doubles)>
 void install(Kernels& kernels) {
+  kernels.elementwise.op(op, float32) = math_loop<op, float, single>;
+  kernels.elementwise.op(op, float64) = math_loop<op, double, twice>;
+}
+
+template <Op op, sleef::Floats (*single)(sleef::Floats, sleef::Floats),
+          sleef::Doubles (*twice)(sleef::Doubles, sleef::Doubles)>
+void install_binary(Kernels& kernels) {
   kernels.elementwise.op(op, float32) = math_loop<op, float, single>;
   kernels.elementwise.op(op, float64) = math_loop<op, double, twice>;
 }
@@ -162,7 +165,9 @@ void install(Kernels& kernels) {
 void install_math([[maybe_unused]] Kernels& kernels) {
 #ifdef NDFUSE_SLEEF_FLOAT
 #define NDFUSE_INSTALL(name, ulp) install<Op::name, sleef::name, sleef::name>(kernels);
-  NDFUSE_SLEEF_OPS(NDFUSE_INSTALL, NDFUSE_INSTALL)
+#define NDFUSE_INSTALL_BINARY(name, ulp) \
+  install_binary<Op::name, sleef::name, sleef::name>(kernels);
+  NDFUSE_SLEEF_OPS(NDFUSE_INSTALL, NDFUSE_INSTALL_BINARY)
 #endif
 }
 
