@@ -6,7 +6,6 @@
 #include <memory>
 #include <source_location>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "capi/arguments.hpp"

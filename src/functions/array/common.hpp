@@ -2,7 +2,6 @@
 // arguments. It also includes the public headers that most of those functions compose.
 #pragma once
 
-#include <initializer_list>
 #include <limits>
 
 #include "ndfuse/creation.hpp"

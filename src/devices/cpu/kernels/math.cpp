@@ -154,7 +154,7 @@ void install(Kernels& kernels) {
 
 template <Op op, sleef::Floats (*single)(sleef::Floats, sleef::Floats),
           sleef::Doubles (*twice)(sleef::Doubles, sleef::Doubles)>
-void install_binary(Kernels& kernels) {
+void install(Kernels& kernels) {
   kernels.elementwise.op(op, float32) = math_loop<op, float, single>;
   kernels.elementwise.op(op, float64) = math_loop<op, double, twice>;
 }
@@ -165,9 +165,7 @@ void install_binary(Kernels& kernels) {
 void install_math([[maybe_unused]] Kernels& kernels) {
 #ifdef NDFUSE_SLEEF_FLOAT
 #define NDFUSE_INSTALL(name, ulp) install<Op::name, sleef::name, sleef::name>(kernels);
-#define NDFUSE_INSTALL_BINARY(name, ulp) \
-  install_binary<Op::name, sleef::name, sleef::name>(kernels);
-  NDFUSE_SLEEF_OPS(NDFUSE_INSTALL, NDFUSE_INSTALL_BINARY)
+  NDFUSE_SLEEF_OPS(NDFUSE_INSTALL, NDFUSE_INSTALL)
 #endif
 }
 

@@ -2,7 +2,6 @@
 // allocation records the streams that have used it, so that conflicting accesses stay in order.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <mutex>
 #include <optional>

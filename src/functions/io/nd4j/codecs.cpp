@@ -1,5 +1,4 @@
 // Expands ND4J's compressed records. Apart from gzip's, their payloads are little-endian.
-#include <cmath>
 
 #include "functions/array/common.hpp"
 #include "functions/io/float8.hpp"

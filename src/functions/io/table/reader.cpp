@@ -40,11 +40,6 @@ std::string_view advice_on_numerals(std::string_view cell) {
          "separators";
 }
 
-/// Counts a last line that has no end too.
-std::int64_t count_lines(std::string_view lines) noexcept {
-  return count_line_ends(lines) + (lines.empty() || ends_line(lines.back()) ? 0 : 1);
-}
-
 /// The part of a file that holds a table.
 struct Source {
   const std::filesystem::path& path;
@@ -191,7 +186,8 @@ class Reader {
       cursor.skip_padding();
       numbered += Cell::of(cursor.take_cell(), notation_).is_number() ? 1 : 0;
     }
-    const std::int64_t lines = std::max<std::int64_t>(count_lines(rest), 1);
+    // A last line that has no end counts too.
+    const auto lines = count_line_ends(rest) + (!rest.empty() && ends_line(rest.back()) ? 0 : 1);
     return 2 * numbered < lines ? lines : 0;
   }
 
