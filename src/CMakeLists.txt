@@ -41,12 +41,13 @@ target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_
                                              Iconv::Iconv ${ZIP_LIBRARY} ${BLOSC2_LIBRARY}
                                              FastFloat::fast_float cpptrace::cpptrace dlpack::dlpack
                                              nlohmann_json::nlohmann_json Threads::Threads)
+target_precompile_headers(ndfuse_objects PRIVATE <algorithm> <chrono> <complex> <filesystem> <functional> <memory> <mutex> <ranges> <thread> <variant>)
 # Contraction into FMA would make a result depend on what is fused with it.
 target_compile_options(ndfuse_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
                                               -fno-semantic-interposition -fno-plt)
 if(NDFUSE_SANITIZE MATCHES thread)
   set_source_files_properties(core/threads.cpp PROPERTIES
-    COMPILE_OPTIONS -fno-sanitize=thread
+    COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON
     COMPILE_DEFINITIONS NDFUSE_THREAD_SANITIZER)
 endif()
 

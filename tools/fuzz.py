@@ -45,6 +45,7 @@ def compiled(entry: dict[str, str], folder: Path) -> Path:
 def build_program(build: Path, folder: Path) -> Path:
     entries = json.loads((build / "compile_commands.json").read_text())
     wanted = [e for e in entries if re.search("(ndfuse_objects|fuzz_target).dir", e["output"])]
+    wanted = [e for e in wanted if "cmake_pch" not in e["file"]]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(lambda entry: str(compiled(entry, folder)), wanted))
     libraries = [f"-L{sys.prefix}/lib", f"-Wl,-rpath,{sys.prefix}/lib"]
