@@ -15,6 +15,7 @@ dependencies:
   # The library
   - libhwy>=1.3,<2
   - sleef>=3.6,<4
+  - xbyak=7
   - tbb-devel>=2021,<2024
   - zlib=1
   - libiconv=1

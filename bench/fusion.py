@@ -1,4 +1,4 @@
-"""Times programs with named steps and in-place writes beside NumPy, and measures one's memory."""
+"""Times programs with named steps and in-place writes beside NumPy, and the generation of code."""
 
 import resource
 import statistics
@@ -65,11 +65,29 @@ def measure_all_pairs() -> None:
     )
 
 
+def measure_generation() -> None:
+    """The first run of each of many programs of 20 steps, less its second."""
+    rng = np.random.default_rng(0)
+    ops = [nd.add, nd.subtract, nd.multiply, nd.divide, nd.maximum]
+    inputs = [nd.asarray(rng.random(10_000, np.float32)) for _ in range(4)]
+    extra = []
+    for choices in rng.integers(20, size=(500, 20)):
+        times = []
+        for _ in range(2):
+            x = inputs[0]
+            for choice in choices:
+                x = ops[choice % 5](x, inputs[choice // 5])
+            times.append(seconds(nd.eval, x))
+        extra.append(times[0] - times[1])
+    print(f"{'generating a loop of 20 steps':44} ndfuse {statistics.median(extra) * 1e6:6.1f} us")
+
+
 def main() -> None:
     if sys.argv[1:] == ["all-pairs"]:
         measure_all_pairs()
         return
     subprocess.run([sys.executable, __file__, "all-pairs"], check=True)
+    measure_generation()
     rng = np.random.default_rng(0)
     compare("four named steps, 16M float32", named_steps, rng.random(1 << 24, np.float32))
     compare("100 Jacobi sweeps in place, 700 x 700 float64", jacobi, rng.random((700, 700)))

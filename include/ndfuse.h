@@ -786,7 +786,9 @@ enum {
   /** Switch: new storage remembers its call stack for ndf_context_leak_report. */
   NDF_DETECT_LEAKS = 15,
   /** 0 logs nothing, 1 logs errors, and 2 also logs each call. */
-  NDF_LOG_LEVEL = 16
+  NDF_LOG_LEVEL = 16,
+  /** Switch: the CPU may generate machine code for fused loops. */
+  NDF_CODEGEN = 17
 };
 /** Changes a setting of `context`. A value out of range is NDF_ERROR_ARGUMENT. */
 ndf_status ndf_context_set(ndf_context* context, ndf_setting setting, int64_t value);

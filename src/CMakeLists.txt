@@ -18,6 +18,12 @@ find_path(NDFUSE_CUDA_INCLUDE_DIR nvJitLink.h REQUIRED HINTS ENV CUDA_HOME /usr/
 include(devices/cuda/codegen/embed_headers.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# Only these encode instructions, which is done for x86-64 alone.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  find_package(xbyak 7 REQUIRED)
+else()
+  list(FILTER sources EXCLUDE REGEX "cpu/codegen/(assembler|loop_writer)")
+endif()
 
 file(GLOB_RECURSE cuda_sources devices/cuda/*.cpp functions/cuda_api/*.cpp)
 list(APPEND cuda_sources devices/environment.cpp devices/backends.cpp)
@@ -29,7 +35,7 @@ target_include_directories(ndfuse_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(ndfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${OpenBLAS_INCLUDE_DIRS})
 set_property(SOURCE ${cuda_sources} PROPERTY COMPILE_OPTIONS -isystem ${NDFUSE_CUDA_INCLUDE_DIR})
 # These have no loops over elements, so -O3 would only slow their build.
-file(GLOB_RECURSE composed_sources functions/*.cpp capi/*.cpp devices/cuda/*.cpp)
+file(GLOB_RECURSE composed_sources functions/*.cpp capi/*.cpp devices/cuda/*.cpp devices/cpu/codegen/*.cpp)
 list(FILTER composed_sources EXCLUDE REGEX
      "functions/(compression/|io/(elements|line_reader|text_source|matrix_market_entries|table/))")
 set_property(SOURCE ${composed_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
@@ -40,8 +46,8 @@ set_property(SOURCE devices/cpu/kernels/small.cpp PROPERTY COMPILE_OPTIONS "$<$<
 target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_contrib sleef::sleef TBB::tbb ZLIB::ZLIB
                                              Iconv::Iconv ${ZIP_LIBRARY} ${BLOSC2_LIBRARY}
                                              FastFloat::fast_float cpptrace::cpptrace dlpack::dlpack
-                                             nlohmann_json::nlohmann_json Threads::Threads)
-target_precompile_headers(ndfuse_objects PRIVATE <algorithm> <chrono> <complex> <filesystem> <functional> <memory> <mutex> <ranges> <thread> <variant>)
+                                             nlohmann_json::nlohmann_json Threads::Threads
+                                             $<TARGET_NAME_IF_EXISTS:xbyak::xbyak>)
 # Contraction into FMA would make a result depend on what is fused with it.
 target_compile_options(ndfuse_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
                                               -fno-semantic-interposition -fno-plt)

@@ -15,7 +15,16 @@ from elftools.elf.hash import ELFHashTable
 ROOT = Path(__file__).resolve().parent.parent
 PREFIX = Path(sys.prefix)
 GPL_MODULES = ["libndfuse_fftw.so", "libndfuse_suitesparse.so"]
-COMPILED_IN = ["cli11", "dlpack", "fast_float", "libstdcxx", "nanobind", "nlohmann_json", "xxhash"]
+COMPILED_IN = [
+    "cli11",
+    "dlpack",
+    "fast_float",
+    "libstdcxx",
+    "nanobind",
+    "nlohmann_json",
+    "xbyak",
+    "xxhash",
+]
 RUNTIME = "libndfuse_runtime.so"
 # The newest versions in the libstdc++ of manylinux_2_35, which is GCC 12's.
 OLDEST_RUNTIME = {"GLIBCXX": (3, 4, 30), "CXXABI": (1, 3, 13)}

@@ -82,6 +82,12 @@ class NDFUSE_API Context {
   /// have the same bits either way.
   void set_fusion(bool on);
 
+  /// Returns whether the CPU may generate machine code for fused loops.
+  bool codegen() const;
+  /// Turns the generation of machine code on (the default) or off. When it is off, fused loops call
+  /// a precompiled kernel for each op, which is slower. Results are the same either way.
+  void set_codegen(bool on);
+
   /// Returns whether vendors' libraries, such as OpenBLAS and cuBLAS, may be used.
   bool helpers() const;
   /// Allows (the default) or avoids vendors' libraries, such as OpenBLAS. When they are off, ndfuse

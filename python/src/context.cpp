@@ -70,6 +70,7 @@ void bind_memory(nb::class_<Context>& type) {
 void bind_settings(nb::class_<Context>& type) {
 #define NDFUSE_SETTING(name, doc) type.def_prop_rw(#name, &Context::name, &Context::set_##name, doc)
   NDFUSE_SETTING(fusion, "Whether ops stay pending so that they can fuse.");
+  NDFUSE_SETTING(codegen, "Whether the CPU may generate machine code for fused loops.");
   NDFUSE_SETTING(helpers, "Whether vendors' libraries may be used where ndfuse has a kernel.");
   NDFUSE_SETTING(allow_tf32, "Whether a GPU may compute float32 matrix products in TF32.");
   NDFUSE_SETTING(max_threads, "The most threads at work for all of this context's operations.");

@@ -70,7 +70,8 @@ const Setting& setting_of(ndf_setting setting) {
                                           NDFUSE_SETTING(stop_at_non_finite),
                                           NDFUSE_SETTING(profiling),
                                           NDFUSE_SETTING(detect_leaks),
-                                          NDFUSE_SETTING(log_level)};
+                                          NDFUSE_SETTING(log_level),
+                                          NDFUSE_SETTING(codegen)};
 #undef NDFUSE_SETTING
   return settings[choice("ndf_setting", setting, 1, settings.size())];
 }

@@ -15,6 +15,7 @@ inline constexpr int most_gpus = 64;
 /// What a context takes from its parent until it is given its own. Each is kept as an integer.
 enum class Setting : std::uint8_t {
   fusion,
+  codegen,
   helpers,
   allow_tf32,
   /// 0 for the CPU, and `n + 1` for GPU `n`.
@@ -47,6 +48,7 @@ struct SettingInfo {
 /// One row for each `Setting`, in its order.
 inline constexpr auto settings = std::to_array<SettingInfo>({
     {"fusion", SettingInfo::Kind::flag, 1},
+    {"codegen", SettingInfo::Kind::flag, 1},
     {"helpers", SettingInfo::Kind::flag, 1},
     {"allow_tf32"},
     {"default_device", SettingInfo::Kind::device},

@@ -30,6 +30,10 @@ struct Tuning {
   /// The most elements in a CPU tile that a long reduction goes over again. Any other tile may have
   /// twice as many. A tile that has to hold a whole row may be larger still.
   std::int64_t tile_elements = 4096;
+  /// A CPU pass with fewer elements is not worth generating code for.
+  std::int64_t generated_elements = 2048;
+  /// The most executable memory that the cache of generated loops keeps.
+  std::int64_t generated_code_bytes = std::int64_t{8} << 20U;
   /// A CPU pass prefetches the next tile of each operand that is at least this large.
   std::int64_t prefetch_bytes = std::int64_t{4} << 20U;
   /// A CPU pass that writes this much to one array bypasses the cache.

@@ -140,6 +140,13 @@ constexpr bool gives_position(Reduction reduction) noexcept {
   return reduction == Reduction::argmin || reduction == Reduction::argmax;
 }
 
+/// The op by which a reduction combines two elements, or for a position, tells the better of two.
+constexpr Op combining_op(Reduction reduction) noexcept {
+  constexpr std::array each = {Op::add,     Op::multiply, Op::minimum,
+                               Op::maximum, Op::less,     Op::greater};
+  return each[static_cast<std::size_t>(reduction)];
+}
+
 /// Half floats are reduced as float32, and sums and products of narrow integers as 64-bit ones.
 constexpr bool has_kernel(Reduction reduction, DType dtype) noexcept {
   if (is_half(dtype)) return false;

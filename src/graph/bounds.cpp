@@ -69,6 +69,23 @@ std::int64_t slack_in(std::int64_t room) {
   return std::clamp<std::int64_t>((room - scratch_of_a_pass) / 8, 0, tuning.orphan_slack_bytes);
 }
 
+/// Marks the newest few named nodes beneath `top` that have over half of its expression beneath
+/// them. Left pending, each would soon repeat most of the pass that makes the cut.
+void mark_names_at_cut(LockedGraph& graph, const Node& top) {
+  std::vector<Node*> named;
+  graph.walk_down(top, [&](const Ref& storage) {
+    if (storage->is_named()) named.push_back(storage->node.get());
+    return true;
+  });
+  std::ranges::sort(named, std::greater(), &Node::serial);
+  named.resize(std::min<std::size_t>(named.size(), tuning.roots_per_pass));
+  for (Node* node : named) {
+    int beneath = 0;
+    graph.walk_down(*node, [&](const Ref& /*storage*/) { return ++beneath > 0; });
+    node->is_at_cut = 2 * beneath > top.weight;
+  }
+}
+
 }  // namespace
 
 std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist) {
@@ -84,6 +101,7 @@ std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist) {
   graph.walk_down(node, [&](const Ref& /*storage*/) { return ++node.weight > 0; });
   std::vector<Ref> cut;
   if (node.weight <= tuning.expression_nodes) return cut;
+  mark_names_at_cut(graph, node);
   graph.walk_down(node, [&](const Ref& storage) {
     if (!insist && storage->node->is_inflated()) return true;
     cut.push_back(storage);

@@ -169,6 +169,10 @@ std::string describe(const Plan& plan, const Worklist& worklist) {
   }
   lines += text("; reads ", std::ranges::count(program.steps, Step::Kind::load, &Step::kind),
                 ", writes ", program.stores.size(), '\n');
+  const Storage& last = *plan.active.outputs.back();
+  const std::string path =
+      devices::backend_of(last.device).path_of(program, devices::governor_for(*last.context));
+  if (!path.empty()) lines += text("  ", path, '\n');
   for (const Ref& output : plan.active.outputs) {
     const std::string_view reason = worklist.reason_for(*output);
     if (reason.empty()) continue;

@@ -84,6 +84,9 @@ struct Node {
   int cost = 0;
   /// How many passes have computed it without storing it.
   int times_computed = 0;
+  /// Whether it was named, and near the top of an expression that grew too long. The program is
+  /// then likely to go on from it, as from the state of a recurrence.
+  bool is_at_cut = false;
   /// The most elements that any array it is computed from has, not counting the repeats of a
   /// broadcast. A reduction has its own size here, so that it is never inflated.
   std::int64_t source_size = 0;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/tuning.hpp"
+#include "devices/launch.hpp"
 #include "graph/bounds.hpp"
 #include "graph/index_map.hpp"
 
@@ -39,6 +40,11 @@ struct Entry {
   /// Whether a node above it gets an *extra store*: one that is made only to save later work.
   bool is_beneath_extra_store = false;
   bool is_stored = false;
+  /// Whether it is a short reduction that is written out as elementwise steps, since the pass has
+  /// other reduced axes. Each of its terms reads a slice of what is beneath it.
+  bool is_unrolled = false;
+  /// Into how many slices the unrolled reductions above it cut it.
+  std::int64_t slices = 1;
   /// Whether it has to be stored before the pass, and so is no part of it.
   bool is_need = false;
   /// The bytes of the needs at and beneath it.
@@ -71,10 +77,8 @@ class Planner {
       }
     }
     if (plan_.needs.size() > 1) split_if_needs_are_large();
-    if (plan_.needs.empty()) {
-      choose_stores();
-      emit();
-    }
+    if (plan_.needs.empty()) choose_stores();
+    if (plan_.needs.empty()) emit();
     return std::move(plan_);
   }
 
@@ -105,7 +109,8 @@ class Planner {
     const Node& node = entry.node();
     if (graph_.is_running(*entry.storage)) return "another thread is computing it";
     if (node.failure) std::rethrow_exception(node.failure);
-    if (std::ssize(entry.uses) > tuning.maps_per_node) return "it is read in too many arrangements";
+    if (std::ssize(entry.uses) > tuning.maps_per_node * entry.slices)
+      return "it is read in too many arrangements";
     if (node.reduced.style == ReducedAxes::Style::streamed && entry.readers > 0) {
       return "a long reduction has its results only at the end of its pass";
     }
@@ -116,6 +121,10 @@ class Planner {
         if (!composed) return "a reshape merges axes that its operands keep apart";
         use.input_maps[i] = std::move(*composed);
       }
+    }
+    if (can_unroll(entry)) {
+      take_in_unrolled(index);
+      return std::nullopt;
     }
     for (const Use& use : entry.uses) {
       if (is_too_large_to_store(entry) || fits_loop(node, use.map)) continue;
@@ -130,10 +139,56 @@ class Planner {
         for (std::size_t k = 0; k < node.reduced.extents.size(); ++k) {
           map.strides[reduced_axes_[k]] = input.map.strides[node.extents.size() + k];
         }
-        if (is_pending(input)) note_use(*input.storage, map).readers += u == 0 ? 1 : 0;
+        if (is_pending(input)) note_read(*input.storage, map, u == 0, entries_[index].slices);
       }
     }
     return std::nullopt;
+  }
+
+  /// `note_use`, for an input of one of the pass's nodes. Only its first use counts as a reader.
+  void note_read(Storage& storage, IndexMap map, bool is_first, std::int64_t slices) {
+    Entry& entry = note_use(storage, map);
+    entry.readers += is_first ? 1 : 0;
+    entry.slices = std::max(entry.slices, slices);
+  }
+
+  /// Whether the entry is a short reduction that can join a pass with other reduced axes, as the
+  /// distance does in a sum over all pairs of points.
+  bool can_unroll(const Entry& entry) const {
+    constexpr std::int64_t most_slices = 8;
+    const Node& node = entry.node();
+    if (node.reduced.style != ReducedAxes::Style::columns ||
+        reduced_.style == ReducedAxes::Style::none || ops::gives_position(node.reduction) ||
+        product(node.reduced.extents) * entry.slices > most_slices ||
+        !devices::capabilities_of(node.device).may_unroll_reductions)
+      return false;
+    return std::ranges::none_of(entry.uses,
+                                [](const Use& use) { return contains(use.map.strides, 0); });
+  }
+
+  /// The map from the pass's loop to each term that `use` of an unrolled reduction combines.
+  static std::vector<IndexMap> terms_of(const Node& node, const Use& use) {
+    std::vector<IndexMap> terms(product(node.reduced.extents), use.input_maps[0]);
+    for (std::int64_t term = 0; term < std::ssize(terms); ++term) {
+      std::int64_t rest = term;
+      for (std::size_t k = node.reduced.extents.size(); k-- > 0; rest /= node.reduced.extents[k]) {
+        terms[term].offset +=
+            rest % node.reduced.extents[k] * node.slots[0].map.strides[node.extents.size() + k];
+      }
+    }
+    return terms;
+  }
+
+  void take_in_unrolled(std::size_t index) {
+    entries_[index].is_unrolled = true;
+    const Node& node = entries_[index].node();
+    if (!is_pending(node.slots[0])) return;
+    const std::int64_t slices = entries_[index].slices * product(node.reduced.extents);
+    bool is_first = true;
+    for (std::size_t u = 0; u < entries_[index].uses.size(); ++u) {
+      for (const IndexMap& term : terms_of(node, entries_[index].uses[u]))
+        note_read(*node.slots[0].storage, term, std::exchange(is_first, false), slices);
+    }
   }
 
   /// All of a pass's needs are in memory at once, where unfused ops would have had them one at a
@@ -237,7 +292,7 @@ class Planner {
   /// For other nodes a name is not enough: the pass must be repeating earlier work. The second time
   /// that work is done, the newest kept node above it is stored, and the third time, the older ones
   /// too. An inflated node is stored only from the fourth time, and only if it is dear and not
-  /// huge.
+  /// huge. A node at a cut is stored at once.
   bool is_worth_storing(const Entry& entry) const {
     constexpr int dear_work = 16;
     const Node& node = entry.node();
@@ -246,7 +301,7 @@ class Planner {
       return entry.repeats >= 3 && node.cost >= dear_work &&
              entry.storage->bytes() <= tuning.largest_inflated_bytes;
     }
-    return node.kind == Step::Kind::reduce ||
+    return node.kind == Step::Kind::reduce || node.is_at_cut ||
            entry.repeats > (entry.is_beneath_extra_store ? 1 : 0);
   }
 
@@ -265,6 +320,10 @@ class Planner {
     for (Entry& entry : entries_) {
       const bool extra = !entry.is_root && is_worth_storing(entry);
       entry.is_stored = entry.is_root || is_wanted(entry) || extra;
+      if (entry.is_stored && entry.slices > 1) {
+        plan_.needs.push_back(
+            {Ref(*entry.storage), "it is needed whole, and its reader takes it in slices"});
+      }
       for (const Input& input : entry.node().inputs()) {
         if (is_pending(input) && (extra || entry.is_beneath_extra_store)) {
           entry_of(input).is_beneath_extra_store = true;
@@ -287,13 +346,7 @@ class Planner {
     program.inputs.reserve(entries_.size() + 1);
     program.steps.reserve(3 * entries_.size());
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-      for (Use& use : entry->uses) {
-        std::array<int, 3> args = {-1, -1, -1};
-        for (std::size_t i = 0; i < entry->node().arity; ++i) {
-          args[i] = step_of(entry->node().slots[i], use.input_maps[i], order);
-        }
-        use.step = entry->node().add_step(program, entry->storage->dtype, args);
-      }
+      for (Use& use : entry->uses) use.step = add_steps(*entry, use, order);
       if (!entry->is_stored) {
         plan_.passed_through.push_back(entry->storage);
         continue;
@@ -305,6 +358,21 @@ class Planner {
       plan_.active.outputs.emplace_back(*entry->storage);
       plan_.output_offsets.push_back(use.map.offset);
     }
+  }
+
+  /// Adds the steps that compute one use of a node, and returns the last.
+  int add_steps(const Entry& entry, const Use& use, const Dims& order) {
+    const Node& node = entry.node();
+    if (entry.is_unrolled) {
+      std::vector<int> terms;
+      for (const IndexMap& term : terms_of(node, use))
+        terms.push_back(step_of(node.slots[0], term, order));
+      return plan_.program.add_unrolled(node.reduction, terms);
+    }
+    std::array<int, 3> args = {-1, -1, -1};
+    for (std::size_t i = 0; i < node.arity; ++i)
+      args[i] = step_of(node.slots[i], use.input_maps[i], order);
+    return node.add_step(plan_.program, entry.storage->dtype, args);
   }
 
   /// The step that gives `input` through `map`: that of a fused node, or else a new leaf. `order`

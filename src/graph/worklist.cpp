@@ -1,10 +1,12 @@
 // Plans each item alone, newest first. The first that has no needs makes the next pass, and later
-// ones join that pass if they fit its loop.
+// ones join that pass if they fit its loop. So do its companions.
 #include "graph/worklist.hpp"
 
 #include <algorithm>
 
 #include "core/tuning.hpp"
+#include "graph/bounds.hpp"
+#include "graph/companions.hpp"
 
 namespace ndfuse::graph {
 namespace {
@@ -30,7 +32,7 @@ std::string_view Worklist::reason_for(const Storage& storage) const {
   return {};
 }
 
-std::optional<Plan> Worklist::next(const LockedGraph& graph, const DryRun& dry_run, bool frugal) {
+std::optional<Plan> Worklist::next(LockedGraph& graph, const DryRun& dry_run, bool frugal) {
   std::erase_if(items_, [&](const Item& item) { return !dry_run.is_pending(*item.storage); });
   std::ranges::sort(items_, std::greater(),
                     [](const Item& item) { return item.storage->node->serial; });
@@ -41,6 +43,15 @@ std::optional<Plan> Worklist::next(const LockedGraph& graph, const DryRun& dry_r
   // Find all that could run now, so that they can share a pass. Needs join the end of the list.
   std::optional<Plan> chosen;
   std::vector<Storage*> roots;
+  const auto try_to_join = [&](Storage* storage) {
+    if (frugal || std::ssize(roots) >= tuning.roots_per_pass ||
+        !share_a_loop(*roots[0]->node, *storage->node))
+      return;
+    roots.push_back(storage);
+    Plan together = plan_pass(graph, {roots, wanted, frugal, dry_run});
+    if (together.needs.empty()) chosen = std::move(together);
+    else roots.pop_back();
+  };
   for (std::size_t i = 0; i < items_.size(); ++i) {
     Storage* const storage = items_[i].storage.get();
     std::erase_if(items_[i].needs,
@@ -57,14 +68,12 @@ std::optional<Plan> Worklist::next(const LockedGraph& graph, const DryRun& dry_r
     } else if (!chosen) {
       chosen = std::move(alone);
       roots.push_back(storage);
-    } else if (!frugal && std::ssize(roots) < tuning.roots_per_pass &&
-               share_a_loop(*roots[0]->node, *storage->node)) {
-      roots.push_back(storage);
-      Plan together = plan_pass(graph, {roots, wanted, frugal, dry_run});
-      if (together.needs.empty()) chosen = std::move(together);
-      else roots.pop_back();
+    } else {
+      try_to_join(storage);
     }
   }
+  if (!chosen || frugal || is_freeing()) return chosen;
+  for (Storage* companion : companions_of(graph, *chosen, dry_run)) try_to_join(companion);
   return chosen;
 }
 

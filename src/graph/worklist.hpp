@@ -17,7 +17,7 @@ class Worklist {
 
   /// The next pass to run. There is none if all is done, or if all that is left waits for other
   /// threads' passes: `is_done` tells which.
-  std::optional<Plan> next(const LockedGraph& graph, const DryRun& dry_run, bool frugal);
+  std::optional<Plan> next(LockedGraph& graph, const DryRun& dry_run, bool frugal);
   bool is_done() const noexcept { return items_.empty(); }
   /// Why `storage` had to be stored. Empty if it was asked for, or is not on the list.
   std::string_view reason_for(const Storage& storage) const;

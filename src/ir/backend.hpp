@@ -15,6 +15,9 @@ struct Capabilities {
   /// Whether work is only queued. Each launch is then dear, reading a result means waiting for it,
   /// and queued work cannot be cancelled.
   bool is_asynchronous = false;
+  /// Whether a reduction in the style of columns gives the bits of `Program::add_unrolled`. Only
+  /// then may the planner put that in its place.
+  bool may_unroll_reductions = true;
   /// Whether it runs ndfuse's own kernels for products and small matrices, which need no vendor's
   /// library: the dense routines of `Family::own`, sparse times sparse, and sparse times integers.
   bool has_own_kernels = true;
@@ -52,6 +55,11 @@ class Backend {
   virtual void run(const Program& program, const Execution& execution) = 0;
   /// Runs or queues one job.
   virtual void run(const Job& job, const Execution& execution) = 0;
+
+  /// How it would run `program`, for `explain`, or nothing if it has only one way.
+  virtual std::string path_of(const Program& /*program*/, const ContextState& /*governor*/) {
+    return {};
+  }
 
   // A back end that is not asynchronous has nothing to wait for.
 

@@ -181,4 +181,17 @@ int Program::add_apply(Op op, std::array<int, 3> args) {
   return add_cast(ops::result_dtype(op, given), result);
 }
 
+int Program::add_unrolled(ops::Reduction reduction, std::span<const int> terms) {
+  const auto combined = [&](int a, int b) {
+    return add_apply(ops::combining_op(reduction), {a, b, -1});
+  };
+  int total = terms[0];
+  for (terms = terms.subspan(1); terms.size() >= 4; terms = terms.subspan(4)) {
+    const int first = combined(terms[0], terms[1]);
+    total = combined(total, combined(first, combined(terms[2], terms[3])));
+  }
+  for (const int term : terms) total = combined(total, term);
+  return total;
+}
+
 }  // namespace ndfuse::ir

@@ -144,6 +144,9 @@ struct Program {
   int add_cast(DType dtype, int arg);
   /// Half floats go through float32, and are rounded after the op.
   int add_apply(Op op, std::array<int, 3> args);
+  /// Reduces `terms` by elementwise steps: the first, then groups of four, each combined pairwise,
+  /// and then the rest singly. `reduction` gives no position.
+  int add_unrolled(ops::Reduction reduction, std::span<const int> terms);
 };
 
 }  // namespace ndfuse::ir

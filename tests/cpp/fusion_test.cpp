@@ -57,6 +57,49 @@ TEST(Fusion, EvalSharesAPassAmongItsArguments) {
   EXPECT_EQ(high.item<int>() - low.item<int>(), 199'998);
 }
 
+TEST(Fusion, CoupledRecurrencesShareTheirPasses) {
+  for (const int steps : {8, 30, 100}) {
+    Array x = linspace(0, 1, large);
+    Array v = 1 - x;
+    eval(x, v);
+    double one_x = 0;
+    double one_v = 1;
+    const PassCounter counter;
+    for (int step = 0; step < steps; ++step) {
+      std::tie(x, v) = std::pair(x + (0.01 * v), v + (0.01 * (((1 - (x * x)) * v) - x)));
+      std::tie(one_x, one_v) = std::pair(
+          one_x + (0.01 * one_v), one_v + (0.01 * (((1 - (one_x * one_x)) * one_v) - one_x)));
+    }
+    EXPECT_DOUBLE_EQ(x(0).item<double>(), one_x);
+    EXPECT_FALSE(steps == 8 && v.is_pending());
+    EXPECT_DOUBLE_EQ(v(0).item<double>(), one_v);
+    EXPECT_LE(counter.passes, 2 + (steps * 8 / 80));
+    EXPECT_LE(counter.work, large * steps * 8 * 21 / 20);
+  }
+}
+
+TEST(Fusion, AResultThatSharesLittleIsLeftPending) {
+  const Array x = ones({large});
+  const auto [cheap, other] = std::pair((x * 2) + 1, (x * 2) - 1);
+  const Array shared = exp(sin(x) + x);
+  const Array dearer = tan(log1p(asinh(shared)));
+  eval(cheap, shared + 1);
+  EXPECT_TRUE(other.is_pending());
+  EXPECT_TRUE(dearer.is_pending());
+}
+
+TEST(Fusion, AShortReductionFusesIntoALongOne) {
+  Tenant tenant;
+  const Array p = copy(reshape(arange(900.0 * 3), {900, 3}));
+  eval(p);
+  const PassCounter counter;
+  const Array distances =
+      sum(sqrt(sum(square(p(slice(), newaxis) - p), {.axis = -1})), {.axis = 1});
+  EXPECT_NEAR(distances(0).item<double>(), std::sqrt(27) * 899 * 450, 1e-6);
+  EXPECT_EQ(counter.passes, 1);
+  EXPECT_LT(tenant.context.device_peak(), 1 << 20);
+}
+
 TEST(Fusion, OffMeansThatEachOpFinishesAtItsCall) {
   Tenant tenant;
   tenant.context.set_fusion(false);

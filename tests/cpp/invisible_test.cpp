@@ -1,4 +1,4 @@
-// Fusion, threads and the engine's limits never change a result's bits.
+// Fusion, generated code, threads and the engine's limits never change a result's bits.
 #include "elementwise/table.hpp"
 #include "random_program.hpp"
 
@@ -10,6 +10,7 @@ void expect_invisible(const Compute& compute) {
   const auto expected = [&] {
     Tenant plain;
     plain.context.set_fusion(false);
+    plain.context.set_codegen(false);
     plain.context.set_max_threads(1);
     return compute();
   }();
@@ -26,6 +27,7 @@ void expect_invisible(const Compute& compute) {
     for (const bool fusion : {false, true}) {
       Tenant tenant;
       tenant.context.set_fusion(fusion);
+      tenant.context.set_codegen(threads != 2);
       tenant.context.set_elementwise_threshold(threads == 2 ? 1000 : 1);
       tenant.context.set_tad_threshold(threads == 3 ? 7 : 1);
       tenant.context.set_profiling(threads == 8);
@@ -118,6 +120,28 @@ TEST(Invisible, DotProductsAndDistancesOfRows) {
           return all;
         });
       }
+    }
+  }
+}
+
+TEST(Invisible, ShortReductionsInsideLongOnes) {
+  Random random(5);
+  for (const Shape& shape :
+       {Shape{70, 90, 2}, {70, 90, 3}, {40, 90, 7}, {2, 20'000, 3}, {300, 5, 6}, {50, 90, 2, 3}}) {
+    for (const DType dtype : {float32, float64, int32, complex64}) {
+      SCOPED_TRACE(testing::Message() << dtype << shape);
+      const Array x = random.array(shape, dtype, true);
+      const Array y = random.array(shape, dtype);
+      const Dims inner = axis_range(2, shape.size());
+      expect_invisible([&] {
+        const Array d = x - y;
+        Array total = sum(sum(d * d, {.axis = inner}) * max(y, {.axis = inner}), {.axis = 1});
+        // The second time round, `d` is worth storing.
+        total = total + max(abs(prod(d, {.axis = inner})), {.axis = 1});
+        total = total + sum(min(d, {.axis = inner}));
+        eval(total);
+        return total;
+      });
     }
   }
 }

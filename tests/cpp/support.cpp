@@ -111,6 +111,7 @@ void Engine::shrink_limits(std::int64_t tile_elements) {
   tuning.tile_elements = tile_elements;
   tuning.prefetch_bytes = 0;
   tuning.streaming_bytes = 0;
+  tuning.generated_elements = 0;
 }
 
 std::vector<ir::Backend*> simd_backends() {

@@ -16,21 +16,26 @@ std::vector<Target> supported_targets() {
   return targets;
 }
 
-CpuBackend::CpuBackend(Target target, const char* own_name)
+CpuBackend::CpuBackend(Target target, const char* own_name, const Capabilities& given)
     : Backend(own_name != nullptr
                   ? own_name
                   : std::array{"baseline", "avx2", "avx512"}[static_cast<int>(target)],
-              {}) {
+              given) {
+  all_kernels_.target = target;
   kernels = &(all_kernels_.elementwise = ops::plain_kernels());
-  for (const auto install : {install_arithmetic, install_casts, install_complex, install_copies,
-                             install_division, install_machine, install_math, install_products,
-                             install_random, install_reductions, install_small}) {
+  for (const auto install :
+       {install_arithmetic, install_casts, install_complex, install_copies, install_division,
+        install_math, install_products, install_random, install_reductions, install_small}) {
     install(target, all_kernels_);
   }
 }
 
 void CpuBackend::run(const Program& program, const Execution& execution) {
   run_pass(program, all_kernels_, execution);
+}
+
+std::string CpuBackend::path_of(const Program& program, const ContextState& governor) {
+  return cpu::path_of(program, all_kernels_, governor);
 }
 
 void CpuBackend::run(const Job& job, const Execution& execution) {

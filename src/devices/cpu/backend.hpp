@@ -13,7 +13,8 @@ std::vector<Target> supported_targets();
 class CpuBackend : public Backend {
  public:
   /// The back end is named after its instruction set, unless `own_name` is given.
-  explicit CpuBackend(Target target, const char* own_name = nullptr);
+  explicit CpuBackend(Target target, const char* own_name = nullptr,
+                      const Capabilities& given = {});
 
   Buffer allocate(ContextState& payer, std::int64_t bytes) override { return {payer, bytes}; }
   void copy(const Region& to, const Region& from) override {
@@ -21,6 +22,7 @@ class CpuBackend : public Backend {
   }
   void run(const Program& program, const Execution& execution) override;
   void run(const Job& job, const Execution& execution) override;
+  std::string path_of(const Program& program, const ContextState& governor) override;
   std::int64_t pool_bytes() override { return pool::kept_bytes(); }
   void fit_pool() override { ndfuse::fit_pool(); }
   void trim() override { pool::shrink(0); }

@@ -9,12 +9,16 @@ namespace ndfuse::devices::reference {
 /// precision. Its memory and its jobs are the baseline CPU's: the oracle for jobs is NumPy.
 class ReferenceBackend final : public cpu::CpuBackend {
  public:
-  ReferenceBackend() : CpuBackend(cpu::Target::baseline, "reference") {
+  ReferenceBackend()
+      : CpuBackend(cpu::Target::baseline, "reference", {.may_unroll_reductions = false}) {
     kernels = &ops::plain_kernels();
   }
 
   using CpuBackend::run;
   void run(const Program& program, const Execution& execution) override;
+  std::string path_of(const Program& /*program*/, const ContextState& /*governor*/) override {
+    return {};
+  }
   bool reduce_rows(ops::Reduction /*reduction*/, DType /*dtype*/, std::byte* /*out*/,
                    std::byte* /*in*/, std::int64_t /*rows*/, std::int64_t /*cols*/) override {
     return false;

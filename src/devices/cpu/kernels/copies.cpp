@@ -8,6 +8,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "devices/cpu/kernels/copies.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -214,6 +215,8 @@ void stream(std::byte* to, const std::byte* from, std::int64_t bytes) {
   std::memcpy(to + done, from + done, bytes - done);
 }
 
+void flush_streams() { hwy::FlushStream(); }
+
 void count_from(std::int64_t* out, std::int64_t first, std::int64_t step, std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i) out[i] = first + (i * step);
 }
@@ -224,6 +227,7 @@ void install_copies(Kernels& kernels) {
   kernels.copies = {copy_patch<1>, copy_patch<2>, copy_patch<4>, copy_patch<8>, copy_patch<16>};
   kernels.count_from = count_from;
   kernels.stream = stream;
+  kernels.flush_streams = flush_streams;
 }
 
 }  // namespace ndfuse::devices::cpu::HWY_NAMESPACE

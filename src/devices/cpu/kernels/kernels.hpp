@@ -40,50 +40,8 @@ struct Patch {
 
 using CopyKernel = void (*)(Patch to, Patch from, std::int64_t rows, std::int64_t cols);
 
-/// What the register machine does to its accumulator: the vectors that it keeps in registers from
-/// one instruction to the next. The `_uniform` form, for a uniform operand, directly follows the
-/// plain one. `_reversed` takes the accumulator as the second argument.
-enum class Opcode : std::uint8_t {
-  // clang-format off
-  load, load_uniform,
-  add, add_uniform,
-  multiply, multiply_uniform,
-  subtract, subtract_uniform, subtract_reversed, subtract_reversed_uniform,
-  divide, divide_uniform, divide_reversed, divide_reversed_uniform,
-  maximum, maximum_uniform, maximum_reversed, maximum_reversed_uniform,
-  minimum, minimum_uniform, minimum_reversed, minimum_reversed_uniform,
-  // These leave a mask, for the `select` that follows.
-  less, less_uniform, less_equal, less_equal_uniform,
-  // `select` takes its operand where the mask is set, and elsewhere the next `otherwise`'s.
-  select, select_uniform, otherwise, otherwise_uniform,
-  square, negative, abs, sqrt,
-  store,
-  // clang-format on
-  /// A chain, the code of one machine call, starts with a load and ends with this or `end_sum`.
-  end_store,
-  /// Writes the sum of each row, which must be at most `short_row_bytes` long.
-  end_sum,
-};
-
-constexpr bool reads_operand(Opcode opcode) noexcept { return opcode < Opcode::square; }
-constexpr bool writes_operand(Opcode opcode) noexcept { return opcode >= Opcode::store; }
-
 /// A row up to this long is summed in one run, and a longer one pairwise from such runs.
 inline constexpr std::int64_t short_row_bytes = 2048;
-
-/// One instruction of the register machine. `rows` is the operand that it reads or writes.
-struct Instruction {
-  Opcode opcode = Opcode::load;
-  /// The machine runs a chain on one block of the tile after another, and masks the block's row and
-  /// column with this to find the operand. It is 0 for a value that lives only within the chain:
-  /// every block then uses the first one's place, which stays in the cache.
-  std::int32_t position_mask = -1;
-  Rows rows = {};
-};
-
-/// Runs a chain of cheap float steps with the intermediate values in vector registers. With
-/// `streams`, its `end_store` bypasses the cache.
-using Machine = void (*)(std::span<const Instruction> code, Range rows, Range cols, bool streams);
 
 /// The running results of several reductions, side by side. Each is called a lane.
 struct Lanes {
@@ -115,6 +73,10 @@ struct ReduceKernels {
 
   /// One result for each row.
   void (*each_row)(std::byte* out, Rows in, std::int64_t rows, std::int64_t cols) = nullptr;
+  /// What `each_row` gives for rows of `cols` elements, from the vector that a generated loop has
+  /// written for each of their runs. Only sums and extremes of real floats have it.
+  void (*finish_runs)(std::byte* out, const std::byte* runs, std::int64_t rows,
+                      std::int64_t cols) = nullptr;
   /// One result for each column, of a few rows. `scratch` has room for `cols` elements.
   void (*each_column)(std::byte* out, std::byte* scratch, Rows in, std::int64_t rows,
                       std::int64_t cols) = nullptr;
@@ -130,6 +92,7 @@ struct SmallKernels;
 
 /// Everything that is compiled once for each instruction set.
 struct Kernels {
+  Target target;
   ops::KernelTable elementwise;
   std::array<std::array<ReduceKernels, dtype_count>, ops::reduction_count> reductions;
   /// Sums into 64 bits that read bools or narrower integers with no cast, indexed by the dtype that
@@ -138,8 +101,6 @@ struct Kernels {
   /// For items of 1, 2, 4, 8 and 16 bytes.
   std::array<CopyKernel, 5> copies;
   void (*count_from)(std::int64_t* out, std::int64_t first, std::int64_t step, std::int64_t count);
-  Machine float32_machine;
-  Machine float64_machine;
   /// Copies with non-temporal stores, which bypass the cache.
   void (*stream)(std::byte* to, const std::byte* from, std::int64_t bytes);
   /// Orders the stores that bypassed the cache before later ones.
@@ -163,7 +124,6 @@ void install_casts(Target target, Kernels& kernels);
 void install_complex(Target target, Kernels& kernels);
 void install_copies(Target target, Kernels& kernels);
 void install_division(Target target, Kernels& kernels);
-void install_machine(Target target, Kernels& kernels);
 void install_math(Target target, Kernels& kernels);
 void install_products(Target target, Kernels& kernels);
 void install_random(Target target, Kernels& kernels);

@@ -11,8 +11,6 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include <hwy/contrib/math/math-inl.h>
-
 #include "devices/cpu/kernels/sleef_names.inc"
 
 // Each op, with the SLEEF form that computes it: u35 is within 3.5 ULP.
@@ -48,7 +46,61 @@ NDFUSE_SLEEF_OPS(NDFUSE_IMPORT, NDFUSE_IMPORT_BINARY)
 
 namespace {
 
+/// The vector type of the quick forms.
+template <class T>
+struct Vector {
+  using Real = T;
+  using D = hn::ScalableTag<T>;
+  using Unsigned = hn::RebindToUnsigned<D>;
+
+  static HWY_INLINE Vector of_bits(hn::Vec<Unsigned> bits) { return {hn::BitCast(D(), bits)}; }
+  static HWY_INLINE Vector of_mask(hn::Mask<D> mask) { return {hn::VecFromMask(D(), mask)}; }
+  HWY_INLINE hn::Vec<Unsigned> bits() const { return hn::BitCast(Unsigned(), lanes); }
+  HWY_INLINE hn::Mask<D> mask() const { return hn::MaskFromVec(lanes); }
+  HWY_INLINE Vector constant(double number) const { return {hn::Set(D(), static_cast<T>(number))}; }
+  HWY_INLINE Vector pattern(std::uint64_t given) const {
+    return of_bits(hn::Set(Unsigned(), static_cast<hn::TFromD<Unsigned>>(given)));
+  }
+
+  HWY_INLINE Vector operator+(Vector b) const { return {hn::Add(lanes, b.lanes)}; }
+  HWY_INLINE Vector operator-(Vector b) const { return {hn::Sub(lanes, b.lanes)}; }
+  HWY_INLINE Vector operator*(Vector b) const { return {hn::Mul(lanes, b.lanes)}; }
+  HWY_INLINE Vector operator/(Vector b) const { return {hn::Div(lanes, b.lanes)}; }
+  HWY_INLINE Vector operator&(Vector b) const { return {hn::And(lanes, b.lanes)}; }
+  HWY_INLINE Vector operator|(Vector b) const { return {hn::Or(lanes, b.lanes)}; }
+  HWY_INLINE Vector operator^(Vector b) const { return {hn::Xor(lanes, b.lanes)}; }
+
+  hn::Vec<D> lanes;
+};
+
+#define NDFUSE_QUICK HWY_INLINE
+#define NDFUSE_GIVES \
+  template <class T> \
+  HWY_INLINE Vector<T>
+// clang-format off
+NDFUSE_GIVES fma(Vector<T> a, Vector<T> b, Vector<T> c) { return {hn::MulAdd(a.lanes, b.lanes, c.lanes)}; }
+NDFUSE_GIVES fnma(Vector<T> a, Vector<T> b, Vector<T> c) { return {hn::NegMulAdd(a.lanes, b.lanes, c.lanes)}; }
+NDFUSE_GIVES fms(Vector<T> a, Vector<T> b, Vector<T> c) { return {hn::MulSub(a.lanes, b.lanes, c.lanes)}; }
+NDFUSE_GIVES sqrt(Vector<T> x) { return {hn::Sqrt(x.lanes)}; }
+NDFUSE_GIVES less(Vector<T> a, Vector<T> b) { return a.of_mask(hn::Lt(a.lanes, b.lanes)); }
+NDFUSE_GIVES not_less(Vector<T> a, Vector<T> b) { return a.of_mask(hn::Not(hn::Lt(a.lanes, b.lanes))); }
+NDFUSE_GIVES not_equal(Vector<T> a, Vector<T> b) { return a.of_mask(hn::Not(hn::Eq(a.lanes, b.lanes))); }
+NDFUSE_GIVES select(Vector<T> mask, Vector<T> yes, Vector<T> no) { return {hn::IfVecThenElse(mask.lanes, yes.lanes, no.lanes)}; }
+NDFUSE_GIVES add_bits(Vector<T> a, Vector<T> b) { return a.of_bits(hn::Add(a.bits(), b.bits())); }
+NDFUSE_GIVES subtract_bits(Vector<T> a, Vector<T> b) { return a.of_bits(hn::Sub(a.bits(), b.bits())); }
+NDFUSE_GIVES shift_left(Vector<T> x, int count) { return x.of_bits(hn::ShiftLeftSame(x.bits(), count)); }
+NDFUSE_GIVES shift_right(Vector<T> x, int count) { return x.of_bits(hn::ShiftRightSame(x.bits(), count)); }
+// Only on x86 do Highway's own give the second operand if either is NaN.
+NDFUSE_GIVES min(Vector<T> a, Vector<T> b) { return HWY_ARCH_X86 ? Vector<T>{hn::Min(a.lanes, b.lanes)} : select(less(a, b), a, b); }
+NDFUSE_GIVES max(Vector<T> a, Vector<T> b) { return HWY_ARCH_X86 ? Vector<T>{hn::Max(a.lanes, b.lanes)} : select(less(b, a), a, b); }
+// clang-format on
+#undef NDFUSE_GIVES
+
 #include "devices/cpu/kernels/quick_math.inc"
+
+constexpr bool has_quick_form(Op op) {
+  return HWY_NATIVE_FMA != 0 && std::ranges::count(quick_ops, op) != 0;
+}
 
 /// The lanes in which SLEEF's `result` is not to be trusted. The scalar body computes those.
 template <Op op, class D, class V = hn::Vec<D>>
@@ -97,19 +149,21 @@ HWY_INLINE V by_sleef(D d, V a, V b) {
   return HWY_LIKELY(hn::AllFalse(d, lanes)) ? result : repair<op>(d, lanes, a, b, result);
 }
 
-/// `quick`, with SLEEF's results in the lanes that are outside the common range.
+/// `quick`, with SLEEF's results in its `rare` lanes, or where SLEEF has no `function`, the scalar
+/// body's.
 template <Op op, auto function, class D, class V = hn::Vec<D>>
-HWY_NOINLINE V with_rare_lanes(D d, V a, V quick) {
-  return hn::IfThenElse(in_common_range<op>(d, a), quick, by_sleef<op, function>(d, a, a));
+HWY_NOINLINE V with_rare_lanes(D d, V a, V b, V quick, hn::Mask<D> rare) {
+  if constexpr (std::is_null_pointer_v<decltype(function)>) return repair<op>(d, rare, a, b, quick);
+  else return hn::IfThenElse(rare, by_sleef<op, function>(d, a, b), quick);
 }
 
 template <Op op, auto function, class D, class V = hn::Vec<D>>
 HWY_INLINE V evaluate(D d, V a, V b) {
-  if constexpr (has_quick_form<hn::TFromD<D>>(op)) {
-    const V quick = quick_form<op>(d, a);
-    return HWY_LIKELY(hn::AllTrue(d, in_common_range<op>(d, a)))
-               ? quick
-               : with_rare_lanes<op, function>(d, a, quick);
+  if constexpr (has_quick_form(op)) {
+    const auto quick = quick_form<op, Vector<hn::TFromD<D>>>({a}, {b});
+    return HWY_LIKELY(hn::AllFalse(d, quick.rare.mask()))
+               ? quick.value.lanes
+               : with_rare_lanes<op, function>(d, a, b, quick.value.lanes, quick.rare.mask());
   } else {
     return by_sleef<op, function>(d, a, b);
   }
@@ -125,13 +179,12 @@ HWY_FLATTEN void math_loop(void* out, const void* a, const void* b, const void* 
   const T* second = ops::row(op).info.arity == 1 ? first : static_cast<const T*>(b);
   std::int64_t i = 0;
   // A loop with no call in it keeps its constants in registers.
-  if constexpr (has_quick_form<T>(op)) {
-    for (; i + (2 * lanes) <= count; i += 2 * lanes) {
-      const auto x = hn::LoadU(d, first + i);
-      const auto y = hn::LoadU(d, first + i + lanes);
-      if (!hn::AllTrue(d, hn::And(in_common_range<op>(d, x), in_common_range<op>(d, y)))) break;
-      hn::StoreU(quick_form<op>(d, x), d, results + i);
-      hn::StoreU(quick_form<op>(d, y), d, results + i + lanes);
+  if constexpr (has_quick_form(op)) {
+    for (; i + lanes <= count; i += lanes) {
+      const auto quick =
+          quick_form<op, Vector<T>>({hn::LoadU(d, first + i)}, {hn::LoadU(d, second + i)});
+      if (!hn::AllFalse(d, quick.rare.mask())) break;
+      hn::StoreU(quick.value.lanes, d, results + i);
     }
   }
   for (; i + lanes <= count; i += lanes) {
@@ -140,20 +193,15 @@ HWY_FLATTEN void math_loop(void* out, const void* a, const void* b, const void* 
   }
   if (i < count) {
     const auto rest = static_cast<std::size_t>(count - i);
-    hn::StoreN(
-        evaluate<op, function>(d, hn::LoadN(d, first + i, rest), hn::LoadN(d, second + i, rest)), d,
-        results + i, rest);
+    // The padding is in every op's common range but acosh's.
+    const auto half = hn::Set(d, T{0.5});
+    hn::StoreN(evaluate<op, function>(d, hn::LoadNOr(half, d, first + i, rest),
+                                      hn::LoadNOr(half, d, second + i, rest)),
+               d, results + i, rest);
   }
 }
 
-template <Op op, sleef::Floats (*single)(sleef::Floats), sleef::Doubles (*twice)(sleef::Doubles)>
-void install(Kernels& kernels) {
-  kernels.elementwise.op(op, float32) = math_loop<op, float, single>;
-  kernels.elementwise.op(op, float64) = math_loop<op, double, twice>;
-}
-
-template <Op op, sleef::Floats (*single)(sleef::Floats, sleef::Floats),
-          sleef::Doubles (*twice)(sleef::Doubles, sleef::Doubles)>
+template <Op op, auto single, auto twice>
 void install(Kernels& kernels) {
   kernels.elementwise.op(op, float32) = math_loop<op, float, single>;
   kernels.elementwise.op(op, float64) = math_loop<op, double, twice>;
@@ -164,8 +212,18 @@ void install(Kernels& kernels) {
 
 void install_math([[maybe_unused]] Kernels& kernels) {
 #ifdef NDFUSE_SLEEF_FLOAT
-#define NDFUSE_INSTALL(name, ulp) install<Op::name, sleef::name, sleef::name>(kernels);
-  NDFUSE_SLEEF_OPS(NDFUSE_INSTALL, NDFUSE_INSTALL)
+  using sleef::Doubles;
+  using sleef::Floats;
+#define NDFUSE_INSTALL(name, ulp)                                 \
+  install<Op::name, static_cast<Floats (*)(Floats)>(sleef::name), \
+          static_cast<Doubles (*)(Doubles)>(sleef::name)>(kernels);
+#define NDFUSE_INSTALL_BINARY(name, ulp)                                  \
+  install<Op::name, static_cast<Floats (*)(Floats, Floats)>(sleef::name), \
+          static_cast<Doubles (*)(Doubles, Doubles)>(sleef::name)>(kernels);
+  NDFUSE_SLEEF_OPS(NDFUSE_INSTALL, NDFUSE_INSTALL_BINARY)
+#if HWY_NATIVE_FMA
+  install<Op::expit, nullptr, nullptr>(kernels);
+#endif
 #endif
 }
 

@@ -101,7 +101,84 @@ T reduce_pairwise(const T* in, std::int64_t count) {
   return result;
 }
 
-#include "devices/cpu/kernels/row_sum.inc"
+/// The order in which a short row is summed. The sinks of generated loops follow it too, so that it
+/// does not matter which of the two a row reaches.
+template <class D>
+struct RowSum {
+  using V = hn::Vec<D>;
+
+  HWY_INLINE RowSum() : even(hn::Zero(D())), odd(even) {}
+
+  /// Callers pass whole vectors in pairs while two are left, and then singly, with zeros past the
+  /// row's end.
+  HWY_INLINE void take(V a, V b) {
+    const V added = even + (a + b);
+    even = odd;
+    odd = added;
+  }
+  HWY_INLINE void take(V a) { even = even + a; }
+  HWY_INLINE V lanes() const { return even + odd; }
+
+  V even;
+  V odd;
+};
+
+/// Combines the lanes of each row's vector into one result, in pairs of neighbours, and writes the
+/// results to `out` in order. It holds as many rows as a vector has lanes, so that they share the
+/// shuffles. A row's result does not depend on the others.
+template <class D, class Combine>
+class RowTotals {
+ public:
+  using V = hn::Vec<D>;
+  using T = hn::TFromD<D>;
+
+  // NOLINTNEXTLINE(*-member-init): each is written before it is read
+  HWY_INLINE explicit RowTotals(T* out) : out_(out) {}
+
+  HWY_INLINE void add(V row) {
+    held_[count_++] = row;
+    if (count_ < lanes) return;
+    count_ = 0;
+    add_group(held_);
+  }
+
+  /// Adds as many rows as a vector has lanes. None may be held.
+  HWY_INLINE void add_group(const V* rows) {
+    hn::StoreU(combined<lanes>(rows), D(), out_);
+    out_ += lanes;
+  }
+
+  HWY_INLINE void finish() {
+    for (std::size_t row = 0; row < count_; ++row) {
+      V total = held_[row];
+      for (std::size_t left = lanes; left > 1; left /= 2) total = paired(total, total);
+      out_[row] = hn::GetLane(total);
+    }
+  }
+
+ private:
+  static constexpr std::size_t lanes = hn::MaxLanes(D());
+
+  static HWY_INLINE V paired(V low, V high) {
+    return Combine::of(hn::ConcatEven(D(), high, low), hn::ConcatOdd(D(), high, low));
+  }
+  template <std::size_t count>
+  static HWY_INLINE V combined(const V* rows) {
+    if constexpr (count == 1) return *rows;
+    else return paired(combined<count / 2>(rows), combined<count / 2>(rows + (count / 2)));
+  }
+
+  V held_[lanes];
+  std::size_t count_ = 0;
+  T* out_;
+};
+
+struct Adding {
+  template <class V>
+  static HWY_INLINE V of(V a, V b) {
+    return a + b;
+  }
+};
 
 /// Like `RowSum`, for a minimum or maximum. Highway's `Min` and `Max` may drop a NaN, so a mask
 /// notes the lanes that have met one.
@@ -188,6 +265,34 @@ HWY_NOINLINE void reduce_rows(T* out, Rows in, std::int64_t rows, std::int64_t c
   }
 }
 
+/// Combines the vectors of a row's runs, in the order of `sum_pairwise`, and moves `runs` past
+/// them.
+template <class Combine, class T>
+HWY_NOINLINE hn::Vec<hn::ScalableTag<T>> combine_runs(const T*& runs, std::int64_t count) {
+  const hn::ScalableTag<T> d;
+  constexpr std::int64_t run = short_row_bytes / sizeof(T);
+  if (count <= run) return hn::LoadU(d, std::exchange(runs, runs + hn::MaxLanes(d)));
+  const std::int64_t half = ((count / 2) + run - 1) / run * run;
+  const auto first = combine_runs<Combine>(runs, half);
+  return Combine::of(first, combine_runs<Combine>(runs, count - half));
+}
+
+template <Reduction reduction, class T>
+void finish_runs(std::byte* out, const std::byte* partial, std::int64_t rows, std::int64_t cols) {
+  using D = hn::ScalableTag<T>;
+  using Combine = std::conditional_t<reduction == Reduction::sum, Adding, RowExtreme<reduction, D>>;
+  const auto* runs = reinterpret_cast<const T*>(partial);
+  const bool is_short = cols * static_cast<std::int64_t>(sizeof(T)) <= short_row_bytes;
+  RowTotals<D, Combine> totals(typed<T>(out));
+  const std::int64_t grouped = is_short ? rows - (rows % hn::MaxLanes(D())) : 0;
+  for (std::int64_t row = 0; row < grouped; row += hn::MaxLanes(D())) {
+    totals.add_group(reinterpret_cast<const hn::Vec<D>*>(runs));
+    runs += hn::MaxLanes(D()) * hn::MaxLanes(D());
+  }
+  for (std::int64_t row = grouped; row < rows; ++row) totals.add(combine_runs<Combine>(runs, cols));
+  totals.finish();
+}
+
 template <Reduction reduction, class T>
 HWY_INLINE T reduce_row(const std::byte* in, std::int64_t count) {
   T result;
@@ -214,7 +319,7 @@ struct Plain {
   /// tiles.
   static void take_run(Lanes lane, const std::byte* in, std::int64_t count,
                        std::int64_t /*first*/) {
-    const std::int64_t run = scalar::Float<T> ? short_row_bytes / sizeof(float) : count;
+    const std::int64_t run = scalar::Float<T> ? short_row_bytes / sizeof(T) : count;
     for (std::int64_t done = 0; done < count; done += run)
       take(lane, 0, reduce_row<reduction, T>(in + (done * sizeof(T)), std::min(run, count - done)));
   }
@@ -228,14 +333,18 @@ struct Plain {
     accumulate_groups<reduction, T, Plain>({.value = out}, in, rows - 1, cols, 0);
   }
   static ReduceKernels kernels() {
-    return {.value_size = sizeof(T),
-            .start = start,
-            .accumulate = accumulate_groups<reduction, T, Plain>,
-            .merge = merge,
-            .finish = finish,
-            .take_run = scalar::Complex<T> || reduction == Reduction::prod ? nullptr : take_run,
-            .each_row = each_row,
-            .each_column = each_column};
+    ReduceKernels own = {
+        .value_size = sizeof(T),
+        .start = start,
+        .accumulate = accumulate_groups<reduction, T, Plain>,
+        .merge = merge,
+        .finish = finish,
+        .take_run = scalar::Complex<T> || reduction == Reduction::prod ? nullptr : take_run,
+        .each_row = each_row,
+        .each_column = each_column};
+    if constexpr (scalar::Float<T> && reduction != Reduction::prod)
+      own.finish_runs = finish_runs<reduction, T>;
+    return own;
   }
 };
 

@@ -3,6 +3,7 @@
 #include "devices/cpu/tiles/pass.hpp"
 
 #include "core/tuning.hpp"
+#include "devices/cpu/tiles/schedule.hpp"
 
 namespace ndfuse::devices::cpu {
 namespace {
@@ -35,39 +36,63 @@ void follow_compressed_operand(Program& program) {
   for (Strides* strides : program.all_strides()) *strides = select(*strides, order);
 }
 
+void arrange_axes(Program& program) {
+  if (program.reduced.style == ReducedAxes::Style::streamed) return;
+  follow_compressed_operand(program);
+  program.collapse_kept_axes();
+}
+
+bool should_generate(const Program& program, const Kernels& kernels, const ContextState& governor) {
+  return kernels.target != Target::baseline && may_generate_code() &&
+         is_worth_generating(program) && governor.is_on(Setting::codegen);
+}
+
+/// Whether the loop is generated code, and how many calls each tile takes.
+std::string path_of(const TileLoop& loop) {
+  using Kind = TileLoop::Call::Kind;
+  const auto is_kernel = [&](const TileLoop::Call& call) {
+    return call.kind == Kind::kernel ||
+           (call.kind == Kind::reduce && loop.values[call.args[0]].space != Space::runs);
+  };
+  const auto calls = std::ranges::count_if(loop.calls, is_kernel) +
+                     std::ranges::count(loop.streams, false, &TileLoop::Stream::by_runs);
+  return text("generated loops ", loop.generated.size(), ", kernel calls ", calls);
+}
+
 /// How the pass runs, for the verbose log.
 std::string describe(const Pass& pass) {
-  using Kind = TileLoop::Call::Kind;
   constexpr std::array styles = {"elementwise", "rows in cache", "columns in cache", "streamed"};
-  const auto calls = [&](Kind kind) {
-    return std::ranges::count(pass.loop.calls, kind, &TileLoop::Call::kind);
+  const auto streams = [](const TileLoop::Generated& each) {
+    return std::ranges::any_of(each.chain.ports, &Port::bypasses_cache);
   };
+  const bool bypasses = std::ranges::any_of(pass.loop.calls, &TileLoop::Call::streams) ||
+                        std::ranges::any_of(pass.loop.generated, streams);
   return text(styles.at(static_cast<std::size_t>(pass.program.reduced.style)),
               pass.grid.crosswise ? " in square tiles" : "", ", threads ", pass.team.threads,
-              ", tile ", pass.tile_elements, ", register chains ", calls(Kind::machine),
-              ", kernel calls ", calls(Kind::kernel) + calls(Kind::reduce),
-              std::ranges::any_of(pass.loop.calls, &TileLoop::Call::streams)
-                  ? ", stores bypass the cache"
-                  : "");
+              ", tile ", pass.tile_elements, ", ", path_of(pass.loop),
+              bypasses ? ", stores bypass the cache" : "");
 }
 
 }  // namespace
 
+std::string path_of(Program program, const Kernels& kernels, const ContextState& governor) {
+  arrange_axes(program);
+  return path_of(
+      TileLoop(program, Grid(program), kernels, should_generate(program, kernels, governor)));
+}
+
 void run_pass(Program program, const Kernels& kernels, const Execution& execution) {
-  const bool is_streamed = program.reduced.style == ReducedAxes::Style::streamed;
-  if (!is_streamed) {
-    follow_compressed_operand(program);
-    program.collapse_kept_axes();
-  }
+  arrange_axes(program);
   const Grid grid(program);
-  const TileLoop loop(program, grid, kernels);
+  TileLoop loop(program, grid, kernels, should_generate(program, kernels, execution.governor));
+  if (!loop.generate()) loop = TileLoop(program, grid, kernels, false);
   const std::int64_t elements = product(program.extents);
   const std::int64_t results =
       program.reduced.extents.empty() ? 1 : elements / product(program.reduced.extents);
   const Team team(execution, Workload{elements, program.cost(), results});
   const Pass pass = {program, grid, loop, team, tile_elements(loop)};
   if (execution.choices != nullptr) *execution.choices = describe(pass);
-  is_streamed ? run_streamed(pass) : run_tiled(pass);
+  program.reduced.style == ReducedAxes::Style::streamed ? run_streamed(pass) : run_tiled(pass);
 }
 
 }  // namespace ndfuse::devices::cpu

@@ -54,6 +54,8 @@ struct Pass {
 };
 
 void run_pass(Program program, const Kernels& kernels, const Execution& execution);
+/// The path that `run_pass` would take, for `explain`. It generates nothing.
+std::string path_of(Program program, const Kernels& kernels, const ContextState& governor);
 /// Runs a program whose tiles are independent.
 void run_tiled(const Pass& pass);
 /// Runs a program whose reductions carry over from tile to tile.

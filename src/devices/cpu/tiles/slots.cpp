@@ -12,12 +12,13 @@ using Call = TileLoop::Call;
 template <class Read, class Write>
 void for_each_access(const TileLoop& loop, Read read, Write write) {
   for (const Call& call : loop.calls) {
-    for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
-      const auto [opcode, operand] = loop.code[at];
-      if (writes_operand(opcode)) write(operand);
-      if (reads_operand(opcode)) read(operand);
+    if (call.kind == Call::Kind::generated) {
+      const TileLoop::Generated& generated = loop.generated[call.index];
+      const auto inputs = static_cast<std::size_t>(generated.chain.input_count());
+      std::ranges::for_each(std::span(generated.values).subspan(inputs), write);
+      std::ranges::for_each(std::span(generated.values).first(inputs), read);
     }
-    if (call.kind == Call::Kind::machine || call.kind == Call::Kind::aim) continue;
+    if (call.kind == Call::Kind::aim) continue;
     // Only a kernel may write over an input, so any other call takes its output's slot first.
     if (call.kind != Call::Kind::kernel && call.out >= 0) write(call.out);
     for (const int arg : call.args) {
@@ -28,31 +29,11 @@ void for_each_access(const TileLoop& loop, Read read, Write write) {
   for (const TileLoop::Stream& stream : loop.streams) read(stream.arg);
 }
 
-/// Marks the values that a chain of the register machine stores, and that only that chain reads.
-/// `reads` has each value's count of reads in the whole loop.
-void find_locals(TileLoop& loop, const std::vector<int>& reads) {
-  for (const Call& call : loop.calls) {
-    const auto chain =
-        std::span(loop.code).subspan(call.code_begin, call.code_end - call.code_begin);
-    for (const TileLoop::Operation& spill : chain) {
-      const auto reads_it = [&](const TileLoop::Operation& operation) {
-        return reads_operand(operation.opcode) && operation.value == spill.value;
-      };
-      if (spill.opcode != Opcode::store ||
-          std::ranges::count_if(chain, reads_it) != reads[spill.value])
-        continue;
-      TileLoop::Value& value = loop.values[spill.value];
-      value.local = value.in_place = true;
-    }
-  }
-}
-
 }  // namespace
 
 void assign_slots(TileLoop& loop) {
   std::vector<int> reads(loop.values.size());
   for_each_access(loop, [&](int index) { ++reads[index]; }, [](int /*index*/) {});
-  find_locals(loop, reads);
   std::vector<int> vacant;
   const auto vacate = [&](int index) {
     const TileLoop::Value& value = loop.values[index];
@@ -60,14 +41,13 @@ void assign_slots(TileLoop& loop) {
   };
   const auto occupy = [&](int index) {
     TileLoop::Value& value = loop.values[index];
+    const std::int64_t item = value.is_interleaved ? value.item : std::abs(value.pitch());
     const auto found = std::find_if(vacant.rbegin(), vacant.rend(), [&](int slot) {
-      return loop.slots[slot].item == value.item && loop.slots[slot].space == value.space &&
-             loop.slots[slot].local == value.local;
+      return loop.slots[slot].item == item && loop.slots[slot].space == value.space;
     });
     if (value.keeps_slot || found == vacant.rend()) {
       value.slot = static_cast<int>(loop.slots.size());
-      loop.slots.push_back(
-          {.item = value.item, .space = value.space, .touched = false, .local = value.local});
+      loop.slots.push_back({.item = item, .space = value.space, .touched = false});
     } else {
       value.slot = *found;
       vacant.erase(std::next(found).base());

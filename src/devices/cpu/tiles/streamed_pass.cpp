@@ -4,6 +4,9 @@
 #include <cstring>
 #include <vector>
 
+#include <algorithm>
+#include <atomic>
+
 #include "devices/cpu/tiles/pass.hpp"
 
 namespace ndfuse::devices::cpu {
@@ -25,13 +28,25 @@ struct Tasks {
   std::int64_t tile_length;
   /// With several chunks, each stream's results for each of them.
   std::vector<Lanes> partial;
+  /// Whether the pass makes nothing but extremes of bools, and so may stop once those are known.
+  bool may_stop_early;
+  /// If it may, and has one band: for each matrix, the first chunk that need not be finished.
+  mutable std::vector<std::atomic<std::int64_t>> needless_from;
 
-  explicit Tasks(const Pass& pass) : shape(pass.program) {
+  explicit Tasks(const Pass& pass)
+      : shape(pass.program),
+        may_stop_early(pass.loop.streams.size() == pass.program.stores.size() &&
+                       std::ranges::all_of(pass.loop.streams, [](const Stream& each) {
+                         return each.settled_by.has_value();
+                       })) {
     const std::int64_t group = shape.granule();
     const std::int64_t widest = std::max<std::int64_t>(pass.tile_elements / group, 64);
     bands = {.total = shape.width, .span = shape.width, .piece = std::min(shape.width, widest)};
     tile_length =
         std::clamp(pass.tile_elements / bands.piece / group * group, group, shape.chunk_length);
+    if (!may_stop_early || shape.chunks() == 1 || bands.count() > 1) return;
+    needless_from = std::vector<std::atomic<std::int64_t>>(shape.batches);
+    for (std::atomic<std::int64_t>& chunk : needless_from) chunk = shape.chunks();
   }
 
   std::int64_t count() const noexcept { return shape.batches * bands.count() * shape.chunks(); }
@@ -85,6 +100,7 @@ class TaskRunner {
       streams_[s].reducer->start(lanes_[s], abreast * band.count, first / abreast);
     }
     for (std::int64_t row = first; row < end; row += tasks_.tile_length) {
+      if (tasks_.may_stop_early && is_settled(batch, chunk, band.count)) break;
       const Range rows = {.begin = row, .count = std::min(tasks_.tile_length, end - row)};
       const std::int64_t ahead = std::min(row + rows.count, shape_.length - rows.count);
       worker_.run(tile_at(batch, rows, band), tile_at(batch, {ahead, rows.count}, band));
@@ -107,11 +123,29 @@ class TaskRunner {
     return true;
   }
 
+  /// Whether the rest of a chunk can no longer change the results. A chunk that settles them spares
+  /// all the others, or if a position is wanted, those after it.
+  bool is_settled(std::int64_t batch, std::int64_t chunk, std::int64_t width) const noexcept {
+    const bool is_shared = !tasks_.needless_from.empty();
+    if (is_shared && chunk >= tasks_.needless_from[batch].load(std::memory_order_relaxed))
+      return true;
+    for (std::size_t s = 0; s < streams_.size(); ++s) {
+      const std::int64_t count = width * (has_one_lane(s) ? 1 : shape_.abreast);
+      // A minimum starts at 255.
+      const auto settles = [&](std::byte lane) { return streams_[s].settled_by == (lane != std::byte{0}) && lane <= std::byte{1}; };
+      if (!std::all_of(lanes_[s].value, lanes_[s].value + count, settles)) return false;
+    }
+    if (is_shared)
+      tasks_.needless_from[batch] =
+          std::ranges::any_of(streams_, &Stream::gives_position) ? chunk : 0;
+    return true;
+  }
+
   void accumulate(std::size_t s, Range rows, std::int64_t width) noexcept {
     const ReduceKernels& reducer = *streams_[s].reducer;
     Rows in = worker_.rows_of(streams_[s].arg);
     if (streams_[s].by_runs) {
-      // The runs' sums are added singly, as their grouping would depend on where the tile ends.
+      // The runs' results are taken singly, as their grouping would depend on where the tile ends.
       for (std::int64_t done = 0; done < rows.count * streams_[s].item; done += short_row_bytes) {
         reducer.accumulate(lanes_[s], in, 1, 1, 0);
         in.data += streams_[s].item;

@@ -1,5 +1,5 @@
-// Compiles a program's steps into a `TileLoop`. Consecutive cheap float steps become one chain for
-// the register machine, and each other step becomes one call of a kernel.
+// Compiles a program's steps into a `TileLoop`, by their `Schedule`. The steps of a chain become
+// one call of a generated loop, and each other step becomes one call of a kernel.
 #include "devices/cpu/tiles/tile_loop.hpp"
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 
 #include "core/tuning.hpp"
 #include "devices/cpu/tiles/prefetcher.hpp"
+#include "devices/cpu/tiles/schedule.hpp"
 #include "devices/cpu/tiles/slots.hpp"
 
 namespace ndfuse::devices::cpu {
@@ -14,66 +15,53 @@ namespace {
 
 using Call = TileLoop::Call;
 
-/// An op's instructions, with the accumulator as its first operand and as its second.
-struct Opcodes {
-  Opcode plain;
-  Opcode reversed;
-};
-
-/// Empty if the register machine cannot do the step.
-std::optional<Opcodes> opcodes_for(const Step& step) {
-  if (step.kind != Step::Kind::apply || (step.dtype != float32 && step.dtype != float64)) return {};
-  switch (step.op) {
-    case Op::add: return Opcodes{Opcode::add, Opcode::add};
-    case Op::multiply: return Opcodes{Opcode::multiply, Opcode::multiply};
-    case Op::subtract: return Opcodes{Opcode::subtract, Opcode::subtract_reversed};
-    case Op::divide: return Opcodes{Opcode::divide, Opcode::divide_reversed};
-    case Op::maximum: return Opcodes{Opcode::maximum, Opcode::maximum_reversed};
-    case Op::minimum: return Opcodes{Opcode::minimum, Opcode::minimum_reversed};
-    case Op::square: return Opcodes{Opcode::square, Opcode::square};
-    case Op::negative: return Opcodes{Opcode::negative, Opcode::negative};
-    case Op::abs: return Opcodes{Opcode::abs, Opcode::abs};
-    case Op::sqrt: return Opcodes{Opcode::sqrt, Opcode::sqrt};
-    default: return {};
-  }
-}
-
 /// First declares a value for each step, and a window for each operand in memory. Then it emits the
-/// calls in the order of the steps, with the stores last. A step's index is also its value's.
+/// calls, phase by phase, with the stores last. A step's index is also its value's.
 class Compiler {
  public:
-  Compiler(const Program& program, const Grid& grid, TileLoop& loop)
-      : program_(program), grid_(grid), loop_(loop), states_(program.steps.size()) {}
+  Compiler(const Program& program, const Grid& grid, const Schedule& schedule, TileLoop& loop)
+      : program_(program),
+        grid_(grid),
+        schedule_(schedule),
+        turns_(schedule.turns),
+        loop_(loop),
+        states_(program.steps.size()) {}
 
   void compile() {
     loop_.values.reserve(2 * program_.steps.size());
     loop_.calls.reserve(program_.steps.size() + (2 * program_.stores.size()));
     loop_.windows.reserve(program_.steps.size() + program_.stores.size());
-    for (const Step& step : program_.steps) declare(step);
+    for (const Binding& store : program_.stores) ++states_[store.step].stores;
+    for (int index = 0; index < std::ssize(program_.steps); ++index) declare(index);
     for (const Binding& store : program_.stores) declare(store);
-    for (int index = 0; index < std::ssize(program_.steps); ++index) emit(index);
-    close_run();
+    for (int phase = 0; phase < schedule_.phases; ++phase) {
+      emit_chain(phase);
+      for (int index = 0; index < std::ssize(program_.steps); ++index) {
+        if (turns_[index].phase == phase) emit(index);
+      }
+    }
     loop_.calls.insert(loop_.calls.end(), stores_.begin(), stores_.end());
   }
 
  private:
   /// What the compiler knows of one step.
   struct State {
-    /// How many reads of the step, by later steps and by stores, are still to be emitted.
-    int uses = 0;
+    int stores = 0;
     int window = -1;
     /// The window of the store that it is computed straight into.
     int destination = -1;
-    /// Whether the register machine writes it to `destination` past the cache.
+    /// Whether its chain writes it to `destination` past the cache.
     bool streams = false;
-    /// Whether its value has been emitted.
+    /// Whether a load's or a position's call has been emitted.
     bool ready = false;
-    /// Whether it is a cast that is left out: see `only_widens`.
-    bool is_skipped = false;
     /// Whether it is a load that gathers long runs of elements that are near, but not adjacent.
     bool skips_elements = false;
-    /// For each `Space`, the copy of it that `dense` has made, if any.
+    /// For the tile and the line, the copy of it that `dense` has made, if any.
     std::array<int, 2> expanded = {-1, -1};
+    /// If it is a sink, the value that has its partial results.
+    int partial = -1;
+    /// The latest phase whose chain has it, and its index among that chain's steps.
+    std::pair<int, int> in_chain = {-1, -1};
   };
 
   TileLoop::Value& value(int index) { return loop_.values[index]; }
@@ -94,51 +82,71 @@ class Compiler {
     return static_cast<int>(loop_.windows.size() - 1);
   }
 
-  void declare(const Step& step) {
-    State& state = states_[loop_.values.size()];
-    TileLoop::Value declared = {
-        .item = itemsize(step.dtype),
-        .space = program_.reduced.is_resident() ? Space::line : Space::tile};
-    for (const int arg : step.args) {
-      if (arg < 0) continue;
-      ++states_[arg].uses;
-      if (step.kind != Step::Kind::reduce)
-        declared.space = std::min(declared.space, value(arg).space);
-    }
+  void declare(int index) {
+    const Step& step = program_.steps[index];
+    TileLoop::Value& declared = loop_.values.emplace_back(
+        itemsize(step.dtype), turns_[index].is_in_line ? Space::line : Space::tile);
     if (step.kind == Step::Kind::constant)
       declared.fixed = program_.inputs[step.input].constant.bytes;
     if (step.has_strides()) {
-      const Binding& input = program_.inputs[step.input];
-      declared.space = space_of(input.strides);
-      state.window = add_window(input, step.kind == Step::Kind::load ? declared.item : 1);
-      if (step.kind == Step::Kind::load) bind_load(input, declared, state);
+      states_[index].window = add_window(program_.inputs[step.input],
+                                         step.kind == Step::Kind::load ? declared.item : 1);
+      if (step.kind == Step::Kind::load) bind_load(index);
     }
     declared.uniform = declared.uniform || declared.fixed != nullptr;
-    loop_.values.push_back(declared);
   }
 
   /// Decides how a tile gets at a load's elements, which depends on whether they are compressed.
-  void bind_load(const Binding& load, TileLoop::Value& declared, State& state) {
+  void bind_load(int index) {
+    const Binding& load = program_.inputs[program_.steps[index].input];
     const Window& window = loop_.windows.back();
-    declared.uniform = window.cols().stands_still();
+    TileLoop::Value& declared = value(index);
+    declared.uniform = window.cols().inner_stride() == 0 && is_one_run(window);
     declared.keeps_slot = declared.uniform || window.cols().period() != 0 ||
                           (window.rows().period() != 0 && !grid_.row_axes.empty());
-    declared.in_place = declared.uniform || is_contiguous(window);
+    // Whole rows that every tile reads again are better gathered once.
+    const bool repeats = declared.keeps_slot && program_.reduced.style == ReducedAxes::Style::rows;
+    if (load.blocks == nullptr && !repeats &&
+        turns_[index].readers == turns_[index].chain_readers && states_[index].stores == 0)
+      follow_steps(index, window);
+    declared.in_place = declared.uniform || lies_as(window, declared);
     if (load.blocks != nullptr) {
       declared.in_block = std::ranges::count(program_.inputs, load.blocks, &Binding::blocks) == 1;
       declared.in_place = declared.in_place && declared.in_block;
       return;
     }
-    if (declared.uniform && window.rows().stands_still()) declared.fixed = load.data;
+    if (window.cols().stands_still() && window.rows().stands_still()) declared.fixed = load.data;
     if (declared.keeps_slot) return;
-    state.skips_elements =
-        window.reach_per_element() > window.item() && window.cols().run_length(0) >= 512;
-    if (declared.space == Space::tile && comes_from_memory(program_, load))
-      loop_.prefetched.push_back(state.window);
+    states_[index].skips_elements = window.reach_per_element() > window.item() &&
+                                    window.cols().run_length(0) >= 512 && !declared.in_place;
+    if ((declared.space == Space::tile || schedule_.unrolled_rows != 0) &&
+        comes_from_memory(program_, load))
+      loop_.prefetched.push_back(states_[index].window);
   }
 
-  bool is_contiguous(const Window& window) const {
-    return window.cols().inner_stride() == window.item() && window.cols().run_length(0) >= 32;
+  /// Whether the columns of every tile are evenly spaced in `window`.
+  bool is_one_run(const Window& window) const {
+    return window.cols().is_even() || grid_.cuts_at_last_axis;
+  }
+
+  bool lies_as(const Window& window, const TileLoop::Value& declared) const {
+    return window.cols().inner_stride() == declared.pitch() && window.cols().run_length(0) >= 32;
+  }
+
+  /// Gives a value that only chains touch the spacing of `window`, if they can deal with that. A
+  /// store must not skip elements.
+  void follow_steps(int index, const Window& window) {
+    const Step& step = program_.steps[index];
+    TileLoop::Value& declared = value(index);
+    const std::int64_t steps = window.cols().inner_stride() / declared.item;
+    if (steps == 0 || std::abs(steps) * (is_complex(step.dtype) ? 2 : 1) > widest_step ||
+        !is_one_run(window) || window.cols().run_length(0) < 32 ||
+        (declared.space == Space::line && schedule_.unrolled_rows == 0))
+      return;
+    declared.is_interleaved = steps == schedule_.unrolled_rows && window.rows().is_even() &&
+                              window.rows().inner_stride() == declared.item;
+    if (declared.is_interleaved || step.kind == Step::Kind::load)
+      declared.step = static_cast<int>(steps);
   }
 
   /// Plans a store. Where it can, the step is computed straight into the destination. A streamed
@@ -149,18 +157,19 @@ class Compiler {
     State& state = states_[store.step];
     const int window = add_window(store, itemsize(step.dtype));
     const Space space = space_of(store.strides);
-    const bool computed = step.kind != Step::Kind::load && step.kind != Step::Kind::constant &&
-                          step.kind != Step::Kind::position;
-    const bool bypasses = space == Space::tile && bypasses_cache(store);
-    const bool copies_out = bypasses && (state.uses > 0 || !machine_can_stream(step));
-    if (computed && state.destination < 0 && space == value(store.step).space && !copies_out) {
+    const bool bypasses =
+        (space == Space::tile || schedule_.unrolled_rows != 0) && bypasses_cache(store);
+    const bool can_aim =
+        step.args[0] >= 0 && state.destination < 0 && space == value(store.step).space;
+    if (can_aim && state.stores == 1 && schedule_.unrolled_rows != 0)
+      follow_steps(store.step, loop_.windows.back());
+    const bool copies_out =
+        bypasses && !(can_aim && chain_can_stream(store.step, loop_.windows.back()));
+    if (can_aim && !copies_out) {
       state.destination = window;
-      value(store.step).in_place = is_contiguous(loop_.windows.back());
       state.streams = bypasses;
-    } else {
-      state.streams = false;
+      value(store.step).in_place = lies_as(loop_.windows.back(), value(store.step));
     }
-    ++state.uses;
     stores_.push_back({.kind = Call::Kind::store,
                        .space = space,
                        .args = {store.step, -1, -1},
@@ -169,26 +178,46 @@ class Compiler {
                        .cost = copies_out ? 1 : 0});
   }
 
-  /// Whether the register machine should write a step's result past the cache by itself. The rows
-  /// must be long, as it writes one at a time, and part of a cache line cannot bypass the cache.
-  bool machine_can_stream(const Step& step) const {
+  /// Whether a chain should write a step's result past the cache by itself. The rows must be long,
+  /// as it writes one at a time, and part of a cache line cannot bypass the cache.
+  bool chain_can_stream(int index, const Window& window) {
+    const Schedule::Turn& turn = turns_[index];
     const std::int64_t row_bytes =
-        product(select(program_.extents, grid_.col_axes)) * itemsize(step.dtype);
-    return opcodes_for(step) && row_bytes >= (row_bytes % cache_line == 0 ? 1024 : 8192);
+        product(select(program_.extents, grid_.col_axes)) * value(index).pitch();
+    const auto has_sink = [&](const Step& step) {
+      return is_sink(static_cast<int>(&step - program_.steps.data())) &&
+             turns_[&step - program_.steps.data()].phase == turn.phase;
+    };
+    return turn.is_in_chain && turn.readers == turn.own_chain_readers &&
+           states_[index].stores == 1 && lies_as(window, value(index)) &&
+           (schedule_.unrolled_rows == 0 || turn.is_in_line || value(index).is_interleaved) &&
+           value(index).item > 1 && row_bytes >= (row_bytes % cache_line == 0 ? 1024 : 8192) &&
+           std::ranges::none_of(program_.steps, has_sink);
+  }
+
+  bool is_sink(int index) const {
+    return turns_[index].is_in_chain && program_.steps[index].kind == Step::Kind::reduce &&
+           schedule_.unrolled_rows == 0;
+  }
+
+  bool is_loaded(const Binding& store) const {
+    return store.data != nullptr &&
+           std::ranges::count(program_.inputs, store.data, &Binding::data) != 0;
   }
 
   bool bypasses_cache(const Binding& store) const {
     const std::int64_t bytes =
         distinct_size(program_.extents, store.strides) * itemsize(store.dtype);
-    const auto is_read = [&](const Binding& load) { return load.data == store.data; };
-    return bytes >= tuning.streaming_bytes && std::ranges::none_of(program_.inputs, is_read);
+    return bytes >= tuning.streaming_bytes && !is_loaded(store);
   }
 
   /// Emits the call for a load or a position, at its first use. Making it so late keeps fewer slots
   /// live at once.
   void prepare(int index) {
     const Step& step = program_.steps[index];
-    if (std::exchange(states_[index].ready, true) || value(index).fixed != nullptr) return;
+    if (!step.has_strides() || std::exchange(states_[index].ready, true) ||
+        value(index).fixed != nullptr)
+      return;
     loop_.calls.push_back(
         {.kind = step.kind == Step::Kind::load ? Call::Kind::load : Call::Kind::position,
          .space = value(index).space,
@@ -199,10 +228,9 @@ class Compiler {
   }
 
   /// The value `index` as a kernel needs it, with an element at every position of `space`. A
-  /// uniform value is expanded into a copy. This counts as one use.
+  /// uniform value is expanded into a copy.
   int dense(int index, Space space) {
     prepare(index);
-    --states_[index].uses;
     if (!loop_.is_uniform(index, space)) return index;
     int& expanded = states_[index].expanded.at(static_cast<std::size_t>(space));
     if (expanded < 0) {
@@ -215,98 +243,60 @@ class Compiler {
     return expanded;
   }
 
+  void aim(int index) {
+    if (states_[index].destination < 0) return;
+    loop_.calls.push_back({.kind = Call::Kind::aim,
+                           .space = value(index).space,
+                           .out = index,
+                           .window = states_[index].destination});
+  }
+
+  /// Emits the call of a step that is in no chain, or the one that finishes a sink.
   void emit(int index) {
     const Step& step = program_.steps[index];
-    states_[index].is_skipped = only_widens(index);
-    if (only_selects(index) || states_[index].is_skipped) return;
-    if (step.args[0] < 0) {
-      const auto is_stored = [&](const Call& store) { return store.args[0] == index; };
-      if (std::ranges::any_of(stores_, is_stored)) prepare(index);
+    if (step.args[0] < 0 && states_[index].stores > 0) prepare(index);
+    if (step.args[0] < 0 || turns_[index].is_skipped ||
+        (turns_[index].is_in_chain && !is_sink(index)))
       return;
-    }
-    states_[index].ready = true;
-    const Space space = value(index).space;
-    if (const int window = states_[index].destination; window >= 0) {
-      loop_.calls.push_back(
-          {.kind = Call::Kind::aim, .space = space, .out = index, .window = window});
-    }
-    const DType dtype = program_.operand_dtype(step);
-    if (const auto opcodes = opcodes_for(step); opcodes && dtype == step.dtype) {
-      return emit_instructions(index, *opcodes);
-    }
-    if (step.kind == Step::Kind::apply && step.op == Op::where && only_selects(step.args[0])) {
-      return emit_select(index);
-    }
-    if (sums_accumulator(step)) {
-      close_run(index);
-      return add_stream(index, index);
-    }
-    close_run();
+    aim(index);
     if (step.kind == Step::Kind::reduce) return emit_reduce(index);
-    Call call = {.kind = Call::Kind::kernel, .space = space, .out = index};
+    const DType dtype = program_.operand_dtype(step);
+    Call call = {.kind = Call::Kind::kernel, .space = value(index).space, .out = index};
     call.kernel = step.kind == Step::Kind::cast ? loop_.kernels->elementwise.cast(step.dtype, dtype)
                                                 : loop_.kernels->elementwise.op(step.op, dtype);
-    call.cost = step.kind == Step::Kind::apply ? ops::row(step.op).cost : 1;
+    call.cost = cost_of(step);
     for (std::size_t i = 0; i < 3 && step.args[i] >= 0; ++i)
-      call.args[i] = dense(step.args[i], space);
+      call.args[i] = dense(step.args[i], call.space);
     loop_.calls.push_back(call);
   }
 
-  static bool sums_floats(const Step& step) {
-    return step.kind == Step::Kind::reduce && step.reduction == ops::Reduction::sum &&
-           is_real_float(step.dtype);
-  }
-
-  /// Whether a step is a streamed sum of floats along the innermost axes. That is taken as the sum
-  /// of the sums of runs of `short_row_bytes`, which the machine can make in its registers.
-  bool sums_by_runs(const Step& step) const {
-    return sums_floats(step) && program_.reduced.style == ReducedAxes::Style::streamed &&
-           program_.reduced.inner_rank == 0;
-  }
-
-  /// Whether a step is a sum of the value in the accumulator, with which the current chain can end.
-  bool sums_accumulator(const Step& step) const {
-    if (!sums_floats(step) || step.args[0] != held_ || run_.space != Space::tile) return false;
-    return sums_by_runs(step) ||
-           (program_.reduced.style == ReducedAxes::Style::rows &&
-            product(program_.reduced.extents) * itemsize(step.dtype) <= short_row_bytes);
-  }
-
-  /// Whether a step is a cast that only a sum reads, which can read the narrow integers instead.
-  bool only_widens(int index) const {
-    const Step& step = program_.steps[index];
-    const ReducedAxes& reduced = program_.reduced;
-    if (step.kind != Step::Kind::cast || !is_integer(step.dtype) || states_[index].uses != 1 ||
-        reduced.style == ReducedAxes::Style::columns || reduced.inner_rank != 0)
-      return false;
-    const DType narrow = program_.operand_dtype(step);
-    return !is_inexact(narrow) && itemsize(narrow) < 8 &&
-           std::ranges::any_of(
-               program_.steps,
-               [&](const Step& reader) {
-                 return reader.kind == Step::Kind::reduce && reader.args[0] == index &&
-                        reader.reduction == ops::Reduction::sum;
-               });
+  static int cost_of(const Step& step) {
+    return step.kind == Step::Kind::apply ? ops::row(step.op).cost : 1;
   }
 
   const ReduceKernels* reducer_of(const Step& step) const {
     const Step& operand = program_.steps[step.args[0]];
-    if (states_[step.args[0]].is_skipped)
+    if (turns_[step.args[0]].is_skipped)
       return &loop_.kernels->widening_sums[index_of(program_.operand_dtype(operand))];
     return &loop_.kernels->reducer(step.reduction, operand.dtype);
   }
 
   void emit_reduce(int index) {
     const Step& step = program_.steps[index];
-    const int given = step.args[0];
-    const int arg =
-        dense(states_[given].is_skipped ? program_.steps[given].args[0] : given, Space::tile);
-    if (!program_.reduced.is_resident() && !sums_by_runs(step)) return add_stream(index, arg);
+    const ReducedAxes& reduced = program_.reduced;
+    const int given =
+        turns_[step.args[0]].is_skipped ? program_.steps[step.args[0]].args[0] : step.args[0];
+    const int arg = is_sink(index) ? states_[index].partial : dense(given, Space::tile);
+    // A streamed sum of floats along the innermost axes is the sum of its runs' sums.
+    const bool sums_by_runs = step.reduction == ops::Reduction::sum && is_real_float(step.dtype) &&
+                              reduced.inner_rank == 0;
+    if (!reduced.is_resident() && !sums_by_runs && !is_sink(index)) return add_stream(index, arg);
+    const bool reads_tile = reduced.style != ReducedAxes::Style::columns && !is_sink(index);
     loop_.calls.push_back({.kind = Call::Kind::reduce,
                            .out = index,
                            .args = {arg, -1, -1},
                            .reducer = reducer_of(step),
-                           .cost = program_.reduced.style == ReducedAxes::Style::columns ? 0 : 1});
+                           .cost = reads_tile ? 1 : 0});
     add_stream(index, index);
   }
 
@@ -316,9 +306,14 @@ class Compiler {
     for (const Binding& store : program_.stores) {
       if (store.step != index || program_.reduced.is_resident()) continue;
       value(index).in_place = true;
+      const bool wants_true =
+          step.reduction == ops::Reduction::max || step.reduction == ops::Reduction::argmax;
       loop_.streams.push_back({.reducer = reducer_of(step),
                                .gives_position = ops::gives_position(step.reduction),
                                .by_runs = arg == index,
+                               .settled_by = program_.operand_dtype(step) == bool_
+                                                 ? std::optional(wants_true)
+                                                 : std::nullopt,
                                .arg = arg,
                                .item = value(arg).item,
                                .out = store.data,
@@ -326,126 +321,102 @@ class Compiler {
     }
   }
 
-  /// Whether a step is a comparison of floats that only one `where` of such floats reads. The
-  /// machine then does both, and makes no bools.
-  bool only_selects(int index) const {
+  /// The step of the chain of `phase` that stands for the program's step `index`. If it has none
+  /// yet, that is an input, and gets a port.
+  int step_in(TileLoop::Generated& made, int phase, int index) {
+    auto& [latest, own] = states_[index].in_chain;
+    if (std::exchange(latest, phase) == phase) return own;
+    prepare(index);
+    const TileLoop::Value& input = value(index);
+    const DType dtype = program_.steps[index].dtype;
+    const Step load = {
+        .kind = Step::Kind::load, .dtype = dtype, .input = static_cast<int>(made.values.size())};
+    made.values.push_back(index);
+    made.chain.ports.push_back({dtype, loop_.is_uniform(index, Space::tile) ? 0 : input.step,
+                                input.fixed != nullptr, input.is_interleaved});
+    own = static_cast<int>(made.chain.program.values.size());
+    made.chain.program.values.push_back(
+        {load, {}, is_same_in_all_rows(index) || input.fixed != nullptr});
+    return own;
+  }
+
+  bool is_same_in_all_rows(int index) const {
+    return schedule_.unrolled_rows == 0 || turns_[index].is_in_line;
+  }
+
+  void add_output(TileLoop::Generated& made, int index) {
     const Step& step = program_.steps[index];
-    const bool orders = step.op == Op::less || step.op == Op::less_equal ||
-                        step.op == Op::greater || step.op == Op::greater_equal;
-    if (step.kind != Step::Kind::apply || !orders || states_[index].uses != 1) return false;
-    const DType dtype = program_.operand_dtype(step);
-    return (dtype == float32 || dtype == float64) &&
-           std::ranges::any_of(program_.steps, [&](const Step& reader) {
-             return reader.kind == Step::Kind::apply && reader.op == Op::where &&
-                    reader.args[0] == index && reader.dtype == dtype;
-           });
-  }
-
-  /// Emits a `where` together with its comparison. `a > b` is run as `b < a`.
-  void emit_select(int index) {
-    const auto [condition, chosen, other] = program_.steps[index].args;
-    const Step& test = program_.steps[condition];
-    const bool swapped = test.op == Op::greater || test.op == Op::greater_equal;
-    const bool strict = test.op == Op::less || test.op == Op::greater;
-    const std::array<TileLoop::Operation, 4> operations = {{
-        {Opcode::load, test.args[swapped ? 1 : 0]},
-        {strict ? Opcode::less : Opcode::less_equal, test.args[swapped ? 0 : 1]},
-        {Opcode::select, chosen},
-        {Opcode::otherwise, other},
-    }};
-    continue_run(index);
-    spill();
-    for (const auto& [opcode, operand] : operations) {
-      prepare(operand);
-      instruct(opcode, operand);
-      --states_[operand].uses;
+    made.chain.program.outputs.push_back(
+        {states_[index].in_chain.second, {}, is_same_in_all_rows(index)});
+    if (is_sink(index)) {
+      made.has_sinks = true;
+      made.chain.ports.push_back({.dtype = step.dtype, .step = 0});
+      made.values.push_back(states_[index].partial = static_cast<int>(loop_.values.size()));
+      loop_.values.push_back({.item = schedule_.vector_bytes, .space = Space::runs});
+      return;
     }
-    held_ = index;
+    aim(index);
+    made.chain.ports.push_back({step.dtype, value(index).step, false, value(index).is_interleaved,
+                                states_[index].streams});
+    made.values.push_back(index);
+    const Binding& last = program_.stores.back();
+    if (last.step == index && is_loaded(last)) made.chain.is_in_place = true;
   }
 
-  /// Starts a machine call for the step `index`, unless the one being built suits it.
-  void continue_run(int index) {
-    const Step& step = program_.steps[index];
-    const Machine machine =
-        step.dtype == float32 ? loop_.kernels->float32_machine : loop_.kernels->float64_machine;
-    if (run_.machine != machine || run_.space != value(index).space) {
-      close_run();
-      run_.machine = machine;
-      run_.space = value(index).space;
-      run_.code_begin = loop_.code.size();
+  void emit_chain(int phase) {
+    const auto is_member = [&](int index) {
+      return turns_[index].is_in_chain && turns_[index].phase == phase;
+    };
+    TileLoop::Generated made = {{.target = loop_.kernels->target,
+                                 .vector_bytes = schedule_.vector_bytes,
+                                 .unrolled_rows = schedule_.unrolled_rows}};
+    int cost = 0;
+    for (int index = 0; index < std::ssize(program_.steps); ++index) {
+      if (!is_member(index)) continue;
+      Step step = program_.steps[index];
+      for (int& arg : step.args) arg = arg < 0 ? arg : step_in(made, phase, arg);
+      states_[index].in_chain = {phase, static_cast<int>(made.chain.program.values.size())};
+      made.chain.program.values.push_back({step, {}, is_same_in_all_rows(index)});
+      cost += cost_of(step);
     }
-  }
-
-  void emit_instructions(int index, Opcodes opcodes) {
-    const Step& step = program_.steps[index];
-    continue_run(index);
-    const int a = step.args[0];
-    int b = step.args[1];
-    prepare(a);
-    if (b >= 0) prepare(b);
-    if (a == b && step.op == Op::multiply) {
-      --states_[std::exchange(b, -1)].uses;
-      opcodes.plain = Opcode::square;
+    if (cost == 0) return;
+    for (int index = 0; index < std::ssize(program_.steps); ++index) {
+      const bool is_read_later =
+          turns_[index].readers > turns_[index].own_chain_readers || states_[index].stores > 0;
+      if (is_member(index) && is_read_later) add_output(made, index);
     }
-    const int held = b >= 0 && held_ == b && a != b ? b : a;
-    const bool in_accumulator = held == held_;
-    --states_[held].uses;
-    spill();
-    if (!in_accumulator) instruct(Opcode::load, held);
-    if (b < 0) {
-      loop_.code.push_back({.opcode = opcodes.plain, .value = held});
-    } else {
-      instruct(held == a ? opcodes.plain : opcodes.reversed, held == a ? b : a);
-      --states_[held == a ? b : a].uses;
-    }
-    held_ = index;
-  }
-
-  /// Appends an instruction, in its `_uniform` form if the operand is uniform.
-  void instruct(Opcode opcode, int operand) {
-    const int variant = loop_.is_uniform(operand, run_.space) ? 1 : 0;
-    loop_.code.push_back({static_cast<Opcode>(static_cast<int>(opcode) + variant), operand});
-  }
-
-  /// Stores the accumulator if anything else needs its value.
-  void spill() {
-    if (held_ >= 0 && states_[held_].uses > 0) loop_.code.push_back({Opcode::store, held_});
-    held_ = -1;
-  }
-
-  /// Ends the machine call that is being built, if there is one. Its chain ends by storing the
-  /// accumulator, or if the step `sum` is given, by summing the accumulator into that step's value.
-  void close_run(int sum = -1) {
-    if (run_.machine == nullptr) return;
-    if (sum >= 0) {
-      --states_[held_].uses;
-      spill();
-    }
-    run_.out = sum >= 0 ? sum : std::exchange(held_, -1);
-    run_.streams = sum < 0 && states_[run_.out].streams;
-    loop_.code.push_back({sum >= 0 ? Opcode::end_sum : Opcode::end_store, run_.out});
-    run_.cost = static_cast<int>(loop_.code.size() - run_.code_begin + 1) / 2;
-    run_.code_end = loop_.code.size();
-    loop_.calls.push_back(std::exchange(run_, {.kind = Call::Kind::machine}));
+    made.lanes = made.chain.lanes();
+    if (program_.reduced.style != ReducedAxes::Style::rows)
+      loop_.least_width = std::max<std::int64_t>(loop_.least_width, made.lanes);
+    // With no trip through the cache between them, two steps take about as long as one kernel.
+    loop_.calls.push_back({.kind = Call::Kind::generated,
+                           .cost = (cost + 1) / 2,
+                           .index = static_cast<int>(loop_.generated.size())});
+    loop_.generated.push_back(std::move(made));
   }
 
   const Program& program_;
   const Grid& grid_;
+  const Schedule& schedule_;
+  const std::vector<Schedule::Turn>& turns_;
   TileLoop& loop_;
   std::vector<State> states_;
   std::vector<Call> stores_;
-  /// The machine call being built. Loads that it needs go before it.
-  Call run_ = {.kind = Call::Kind::machine};
-  /// The value in the register machine's accumulator, or -1.
-  int held_ = -1;
 };
 
 }  // namespace
 
-TileLoop::TileLoop(const Program& program, const Grid& grid, const Kernels& kernels)
+TileLoop::TileLoop(const Program& program, const Grid& grid, const Kernels& kernels, bool generates)
     : kernels(&kernels), style(program.reduced.style) {
-  Compiler(program, grid, *this).compile();
+  const Schedule schedule(program, kernels.target, generates);
+  Compiler(program, grid, schedule, *this).compile();
   assign_slots(*this);
+}
+
+bool TileLoop::generate() {
+  return std::ranges::all_of(generated, [&](Generated& each) {
+    return (each.code = loop_for(each.chain, *kernels)) != nullptr;
+  });
 }
 
 std::int64_t TileLoop::bytes_per_element() const noexcept {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "devices/cpu/kernels/kernels.hpp"
+#include "devices/cpu/codegen/chain.hpp"
 #include "devices/cpu/tiles/tiling.hpp"
 #include "devices/cpu/tiles/window.hpp"
 #include "ir/program.hpp"
@@ -15,8 +15,8 @@ namespace ndfuse::devices::cpu {
 
 /// The size of a value. One in the `tile` has an element for each point of the tile. With a
 /// resident reduction there is also the `line`: a single row, with an element for each of the
-/// tile's results.
-enum class Space : std::uint8_t { tile, line };
+/// tile's results. A sink's partial results are in `runs`, which has a vector for each run.
+enum class Space : std::uint8_t { tile, line, runs };
 
 /// The calls to make for each tile, and what they work on. They refer to values and windows by
 /// index, with -1 for none.
@@ -37,9 +37,12 @@ struct TileLoop {
     bool in_place = false;
     /// Whether it is the only load of a compressed operand, and so may stay in the decoded block.
     bool in_block = false;
-    /// Whether one call of the register machine both makes it and does all the reading of it.
-    bool local = false;
+    /// As in a `Port`. Only a value that no kernel touches has other than adjacent elements.
+    int step = 1;
+    bool is_interleaved = false;
     int slot = -1;
+
+    std::int64_t pitch() const noexcept { return step * item; }
   };
 
   /// Room in each thread's scratch for one value at a time.
@@ -48,13 +51,15 @@ struct TileLoop {
     Space space;
     /// Whether some value is expected to use it, so that it takes room in the cache.
     bool touched;
-    bool local;
   };
 
-  /// An instruction of the register machine. `Worker` turns `value` into an address for each tile.
-  struct Operation {
-    Opcode opcode;
-    int value;
+  /// A chain, and the value at each of its ports.
+  struct Generated {
+    Chain chain;
+    std::vector<int> values = {};
+    bool has_sinks = false;
+    int lanes = 0;
+    std::shared_ptr<const GeneratedLoop> code = nullptr;
   };
 
   struct Call {
@@ -70,9 +75,10 @@ struct TileLoop {
       expand,
       /// Runs one op or cast.
       kernel,
-      /// Runs the chain of `code` from `code_begin` up to `code_end` in the register machine.
-      machine,
-      /// Reduces the tile's rows or columns, or for a `Stream` that is `by_runs`, its runs.
+      /// Runs the loop `generated[index]`.
+      generated,
+      /// Reduces the tile's rows or columns, or for a `Stream` that is `by_runs`, its runs. After a
+      /// sink, it combines the partial results instead.
       reduce,
       /// Scatters a value to `window`, unless it was computed there.
       store,
@@ -87,30 +93,33 @@ struct TileLoop {
     std::int64_t offset = 0;
     ops::Kernel kernel = nullptr;
     const ReduceKernels* reducer = nullptr;
-    Machine machine = nullptr;
-    /// Whether a store, or a machine's result `out`, is to bypass the cache.
+    /// Whether a store is to bypass the cache.
     bool streams = false;
     /// The work of one element, in additions, or 0 if the prefetcher is not to go along with it.
     int cost = 0;
-    std::size_t code_begin = 0;
-    std::size_t code_end = 0;
+    int index = -1;
   };
 
   /// A streamed reduction: what it takes from each tile, and where its results go.
   struct Stream {
     const ReduceKernels* reducer;
     bool gives_position;
-    /// Whether the value `arg` has a sum for each `short_row_bytes` of the tile, in place of the
+    /// Whether the value `arg` has a result for each `short_row_bytes` of the tile, in place of the
     /// elements.
     bool by_runs;
+    /// For an extreme of bools, the value after which nothing can change the result.
+    std::optional<bool> settled_by;
     int arg;
     std::int64_t item;
     std::byte* out;
     std::int64_t out_item;
   };
 
-  /// The program and the kernels must outlive the loop.
-  TileLoop(const Program& program, const Grid& grid, const Kernels& kernels);
+  /// The program and the kernels must outlive the loop. Unless it `generates`, it has no chains.
+  TileLoop(const Program& program, const Grid& grid, const Kernels& kernels, bool generates);
+
+  /// Gets the code of its chains. If that fails, the loop cannot be run.
+  bool generate();
 
   /// Whether `value`, read from `space`, has one element for each row. In the style of rows, a
   /// value of the line does when it is read from the tile.
@@ -123,11 +132,13 @@ struct TileLoop {
 
   const Kernels* kernels;
   ReducedAxes::Style style;
-  /// One for each of the program's steps, in order, and then those that `expand` calls make.
+  /// Generated loops need room for this many columns, so narrower tiles are padded in scratch.
+  std::int64_t least_width = 1;
+  /// One for each of the program's steps, in order, and then those that sinks and `expand` make.
   std::vector<Value> values;
   std::vector<Slot> slots;
   std::vector<Window> windows;
-  std::vector<Operation> code;
+  std::vector<Generated> generated;
   std::vector<Call> calls;
   std::vector<Stream> streams;
   /// The windows whose next tile is worth fetching while this one is computed.

@@ -10,6 +10,8 @@ namespace {
 
 /// Rows shorter than this would waste too much of the vectors, so the loop is then one long row.
 constexpr std::int64_t shortest_row = 32;
+/// With a shorter last axis, tiles that kept to it would spend too long on starting.
+constexpr std::int64_t shortest_cut = 96;
 /// Tile widths are multiples of this where they can be, to leave no partial vectors.
 constexpr std::int64_t width_unit = 64;
 
@@ -49,6 +51,7 @@ Grid::Grid(const Program& program) {
     case ReducedAxes::Style::columns:
       row_axes = reduced;
       col_axes = kept;
+      cuts_at_last_axis = kept.size() > 1 && program.extents[kept.back()] >= shortest_cut;
       break;
     case ReducedAxes::Style::streamed: {
       const std::size_t batch_rank = program.kept_rank() - program.reduced.inner_rank;
@@ -86,6 +89,8 @@ Tiling::Tiling(const Program& program, const Grid& grid, std::int64_t elements) 
                                  ? product(col_extents)
                                  : whole_width(elements / height);
   cols = partition(col_extents, width, ceil_div(smallest_tile, height));
+  if (grid.cuts_at_last_axis)
+    cols = {cols.total, col_extents.back(), std::min(col_extents.back(), width)};
   if (program.reduced.style != ReducedAxes::Style::columns) {
     height = std::max<std::int64_t>(elements / cols.piece, 1);
   }

@@ -17,6 +17,9 @@ struct Grid {
   /// Whether some operand's elements are closest along a row axis, as a transposed one's are, so
   /// that tiles should be square.
   bool crosswise = false;
+  /// Whether no tile crosses the end of the last of several column axes. What is broadcast along
+  /// that axis is then one element in each row of a tile.
+  bool cuts_at_last_axis = false;
 
   explicit Grid(const Program& program);
 };

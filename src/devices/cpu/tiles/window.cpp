@@ -135,7 +135,7 @@ void Window::transfer(const Tile& tile, Patch buffer, const Move& move) const {
 }
 
 Rows Window::locate(const Tile& tile, BlockCache& cache) const noexcept {
-  const Rows rows = even_rows(tile);
+  const Rows rows = even_rows(tile, item_);
   if (rows.data == nullptr) return {};
   const BlockCache::Decoded block = cache.holding(*blocks_, rows.data);
   const std::byte* const last = rows.data + ((tile.rows.count - 1) * rows.stride);
@@ -193,16 +193,16 @@ Tile Window::first_like(Tile tile) const noexcept {
   return tile;
 }
 
-void Window::write_offsets(const Tile& tile, std::int64_t base, std::int64_t* out,
+void Window::write_offsets(const Tile& tile, std::int64_t base, Rows to,
                            const Kernels& kernels) const noexcept {
   const std::int64_t stride = cols_.inner_stride();
   for (std::int64_t row = 0; row < tile.rows.count; ++row) {
+    auto* const out = reinterpret_cast<std::int64_t*>(to.data + (row * to.stride));
     const std::int64_t row_offset = base + rows_.offset(tile.rows.begin + row);
     for (std::int64_t col = 0, run = 0; col < tile.cols.count; col += run) {
       run = std::min(cols_.run_length(tile.cols.begin + col), tile.cols.count - col);
       const std::int64_t first = row_offset + cols_.offset(tile.cols.begin + col);
-      kernels.count_from(out, first, stride, run);
-      out += run;
+      kernels.count_from(out + col, first, stride, run);
     }
   }
 }

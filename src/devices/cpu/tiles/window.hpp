@@ -33,13 +33,15 @@ class Walk {
 
   /// The stride of the innermost axis. Strides and offsets are in bytes.
   std::int64_t inner_stride() const noexcept { return strides_.back(); }
+  /// Whether all positions are evenly spaced.
+  bool is_even() const noexcept { return extents_.size() == 1; }
   /// Whether every position is the same element, as when the operand is broadcast.
-  bool stands_still() const noexcept { return extents_.size() == 1 && strides_[0] == 0; }
+  bool stands_still() const noexcept { return is_even() && strides_[0] == 0; }
   /// After how many positions the offsets repeat, or 0 if they never do.
   std::int64_t period() const noexcept { return period_; }
   /// How many positions from `position` on are evenly spaced.
   std::int64_t run_length(std::int64_t position) const noexcept {
-    return extents_.back() - (extents_.size() == 1 ? position : position % extents_.back());
+    return extents_.back() - (is_even() ? position : position % extents_.back());
   }
   std::int64_t offset(std::int64_t position) const noexcept {
     std::int64_t total = 0;
@@ -68,10 +70,10 @@ class Window {
   const Walk& cols() const noexcept { return cols_; }
   std::int64_t item() const noexcept { return item_; }
 
-  /// Where the tile lies, if its rows are contiguous and evenly spaced and it is not compressed.
-  /// Otherwise the result's `data` is null.
-  Rows locate(const Tile& tile) const noexcept {
-    return blocks_ == nullptr ? even_rows(tile) : Rows{};
+  /// Where the tile lies, if it is not compressed, its rows are evenly spaced, and its columns are
+  /// `pitch` bytes apart. Otherwise the result's `data` is null.
+  Rows locate(const Tile& tile, std::int64_t pitch) const noexcept {
+    return blocks_ == nullptr ? even_rows(tile, pitch) : Rows{};
   }
   /// `locate` for a compressed operand, whose tile must also lie within one decoded block. The
   /// result is valid until the operand is next read.
@@ -95,18 +97,18 @@ class Window {
   void gather(const Tile& tile, Patch to, CopyKernel copy, BlockCache* cache) const;
   void scatter(const Tile& tile, Patch from, CopyKernel copy) const;
 
-  /// For a position step: writes `base` plus each element's offset, row after row.
-  void write_offsets(const Tile& tile, std::int64_t base, std::int64_t* out,
+  /// For a position step: writes `base` plus each element's offset.
+  void write_offsets(const Tile& tile, std::int64_t base, Rows to,
                      const Kernels& kernels) const noexcept;
 
  private:
   struct Box;
 
-  Rows even_rows(const Tile& tile) const noexcept {
-    const bool contiguous =
+  Rows even_rows(const Tile& tile, std::int64_t pitch) const noexcept {
+    const bool is_spaced =
         tile.cols.count == 1 ||
-        (cols_.inner_stride() == item_ && cols_.run_length(tile.cols.begin) >= tile.cols.count);
-    if (!contiguous || rows_.run_length(tile.rows.begin) < tile.rows.count) return {};
+        (cols_.inner_stride() == pitch && cols_.run_length(tile.cols.begin) >= tile.cols.count);
+    if (!is_spaced || rows_.run_length(tile.rows.begin) < tile.rows.count) return {};
     return {.data = origin(tile), .stride = rows_.inner_stride()};
   }
 

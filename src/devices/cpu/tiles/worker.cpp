@@ -20,21 +20,28 @@ Worker::Worker(const TileLoop& loop, std::int64_t rows, std::int64_t cols, Arena
       cache_(cache),
       prefetcher_(loop),
       most_rows_(rows),
-      most_cols_(cols),
+      most_cols_(std::max(cols, loop.least_width)),
       slots_(scratch.take<std::byte*>(std::ssize(loop.slots))),
       located_(scratch.take<Rows>(std::ssize(loop.values))),
       held_(scratch.take<Tile>(std::ssize(loop.values))),
-      code_(scratch.take<Instruction>(std::ssize(loop.code))),
+      frames_(scratch.take<std::byte*>(std::ssize(loop.generated))),
       aimed_(scratch.take<bool>(std::ssize(loop.windows))),
       column_scratch_(scratch.take(loop.style == ReducedAxes::Style::columns ? cols * 16 : 0)) {
   for (std::size_t slot = 0; slot < loop.slots.size(); ++slot) {
     std::byte* memory = scratch.take(capacity(loop.slots[slot].space) * loop.slots[slot].item);
     if (!scratch.only_measures()) slots_[slot] = memory;
   }
-  if (scratch.only_measures()) return;
-  for (std::size_t at = 0; at < loop.code.size(); ++at) {
-    code_[at] = {loop.code[at].opcode, loop.values[loop.code[at].value].local ? 0 : -1};
+  for (std::size_t index = 0; index < loop.generated.size(); ++index) {
+    const TileLoop::Generated& generated = loop.generated[index];
+    std::byte* const frame = scratch.take(generated.code->frame_bytes);
+    if (scratch.only_measures()) continue;
+    frames_[index] = frame;
+    for (std::size_t port = 0; port < generated.values.size(); ++port) {
+      const TileLoop::Value& value = loop.values[generated.values[port]];
+      if (value.fixed != nullptr) std::memcpy(frame + (port * port_bytes), value.fixed, value.item);
+    }
   }
+  if (scratch.only_measures()) return;
   std::fill_n(held_, loop.values.size(), no_tile);
   std::fill_n(aimed_, loop.windows.size(), false);
   for (std::size_t value = 0; value < loop.values.size(); ++value) {
@@ -44,18 +51,29 @@ Worker::Worker(const TileLoop& loop, std::int64_t rows, std::int64_t cols, Arena
 
 std::int64_t Worker::capacity(Space space) const noexcept {
   if (space == Space::tile) return most_rows_ * most_cols_;
+  if (space == Space::runs)
+    return most_rows_ * ceil_div(most_cols_ * itemsize(float64), short_row_bytes);
   return loop_.style == ReducedAxes::Style::rows ? most_rows_ : most_cols_;
 }
 
-Rows Worker::slot_of(int value, std::int64_t cols) const noexcept {
-  return {.data = slots_[loop_.values[value].slot], .stride = cols * loop_.values[value].item};
+Rows Worker::slot_of(int index) const noexcept {
+  const TileLoop::Value& value = loop_.values[index];
+  std::byte* const slot = slots_[value.slot];
+  if (value.uniform || value.space == Space::runs) return {slot, value.item};
+  // The padding of a narrow tile comes before each row's first column.
+  const std::int64_t width = std::max(cols_, loop_.least_width);
+  const std::int64_t pitch = std::abs(value.pitch());
+  return {slot + ((value.step > 0 ? width - cols_ : cols_ - 1) * pitch),
+          value.is_interleaved ? value.item : width * pitch};
 }
 
 /// Records where a value is. A value of the line has a single row, so its stride is set to how the
 /// tile's rows step along it: by one element in the style of rows, and otherwise not at all.
 void Worker::place(int value, Rows rows) noexcept {
   if (loop_.values[value].space == Space::line) {
-    rows.stride = loop_.style == ReducedAxes::Style::rows ? loop_.values[value].item : 0;
+    rows.stride = loop_.style == ReducedAxes::Style::rows && !loop_.values[value].uniform
+                      ? loop_.values[value].item
+                      : 0;
   }
   located_[value] = rows;
 }
@@ -63,7 +81,7 @@ void Worker::place(int value, Rows rows) noexcept {
 void Worker::resize(const Tile& tile) noexcept {
   cols_ = tile.cols.count;
   for (int value = 0; value < std::ssize(loop_.values); ++value) {
-    if (loop_.values[value].slot >= 0) place(value, slot_of(value, cols_));
+    if (loop_.values[value].slot >= 0) place(value, slot_of(value));
   }
 }
 
@@ -77,19 +95,20 @@ void Worker::run(const Tile& tile, const Tile& next) noexcept {
     switch (call.kind) {
       case Call::Kind::load: load(call, part); break;
       case Call::Kind::position:
-        loop_.windows[call.window].write_offsets(
-            part, call.offset, reinterpret_cast<std::int64_t*>(located_[call.out].data),
-            *loop_.kernels);
+        loop_.windows[call.window].write_offsets(part, call.offset, located_[call.out],
+                                                 *loop_.kernels);
         break;
       case Call::Kind::aim: {
-        const Rows destination = loop_.windows[call.window].locate(part);
+        const Rows destination =
+            is_narrow() ? Rows{}
+                        : loop_.windows[call.window].locate(part, loop_.values[call.out].pitch());
         aimed_[call.window] = destination.data != nullptr;
-        place(call.out, aimed_[call.window] ? destination : slot_of(call.out, cols_));
+        place(call.out, aimed_[call.window] ? destination : slot_of(call.out));
         break;
       }
       case Call::Kind::expand: expand(call, part); break;
       case Call::Kind::kernel: run_kernel(call, part); break;
-      case Call::Kind::machine: run_machine(call, part); break;
+      case Call::Kind::generated: run_generated(call, part); break;
       case Call::Kind::reduce: reduce(call, part); break;
       case Call::Kind::store: store(call, part); break;
     }
@@ -99,17 +118,21 @@ void Worker::run(const Tile& tile, const Tile& next) noexcept {
 void Worker::load(const Call& call, const Tile& tile) noexcept {
   const TileLoop::Value& value = loop_.values[call.out];
   const Window& window = loop_.windows[call.window];
-  const Tile wanted = {.rows = tile.rows, .cols = value.uniform ? Range{} : tile.cols};
-  Rows rows = value.in_block ? window.locate(wanted, *cache_) : window.locate(wanted);
+  const Tile wanted = {.rows = tile.rows,
+                       .cols = value.uniform ? Range{tile.cols.begin, 1} : tile.cols};
+  Rows rows;
+  if (value.uniform || !is_narrow())
+    rows = value.in_block ? window.locate(wanted, *cache_) : window.locate(wanted, value.pitch());
   if (rows.data == nullptr) {
-    rows = slot_of(call.out, wanted.cols.count);
+    rows = slot_of(call.out);
     const Tile contents = window.first_like(wanted);
     if (!value.keeps_slot || std::exchange(held_[call.out], contents) != contents) {
       const auto part = [&](Range down, Range across) {
-        std::byte* const to = rows.data + (down.begin * rows.stride) + (across.begin * value.item);
+        std::byte* const to =
+            rows.data + (down.begin * rows.stride) + (across.begin * value.pitch());
         down.begin += wanted.rows.begin;
         across.begin += wanted.cols.begin;
-        window.gather({down, across}, {to, rows.stride, value.item},
+        window.gather({down, across}, {to, rows.stride, value.pitch()},
                       loop_.kernels->copy(value.item), cache_);
       };
       prefetcher_.in_pieces(wanted.rows.count, wanted.cols.count, call.cost, part, 512);
@@ -127,14 +150,14 @@ void Worker::expand(const Call& call, const Tile& tile) noexcept {
     copy(to, from, tile.rows.count, tile.cols.count);
   } else if (std::exchange(held_[call.out], tile) == no_tile) {
     // The value is the same for the whole loop, so the first tile fills the slot for all.
-    copy(to, from, 1, capacity(call.space));
+    copy({slots_[value.slot], 0, value.item}, from, 1, capacity(call.space));
   }
 }
 
 /// Whether each row of `value` follows the last, so that the tile can be run as one long row.
 bool Worker::is_flat(int value, Space space, std::int64_t cols) const noexcept {
   const std::int64_t row_bytes =
-      loop_.is_uniform(value, space) ? 0 : cols * loop_.values[value].item;
+      loop_.is_uniform(value, space) ? 0 : cols * loop_.values[value].pitch();
   return located_[value].stride == row_bytes;
 }
 
@@ -161,55 +184,39 @@ void Worker::run_kernel(const Call& call, const Tile& tile) noexcept {
       64);
 }
 
-void Worker::run_machine(const Call& call, const Tile& tile) noexcept {
-  std::int64_t rows = tile.rows.count;
+void Worker::run_generated(const Call& call, const Tile& tile) noexcept {
+  const TileLoop::Generated& generated = loop_.generated[call.index];
+  const Chain& chain = generated.chain;
+  std::int64_t rows = chain.unrolled_rows != 0 ? 1 : tile.rows.count;
   std::int64_t cols = tile.cols.count;
-  const std::span code(code_ + call.code_begin, code_ + call.code_end);
-  bool flat = rows > 1 && code.back().opcode != Opcode::end_sum;
-  for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
-    const auto [opcode, value] = loop_.code[at];
-    if (!reads_operand(opcode) && !writes_operand(opcode)) continue;
-    code_[at].rows = located_[value];
-    flat = flat && is_flat(value, call.space, cols);
-  }
-  if (loop_.style == ReducedAxes::Style::streamed && code.back().opcode == Opcode::end_sum) {
-    return sum_runs(call, cols);
-  }
-  if (flat) cols *= std::exchange(rows, 1);
-  const Rows out = located_[call.out];
-  const bool streams = call.streams && out.data != slot_of(call.out, 0).data;
-  // Rows are not cut for a sum, which needs them whole. Nor are unaligned rows that bypass the
-  // cache, as each cut would leave another partial cache line.
-  const bool is_whole =
-      code.back().opcode == Opcode::end_sum ||
-      (streams &&
-       (reinterpret_cast<std::uintptr_t>(out.data) | (rows > 1 ? out.stride : 0)) % cache_line !=
-           0);
-  prefetcher_.in_pieces(
-      rows, cols, call.cost,
-      [&](Range down, Range across) { call.machine(code, down, across, streams); },
-      is_whole ? cols : 128, cols < 128 ? 16 : 1);
-}
+  const auto flat = [&](int value) { return is_flat(value, Space::tile, cols); };
+  if (rows > 1 && !generated.has_sinks && std::ranges::all_of(generated.values, flat))
+    cols *= std::exchange(rows, 1);
 
-/// Runs a chain that ends in a streamed sum. The tile's one row is given to the machine as rows of
-/// `short_row_bytes`, and then what is left, so that each such run gets its own sum.
-void Worker::sum_runs(const Call& call, std::int64_t count) noexcept {
-  const std::span code(code_ + call.code_begin, code_ + call.code_end);
-  const std::int64_t item = loop_.values[call.out].item;
-  const std::int64_t run = short_row_bytes / item;
-  for (std::size_t at = call.code_begin; at < call.code_end; ++at) {
-    code_[at].rows.stride = loop_.values[loop_.code[at].value].uniform ? 0 : short_row_bytes;
+  const std::int64_t run = short_row_bytes * generated.lanes / chain.vector_bytes;
+  const std::int64_t runs_in_a_row = generated.has_sinks ? ceil_div(cols, run) : 0;
+  std::int64_t unit = generated.has_sinks ? run : 128;
+  for (std::size_t port = 0; port < chain.ports.size(); ++port) {
+    // Each cut in an unaligned row that bypasses the cache would leave a partial cache line.
+    const auto [data, stride] = located_[generated.values[port]];
+    const std::uintptr_t bits = reinterpret_cast<std::uintptr_t>(data) | (rows > 1 ? stride : 0);
+    if (chain.ports[port].bypasses_cache && bits % cache_line != 0) unit = cols;
   }
-  code.back().rows.stride = item;
-  prefetcher_.in_pieces(
-      count / run, run, call.cost,
-      [&](Range down, Range across) { call.machine(code, down, across, false); }, run);
-  if (count % run == 0) return;
-  for (Instruction& instruction : code) {
-    if (instruction.rows.data == nullptr || instruction.position_mask == 0) continue;
-    instruction.rows.data += count / run * instruction.rows.stride;
-  }
-  call.machine(code, {}, {0, count % run}, false);
+  std::byte* const frame = frames_[call.index];
+  const auto part = [&](Range down, Range across) {
+    for (std::size_t port = 0; port < chain.ports.size(); ++port) {
+      if (chain.ports[port].is_scalar) continue;
+      const int value = generated.values[port];
+      Rows at = located_[value];
+      at.data += at.stride * (loop_.values[value].space != Space::runs
+                                  ? down.begin
+                                  : (down.begin * runs_in_a_row) + (across.begin / run));
+      std::memcpy(frame + (port * port_bytes), &at, sizeof at);
+    }
+    generated.code->run(frame, down.count, across.begin, across.begin + across.count);
+  };
+  prefetcher_.in_pieces(rows, cols, call.cost * std::max(chain.unrolled_rows, 1), part, unit,
+                        cols < 128 ? 16 : 1);
 }
 
 void Worker::reduce_rows(const Call& call, Rows in, std::int64_t rows, std::int64_t cols) noexcept {
@@ -223,8 +230,13 @@ void Worker::reduce_rows(const Call& call, Rows in, std::int64_t rows, std::int6
 void Worker::reduce(const Call& call, const Tile& tile) noexcept {
   std::byte* out = located_[call.out].data;
   const Rows in = located_[call.args[0]];
-  if (loop_.style == ReducedAxes::Style::streamed) {
-    const std::int64_t item = loop_.values[call.out].item;
+  const std::int64_t item = loop_.values[call.out].item;
+  if (loop_.values[call.args[0]].space == Space::runs) {
+    const bool is_streamed = loop_.style == ReducedAxes::Style::streamed;
+    const std::int64_t runs = ceil_div(tile.cols.count * item, short_row_bytes);
+    call.reducer->finish_runs(out, in.data, is_streamed ? runs : tile.rows.count,
+                              is_streamed ? 1 : tile.cols.count);
+  } else if (loop_.style == ReducedAxes::Style::streamed) {
     const std::int64_t runs = tile.cols.count * item / short_row_bytes;
     const std::int64_t rest = tile.cols.count % (short_row_bytes / item);
     reduce_rows(call, {in.data, short_row_bytes}, runs, short_row_bytes / item);
@@ -242,9 +254,9 @@ void Worker::store(const Call& call, const Tile& tile) noexcept {
   const int value = call.args[0];
   const std::int64_t item = loop_.values[value].item;
   const Patch from = {located_[value].data, located_[value].stride,
-                      loop_.is_uniform(value, call.space) ? 0 : item};
+                      loop_.is_uniform(value, call.space) ? 0 : loop_.values[value].pitch()};
   const Window& window = loop_.windows[call.window];
-  const Rows to = call.streams && from.col_stride != 0 ? window.locate(tile) : Rows{};
+  const Rows to = call.streams && from.col_stride == item ? window.locate(tile, item) : Rows{};
   if (to.data == nullptr) return window.scatter(tile, from, loop_.kernels->copy(item));
   std::int64_t rows = tile.rows.count;
   std::int64_t cols = tile.cols.count;

@@ -49,7 +49,9 @@ class Worker {
 
   /// The most elements that a value of `space` can have.
   std::int64_t capacity(Space space) const noexcept;
-  Rows slot_of(int value, std::int64_t cols) const noexcept;
+  Rows slot_of(int index) const noexcept;
+  /// Whether the tile is too narrow for a generated loop, so that no operand is used where it lies.
+  bool is_narrow() const noexcept { return cols_ < loop_.least_width; }
   /// Points each value at its slot, with the row stride that the width of `tile` gives.
   void resize(const Tile& tile) noexcept;
   void place(int value, Rows rows) noexcept;
@@ -58,8 +60,7 @@ class Worker {
   void load(const Call& call, const Tile& tile) noexcept;
   void expand(const Call& call, const Tile& tile) noexcept;
   void run_kernel(const Call& call, const Tile& tile) noexcept;
-  void run_machine(const Call& call, const Tile& tile) noexcept;
-  void sum_runs(const Call& call, std::int64_t count) noexcept;
+  void run_generated(const Call& call, const Tile& tile) noexcept;
   void reduce_rows(const Call& call, Rows in, std::int64_t rows, std::int64_t cols) noexcept;
   void reduce(const Call& call, const Tile& tile) noexcept;
   void store(const Call& call, const Tile& tile) noexcept;
@@ -74,8 +75,8 @@ class Worker {
   Rows* located_;
   /// For each value that keeps its slot, the tile that the slot holds.
   Tile* held_;
-  /// The loop's code for the register machine, with this thread's addresses.
-  Instruction* code_;
+  /// This thread's frame for each generated loop.
+  std::byte** frames_;
   /// For each window, whether the current tile is computed straight into it.
   bool* aimed_;
   std::byte* column_scratch_;

@@ -11,6 +11,7 @@ namespace {
 
 constexpr Capabilities gpu_capabilities = {
     .is_asynchronous = true,
+    .may_unroll_reductions = false,
     .has_own_kernels = false,
     .has_suitesparse = false,
     .has_half_gemm = true,

@@ -1,0 +1,227 @@
+// Lowers a chain's steps once, and then makes each body from a copy of that. The arithmetic of the
+// reductions here is in the order of their kernels in kernels/reductions.cpp.
+#include "devices/cpu/codegen/loop_bodies.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "devices/cpu/codegen/transfers.hpp"
+
+namespace ndfuse::devices::cpu {
+namespace {
+
+using ops::Reduction;
+
+/// Lowers each step when it is first asked for, once for each unrolled row in which it differs.
+class Steps {
+ public:
+  Steps(const Chain& chain, const Kernels& kernels, VectorCode& code)
+      : chain_(chain),
+        kernels_(kernels.elementwise),
+        code_(code),
+        rows_(std::max(chain.unrolled_rows, 1)),
+        lowered_(chain.program.values.size() * rows_) {}
+
+  Elements at(int index, int row = 0) {
+    const ProgramKey::Value& step = chain_.program.values[index];
+    if (step.per_result) row = 0;
+    Elements& known = lowered_[(index * rows_) + row];
+    if (known) return known;
+    if (step.kind == Step::Kind::load) return known = load_port(code_, chain_, step.input, row);
+    const DType dtype = chain_.program.values[step.args[step.args[2] >= 0 ? 1 : 0]].dtype;
+    if (step.kind == Step::Kind::reduce)
+      return known =
+                 ops::gives_position(step.reduction) ? position(step, dtype) : reduced(step, dtype);
+    std::array<Elements, 3> args = {};
+    for (std::size_t i = 0; i < 3 && step.args[i] >= 0; ++i) args[i] = at(step.args[i], row);
+    return known = lower(code_, step, dtype, args, kernels_);
+  }
+
+ private:
+  /// As `each_column`: the first row, then groups of four, each combined pairwise, then the rest.
+  Elements reduced(const Step& step, DType dtype) {
+    const auto with = [&](Elements first, int row) {
+      return lower(code_, step, dtype, {first, at(step.args[0], row)}, kernels_);
+    };
+    Elements total = at(step.args[0]);
+    int row = 1;
+    for (; row + ReduceKernels::row_group <= rows_; row += ReduceKernels::row_group) {
+      const Elements first = with(at(step.args[0], row), row + 1);
+      const Elements group =
+          lower(code_, step, dtype, {first, with(at(step.args[0], row + 2), row + 3)}, kernels_);
+      total = lower(code_, step, dtype, {total, group}, kernels_);
+    }
+    for (; row < rows_; ++row) total = with(total, row);
+    return total;
+  }
+
+  /// The row of the first NaN, or else of the first extreme.
+  Elements position(const Step& step, DType dtype) {
+    Id best = at(step.args[0]).re;
+    Id where = code_.pattern(0, width_of(dtype));
+    for (int row = 1; row < rows_; ++row) {
+      const Id x = at(step.args[0], row).re;
+      Id wins = lower(code_, step, dtype, {Elements{x}, Elements{best}}, kernels_).re;
+      if (is_inexact(dtype)) {
+        wins = code_.make(Opcode::bit_or, {wins, code_.compare(Predicate::unordered, x, x)});
+        wins = code_.make(Opcode::bit_and, {wins, code_.compare(Predicate::ordered, best, best)});
+      }
+      where = code_.select(wins, code_.pattern(row, width_of(dtype)), where);
+      best = code_.select(wins, x, code_.resized(best, code_.width_of(x)));
+    }
+    return {code_.resized(where, 8)};
+  }
+
+  const Chain& chain_;
+  const ops::KernelTable& kernels_;
+  VectorCode& code_;
+  int rows_;
+  std::vector<Elements> lowered_;
+};
+
+/// The emitters of `RowSum` and `RowExtreme`. A sum's two variables take its vectors in turn. An
+/// extreme's are the best so far, and the mask of the lanes that have met a NaN.
+struct Sink {
+  Reduction reduction;
+  int port;
+  int first_variable;
+
+  Id variable(VectorCode& code, int which) const {
+    return code.make(Opcode::variable, {}, first_variable + which, code.lane_bytes);
+  }
+  void assign(VectorCode& code, int which, Id value) const {
+    code.make(Opcode::assign, {value}, first_variable + which);
+  }
+
+  Id identity(VectorCode& code) const {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    if (reduction == Reduction::sum) return code.constant(0, code.lane_bytes);
+    return code.constant(reduction == Reduction::min ? infinity : -infinity, code.lane_bytes);
+  }
+
+  Id combined(VectorCode& code, Id a, Id b) const {
+    if (reduction == Reduction::sum) return code.make(Opcode::add, {a, b});
+    return code.make(reduction == Reduction::min ? Opcode::min : Opcode::max, {a, b});
+  }
+
+  /// Takes one vector, or a pair.
+  void take(VectorCode& code, std::span<const Id> vectors) const {
+    const bool is_pair = vectors.size() == 2;
+    const Id total = combined(code, variable(code, 0),
+                              is_pair ? combined(code, vectors[0], vectors[1]) : vectors[0]);
+    if (reduction == Reduction::sum && is_pair) {
+      assign(code, 0, variable(code, 1));
+      return assign(code, 1, total);
+    }
+    assign(code, 0, total);
+    if (reduction == Reduction::sum) return;
+    const Id is_nan = code.compare(Predicate::unordered, vectors.front(), vectors.back());
+    assign(code, 1, code.make(Opcode::bit_or, {variable(code, 1), is_nan}));
+  }
+
+  Id result(VectorCode& code) const {
+    return code.make(reduction == Reduction::sum ? Opcode::add : Opcode::bit_or,
+                     {variable(code, 0), variable(code, 1)});
+  }
+};
+
+/// The mask of as many first lanes as a last vector has new elements.
+Id as_many_as_are_new(VectorCode& code) {
+  std::array<std::uint32_t, 32> words = {};
+  std::fill_n(words.begin(), code.lanes * code.lane_bytes / 4, ~0U);
+  return code.shifted_table(words);
+}
+
+/// A last vector with its new elements moved to the front, and `padding` after them.
+Id only_new(VectorCode& code, Id x, Id padding) {
+  std::array<std::uint32_t, 32> words = {};
+  std::iota(words.begin(), words.end(), 0);
+  return code.select(as_many_as_are_new(code),
+                     code.make(Opcode::permute, {code.shifted_table(words), x}), padding);
+}
+
+/// `rows`, with what the port holds already in the lanes that a last vector computes again.
+std::vector<Elements> keeping_old(VectorCode& code, const Chain& chain, int port,
+                                  std::vector<Elements> rows) {
+  std::array<int, 16> reversed = {};
+  std::iota(reversed.rend() - code.lanes, reversed.rend(), 0);
+  const Id is_new = code.permuted(as_many_as_are_new(code), reversed);
+  for (int row = 0; row < std::ssize(rows); ++row) {
+    const Elements old = load_port(code, chain, port, row);
+    auto& [re, im] = rows[row];
+    re = code.select(is_new, code.resized(re, code.width_of(old.re)), old.re);
+    if (old.im >= 0) im = code.select(is_new, im, old.im);
+  }
+  return rows;
+}
+
+/// How many vectors to compute side by side. Several hide each other's latency, while their values
+/// fit in the registers.
+int copies_for(const VectorCode& code, int pressure, int registers) {
+  constexpr int most_instructions = 1200;
+  const int fitting = std::max((registers - 2) / pressure, pressure * 2 <= registers + 4 ? 2 : 1);
+  return std::clamp(
+      std::min(fitting, most_instructions / static_cast<int>(code.instructions.size())), 1, 4);
+}
+
+}  // namespace
+
+LoopBodies::LoopBodies(const Chain& chain, const Kernels& kernels)
+    : whole(chain.lane_bytes(), chain.vector_bytes, pool),
+      last(whole),
+      start_run(whole),
+      end_run(whole) {
+  const ProgramKey& program = chain.program;
+  Steps steps(chain, kernels, whole);
+  // Unrolled rows are lowered a row at a time, as a reduction or a store asks for them.
+  for (int index = 0; index < std::ssize(program.values); ++index) {
+    const ProgramKey::Value& step = program.values[index];
+    const bool is_sink = step.kind == Step::Kind::reduce && chain.unrolled_rows == 0;
+    if (step.kind != Step::Kind::load && step.per_result && !is_sink) steps.at(index);
+  }
+  std::vector<Sink> sinks;
+  std::vector<Id> sunk;
+  std::vector<std::pair<int, std::vector<Elements>>> stored;
+  int port = chain.input_count();
+  for (const ProgramKey::Output& output : program.outputs) {
+    const ProgramKey::Value& step = program.values[output.value];
+    if (chain.is_sink(output)) {
+      sinks.push_back({step.reduction, port++, std::exchange(variables, variables + 2)});
+      sunk.push_back(steps.at(step.args[0]).re);
+      continue;
+    }
+    stored.push_back({port++, {}});
+    for (int row = 0; row < (step.per_result ? 1 : chain.unrolled_rows); ++row)
+      stored.back().second.push_back(steps.at(output.value, row));
+  }
+
+  last = whole;
+  for (const auto& [index, rows] : stored) {
+    store_port(whole, chain, index, rows, true);
+    store_port(last, chain, index, chain.is_in_place ? keeping_old(last, chain, index, rows) : rows,
+               false);
+  }
+  const int registers = usable_registers(chain) - variables;
+  const int pressure = whole.pressure(sunk);
+  // A sum takes its vectors in pairs.
+  copies = sinks.empty() ? copies_for(whole, pressure, registers) : 2;
+  const std::vector<Id> pairs = whole.unroll(chain, copies, sunk);
+  const std::vector<Id> singles = last.unroll(chain, 1, sunk);
+  for (std::size_t s = 0; s < sinks.size(); ++s) {
+    const Sink& sink = sinks[s];
+    sink.assign(start_run, 0, sink.identity(start_run));
+    sink.assign(start_run, 1, start_run.pattern(0, whole.lane_bytes));
+    sink.take(whole, std::span(pairs).subspan(2 * s, 2));
+    sink.take(last, std::array{only_new(last, singles[s], sink.identity(last))});
+    store_port(end_run, chain, sink.port, std::array{Elements{sink.result(end_run)}}, false);
+  }
+
+  // A repair has four operands and a result.
+  const int room = registers - std::max((pressure * copies) + 2, 5);
+  for (const Instruction& instruction : whole.instructions) {
+    if (instruction.is_invariant() && std::ssize(pinned) < room) pinned.push_back(instruction);
+  }
+}
+
+}  // namespace ndfuse::devices::cpu
