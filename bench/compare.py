@@ -27,6 +27,7 @@ FLOOR = "by-hand"
 SUITES = {
     "workloads": [*IN_PYTHON, "numexpr", FLOOR],
     "shapes": [*IN_PYTHON, "numexpr", *engines.IN_CPP],
+    "fields": IN_PYTHON,
     "sizes": [*IN_PYTHON, "numexpr", *engines.IN_CPP],
     "programs": ["numpy", "nd4j"],
 }

@@ -20,6 +20,10 @@ struct Port {
   /// Whether each row starts one element after the last, as the colours of pixels do. Only a loop
   /// with unrolled rows has such ports, and `step` is then the number of rows.
   bool is_interleaved = false;
+  /// Of an input: whether the loop prefetches what lies ahead in its row.
+  bool is_prefetched = false;
+  /// Of an input, in a chain with `row_vectors`: whether all its rows are the same elements.
+  bool repeats = false;
   /// Of an output: whether its stores bypass the cache. A chain with sinks has none such.
   bool bypasses_cache = false;
 
@@ -42,6 +46,10 @@ struct Chain {
   int vector_bytes = 32;
   /// If this is not 0, the loop's body has so many rows side by side, and reduces across them.
   int unrolled_rows = 0;
+  /// If this is not 0, every row is so many whole vectors, and the code has no loop over columns.
+  int row_vectors = 0;
+  /// Whether rows have only a few vectors, so that no more than two are computed side by side.
+  bool has_short_rows = false;
   /// Whether an output may be the very elements of an input, which must then not be computed twice.
   bool is_in_place = false;
 

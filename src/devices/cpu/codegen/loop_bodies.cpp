@@ -156,22 +156,22 @@ std::vector<Elements> keeping_old(VectorCode& code, const Chain& chain, int port
   return rows;
 }
 
-/// How many vectors to compute side by side. Several hide each other's latency, while their values
-/// fit in the registers.
-int copies_for(const VectorCode& code, int pressure, int registers) {
-  constexpr int most_instructions = 1200;
-  const int fitting = std::max((registers - 2) / pressure, pressure * 2 <= registers + 4 ? 2 : 1);
-  return std::clamp(
-      std::min(fitting, most_instructions / static_cast<int>(code.instructions.size())), 1, 4);
+/// How many vectors to compute side by side, so that each hides the others' latency. That gains far
+/// more than the spills cost, if their values do not all fit in the registers.
+int copies_for(const Chain& chain, const VectorCode& code) {
+  const auto work = std::ranges::count(code.instructions, false, &Instruction::is_leaf);
+  // Unrolled rows are independent already.
+  if (chain.unrolled_rows != 0) return work > 150 ? 1 : 2;
+  if (chain.has_short_rows || work > 400) return 2;
+  const int depth = code.depth();
+  return depth >= 24 && 2 * depth > work ? 6 : 4;
 }
 
 }  // namespace
 
 LoopBodies::LoopBodies(const Chain& chain, const Kernels& kernels)
-    : whole(chain.lane_bytes(), chain.vector_bytes, pool),
-      last(whole),
-      start_run(whole),
-      end_run(whole) {
+    : last(chain.lane_bytes(), chain.vector_bytes, pool), start_run(last), end_run(last) {
+  VectorCode whole = last;
   const ProgramKey& program = chain.program;
   Steps steps(chain, kernels, whole);
   // Unrolled rows are lowered a row at a time, as a reduction or a store asks for them.
@@ -204,23 +204,37 @@ LoopBodies::LoopBodies(const Chain& chain, const Kernels& kernels)
   }
   const int registers = usable_registers(chain) - variables;
   const int pressure = whole.pressure(sunk);
-  // A sum takes its vectors in pairs.
-  copies = sinks.empty() ? copies_for(whole, pressure, registers) : 2;
-  const std::vector<Id> pairs = whole.unroll(chain, copies, sunk);
+  const int copies = chain.row_vectors != 0 ? 2 : copies_for(chain, whole);
+  const auto add_whole = [&](int count, int skipped) {
+    VectorCode& code = wholes.emplace_back(whole, count).code;
+    const std::vector<Id> vectors = code.unroll(chain, count, sunk, skipped);
+    const int taken = std::min(count, 2);
+    for (std::size_t at = 0; at < vectors.size(); at += taken)
+      sinks[at / count].take(code, std::span(vectors).subspan(at, taken));
+  };
+  for (int done = 0; done < chain.row_vectors; done += 2)
+    add_whole(std::min(chain.row_vectors - done, 2), done);
+  if (chain.row_vectors == 0) add_whole(copies, 0);
+  // A sum takes its vectors in pairs while two are left.
+  if (copies > 2 && !sinks.empty()) add_whole(2, 0);
   const std::vector<Id> singles = last.unroll(chain, 1, sunk);
   for (std::size_t s = 0; s < sinks.size(); ++s) {
     const Sink& sink = sinks[s];
     sink.assign(start_run, 0, sink.identity(start_run));
-    sink.assign(start_run, 1, start_run.pattern(0, whole.lane_bytes));
-    sink.take(whole, std::span(pairs).subspan(2 * s, 2));
+    sink.assign(start_run, 1, start_run.pattern(0, last.lane_bytes));
     sink.take(last, std::array{only_new(last, singles[s], sink.identity(last))});
     store_port(end_run, chain, sink.port, std::array{Elements{sink.result(end_run)}}, false);
   }
 
   // A repair has four operands and a result.
   const int room = registers - std::max((pressure * copies) + 2, 5);
-  for (const Instruction& instruction : whole.instructions) {
-    if (instruction.is_invariant() && std::ssize(pinned) < room) pinned.push_back(instruction);
+  for (const auto& [code, count] : wholes) {
+    for (const Instruction& leaf : code.instructions) {
+      const bool stays = leaf.is_invariant() ||
+                         (leaf.opcode == Opcode::load && chain.ports[leaf.place.port].repeats);
+      if (stays && std::ssize(pinned) < room && std::ranges::count(pinned, leaf) == 0)
+        pinned.push_back(leaf);
+    }
   }
 }
 

@@ -9,14 +9,20 @@ struct LoopBodies : Noncopyable {
   LoopBodies(const Chain& chain, const Kernels& kernels);
 
   std::vector<std::uint32_t> pool;
-  /// Computes `copies` whole vectors.
-  VectorCode whole;
+  /// A body that computes so many `copies` of a whole vector.
+  struct Whole {
+    VectorCode code;
+    int copies;
+  };
+
+  /// Each takes over where the one before has too few columns left. In a chain with `row_vectors`,
+  /// each runs once, and together they compute the row.
+  std::vector<Whole> wholes;
   /// Computes one vector, which may overlap the one before it.
   VectorCode last;
   /// Clears the sinks' variables before a run, and stores them after it.
   VectorCode start_run;
   VectorCode end_run;
-  int copies = 1;
   /// The sinks' variables, which are the first registers.
   int variables = 0;
   /// The leaves that there is room to keep in registers: those that follow the variables.

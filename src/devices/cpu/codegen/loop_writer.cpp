@@ -14,7 +14,8 @@ namespace {
 
 /// The bodies, with registers.
 struct AllocatedBodies {
-  std::vector<Allocated> whole;
+  /// Each with its copies.
+  std::vector<std::pair<std::vector<Allocated>, int>> wholes;
   std::vector<Allocated> last;
   std::vector<Allocated> start_run;
   std::vector<Allocated> end_run;
@@ -23,10 +24,11 @@ struct AllocatedBodies {
   std::vector<Allocated> start_row;
 
   AllocatedBodies(const LoopBodies& bodies, int registers)
-      : whole(allocate_registers(bodies.whole, bodies, registers)),
-        last(allocate_registers(bodies.last, bodies, registers)),
+      : last(allocate_registers(bodies.last, bodies, registers)),
         start_run(allocate_registers(bodies.start_run, bodies, registers)),
         end_run(allocate_registers(bodies.end_run, bodies, registers)) {
+    for (const auto& [code, copies] : bodies.wholes)
+      wholes.emplace_back(allocate_registers(code, bodies, registers), copies);
     int to = bodies.variables;
     for (const Instruction& leaf : bodies.pinned)
       (leaf.opcode == Opcode::broadcast ? start_row : start_loop).push_back({leaf, to++});
@@ -41,7 +43,6 @@ class LoopWriter : public Assembler {
         chain_(chain),
         code_(code),
         lanes_(chain.lanes()),
-        stride_(lanes_ * bodies.copies),
         has_sinks_(bodies.variables > 0) {}
 
   void write() {
@@ -53,10 +54,11 @@ class LoopWriter : public Assembler {
     for (const int port : ports) {
       if (row_of(port).isREG()) mov(row_of(port), given_row(port));
     }
+    mov(column, rdx);
     encode(code_.start_loop);
     Xbyak::Label row;
     L(row);
-    write_row();
+    chain_.row_vectors != 0 ? write_fixed_row() : write_row();
     for (const int port : ports) {
       if (chain_.ports[port].is_scalar || is_sink(port)) continue;
       mov(rax, row_stride(port));
@@ -76,10 +78,37 @@ class LoopWriter : public Assembler {
            chain_.is_sink(chain_.program.outputs[port - chain_.input_count()]);
   }
 
+  void write_fixed_row() {
+    encode(code_.start_row);
+    encode(code_.start_run);
+    write_prefetches(chain_.row_vectors * lanes_);
+    for (const auto& [body, copies] : code_.wholes) encode(body);
+    write_end_of_run();
+  }
+
+  void write_end_of_run() {
+    encode(code_.end_run);
+    for (int port = 0; port < std::ssize(chain_.ports); ++port) {
+      if (is_sink(port)) add(row_of(port), chain_.vector_bytes);
+    }
+  }
+
+  /// Prefetches as much of each port as so many `columns` take up.
+  void write_prefetches(int columns) {
+    constexpr int distance = 2048;
+    for (int port = 0; port < chain_.input_count(); ++port) {
+      const auto pitch = static_cast<int>(chain_.ports[port].pitch());
+      for (int at = 0; chain_.ports[port].is_prefetched && at < std::abs(pitch) * columns;
+           at += cache_line) {
+        const std::int64_t ahead = pitch > 0 ? distance + at : -distance - at;
+        prefetcht0(
+            ptr[address_of({static_cast<std::int16_t>(port)}) + static_cast<std::size_t>(ahead)]);
+      }
+    }
+  }
+
   void write_row() {
     Xbyak::Label run;
-    Xbyak::Label whole;
-    Xbyak::Label singly;
     Xbyak::Label single;
     Xbyak::Label done;
     const bool bypasses = std::ranges::any_of(chain_.ports, &Port::bypasses_cache);
@@ -94,15 +123,7 @@ class LoopWriter : public Assembler {
       cmp(rax, limit);
       cmovl(limit, rax);
     }
-    lea(overlap, ptr[limit - stride_]);
-    cmp(column, overlap);
-    jg(singly);
-    L(whole);
-    encode(code_.whole);
-    add(column, stride_);
-    cmp(column, overlap);
-    jle(whole);
-    L(singly);
+    for (const auto& [body, copies] : code_.wholes) write_whole_vectors(body, copies * lanes_);
     cmp(column, limit);
     jge(done);
 
@@ -118,13 +139,27 @@ class LoopWriter : public Assembler {
     jl(single);
 
     L(done);
-    encode(code_.end_run);
-    for (int port = 0; port < std::ssize(chain_.ports); ++port) {
-      if (is_sink(port)) add(row_of(port), chain_.vector_bytes);
-    }
+    write_end_of_run();
     if (!has_sinks_ && !bypasses) return;
     cmp(column, end());
     jl(run);
+  }
+
+  /// Repeats a body that computes so many `columns`, while there are as many before the limit.
+  void write_whole_vectors(std::span<const Allocated> body, int columns) {
+    const Xbyak::Reg64& last_start = overlap;
+    Xbyak::Label again;
+    Xbyak::Label done;
+    lea(last_start, ptr[limit - columns]);
+    cmp(column, last_start);
+    jg(done);
+    L(again);
+    write_prefetches(columns);
+    encode(body);
+    add(column, columns);
+    cmp(column, last_start);
+    jle(again);
+    L(done);
   }
 
   /// Stores that bypass the cache must be aligned. So unless they all start a cache line, single
@@ -162,21 +197,20 @@ class LoopWriter : public Assembler {
   const Chain& chain_;
   const AllocatedBodies& code_;
   int lanes_;
-  /// The columns that one run of the whole body computes.
-  int stride_;
   bool has_sinks_;
 };
 
 }  // namespace
 
 MachineCode write_loop(const Chain& chain, const Kernels& kernels) {
-  constexpr std::size_t most_for_a_port = 96;
+  constexpr std::size_t most_for_a_port = 2048;
   constexpr std::size_t most_for_an_instruction = 96;
   constexpr std::size_t most_for_the_rest = 2048;
   const LoopBodies bodies(chain, kernels);
   const AllocatedBodies code(bodies, usable_registers(chain));
-  const std::size_t instructions = code.whole.size() + code.last.size() + code.start_run.size() +
-                                   code.end_run.size() + bodies.pinned.size();
+  std::size_t instructions =
+      code.last.size() + code.start_run.size() + code.end_run.size() + bodies.pinned.size();
+  for (const auto& [body, copies] : code.wholes) instructions += body.size();
   const std::size_t room = (4 * bodies.pool.size()) + (most_for_a_port * chain.ports.size()) +
                            (most_for_an_instruction * instructions) + most_for_the_rest;
   auto bytes = std::make_unique_for_overwrite<std::uint8_t[]>(room);

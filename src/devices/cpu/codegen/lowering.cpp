@@ -76,10 +76,39 @@ Id quick(Op op, V x, V y, ops::Kernel kernel) {
   }
 }
 
+// The immediates of `vroundps`, none of which signals an inexact result.
+enum Rounding : std::uint8_t { to_nearest = 8, down, up, toward_zero };
+
+/// The floor of the rounded quotient is the true floor, unless it is huge or leaves a remainder of
+/// the wrong sign. A fused multiply-add then gives that remainder with a single rounding.
+template <class V>
+Id floored_division(Op op, V a, V b, ops::Kernel kernel) {
+  const V quotient = (a / b).with_number(Opcode::round, down);
+  const V rest = fnma(quotient, b, a) ^ sign_bit(b);
+  const V is_wrong = a.constant(0).tested(Predicate::not_less_equal, rest);
+  const V rare = is_wrong | not_less(magnitude(quotient), a.constant(Format<V>::shifter / 8));
+  const V value = op == Op::floor_divide ? quotient : magnitude(rest) | sign_bit(b);
+  return a.code->repaired(value.id, rare.id, kernel, a.id, b.id);
+}
+
+/// The like for 64-bit integers, through doubles, which hold those of up to 50 bits and divide them
+/// exactly enough.
+Id floored_division(Op op, DType dtype, Symbol<double> a, Symbol<double> b, ops::Kernel kernel) {
+  const auto shifter = a.constant(0x1.8p52);
+  const auto bias = a.pattern(is_signed(dtype) ? std::uint64_t{1} << 49U : 0);
+  const auto is_large = shift_right(add_bits(a, bias) | add_bits(b, bias), 50)
+                            .with(Opcode::greater_int, a.pattern(0));
+  const auto rare = is_large | b.with(Opcode::equal_int, a.pattern(0));
+  const auto x = add_bits(a, shifter) - shifter;
+  const auto y = add_bits(b, shifter) - shifter;
+  const auto quotient = (x / y).with_number(Opcode::round, down);
+  const auto value =
+      subtract_bits((op == Op::floor_divide ? quotient : fnma(quotient, y, x)) + shifter, shifter);
+  return a.code->repaired(value.id, rare.id, kernel, a.id, b.id);
+}
+
 template <class V>
 Id float_op(Op op, V a, V b, ops::Kernel kernel) {
-  // The immediates of `vroundps`, none of which signals an inexact result.
-  enum Rounding : std::uint8_t { to_nearest = 8, down, up, toward_zero };
   const auto is_nan = [&] { return a.tested(Predicate::unordered, a); };
   const auto infinity = [&] { return a.constant(std::numeric_limits<double>::infinity()); };
   switch (op) {
@@ -109,6 +138,8 @@ Id float_op(Op op, V a, V b, ops::Kernel kernel) {
     case Op::not_equal: return not_equal(a, b).id;
     case Op::less: return less(a, b).id;
     case Op::less_equal: return a.tested(Predicate::less_equal, b).id;
+    case Op::floor_divide:
+    case Op::remainder: return floored_division(op, a, b, kernel);
     default: return quick(op, a, b, kernel);
   }
 }
@@ -181,7 +212,7 @@ Id wrapped(VectorCode& code, DType dtype, Id x) {
                    {code.make(Opcode::shift_left, {x}, spare), code.pattern(spare, 4)});
 }
 
-Id integer_op(VectorCode& code, Op op, DType dtype, Id a, Id b) {
+Id integer_op(VectorCode& code, Op op, DType dtype, Id a, Id b, ops::Kernel kernel) {
   using enum Opcode;
   const int width = width_of(dtype);
   const auto make = [&](Opcode opcode, Id x, Id y) { return code.make(opcode, {x, y}); };
@@ -207,6 +238,9 @@ Id integer_op(VectorCode& code, Op op, DType dtype, Id a, Id b) {
       const Id flips = negatives();
       return wrapped(code, dtype, make(subtract_int, make(bit_xor, a, flips), flips));
     }
+    case Op::floor_divide:
+    case Op::remainder:
+      return width == 8 ? floored_division(op, dtype, {&code, a}, {&code, b}, kernel) : -1;
     case Op::bitwise_and: return make(bit_and, a, b);
     case Op::bitwise_or: return make(bit_or, a, b);
     case Op::bitwise_xor: return make(bit_xor, a, b);
@@ -332,7 +366,7 @@ Elements lower_op(VectorCode& code, Op op, DType dtype, const std::array<Element
     case float64: return {float_op<Symbol<double>>(op, {&code, a.re}, {&code, b.re}, kernel)};
     case complex64: return complex_op<float>(code, op, a, b);
     case complex128: return complex_op<double>(code, op, a, b);
-    default: return {is_integer(dtype) ? integer_op(code, op, dtype, a.re, b.re) : -1};
+    default: return {is_integer(dtype) ? integer_op(code, op, dtype, a.re, b.re, kernel) : -1};
   }
 }
 

@@ -25,7 +25,7 @@ class Allocator {
           later_uses_[id][i] = std::exchange(values_[instruction.args[i]].next_use, id);
       }
       if (instruction.opcode == Opcode::variable) values_[id].in = instruction.number;
-      if (!instruction.is_invariant()) continue;
+      if (!instruction.is_leaf()) continue;
       const auto pin = std::ranges::find(bodies.pinned, instruction);
       if (pin != bodies.pinned.end())
         values_[id].in = bodies.variables + static_cast<int>(pin - bodies.pinned.begin());

@@ -135,8 +135,19 @@ int VectorCode::pressure(std::span<const Id> kept) const {
   return most;
 }
 
+int VectorCode::depth() const {
+  std::vector<int> depths(instructions.size());
+  for (std::size_t id = 0; id < instructions.size(); ++id) {
+    for (const Id arg : instructions[id].args) {
+      if (arg >= 0) depths[id] = std::max(depths[id], depths[arg] + 1);
+    }
+  }
+  return std::ranges::max(depths);
+}
+
 // The copies of an instruction follow each other, so that each hides the others' latency.
-std::vector<Id> VectorCode::unroll(const Chain& chain, int copies, std::span<const Id> kept) {
+std::vector<Id> VectorCode::unroll(const Chain& chain, int copies, std::span<const Id> kept,
+                                   int skipped) {
   const std::vector<bool> needed = needed_by(kept);
   const std::vector<Instruction> body = std::exchange(instructions, {});
   shared_.clear();
@@ -158,7 +169,8 @@ std::vector<Id> VectorCode::unroll(const Chain& chain, int copies, std::span<con
       Instruction& made = instructions.emplace_back(original);
       for (Id& arg : made.args) arg = copy_of(arg, copy);
       if (walks)
-        made.number += static_cast<int>(copy * lanes * chain.ports[made.place.port].pitch());
+        made.number +=
+            static_cast<int>((skipped + copy) * lanes * chain.ports[made.place.port].pitch());
     }
   }
   std::vector<Id> copied;

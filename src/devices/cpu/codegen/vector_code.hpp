@@ -46,6 +46,7 @@ enum class Predicate : std::uint8_t {
   unordered = 3,
   not_equal = 4,
   not_less = 5,
+  not_less_equal = 6,
   ordered = 7
 };
 
@@ -123,9 +124,13 @@ class VectorCode {
 
   /// Drops what no store and none of `kept` needs, and repeats the rest for so many `copies` of the
   /// vector, side by side. Copy `i` of `kept[k]` is then the result's `[k * copies + i]`.
-  std::vector<Id> unroll(const Chain& chain, int copies, std::span<const Id> kept);
+  /// The first copy is `skipped` vectors past the current column.
+  std::vector<Id> unroll(const Chain& chain, int copies, std::span<const Id> kept, int skipped = 0);
   /// The most values that are live at once, leaves aside.
   int pressure(std::span<const Id> kept) const;
+
+  /// The most instructions that each wait for the one before, leaves aside.
+  int depth() const;
 
   std::vector<Instruction> instructions;
   int lane_bytes;

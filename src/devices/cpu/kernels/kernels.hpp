@@ -71,6 +71,9 @@ struct ReduceKernels {
   void (*take_run)(Lanes lane, const std::byte* in, std::int64_t count,
                    std::int64_t first) = nullptr;
 
+  /// Adds the results of runs to one lane, one by one, as groups would depend on where a tile ends.
+  /// Only sums and extremes of real floats have it.
+  void (*take_singly)(Lanes lane, const std::byte* in, std::int64_t count) = nullptr;
   /// One result for each row.
   void (*each_row)(std::byte* out, Rows in, std::int64_t rows, std::int64_t cols) = nullptr;
   /// What `each_row` gives for rows of `cols` elements, from the vector that a generated loop has

@@ -52,17 +52,17 @@ NDFUSE_QUICK V outside(V x, double low, double high) {
   return not_less(x.constant(low), x) | not_less(x, x.constant(high));
 }
 
-/// Horner's rule, with the coefficients for float32 or those for float64.
+/// Horner's rule, with the coefficients for float32 or those for float64, times `factor`.
 template <class V, std::size_t few, std::size_t many>
-NDFUSE_QUICK V polynomial(V x, const double (&for_single)[few], const double (&for_double)[many]) {
+NDFUSE_QUICK V polynomial(V x, const double (&for_single)[few], const double (&for_double)[many], double factor = 1) {
   const double* const terms = Format<V>::single ? for_single : for_double;
-  V sum = x.constant(terms[0]);
+  V sum = x.constant(factor * terms[0]);
 #pragma GCC unroll 16
-  for (std::size_t i = 1; i < (Format<V>::single ? few : many); ++i) sum = fma(sum, x, x.constant(terms[i]));
+  for (std::size_t i = 1; i < (Format<V>::single ? few : many); ++i) sum = fma(sum, x, x.constant(factor * terms[i]));
   return sum;
 }
 
-/// `exp(x + *tail)` as `scale * (1 + growth)`, where `scale` is a power of two.
+/// `exp(x)` as `scale * (1 + growth)`, where `scale` is a power of two.
 template <class V>
 struct Exponential {
   V scale;
@@ -72,23 +72,57 @@ struct Exponential {
   NDFUSE_QUICK V expm1() const { return fma(scale, growth, scale - scale.constant(1)); }
 };
 
+/// `x` as `n * log(2) + coarse + n * excess`, for a whole `n`. The excess makes up for the rounding
+/// of log(2).
 template <class V>
-NDFUSE_QUICK Exponential<V> exponential(V x, const V* tail = nullptr) {
+struct Halvings {
+  V n;
+  V coarse;
+  V excess;
+  /// Two to the power of `n + raised`.
+  V scale;
+};
+
+template <class V>
+NDFUSE_QUICK Halvings<V> halvings(V x, int raised = 0) {
   using F = Format<V>;
-  const V shifter = x.constant(F::shifter + F::bias);
+  const V shifter = x.constant(F::shifter + F::bias + raised);
   const V shifted = fma(x, x.constant(std::numbers::log2e), shifter);
   const V n = shifted - shifter;
-  const V coarse = fnma(n, x.constant(std::numbers::ln2), x);
-  const V excess = x.constant(F::single ? 1.904654299957768e-09 : -2.3190468138462996e-17);
+  return {n, fnma(n, x.constant(std::numbers::ln2), x), x.constant(F::single ? 1.904654299957768e-09 : -2.3190468138462996e-17),
+          shift_left(shifted, F::fraction_bits)};
+}
+
+/// `factor * (expm1(r) - r) / r^2`, up to log(2) / 2.
+template <class V>
+NDFUSE_QUICK V exp_curve(V r, double factor = 1) {
+  return polynomial(r, {0.0013926181810489343, 0.008363177629994445, 0.041666554627878084, 0.16666576998242924, 0.5},
+                    {2.510038319586702e-08, 2.7620085455018414e-07, 2.7557268464831627e-06, 2.4801521302241082e-05,
+                     0.00019841269863050506, 0.001388888891720967, 0.008333333333330063, 0.041666666666624136,
+                     0.16666666666666669, 0.5000000000000001}, factor);
+}
+
+/// The exponential of `x + *tail`, with care for the last bit of its growth.
+template <class V>
+NDFUSE_QUICK Exponential<V> exponential(V x, const V* tail = nullptr) {
+  const auto [n, coarse, excess, scale] = halvings(x);
   const V fine = tail != nullptr ? fma(n, excess, *tail) : n * excess;
   const V r = coarse + fine;
-  // (expm1(r) - r) / r^2, up to log(2) / 2.
-  const V curve = polynomial(
-      r, {0.0013926181810489343, 0.008363177629994445, 0.041666554627878084, 0.16666576998242924, 0.5},
-      {2.510038319586702e-08, 2.7620085455018414e-07, 2.7557268464831627e-06, 2.4801521302241082e-05,
-       0.00019841269863050506, 0.001388888891720967, 0.008333333333330063, 0.041666666666624136,
-       0.16666666666666669, 0.5000000000000001});
-  return {shift_left(shifted, F::fraction_bits), coarse + fma(r * r, curve, fine)};
+  const V curve = exp_curve(r);
+  return {scale, coarse + fma(r * r, curve, fine)};
+}
+
+/// Masked scores and narrow Gaussians often underflow, so that is not left as rare. The scale is
+/// raised and the polynomial lowered, by so much that the scale is 0 just where the result is.
+template <class V>
+NDFUSE_QUICK Quick<V> plain_exp(V x) {
+  using F = Format<V>;
+  constexpr int raised = F::single ? 25 : 53;
+  constexpr double lowered = 1.0 / (std::uint64_t{1} << raised);
+  const auto [n, coarse, excess, scale] = halvings(max(x.constant(-(F::bias + raised) * std::numbers::ln2), x), raised);
+  const V r = fma(n, excess, coarse);
+  const V slope = fma(exp_curve(r, lowered), r, x.constant(lowered));
+  return {fma(slope, r, x.constant(lowered)) * scale, not_less(x, x.constant((F::bias - raised) * std::numbers::ln2))};
 }
 
 /// A positive normal number as `2^exponent * (1 + excess)`, with `1 + excess` within a factor of
@@ -281,17 +315,19 @@ NDFUSE_QUICK Quick<V> quick_form(V x, [[maybe_unused]] V y) {
     return {(half * log_of_one_plus((size + size) / (one - size))) | sign_bit(x), not_less(size, one)};
   } else if constexpr (op == Op::tanh) {
     // `min` gives its second operand if either is NaN, so NaN needs no other way.
-    const V e = exponential(min(x.constant(60), size + size)).expm1();
+    const auto [n, coarse, excess, scale] = halvings(min(x.constant(60), size + size));
+    const V r = fma(n, excess, coarse);
+    const V curve = exp_curve(r);
+    const V e = Exponential<V>{scale, fma(r * r, curve, r)}.expm1();
     return {(e / (e + x.constant(2))) | sign_bit(x), x.pattern(0)};
+  } else if constexpr (op == Op::exp) {
+    return plain_exp(x);
+  } else if constexpr (op == Op::expit) {
+    const auto [decay, rare] = plain_exp(x ^ x.constant(-0.0));
+    return {one / (one + decay), rare};
   } else {
     const V rare = not_less(size, x.constant(Format<V>::exp_limit));
-    if constexpr (op == Op::exp) {
-      // Masked scores and narrow Gaussians often round to 0, which is therefore not left as rare.
-      const V is_above_zero = not_less(x, x.constant(Format<V>::single ? -104 : -746));
-      return {exponential(x).exp() & is_above_zero, rare & is_above_zero};
-    }
     if constexpr (op == Op::expm1) return {exponential(x).expm1() | sign_bit(x), rare};
-    if constexpr (op == Op::expit) return {one / (one + exponential(x ^ x.constant(-0.0)).exp()), rare};
     const V e = op == Op::sinh ? exponential(size).expm1() : exponential(size).exp();
     return {op == Op::sinh ? (half * (e + (e / (e + one)))) | sign_bit(x) : fma(half, e, half / e), rare};
   }

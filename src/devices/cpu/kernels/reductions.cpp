@@ -88,6 +88,11 @@ HWY_FLATTEN void accumulate_groups(Lanes lanes, Rows in, std::int64_t rows, std:
   }
 }
 
+template <class T, class Policy>
+HWY_FLATTEN void take_singly(Lanes lane, const std::byte* in, std::int64_t count) {
+  for (const T x : std::span(reinterpret_cast<const T*>(in), count)) Policy::take(lane, 0, x);
+}
+
 /// Reduces one row by halves, so that rounding errors grow with the logarithm of its length.
 template <Reduction reduction, class T>
 T reduce_pairwise(const T* in, std::int64_t count) {
@@ -342,8 +347,10 @@ struct Plain {
         .take_run = scalar::Complex<T> || reduction == Reduction::prod ? nullptr : take_run,
         .each_row = each_row,
         .each_column = each_column};
-    if constexpr (scalar::Float<T> && reduction != Reduction::prod)
+    if constexpr (scalar::Float<T> && reduction != Reduction::prod) {
       own.finish_runs = finish_runs<reduction, T>;
+      own.take_singly = take_singly<T, Plain>;
+    }
     return own;
   }
 };
@@ -395,6 +402,7 @@ struct LongSum {
     plain.accumulate = accumulate;
     plain.merge = merge;
     plain.take_run = nullptr;
+    plain.take_singly = parts == 1 ? take_singly<T, LongSum<T, 1>> : nullptr;
     plain.finish = finish;
     return plain;
   }
@@ -462,7 +470,44 @@ struct Position {
     *typed<T>(lane.value) = best;
     *typed<std::int64_t>(lane.extra) = first + find(reinterpret_cast<const T*>(in), count, best);
   }
+  /// `each_row` for rows of up to 64 elements that fill a vector. No branch depends on where the
+  /// extreme is, since that would be mispredicted for most rows. A row's last vector overlaps.
+  static void each_short_row(std::int64_t* out, Rows in, std::int64_t rows, std::int64_t cols) {
+    using D = hn::ScalableTag<T>;
+    using Extreme = RowExtreme<extreme, D>;
+    constexpr std::int64_t lanes = hn::MaxLanes(D());
+    constexpr std::int64_t group = 64;
+    const std::int64_t last = cols - lanes;
+    T best[group];
+    for (std::int64_t first = 0; first < rows; first += group) {
+      const std::int64_t count = std::min(group, rows - first);
+      RowTotals<D, Extreme> totals(best);
+      for (std::int64_t row = 0; row < count; ++row) {
+        const T* const x = row_of<T>(in, first + row);
+        Extreme seen;
+        for (std::int64_t i = 0; i < cols; i += 2 * lanes)
+          seen.take(hn::LoadU(D(), x + std::min(i, last)),
+                    hn::LoadU(D(), x + std::min(i + lanes, last)));
+        totals.add(seen.lanes());
+      }
+      totals.finish();
+      for (std::int64_t row = 0; row < count; ++row) {
+        const T* const x = row_of<T>(in, first + row);
+        const auto wanted = hn::Set(D(), best[row]);
+        std::uint64_t equal = hn::BitsFromMask(D(), hn::Eq(hn::LoadU(D(), x + last), wanted))
+                              << last;
+        for (std::int64_t i = 0; i < last; i += lanes)
+          equal |= hn::BitsFromMask(D(), hn::Eq(hn::LoadU(D(), x + i), wanted)) << i;
+        out[first + row] =
+            HWY_LIKELY(equal != 0) ? std::countr_zero(equal) : find(x, cols, best[row]);
+      }
+    }
+  }
   static void each_row(std::byte* out, Rows in, std::int64_t rows, std::int64_t cols) {
+    if constexpr (!scalar::Complex<T>) {
+      if (cols <= 64 && std::cmp_greater_equal(cols, hn::MaxLanes(hn::ScalableTag<T>())))
+        return each_short_row(typed<std::int64_t>(out), in, rows, cols);
+    }
     constexpr std::int64_t group = 64;
     T best[group];
     for (std::int64_t first = 0; first < rows; first += group) {
@@ -484,7 +529,7 @@ struct Position {
             .accumulate = accumulate,
             .merge = merge,
             .finish = finish,
-            .take_run = scalar::Complex<T> ? nullptr : take_run,
+            .take_run = take_run,
             .each_row = each_row,
             .each_column = each_column};
   }

@@ -8,15 +8,27 @@
 namespace ndfuse::devices::cpu {
 namespace {
 
-std::int64_t tile_elements(const TileLoop& loop) {
-  constexpr std::int64_t scratch_budget = std::int64_t{16} << 10U;
+/// `share` is the elements that each thread has to compute.
+std::int64_t tile_elements(const TileLoop& loop, std::int64_t share, int threads) {
+  constexpr std::int64_t cached_scratch = std::int64_t{16} << 10U;
   constexpr std::int64_t smallest = 512;
-  const std::int64_t fitting = scratch_budget / std::max<std::int64_t>(loop.bytes_per_element(), 1);
+  const std::int64_t fitting = cached_scratch / std::max<std::int64_t>(loop.bytes_per_element(), 1);
   // A reduction in the rows or the streamed style reads its tile again, and its running results
   // too. Other passes read a tile once, so theirs may be twice as large.
   const bool reads_once =
       loop.style == ReducedAxes::Style::none || loop.style == ReducedAxes::Style::columns;
-  return std::min(std::max(fitting, smallest), tuning.tile_elements) * (reads_once ? 2 : 1);
+  std::int64_t elements =
+      std::min(std::max(fitting, smallest), tuning.tile_elements) * (reads_once ? 2 : 1);
+  // One generated loop with no scratch keeps nothing in the cache at all.
+  const auto is_kernel = [](const TileLoop::Call& call) {
+    return call.kind == TileLoop::Call::Kind::kernel && call.space == Space::tile;
+  };
+  if (loop.generated.size() == 1 && loop.bytes_per_element() == 0 &&
+      std::ranges::none_of(loop.calls, is_kernel))
+    elements = 8 * tuning.tile_elements;
+  return std::min(
+      elements,
+      std::max(std::min(loop.most_elements(), threads > 1 ? share / 4 : share), smallest));
 }
 
 /// Puts the kept axes in the order of the largest compressed operand, since going across its blocks
@@ -90,7 +102,8 @@ void run_pass(Program program, const Kernels& kernels, const Execution& executio
   const std::int64_t results =
       program.reduced.extents.empty() ? 1 : elements / product(program.reduced.extents);
   const Team team(execution, Workload{elements, program.cost(), results});
-  const Pass pass = {program, grid, loop, team, tile_elements(loop)};
+  const Pass pass = {program, grid, loop, team,
+                     tile_elements(loop, elements / team.threads, team.threads)};
   if (execution.choices != nullptr) *execution.choices = describe(pass);
   program.reduced.style == ReducedAxes::Style::streamed ? run_streamed(pass) : run_tiled(pass);
 }

@@ -42,17 +42,20 @@ void assign_slots(TileLoop& loop) {
   const auto occupy = [&](int index) {
     TileLoop::Value& value = loop.values[index];
     const std::int64_t item = value.is_interleaved ? value.item : std::abs(value.pitch());
+    const bool is_narrow = value.always_in_place || value.uniform;
     const auto found = std::find_if(vacant.rbegin(), vacant.rend(), [&](int slot) {
-      return loop.slots[slot].item == item && loop.slots[slot].space == value.space;
+      return loop.slots[slot].item == item && loop.slots[slot].space == value.space &&
+             loop.slots[slot].is_narrow == is_narrow;
     });
     if (value.keeps_slot || found == vacant.rend()) {
       value.slot = static_cast<int>(loop.slots.size());
-      loop.slots.push_back({.item = item, .space = value.space, .touched = false});
+      loop.slots.push_back(
+          {.item = item, .space = value.space, .touched = false, .is_narrow = is_narrow});
     } else {
       value.slot = *found;
       vacant.erase(std::next(found).base());
     }
-    if (!value.in_place) loop.slots[value.slot].touched = true;
+    if (!value.in_place && !value.has_one_row) loop.slots[value.slot].touched = true;
   };
   for_each_access(loop, vacate, occupy);
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/tuning.hpp"
 #include "devices/cpu/tiles/pass.hpp"
 
 namespace ndfuse::devices::cpu {
@@ -26,6 +27,8 @@ struct Tasks {
   Partition bands;
   /// The rows of a matrix that one tile takes.
   std::int64_t tile_length;
+  /// As in the `Grid`.
+  std::int64_t row_span;
   /// With several chunks, each stream's results for each of them.
   std::vector<Lanes> partial;
   /// Whether the pass makes nothing but extremes of bools, and so may stop once those are known.
@@ -35,18 +38,41 @@ struct Tasks {
 
   explicit Tasks(const Pass& pass)
       : shape(pass.program),
+        row_span(pass.grid.row_span),
         may_stop_early(pass.loop.streams.size() == pass.program.stores.size() &&
                        std::ranges::all_of(pass.loop.streams, [](const Stream& each) {
                          return each.settled_by.has_value();
                        })) {
     const std::int64_t group = shape.granule();
-    const std::int64_t widest = std::max<std::int64_t>(pass.tile_elements / group, 64);
+    // Memory is read fastest in long stretches, even if the tile then outgrows the first-level
+    // cache.
+    const std::int64_t widest = std::max<std::int64_t>(
+        std::min(tuning.tile_elements, pass.loop.most_elements() / group), 64);
     bands = {.total = shape.width, .span = shape.width, .piece = std::min(shape.width, widest)};
     tile_length =
         std::clamp(pass.tile_elements / bands.piece / group * group, group, shape.chunk_length);
     if (!may_stop_early || shape.chunks() == 1 || bands.count() > 1) return;
     needless_from = std::vector<std::atomic<std::int64_t>>(shape.batches);
     for (std::atomic<std::int64_t>& chunk : needless_from) chunk = shape.chunks();
+  }
+
+  /// The tile that starts at `row` of a matrix, and goes no further than `end`.
+  Tile tile_at(std::int64_t batch, std::int64_t row, std::int64_t end, Range band) const noexcept {
+    const std::int64_t first = (batch * shape.length) + row;
+    const std::int64_t most = std::min(tile_length, end - row);
+    if (!shape.is_narrow()) return {{first, most}, band};
+    const std::int64_t segment = first / shape.segment;
+    const std::int64_t within = first % shape.segment;
+    const std::int64_t whole =
+        within == 0 ? std::min(most / shape.segment, row_span - (segment % row_span)) : 0;
+    return {{segment, std::max<std::int64_t>(whole, 1)},
+            {within * shape.width, std::min(most, shape.segment - within) * shape.width}};
+  }
+  /// The largest that a tile may be.
+  Tile largest_tile() const noexcept {
+    if (!shape.is_narrow()) return {{0, tile_length}, {0, bands.piece}};
+    return {{0, std::max<std::int64_t>(tile_length / shape.segment, 1)},
+            {0, std::min(tile_length, shape.segment) * shape.width}};
   }
 
   std::int64_t count() const noexcept { return shape.batches * bands.count() * shape.chunks(); }
@@ -60,8 +86,8 @@ class TaskRunner {
       : streams_(loop.streams),
         tasks_(tasks),
         shape_(tasks.shape),
-        worker_(loop, shape_.is_narrow() ? 1 : tasks.tile_length,
-                tasks.bands.piece * (shape_.is_narrow() ? tasks.tile_length : 1), scratch, cache),
+        worker_(loop, tasks.largest_tile().rows.count, tasks.largest_tile().cols.count, scratch,
+                cache),
         lanes_(scratch.take<Lanes>(std::ssize(streams_))) {
     for (std::size_t s = 0; s < streams_.size(); ++s) {
       const Lanes lanes = take_lanes(streams_[s], shape_.abreast * tasks.bands.piece, scratch);
@@ -87,25 +113,24 @@ class TaskRunner {
     return shape_.width == 1 && (streams_[s].by_runs || streams_[s].reducer->take_run != nullptr);
   }
 
-  Tile tile_at(std::int64_t batch, Range rows, Range band) const noexcept {
-    if (!shape_.is_narrow()) return {{(batch * shape_.length) + rows.begin, rows.count}, band};
-    return {{batch, 1}, {rows.begin * shape_.width, rows.count * shape_.width}};
-  }
-
   bool run_task(std::int64_t batch, std::int64_t chunk, Range band, PollCounter& polls) noexcept {
-    const std::int64_t first = chunk * shape_.chunk_length;
-    const std::int64_t end = std::min(first + shape_.chunk_length, shape_.length);
+    const std::int64_t first = shape_.start_of(chunk);
+    const std::int64_t end = shape_.start_of(chunk + 1);
     for (std::size_t s = 0; s < streams_.size(); ++s) {
       const std::int64_t abreast = has_one_lane(s) ? 1 : shape_.abreast;
       streams_[s].reducer->start(lanes_[s], abreast * band.count, first / abreast);
     }
-    for (std::int64_t row = first; row < end; row += tasks_.tile_length) {
+    Tile next = tasks_.tile_at(batch, first, end, band);
+    for (std::int64_t row = first, count = 0; row < end; row += count) {
       if (tasks_.may_stop_early && is_settled(batch, chunk, band.count)) break;
-      const Range rows = {.begin = row, .count = std::min(tasks_.tile_length, end - row)};
-      const std::int64_t ahead = std::min(row + rows.count, shape_.length - rows.count);
-      worker_.run(tile_at(batch, rows, band), tile_at(batch, {ahead, rows.count}, band));
-      for (std::size_t s = 0; s < streams_.size(); ++s) accumulate(s, rows, band.count);
-      if (polls.should_stop_after(rows.count * band.count)) return false;
+      const Tile tile = next;
+      count = tile.rows.count * tile.cols.count / band.count;
+      if (row + count < shape_.length)
+        next = tasks_.tile_at(batch, row + count, row + count < end ? end : shape_.length, band);
+      worker_.run(tile, next);
+      for (std::size_t s = 0; s < streams_.size(); ++s)
+        take_tile(s, tile, {row, count}, band.count);
+      if (polls.should_stop_after(count * band.count)) return false;
     }
     const std::int64_t result = (batch * shape_.width) + band.begin;
     for (std::size_t s = 0; s < streams_.size(); ++s) {
@@ -132,7 +157,9 @@ class TaskRunner {
     for (std::size_t s = 0; s < streams_.size(); ++s) {
       const std::int64_t count = width * (has_one_lane(s) ? 1 : shape_.abreast);
       // A minimum starts at 255.
-      const auto settles = [&](std::byte lane) { return streams_[s].settled_by == (lane != std::byte{0}) && lane <= std::byte{1}; };
+      const auto settles = [&](std::byte lane) {
+        return streams_[s].settled_by == (lane != std::byte{0}) && lane <= std::byte{1};
+      };
       if (!std::all_of(lanes_[s].value, lanes_[s].value + count, settles)) return false;
     }
     if (is_shared)
@@ -141,17 +168,22 @@ class TaskRunner {
     return true;
   }
 
-  void accumulate(std::size_t s, Range rows, std::int64_t width) noexcept {
-    const ReduceKernels& reducer = *streams_[s].reducer;
-    Rows in = worker_.rows_of(streams_[s].arg);
+  /// Adds a tile, which is those `rows` of the matrix, to the running results of stream `s`.
+  void take_tile(std::size_t s, const Tile& tile, Range rows, std::int64_t width) noexcept {
+    const Rows in = worker_.rows_of(streams_[s].arg);
     if (streams_[s].by_runs) {
-      // The runs' results are taken singly, as their grouping would depend on where the tile ends.
-      for (std::int64_t done = 0; done < rows.count * streams_[s].item; done += short_row_bytes) {
-        reducer.accumulate(lanes_[s], in, 1, 1, 0);
-        in.data += streams_[s].item;
-      }
-      return;
+      const std::int64_t runs =
+          tile.rows.count * ceil_div(tile.cols.count * streams_[s].item, short_row_bytes);
+      return streams_[s].reducer->take_singly(lanes_[s], in.data, runs);
     }
+    const std::int64_t segments = shape_.is_narrow() ? tile.rows.count : 1;
+    const std::int64_t each = rows.count / segments;
+    for (std::int64_t i = 0; i < segments; ++i)
+      accumulate(s, {in.data + (i * in.stride), in.stride}, {rows.begin + (i * each), each}, width);
+  }
+
+  void accumulate(std::size_t s, Rows in, Range rows, std::int64_t width) noexcept {
+    const ReduceKernels& reducer = *streams_[s].reducer;
     const std::int64_t item = streams_[s].item;
     if (has_one_lane(s)) {
       const auto part = [&](Range /*down*/, Range run) {

@@ -41,6 +41,7 @@ class Compiler {
       }
     }
     loop_.calls.insert(loop_.calls.end(), stores_.begin(), stores_.end());
+    prefetch_in_chain();
   }
 
  private:
@@ -101,20 +102,28 @@ class Compiler {
     const Binding& load = program_.inputs[program_.steps[index].input];
     const Window& window = loop_.windows.back();
     TileLoop::Value& declared = value(index);
-    declared.uniform = window.cols().inner_stride() == 0 && is_one_run(window);
+    const bool is_line_of_rows =
+        declared.space == Space::line && program_.reduced.style == ReducedAxes::Style::rows;
+    declared.uniform =
+        window.cols().stands_still() ||
+        (!is_line_of_rows && window.cols().inner_stride() == 0 && is_one_run(window));
     declared.keeps_slot = declared.uniform || window.cols().period() != 0 ||
                           (window.rows().period() != 0 && !grid_.row_axes.empty());
     // Whole rows that every tile reads again are better gathered once.
     const bool repeats = declared.keeps_slot && program_.reduced.style == ReducedAxes::Style::rows;
-    if (load.blocks == nullptr && !repeats &&
-        turns_[index].readers == turns_[index].chain_readers && states_[index].stores == 0)
-      follow_steps(index, window);
+    const bool only_chains_read =
+        turns_[index].readers == turns_[index].chain_readers && states_[index].stores == 0;
+    if (load.blocks == nullptr && !repeats && only_chains_read) follow_steps(index, window);
     declared.in_place = declared.uniform || lies_as(window, declared);
+    declared.has_one_row = repeats && only_chains_read && !declared.uniform &&
+                           declared.space == Space::tile && window.rows().stands_still();
+
     if (load.blocks != nullptr) {
       declared.in_block = std::ranges::count(program_.inputs, load.blocks, &Binding::blocks) == 1;
       declared.in_place = declared.in_place && declared.in_block;
       return;
     }
+    declared.always_in_place = declared.in_place && is_always_even(window, declared.space);
     if (window.cols().stands_still() && window.rows().stands_still()) declared.fixed = load.data;
     if (declared.keeps_slot) return;
     states_[index].skips_elements = window.reach_per_element() > window.item() &&
@@ -126,11 +135,20 @@ class Compiler {
 
   /// Whether the columns of every tile are evenly spaced in `window`.
   bool is_one_run(const Window& window) const {
-    return window.cols().is_even() || grid_.cuts_at_last_axis;
+    return window.cols().run_length(0) % grid_.col_span == 0;
+  }
+
+  /// Whether every tile's rows are evenly spaced in `window` too.
+  bool is_always_even(const Window& window, Space space) const {
+    const bool has_tile_cols =
+        space == Space::tile || program_.reduced.style == ReducedAxes::Style::columns;
+    return has_tile_cols && is_one_run(window) &&
+           (space == Space::line || window.rows().run_length(0) % grid_.row_span == 0);
   }
 
   bool lies_as(const Window& window, const TileLoop::Value& declared) const {
-    return window.cols().inner_stride() == declared.pitch() && window.cols().run_length(0) >= 32;
+    return window.cols().inner_stride() == declared.pitch() &&
+           (window.cols().run_length(0) >= 32 || is_one_run(window));
   }
 
   /// Gives a value that only chains touch the spacing of `window`, if they can deal with that. A
@@ -169,6 +187,8 @@ class Compiler {
       state.destination = window;
       state.streams = bypasses;
       value(store.step).in_place = lies_as(loop_.windows.back(), value(store.step));
+      value(store.step).always_in_place =
+          value(store.step).in_place && is_always_even(loop_.windows.back(), space);
     }
     stores_.push_back({.kind = Call::Kind::store,
                        .space = space,
@@ -356,11 +376,53 @@ class Compiler {
       return;
     }
     aim(index);
-    made.chain.ports.push_back({step.dtype, value(index).step, false, value(index).is_interleaved,
-                                states_[index].streams});
+    made.chain.ports.push_back({.dtype = step.dtype,
+                                .step = value(index).step,
+                                .is_interleaved = value(index).is_interleaved,
+                                .bypasses_cache = states_[index].streams});
     made.values.push_back(index);
     const Binding& last = program_.stores.back();
     if (last.step == index && is_loaded(last)) made.chain.is_in_place = true;
+  }
+
+  /// Tells a chain what it can gain from if the rows are short, as they are in a distance.
+  void fit_to_rows(TileLoop::Generated& made, int cost) const {
+    constexpr std::int64_t most_vectors = 8;
+    constexpr int most_work = 12;
+    const std::int64_t cols = product(select(program_.extents, grid_.col_axes));
+    if (program_.reduced.style != ReducedAxes::Style::rows || cols > most_vectors * made.lanes)
+      return;
+    made.chain.has_short_rows = true;
+    if (!made.has_sinks || cols % made.lanes != 0 || cost > most_work) return;
+    made.chain.row_vectors = static_cast<int>(cols / made.lanes);
+    for (int port = 0; port < made.chain.input_count(); ++port) {
+      const int index = made.values[port];
+      if (program_.steps[index].kind != Step::Kind::load || loop_.is_uniform(index, Space::tile))
+        continue;
+
+      const Walk& rows = loop_.windows[states_[index].window].rows();
+      made.chain.ports[port].repeats =
+          rows.inner_stride() == 0 && rows.run_length(0) % grid_.row_span == 0;
+    }
+  }
+
+  /// A loop that does all the reading of memory prefetches for itself, with no need to be cut up.
+  void prefetch_in_chain() {
+    const auto is_busy = [&](const Call& call) {
+      return call.kind != Call::Kind::reduce && call.space == Space::tile && call.cost > 0;
+    };
+    if (loop_.generated.size() != 1 || std::ranges::count_if(loop_.calls, is_busy) != 1 ||
+        grid_.crosswise)
+      return;
+    TileLoop::Generated& made = loop_.generated[0];
+    for (int port = 0; port < made.chain.input_count(); ++port) {
+      const int index = made.values[port];
+      const bool is_one_stream =
+          schedule_.unrolled_rows == 0 || turns_[index].is_in_line || value(index).is_interleaved;
+      if (value(index).in_place && is_one_stream)
+        made.chain.ports[port].is_prefetched =
+            std::erase(loop_.prefetched, states_[index].window) != 0;
+    }
   }
 
   void emit_chain(int phase) {
@@ -386,6 +448,7 @@ class Compiler {
       if (is_member(index) && is_read_later) add_output(made, index);
     }
     made.lanes = made.chain.lanes();
+    fit_to_rows(made, cost);
     if (program_.reduced.style != ReducedAxes::Style::rows)
       loop_.least_width = std::max<std::int64_t>(loop_.least_width, made.lanes);
     // With no trip through the cache between them, two steps take about as long as one kernel.
@@ -417,6 +480,14 @@ bool TileLoop::generate() {
   return std::ranges::all_of(generated, [&](Generated& each) {
     return (each.code = loop_for(each.chain, *kernels)) != nullptr;
   });
+}
+
+std::int64_t TileLoop::most_elements() const noexcept {
+  constexpr std::int64_t most_scratch = std::int64_t{128} << 10U;
+  std::int64_t total = 1;
+  for (const Slot& slot : slots)
+    total += slot.space == Space::tile && !slot.is_narrow ? slot.item : 0;
+  return most_scratch / total;
 }
 
 std::int64_t TileLoop::bytes_per_element() const noexcept {

@@ -35,8 +35,12 @@ struct TileLoop {
     bool keeps_slot = false;
     /// Whether it is expected to be used where it lies, and so to leave its slot out of the cache.
     bool in_place = false;
+    /// Whether that is certain of every tile but a narrow one, so that its slot can be small.
+    bool always_in_place = false;
     /// Whether it is the only load of a compressed operand, and so may stay in the decoded block.
     bool in_block = false;
+    /// Whether all rows are the same, and only one of them is gathered.
+    bool has_one_row = false;
     /// As in a `Port`. Only a value that no kernel touches has other than adjacent elements.
     int step = 1;
     bool is_interleaved = false;
@@ -51,6 +55,8 @@ struct TileLoop {
     Space space;
     /// Whether some value is expected to use it, so that it takes room in the cache.
     bool touched;
+    /// Whether it has room for only `least_width` columns.
+    bool is_narrow;
   };
 
   /// A chain, and the value at each of its ports.
@@ -129,6 +135,8 @@ struct TileLoop {
   }
   /// The bytes of scratch that one element of a tile keeps in the cache.
   std::int64_t bytes_per_element() const noexcept;
+  /// The most elements that a tile should have, lest a thread's scratch strain a small budget.
+  std::int64_t most_elements() const noexcept;
 
   const Kernels* kernels;
   ReducedAxes::Style style;

@@ -10,26 +10,29 @@ namespace {
 
 /// Rows shorter than this would waste too much of the vectors, so the loop is then one long row.
 constexpr std::int64_t shortest_row = 32;
-/// With a shorter last axis, tiles that kept to it would spend too long on starting.
-constexpr std::int64_t shortest_cut = 96;
+/// Tiles keep within the last of several axes if that leaves them at least so many elements.
+constexpr std::int64_t least_in_span = 512;
 /// Tile widths are multiples of this where they can be, to leave no partial vectors.
 constexpr std::int64_t width_unit = 64;
 
-/// Cuts the positions of `extents` into pieces of about `wanted`. If the last axis is at least
-/// `least` or `wanted` long, no piece crosses its end, since an operand can then more often be used
-/// in place.
-Partition partition(const Dims& extents, std::int64_t wanted, std::int64_t least) {
+/// The span of a group of axes, in a loop that has so many elements `across` that group.
+std::int64_t span_of(const Dims& extents, std::int64_t across) {
+  return !extents.empty() && extents.back() * across >= least_in_span ? extents.back()
+                                                                      : product(extents);
+}
+
+/// Cuts the positions of `extents` into pieces of about `wanted`, none crossing a multiple of
+/// `span`.
+Partition partition(const Dims& extents, std::int64_t span, std::int64_t wanted) {
   const std::int64_t total = product(extents);
-  if (total <= wanted) return {.total = total, .span = total, .piece = total};
-  const std::int64_t last = extents.back();
-  if (last >= std::min(least, wanted)) {
-    return {.total = total, .span = last, .piece = std::min(last, wanted)};
-  }
+  if (span < total || total <= wanted)
+    return {.total = total, .span = span, .piece = std::min(span, wanted)};
   // Whole inner blocks make every tile of a broadcast operand the same, so it is gathered once.
   std::int64_t block = 1;
   for (std::size_t axis = extents.size(); block * extents[--axis] <= wanted;)
     block *= extents[axis];
-  if (std::lcm(block, width_unit) <= wanted) block = std::lcm(block, width_unit);
+  if (extents.size() > 1 && std::lcm(block, width_unit) <= wanted)
+    block = std::lcm(block, width_unit);
   return {.total = total, .span = total, .piece = wanted / block * block};
 }
 
@@ -51,13 +54,15 @@ Grid::Grid(const Program& program) {
     case ReducedAxes::Style::columns:
       row_axes = reduced;
       col_axes = kept;
-      cuts_at_last_axis = kept.size() > 1 && program.extents[kept.back()] >= shortest_cut;
       break;
     case ReducedAxes::Style::streamed: {
       const std::size_t batch_rank = program.kept_rank() - program.reduced.inner_rank;
       row_axes = axis_range(0, batch_rank);
-      Dims& taker = Streaming(program).is_narrow() ? col_axes : row_axes;
-      for (const std::int64_t axis : reduced) taker.push_back(axis);
+      const Streaming shape(program);
+      const auto first_column =
+          static_cast<std::int64_t>(rank - (shape.is_narrow() ? shape.segment_rank : 0));
+      for (const std::int64_t axis : reduced)
+        (axis < first_column ? row_axes : col_axes).push_back(axis);
       for (const std::int64_t axis : axis_range(batch_rank, kept.size())) col_axes.push_back(axis);
       break;
     }
@@ -75,10 +80,19 @@ Grid::Grid(const Program& program) {
       }
       break;
   }
+  const Dims rows = select(program.extents, row_axes);
+  const Dims cols = select(program.extents, col_axes);
+  row_span = program.reduced.style == ReducedAxes::Style::columns ? product(rows)
+                                                                  : span_of(rows, product(cols));
+  col_span = program.reduced.style == ReducedAxes::Style::columns ? span_of(cols, product(rows))
+                                                                  : product(cols);
+  if (program.reduced.style != ReducedAxes::Style::streamed) return;
+  // A tile keeps to one matrix. A wide one may not cut a group of rows.
+  const Streaming shape(program);
+  row_span = shape.is_narrow() ? std::min(row_span, shape.length / shape.segment) : shape.length;
 }
 
 Tiling::Tiling(const Program& program, const Grid& grid, std::int64_t elements) {
-  constexpr std::int64_t smallest_tile = 512;
   constexpr std::int64_t crosswise_rows = 64;
   const Dims row_extents = select(program.extents, grid.row_axes);
   const Dims col_extents = select(program.extents, grid.col_axes);
@@ -88,13 +102,12 @@ Tiling::Tiling(const Program& program, const Grid& grid, std::int64_t elements) 
   const std::int64_t width = program.reduced.style == ReducedAxes::Style::rows
                                  ? product(col_extents)
                                  : whole_width(elements / height);
-  cols = partition(col_extents, width, ceil_div(smallest_tile, height));
-  if (grid.cuts_at_last_axis)
-    cols = {cols.total, col_extents.back(), std::min(col_extents.back(), width)};
+  cols = partition(col_extents, grid.col_span, width);
+
   if (program.reduced.style != ReducedAxes::Style::columns) {
     height = std::max<std::int64_t>(elements / cols.piece, 1);
   }
-  rows = partition(row_extents, height, ceil_div(smallest_tile, cols.piece));
+  rows = partition(row_extents, grid.row_span, height);
 }
 
 Streaming::Streaming(const Program& program) : length(product(program.reduced.extents)) {
@@ -102,10 +115,14 @@ Streaming::Streaming(const Program& program) : length(product(program.reduced.ex
   constexpr std::int64_t nominal_width = 1024;
   constexpr std::int64_t least_chunk_elements = 65536;
   constexpr std::int64_t least_chunk_rows = 256;
+  constexpr std::int64_t least_segment = 128;
   const std::size_t batch_rank = program.kept_rank() - program.reduced.inner_rank;
   for (std::size_t axis = 0; axis < program.kept_rank(); ++axis) {
     (axis < batch_rank ? batches : width) *= program.extents[axis];
   }
+  const Dims& reduced = program.reduced.extents;
+  while (segment_rank < reduced.size() && (width > 1 || segment < least_segment))
+    segment *= reduced[reduced.size() - ++segment_rank];
   if (is_narrow()) {
     // Few lanes keep the reads in order, which hardware prefetching needs; many fill the vectors.
     const std::int64_t narrow_lanes =

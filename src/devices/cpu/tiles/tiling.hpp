@@ -17,9 +17,10 @@ struct Grid {
   /// Whether some operand's elements are closest along a row axis, as a transposed one's are, so
   /// that tiles should be square.
   bool crosswise = false;
-  /// Whether no tile crosses the end of the last of several column axes. What is broadcast along
-  /// that axis is then one element in each row of a tile.
-  bool cuts_at_last_axis = false;
+  /// No tile crosses a multiple of these, so an operand that is evenly spaced within them is so in
+  /// every tile.
+  std::int64_t row_span = 1;
+  std::int64_t col_span = 1;
 
   explicit Grid(const Program& program);
 };
@@ -62,18 +63,30 @@ struct Streaming {
   std::int64_t width = 1;
   /// To fill the vectors, this many consecutive rows of a narrow matrix are read as one row.
   std::int64_t abreast = 1;
-  /// The rows in a chunk. Threads reduce chunks separately, and their results are merged in order.
+  /// A matrix of one column is cut into *segments* of so many rows, which are its `segment_rank`
+  /// innermost reduced axes. Runs start anew with each segment, so a tile can be several whole
+  /// segments, wherever each lies. Any other matrix is one segment.
+  std::int64_t segment = 1;
+  std::size_t segment_rank = 0;
+  /// The usual rows in a chunk. Threads reduce chunks separately, and their results are merged in
+  /// order.
   std::int64_t chunk_length = 1;
 
   explicit Streaming(const Program& program);
 
-  /// Tiles and chunks have multiples of this many rows, so that they split neither a group of
-  /// `ReduceKernels::row_group` nor a run of `short_row_bytes`. A split would change the rounding.
+  /// Tiles and chunks cut a segment at multiples of this many rows, so they split neither a group
+  /// of `ReduceKernels::row_group` nor a run of `short_row_bytes`. A split would change the
+  /// rounding.
   std::int64_t granule() const noexcept {
     return width == 1 ? short_row_bytes / itemsize(float32) : abreast * ReduceKernels::row_group;
   }
   bool is_narrow() const noexcept { return width < 64; }
   std::int64_t chunks() const noexcept { return ceil_div(length, chunk_length); }
+  /// The first row of a chunk, or for the one after the last, `length`.
+  std::int64_t start_of(std::int64_t chunk) const noexcept {
+    const std::int64_t row = chunk * chunk_length;
+    return row >= length ? length : row - (row % segment % granule());
+  }
 };
 
 }  // namespace ndfuse::devices::cpu

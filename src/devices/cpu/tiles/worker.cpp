@@ -28,7 +28,9 @@ Worker::Worker(const TileLoop& loop, std::int64_t rows, std::int64_t cols, Arena
       aimed_(scratch.take<bool>(std::ssize(loop.windows))),
       column_scratch_(scratch.take(loop.style == ReducedAxes::Style::columns ? cols * 16 : 0)) {
   for (std::size_t slot = 0; slot < loop.slots.size(); ++slot) {
-    std::byte* memory = scratch.take(capacity(loop.slots[slot].space) * loop.slots[slot].item);
+    const auto [item, space, touched, is_narrow] = loop.slots[slot];
+    std::byte* memory =
+        scratch.take((is_narrow ? most_rows_ * loop.least_width : capacity(space)) * item);
     if (!scratch.only_measures()) slots_[slot] = memory;
   }
   for (std::size_t index = 0; index < loop.generated.size(); ++index) {
@@ -60,6 +62,8 @@ Rows Worker::slot_of(int index) const noexcept {
   const TileLoop::Value& value = loop_.values[index];
   std::byte* const slot = slots_[value.slot];
   if (value.uniform || value.space == Space::runs) return {slot, value.item};
+  // Such a value is about to be found where it lies.
+  if (value.always_in_place && !is_narrow()) return {slot};
   // The padding of a narrow tile comes before each row's first column.
   const std::int64_t width = std::max(cols_, loop_.least_width);
   const std::int64_t pitch = std::abs(value.pitch());
@@ -118,7 +122,7 @@ void Worker::run(const Tile& tile, const Tile& next) noexcept {
 void Worker::load(const Call& call, const Tile& tile) noexcept {
   const TileLoop::Value& value = loop_.values[call.out];
   const Window& window = loop_.windows[call.window];
-  const Tile wanted = {.rows = tile.rows,
+  const Tile wanted = {.rows = value.has_one_row ? Range{} : tile.rows,
                        .cols = value.uniform ? Range{tile.cols.begin, 1} : tile.cols};
   Rows rows;
   if (value.uniform || !is_narrow())
@@ -138,6 +142,7 @@ void Worker::load(const Call& call, const Tile& tile) noexcept {
       prefetcher_.in_pieces(wanted.rows.count, wanted.cols.count, call.cost, part, 512);
     }
   }
+  if (value.has_one_row) rows.stride = 0;
   place(call.out, rows);
 }
 
@@ -219,9 +224,10 @@ void Worker::run_generated(const Call& call, const Tile& tile) noexcept {
                         cols < 128 ? 16 : 1);
 }
 
-void Worker::reduce_rows(const Call& call, Rows in, std::int64_t rows, std::int64_t cols) noexcept {
+void Worker::reduce_rows(const Call& call, std::byte* out, Rows in, std::int64_t rows,
+                         std::int64_t cols) noexcept {
   const auto part = [&](Range down, Range /*across*/) {
-    call.reducer->each_row(located_[call.out].data + (down.begin * loop_.values[call.out].item),
+    call.reducer->each_row(out + (down.begin * loop_.values[call.out].item),
                            {in.data + (down.begin * in.stride), in.stride}, down.count, cols);
   };
   prefetcher_.in_pieces(rows, cols, call.cost, part, cols, cols < 128 ? 16 : 1);
@@ -229,23 +235,26 @@ void Worker::reduce_rows(const Call& call, Rows in, std::int64_t rows, std::int6
 
 void Worker::reduce(const Call& call, const Tile& tile) noexcept {
   std::byte* out = located_[call.out].data;
-  const Rows in = located_[call.args[0]];
+  Rows in = located_[call.args[0]];
+  const auto [rows, cols] = std::pair(tile.rows.count, tile.cols.count);
+  if (loop_.style == ReducedAxes::Style::columns)
+    return call.reducer->each_column(out, column_scratch_, in, rows, cols);
   const std::int64_t item = loop_.values[call.out].item;
+  const bool is_resident = loop_.style == ReducedAxes::Style::rows;
   if (loop_.values[call.args[0]].space == Space::runs) {
-    const bool is_streamed = loop_.style == ReducedAxes::Style::streamed;
-    const std::int64_t runs = ceil_div(tile.cols.count * item, short_row_bytes);
-    call.reducer->finish_runs(out, in.data, is_streamed ? runs : tile.rows.count,
-                              is_streamed ? 1 : tile.cols.count);
-  } else if (loop_.style == ReducedAxes::Style::streamed) {
-    const std::int64_t runs = tile.cols.count * item / short_row_bytes;
-    const std::int64_t rest = tile.cols.count % (short_row_bytes / item);
-    reduce_rows(call, {in.data, short_row_bytes}, runs, short_row_bytes / item);
-    if (rest != 0)
-      call.reducer->each_row(out + (runs * item), {in.data + (runs * short_row_bytes)}, 1, rest);
-  } else if (loop_.style == ReducedAxes::Style::rows) {
-    reduce_rows(call, in, tile.rows.count, tile.cols.count);
-  } else {
-    call.reducer->each_column(out, column_scratch_, in, tile.rows.count, tile.cols.count);
+    if (is_resident) return call.reducer->finish_runs(out, in.data, rows, cols);
+    return call.reducer->finish_runs(out, in.data, rows * ceil_div(cols * item, short_row_bytes),
+                                     1);
+  }
+  if (is_resident || cols * item <= short_row_bytes) return reduce_rows(call, out, in, rows, cols);
+  const std::int64_t run = short_row_bytes / item;
+  const std::int64_t whole = cols / run;
+  for (std::int64_t row = 0; row < rows;
+       ++row, in.data += in.stride, out += ceil_div(cols, run) * item) {
+    reduce_rows(call, out, {in.data, short_row_bytes}, whole, run);
+    if (cols % run != 0)
+      call.reducer->each_row(out + (whole * item), {in.data + (whole * short_row_bytes)}, 1,
+                             cols % run);
   }
 }
 
