@@ -161,6 +161,25 @@ TEST(Generated, ReductionsOfEachStyle) {
   }
 }
 
+TEST(Generated, LongSumsOverAxesThatAreNotAdjacent) {
+  Random random(9);
+  for (const Shape& shape : {Shape{40, 3, 700}, {9, 5, 2049}, {300, 2, 65}, {70, 2, 512}}) {
+    SCOPED_TRACE(testing::Message() << shape);
+    const Array whole = stored(astype(random.array(shape, int8), float32));
+    const Array inexact = stored(whole / 7);
+    const SumOptions over = {.axis = {0, 2}};
+    // Sums of these small integers are exact in any order.
+    EXPECT_EQ(values(sum(whole * 1, over)), values(sum(astype(whole, int64), over)));
+    const Array expected = stored(sum(inexact * 3, over));
+    for (const std::int64_t tile : {64, 4096}) {
+      expect_same_as_kernels([&] { return std::vector{sum(inexact * 3, over)}; }, tile);
+    }
+    Tenant tenant;
+    tenant.context.set_max_threads(1);
+    EXPECT_TRUE(same_bits(sum(stored(inexact * 3), over), expected));
+  }
+}
+
 TEST(Generated, WritesInPlaceComputeNoElementTwice) {
   Random random(5);
   for (const DType dtype : {int16, float16, float32, float64, complex64}) {
