@@ -63,6 +63,8 @@ dependencies:
   - scikit-learn=1
   - mpmath=1
   - pandas>=2,<4
+  - matplotlib-base=3
+  - pillow>=11,<13
   - ml_dtypes=0.5
   - pytest=9
   - pytest-xdist=3

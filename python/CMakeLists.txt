@@ -6,10 +6,10 @@ find_package(dlpack REQUIRED)
 
 # The importable package is assembled in the build tree.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/ndfuse)
-file(GLOB package_files CONFIGURE_DEPENDS ndfuse/*.py ndfuse/py.typed)
-file(MAKE_DIRECTORY ${package})
+file(GLOB_RECURSE package_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ndfuse CONFIGURE_DEPENDS
+     ndfuse/*.py ndfuse/py.typed)
 foreach(file ${package_files})
-  configure_file(${file} ${package}/ COPYONLY)
+  configure_file(ndfuse/${file} ${package}/${file} COPYONLY)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
@@ -23,7 +23,7 @@ set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
 nanobind_add_stub(ndfuse_stub MODULE ndfuse._core OUTPUT ${package}/_core.pyi
                   PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
-                  DEPENDS _core stub_patterns.txt)
+                  INCLUDE_PRIVATE DEPENDS _core stub_patterns.txt)
 foreach(name blas cuda fft linalg random sparse special)
   nanobind_add_stub(ndfuse_${name}_stub MODULE ndfuse.${name} OUTPUT ${package}/${name}.pyi
                     PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)

@@ -88,6 +88,12 @@ class NDFUSE_API Context {
   /// a precompiled kernel for each op, which is slower. Results are the same either way.
   void set_codegen(bool on);
 
+  /// Returns whether Python's calls that ndfuse hands to NumPy are logged.
+  bool log_fallbacks() const;
+  /// Turns on or off (the default) a message for each Python call that ndfuse hands to NumPy, and
+  /// that therefore does not fuse. It has no effect on C++ calls.
+  void set_log_fallbacks(bool on);
+
   /// Returns whether vendors' libraries, such as OpenBLAS and cuBLAS, may be used.
   bool helpers() const;
   /// Allows (the default) or avoids vendors' libraries, such as OpenBLAS. When they are off, ndfuse

@@ -88,6 +88,25 @@ inline Array nextafter(Operand x1, Operand x2);
 /// throws `DTypeError`.
 inline Array signbit(Array x);
 
+/// Returns the remainder of `x1 / x2` with the sign of `x1`, elementwise, as C's `fmod` and `%` do.
+/// An integer divided by 0 leaves 0. Complex input throws `DTypeError`.
+inline Array fmod(Operand x1, Operand x2);
+/// Returns the larger of each pair of elements. Where one is NaN, it returns the other.
+inline Array fmax(Operand x1, Operand x2);
+/// Returns the smaller of each pair of elements. Where one is NaN, it returns the other.
+inline Array fmin(Operand x1, Operand x2);
+/// Returns the step function: 0 where `x1` is negative, 1 where it is positive, and `x2` where it
+/// is 0. Integers and bools are converted to floats; complex input throws `DTypeError`.
+inline Array heaviside(Operand x1, Operand x2);
+/// Returns the greatest common divisor of each pair of integers. Other dtypes throw `DTypeError`.
+inline Array gcd(Operand x1, Operand x2);
+/// Returns the least common multiple of each pair of integers, which wraps on overflow. Other
+/// dtypes throw `DTypeError`.
+inline Array lcm(Operand x1, Operand x2);
+/// Returns the number of 1 bits in the absolute value of each integer, as uint8. Floats throw
+/// `DTypeError`.
+inline Array bitwise_count(Array x);
+
 // Complex numbers
 
 /// Returns the real part of each element, in the matching real dtype. The result is a copy, where
@@ -103,6 +122,11 @@ inline Array conj(Array x);
 
 /// Returns e to the power of each element. Integers and bools are converted to floats.
 inline Array exp(Array x);
+/// Returns 2 to the power of each element. Integers and bools are converted to floats.
+inline Array exp2(Array x);
+/// Returns the real cube root of each element. Integers and bools are converted to floats; complex
+/// input throws `DTypeError`.
+inline Array cbrt(Array x);
 /// Returns `exp(x) - 1`, elementwise, and stays accurate for `x` near 0. Integers and bools are
 /// converted to floats.
 inline Array expm1(Array x);
@@ -241,6 +265,13 @@ inline Array expit(Array x);
 /// value outside [0, 1] gives NaN. Integers and bools are converted to floats; complex input throws
 /// `DTypeError`.
 inline Array logit(Array x);
+
+/// Returns the exponent of each element in base 2, as a float: 3 for any magnitude from 8 up to 16,
+/// and minus infinity for 0. Complex input throws `DTypeError`.
+inline Array logb(Array x);
+/// Returns `x1` times 2 to the power `x2`, elementwise, with one rounding. The fraction of `x2` is
+/// dropped. Complex input throws `DTypeError`.
+inline Array scalb(Operand x1, Operand x2);
 
 }  // namespace special
 

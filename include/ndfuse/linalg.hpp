@@ -21,6 +21,15 @@ using ndfuse::matrix_transpose;
 using ndfuse::tensordot;
 using ndfuse::vecdot;
 
+/// Returns NumPy's `dot`: the sums of products over the last axis of `a` and the last but one of
+/// `b`, or its only one. For vectors and matrices that is `matmul`, and with an array of rank 0 it
+/// is `a * b`. Throws `ShapeError` if the two axes differ in length.
+NDFUSE_API Array dot(const Array& a, const Array& b);
+/// Returns the sums of products over the last axes of both arrays, for every position on their
+/// other axes. With an array of rank 0 it is `a * b`. Throws `ShapeError` if the last axes differ
+/// in length.
+NDFUSE_API Array inner(const Array& a, const Array& b);
+
 // Parts and products, which keep the dtype.
 
 /// Options of `diagonal`.

@@ -85,6 +85,17 @@ NDFUSE_IN(random, 2, normal_float32, draw_float32, 30, 6, "The standard normal d
 NDFUSE_IN(random, 2, normal_float64, draw_float64, 40, 6, "The standard normal draw at the counter x1 for the key x2.")
 NDFUSE_IN(random, 2, uniform_below, words,         8, 0, "From the random bits x1, an unbiased integer below x2, where 0 stands for 2^64.")
 NDFUSE_IN(random, 3, binomial_from, doubles,     300, 0, "From the uniform draw x1, the successes in x2 trials of probability x3.")
+NDFUSE_UNARY(bitwise_count,        bit_count,      8, 0, "The number of 1 bits in abs(x).")
+NDFUSE_UNARY(cbrt,                 real_floating, 60, 4, "Cube root.")
+NDFUSE_UNARY(exp2,                 floating,      40, 2, "2 to the power x.")
+NDFUSE_BINARY(fmax,                any,            1, 0, "The larger of the two, or the one that is not NaN.")
+NDFUSE_BINARY(fmin,                any,            1, 0, "The smaller of the two, or the one that is not NaN.")
+NDFUSE_BINARY(fmod,                real_counting, 60, 0, "Remainder with the sign of x1. An integer divided by zero leaves 0.")
+NDFUSE_BINARY(gcd,                 integers,      90, 0, "Greatest common divisor.")
+NDFUSE_BINARY(heaviside,           real_floating,  2, 0, "0 where x1 is negative, 1 where it is positive, and x2 where it is 0.")
+NDFUSE_BINARY(lcm,                 integers,      90, 0, "Least common multiple.")
+NDFUSE_IN(special, 1, logb,        real_floating, 16, 0, "The exponent of x in base 2, rounded down.")
+NDFUSE_IN(special, 2, scalb,       real_floating, 16, 0, "x1 times 2 to the power of x2, whose fraction is dropped.")
 // clang-format on
 
 #undef NDFUSE_UNARY

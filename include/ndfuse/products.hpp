@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -21,6 +22,8 @@ NDFUSE_API Array matmul(const Array& x1, const Array& x2);
 namespace detail {
 /// Python's `x @= factor`. The product must have the shape of `x`, and a dtype of its kind.
 NDFUSE_API void matmul_in_place(const Array& x, const Array& factor);
+/// As `einsum` of one operand, but as a view. Returns nothing if the subscripts sum over an axis.
+NDFUSE_API std::optional<Array> einsum_view(std::string_view subscripts, const Array& x);
 }  // namespace detail
 
 /// Returns the sum of `conj(x1) * x2` along an axis, which is counted in each operand separately.

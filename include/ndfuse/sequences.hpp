@@ -57,4 +57,19 @@ struct InterpOptions {
 NDFUSE_API Array interp(const Array& x, const Array& xp, const Array& fp,
                         const InterpOptions& options = {});
 
+/// Options of `gradient` and `trapezoid`.
+struct SampleOptions {
+  /// The axis along which the samples lie.
+  std::int64_t axis = -1;
+  /// The distance between neighbouring samples.
+  double spacing = 1;
+};
+
+/// Returns the slope of evenly spaced samples along one axis: central differences inside, and
+/// one-sided ones at the two ends. Integers give float64. Throws `ShapeError` for under two
+/// samples.
+NDFUSE_API Array gradient(const Array& x, const SampleOptions& options = {});
+/// Returns the integral of evenly spaced samples along one axis, by the trapezoidal rule.
+NDFUSE_API Array trapezoid(const Array& y, const SampleOptions& options = {});
+
 }  // namespace ndfuse

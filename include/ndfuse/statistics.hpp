@@ -76,6 +76,13 @@ NDFUSE_API Array median(const Array& x, const ReduceOptions& options = {});
 /// NaN. Complex input throws `DTypeError`.
 NDFUSE_API Array nanmedian(const Array& x, const ReduceOptions& options = {});
 
+/// Returns the range of the values along the axes: `max - min`. Throws as those do.
+NDFUSE_API Array ptp(const Array& x, const ReduceOptions& options = {});
+/// Returns the weighted mean along the axes: `sum(x * weights) / sum(weights)`. `weights` is
+/// broadcast to the shape of `x`, or the call throws `ShapeError`. Integers and bools give float64.
+/// Weights that sum to 0 give an infinity or NaN.
+NDFUSE_API Array average(const Array& x, const Array& weights, const ReduceOptions& options = {});
+
 /// Options of `bincount`.
 struct BincountOptions {
   /// A weight for each element of `x`. If given, each bin holds the sum of its weights, in double

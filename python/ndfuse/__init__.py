@@ -2,7 +2,7 @@
 
 import math as _math
 
-from ndfuse import _core
+from ndfuse import _core, _members
 from ndfuse import blas as blas
 from ndfuse import cuda as cuda
 from ndfuse import fft as fft
@@ -16,6 +16,8 @@ from ndfuse._core import *  # noqa: F403
 from ndfuse._errors import *  # noqa: F403
 from ndfuse._info import __array_namespace_info__ as __array_namespace_info__
 from ndfuse.sparse import SparseArray as SparseArray
+
+_members.install()
 
 __version__ = _core.__version__
 __array_api_version__ = "2025.12"

@@ -1,5 +1,7 @@
 """The exceptions. Each is also the built-in exception that NumPy code would catch."""
 
+import sys as _sys
+
 
 class Error(Exception):
     """The base of every ndfuse error. A call that raises leaves all arrays as they were."""
@@ -21,7 +23,7 @@ class IndexingError(Error, IndexError):
     """An index outside its axis, or more indices than axes."""
 
 
-class AxisError(IndexingError, ValueError):
+class AxisError(ValueError, IndexingError):
     """An axis outside the array's rank, or named twice."""
 
 
@@ -79,3 +81,13 @@ class _FileNotFoundError(FileError, FileNotFoundError):
 
 class _PermissionError(FileError, PermissionError):
     pass
+
+
+def _class_to_raise(name: str) -> type[Error]:
+    """Two errors have classes of their own in NumPy, which only code that imported it can name."""
+    if name in ("AxisError", "LinAlgError") and _sys.modules.get("numpy"):
+        from ndfuse._numpy import errors
+
+        return errors.AxisError if name == "AxisError" else errors.LinAlgError
+    found: type[Error] = globals()[name]
+    return found

@@ -3,11 +3,19 @@
 from typing import Any
 
 from dask.array.chunk_types import register_chunk_type
+from dask.array.dispatch import percentile_lookup
 from distributed import WorkerPlugin
 
 import ndfuse as nd
 
 register_chunk_type(nd.Array)
+
+
+def _percentile(chunk: nd.Array, *args: Any, **kwargs: Any) -> Any:
+    return percentile_lookup(chunk.to_numpy(), *args, **kwargs)
+
+
+percentile_lookup.register(nd.Array, _percentile)
 
 
 class FollowLimits(WorkerPlugin):

@@ -39,12 +39,17 @@ std::optional<Scalar> plain_number(nb::handle object, bool subclasses) {
   if (subclasses ? PyComplex_Check(raw) : PyComplex_CheckExact(raw)) {
     return std::complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw));
   }
+  const auto number = subclasses && is_scalar(object) ? known_number(object) : std::nullopt;
+  if (number && (number->dtype == bool_ || number->dtype == int64 || number->dtype == complex128))
+    return detail::to_scalar(*number);
   return std::nullopt;
 }
 
 Scalar number_from(ArrayLike value) {
+  if (const auto number = is_scalar(value.object) ? known_number(value.object) : std::nullopt)
+    return detail::to_scalar(*number);
   if (const auto number = plain_number(value.object, true)) return *number;
-  const Array x = value.array();
+  const Array x = value.values();
   const MaybeWithoutGil unlocked(x);
   return x.item();
 }
@@ -80,7 +85,7 @@ std::optional<Order> order_from(const std::optional<std::string>& name) {
 }
 
 ArrayObject same_or_new(nb::handle original, Array result) {
-  const bool same = nb::isinstance<Array>(original) && nb::inst_ptr<Array>(original)->is(result);
+  const bool same = is_array(original) && instance_of(original).array.is(result);
   return nb::borrow<ArrayObject>(same ? nb::borrow(original) : nb::cast(std::move(result)));
 }
 
@@ -91,13 +96,13 @@ nb::object iterate(nb::handle sequence, std::int64_t length) {
 
 Array ArrayLike::array() const { return array_from(object); }
 
+Array ArrayLike::values() const { return is_ours(object) ? values_of(object) : array(); }
+
 Argument::Argument(ArrayLike value) {
-  if (nb::isinstance<Array>(value.object)) {
-    operand_ = *nb::inst_ptr<Array>(value.object);
-  } else if (const auto number = plain_number(value.object, false)) {
+  if (const auto number = is_array(value.object) ? none : plain_number(value.object, false)) {
     operand_ = *number;
   } else {
-    converted_ = value.array();
+    converted_ = value.values();
     operand_ = converted_;
   }
 }

@@ -3,27 +3,68 @@
 #include "ndfuse/access.hpp"
 #include "ndfuse/creation.hpp"
 #include "ndfuse/elementwise.hpp"
+#include "ndfuse/manipulation.hpp"
 #include "ndfuse/print.hpp"
+#include "slots.hpp"
 
 namespace ndfuse::python {
 namespace {
 
-nb::object item(const Array& self) {
-  Scalar value = false;
-  {
-    const MaybeWithoutGil unlocked(self);
-    value = self.item();
-  }
-  return to_python(value);
-}
+nb::object item(ArrayLike self) { return to_python(number_from(self)); }
 
 /// What Python's `int`, `float` or `complex` makes of the only element.
-nb::object convert(const Array& self, PyTypeObject& type) {
-  if (self.ndim() != 0) {
+nb::object convert(nb::handle self, PyTypeObject& type) {
+  if (is_array(self) && instance_of(self).array.ndim() != 0) {
     throw DTypeError("only an array of rank 0 converts to a number, not one of shape " +
-                     to_string(self.shape()));
+                     to_string(instance_of(self).array.shape()));
   }
-  return nb::handle(reinterpret_cast<PyObject*>(&type))(item(self));
+  return nb::handle(reinterpret_cast<PyObject*>(&type))(item({self}));
+}
+
+DType dtype_of_object(nb::handle self) {
+  if (is_array(self)) {
+    const ArrayInstance& instance = instance_of(self);
+    if (!instance.part) return instance.array.dtype();
+    return instance.array.dtype() == complex64 ? float32 : float64;
+  }
+  const Array* const held = held_array(self);
+  return held != nullptr ? held->dtype() : known_number(self).value().dtype;
+}
+
+/// An array with the shape and device of `self`, which costs nothing to get.
+const Array* model_of(nb::handle self) {
+  return is_array(self) ? &instance_of(self).array : held_array(self);
+}
+
+Shape shape_of(nb::handle self) {
+  return is_array(self) ? instance_of(self).array.shape() : Shape();
+}
+std::int64_t size_of(nb::handle self) {
+  return is_array(self) ? instance_of(self).array.size() : 1;
+}
+
+void set_shape(Destination self, const Shape& shape) {
+  try {
+    rebind(self.object, reshape(array_of(self.object), shape, {.copy = false}));
+  } catch (const ArgumentError&) {
+    throw nb::attribute_error("this shape needs a copy of the elements; use reshape");
+  }
+}
+
+void set_writable(Destination self, bool writable) {
+  const Array x = array_of(self.object);
+  if (writable != x.is_read_only()) return;
+  if (writable && !instance_of(self.object).is_locked)
+    throw ArgumentError("this array cannot be made writable; write to a copy");
+  rebind(self.object, detail::with_access(x, !writable));
+  instance_of(self.object).is_locked = !writable;
+}
+
+nb::object base_of(nb::handle self) {
+  if (!is_array(self)) return nb::none();
+  const ArrayInstance& instance = instance_of(self);
+  void* const base = instance.part ? detail::front_object(instance.array) : instance.base;
+  return base != nullptr ? nb::borrow(static_cast<PyObject*>(base)) : nb::none();
 }
 
 /// Nested lists of the elements from `next` on, which it moves past them.
@@ -62,10 +103,15 @@ nb::object array_namespace(const Array& /*self*/, const std::optional<std::strin
   return nb::module_::import_("ndfuse");
 }
 
-void bind_attributes(nb::class_<Array>& type) {
-  type.def_prop_ro("dtype", &Array::dtype)
-      .def_prop_ro("device", [](const Array& self) { return DeviceObject{self.device()}; })
-      .def_prop_ro("shape", [](const Array& self) { return self.shape(); })
+void bind_attributes(ArrayClass& type) {
+  type.def_prop_ro("dtype", dtype_of_object)
+      .def_prop_ro("device",
+                   [](nb::handle self) {
+                     const Array* const model = model_of(self);
+                     return DeviceObject{model != nullptr ? model->device() : Device{}};
+                   })
+      .def_prop_rw("shape", shape_of, set_shape)
+      .def_prop_ro("base", base_of, "The array that this is a view of, or None.")
       .def_prop_ro(
           "strides",
           [](const Array& self) {
@@ -74,13 +120,18 @@ void bind_attributes(nb::class_<Array>& type) {
             return strides;
           },
           "Steps between neighbours, in bytes, as in NumPy.")
-      .def_prop_ro("ndim", &Array::ndim)
-      .def_prop_ro("size", &Array::size)
-      .def_prop_ro("nbytes", &Array::nbytes)
-      .def_prop_ro("itemsize", [](const Array& self) { return itemsize(self.dtype()); })
-      .def_prop_ro("kind", [](const Array& self) { return name_of(self.kind()); })
-      .def_prop_ro("is_read_only", &Array::is_read_only)
-      .def_prop_ro("is_pending", &Array::is_pending, "Whether the values have yet to be computed.")
+      .def_prop_ro("ndim", [](nb::handle self) { return shape_of(self).size(); })
+      .def_prop_ro("size", size_of)
+      .def_prop_ro("nbytes",
+                   [](nb::handle self) { return size_of(self) * itemsize(dtype_of_object(self)); })
+      .def_prop_ro("itemsize", [](nb::handle self) { return itemsize(dtype_of_object(self)); })
+      .def_prop_ro("kind", [](ArrayLike self) { return name_of(self.values().kind()); })
+      .def_prop_ro(
+          "is_read_only",
+          [](nb::handle self) { return !is_array(self) || instance_of(self).array.is_read_only(); })
+      .def_prop_ro(
+          "is_pending", [](ArrayLike self) { return self.values().is_pending(); },
+          "Whether the values have yet to be computed.")
       .def_prop_ro(
           "T", [](const Array& self) -> Array { return self.T(); },
           "A view with the axes reversed.")
@@ -89,34 +140,14 @@ void bind_attributes(nb::class_<Array>& type) {
           "A view with the last two axes swapped.");
 }
 
-void bind_conversions(nb::class_<Array>& type) {
-  type.def("item", item, nb::sig("def item(self) -> typing.Any"),
-           "The only element, as a Python number.")
-      .def("tolist", to_list, nb::sig("def tolist(self) -> typing.Any"),
-           "The elements, as nested lists of Python numbers.")
-      .def("__bool__", [](const Array& self) { return nb::cast<bool>(nb::bool_(item(self))); })
-      .def("__int__", [](const Array& self) { return nb::int_(convert(self, PyLong_Type)); })
-      .def("__float__", [](const Array& self) { return nb::float_(convert(self, PyFloat_Type)); })
+void bind_conversions(ArrayClass& type) {
+  define(type, "__str__", [](const Array& self) { return to_string(self); });
+  define(type, "__repr__", [](const Array& self) { return repr(self); });
+  type.def("item", item, "The only element, as a Python number.")
       .def(
-          "__complex__", [](const Array& self) { return convert(self, PyComplex_Type); },
-          nb::sig("def __complex__(self) -> complex"))
-      .def("__index__",
-           [](const Array& self) {
-             if (self.dtype() < int8 || self.dtype() > uint64) {
-               throw DTypeError("only an integer array can be an index, not one of " +
-                                to_string(self.dtype()));
-             }
-             return nb::int_(convert(self, PyLong_Type));
-           })
-      .def(
-          "__str__", [](const Array& self) { return to_string(self); }, WithoutGil())
-      .def(
-          "__repr__", [](const Array& self) { return repr(self); }, WithoutGil())
-      .def("__format__",
-           [](const Array& self, const nb::str& spec) {
-             if (nb::len(spec) == 0) return nb::str(nb::find(self));
-             return nb::str(item(self).attr("__format__")(spec));
-           })
+          "tolist", [](ArrayLike self) { return to_list(self.values()); },
+          "The elements, as nested lists of Python numbers.")
+      .def("__complex__", [](nb::handle self) { return convert(self, PyComplex_Type); })
       .def(
           "__array__",
           [](nb::handle self, nb::handle dtype, nb::handle copy) {
@@ -124,19 +155,52 @@ void bind_conversions(nb::class_<Array>& type) {
             return nb::module_::import_("numpy").attr("asarray")(view, "dtype"_a = dtype,
                                                                  "copy"_a = copy);
           },
-          "dtype"_a = nb::none(), "copy"_a = nb::none(),
-          nb::sig(
-              "def __array__(self, dtype: object = None, copy: bool | None = None) -> typing.Any"));
+          "dtype"_a = nb::none(), "copy"_a = nb::none());
 }
 
 }  // namespace
 
-void bind_array(nb::class_<Array>& type) {
+PyObject* to_index(PyObject* self) noexcept {
+  return guarded([&] {
+    const DType dtype = dtype_of_object(self);
+    if (dtype < int8 || dtype > uint64)
+      throw DTypeError("only an integer array can be an index, not one of " + to_string(dtype));
+    return is_array(self) ? convert(self, PyLong_Type) : item({self});
+  });
+}
+
+void add_conversion_slots(Slots& slots) {
+  const inquiry truth = [](PyObject* self) {
+    return guarded([&] {
+      const Scalar value = number_from({self});
+      return value.real() != 0 || value.imag() != 0 ? 1 : 0;
+    });
+  };
+  const unaryfunc to_int = [](PyObject* self) {
+    return guarded([&] { return convert(self, PyLong_Type); });
+  };
+  const unaryfunc to_float = [](PyObject* self) {
+    return guarded([&] { return convert(self, PyFloat_Type); });
+  };
+  slots.insert(slots.end(),
+               {slot(Py_nb_bool, truth), slot(Py_nb_int, to_int), slot(Py_nb_float, to_float)});
+}
+
+void bind_array(nb::module_& module, ArrayClass& type) {
+  module.def("_rebind", [](Destination self, Destination spent) {
+    const Array x = array_of(spent.object);
+    rebind(spent.object, {});
+    rebind(self.object, x);
+  });
+  module.def("_is_sole_handle", [](Destination self) {
+    return detail::is_sole_handle(instance_of(self.object).array);
+  });
+  module.def("_set_writable", set_writable);
+  module.def("_expose_for_good", detail::expose_for_good, WithoutGil());
+  module.def("_as_view_of", detail::as_view_of);
   bind_attributes(type);
   bind_conversions(type);
-  type.def(
-          "__array_namespace__", array_namespace, nb::kw_only(), "api_version"_a = nb::none(),
-          nb::sig("def __array_namespace__(self, *, api_version: str | None = None) -> typing.Any"))
+  type.def("__array_namespace__", array_namespace, nb::kw_only(), "api_version"_a = nb::none())
       .def(
           "is_contiguous",
           [](const Array& self, const std::string& order) {

@@ -162,7 +162,7 @@ Array import_foreign(nb::handle object, bool& copied) {
 
 bool looks_like_array(nb::handle object) noexcept {
   PyObject* const raw = object.ptr();
-  if (nb::isinstance<Array>(object) || PyFloat_Check(raw) || PyLong_Check(raw)) return true;
+  if (is_ours(object) || PyFloat_Check(raw) || PyLong_Check(raw)) return true;
   return !object.is_type() && !is_text(object) &&
          (PyComplex_Check(raw) || is_nested(object) || PyObject_CheckBuffer(raw) != 0 ||
           nb::hasattr(object, "__dlpack__") || nb::hasattr(object, "__array__"));
@@ -170,8 +170,8 @@ bool looks_like_array(nb::handle object) noexcept {
 
 Array array_from(nb::handle object, AsarrayOptions options) {
   const std::optional<bool> copy = options.copy;
-  if (nb::isinstance<Array>(object)) {
-    const Array& x = *nb::inst_ptr<Array>(object);
+  if (is_ours(object)) {
+    const Array x = copy == true ? values_of(object) : array_of(object);
     if (!options.dtype && !copy && !options.order && !options.device) return x;
     const GilRelease unlocked;
     return asarray(x, options);

@@ -11,6 +11,7 @@
 #include "ndfuse/creation.hpp"
 #include "ndfuse/error.hpp"
 #include "ndfuse/limit.hpp"
+#include "objects.hpp"
 #include "scopes.hpp"
 
 namespace nb = nanobind;
@@ -53,7 +54,20 @@ class MaybeWithoutGil {
 struct ArrayLike {
   nb::handle object;
 
+  /// Its elements, to write or view if it is an `Array`.
   Array array() const;
+  /// The same only to read them, which is cheaper for a scalar or a part of a complex array.
+  Array values() const;
+};
+
+/// An array that a function writes to. Nothing is converted, since a write to a copy would be lost.
+struct Destination {
+  nb::handle object;
+};
+
+/// A computed result. Python gets a scalar if it has rank 0.
+struct Computed {
+  Array array;
 };
 
 /// An `ArrayLike` as an operand: Python's own numbers stay weak.
@@ -65,6 +79,8 @@ class Argument {
   ~Argument() = default;
 
   const Operand& operand() const noexcept { return operand_; }
+  /// Gives up the array, so that a conversion's result loses its name.
+  Array take_array() noexcept { return std::move(converted_); }
 
  private:
   Array converted_;
@@ -73,10 +89,20 @@ class Argument {
 
 struct DeviceLike;
 
+/// Lets nanobind add members to the type of arrays. It has no class for a type that has a caster.
+using ArrayClass = nb::class_<ArrayInstance>;
+
 using ArrayObject = nb::typed<nb::object, Array>;
 
 /// `original` if `result` is that same array, so that `is` tells whether a copy was made.
 ArrayObject same_or_new(nb::handle original, Array result);
+
+/// Whether the program has asked NumPy to raise or report floating-point errors just now. Only
+/// NumPy's own arithmetic does that, so it gets the work.
+bool numpy_checks_errors();
+
+/// Applies an op to `ArrayLike` objects.
+nb::object call_op(Op op, std::span<const nb::handle> given);
 
 /// `astype`, as a function and as a method.
 ArrayObject cast_object(ArrayLike x, DType dtype, bool copy, DeviceLike device);
@@ -92,7 +118,8 @@ struct DeviceObject {
 };
 
 bool looks_like_array(nb::handle object) noexcept;
-/// A bool, int, float or complex. Subclasses, such as NumPy's float64, count only if `subclasses`.
+/// A bool, int, float or complex. Subclasses, such as NumPy's float64, and scalars of the dtypes
+/// that those four stand for, count only if `subclasses`.
 std::optional<Scalar> plain_number(nb::handle object, bool subclasses);
 /// A plain number, or the value of anything that converts to an array of rank 0.
 Scalar number_from(ArrayLike value);
@@ -117,25 +144,27 @@ bool has_foreign_dtype(nb::handle object);
 /// Throws if it is a masked array with an element masked.
 void refuse_masked(nb::handle object);
 
-/// A read-only `memoryview`, for `__array__`.
+/// A `memoryview`, for `__array__`.
 nb::object memory_view(nb::handle array);
-/// The slots that give `Array` the buffer protocol.
-const PyType_Slot* buffer_slots();
 
 void bind_errors();
 void bind_dtypes(nb::module_& module);
-void bind_array(nb::class_<Array>& type);
-void bind_methods(nb::class_<Array>& type);
-void bind_pickling(nb::class_<Array>& type);
-void bind_protocols(nb::class_<Array>& type);
+ArrayClass make_array_type(nb::module_& module);
+void make_scalar_types(nb::module_& module);
+void bind_dispatchers(nb::module_& module);
+void bind_math(nb::module_& module);
+void bind_array(nb::module_& module, ArrayClass& type);
+void bind_methods(ArrayClass& type);
+void bind_pickling(ArrayClass& type);
+void bind_protocols(ArrayClass& type);
 /// Whether an operator should leave the work to `other`: as NumPy's would, or since it holds
 /// what ndfuse has no dtype for.
 bool outranks_arrays(nb::handle other);
-void bind_indexing(nb::module_& module, nb::class_<Array>& type);
+void bind_indexing(nb::module_& module);
 /// The ops of one namespace of the op table.
 void bind_ops(nb::module_& module, std::string_view space);
-void bind_elementwise(nb::module_& module, nb::class_<Array>& type);
-void bind_dlpack(nb::module_& module, nb::class_<Array>& type);
+void bind_elementwise(nb::module_& module);
+void bind_dlpack(nb::module_& module, ArrayClass& type);
 void bind_creation(nb::module_& module);
 void bind_manipulation(nb::module_& module);
 void bind_reductions(nb::module_& module);
@@ -146,7 +175,7 @@ void bind_cumulative(nb::module_& module);
 void bind_statistics(nb::module_& module);
 void bind_comparison(nb::module_& module);
 void bind_type_info(nb::module_& module);
-void bind_products(nb::module_& module, nb::class_<Array>& type);
+void bind_products(nb::module_& module);
 void bind_blas(nb::module_& module);
 void bind_linalg(nb::module_& module);
 void bind_fft(nb::module_& module);
@@ -158,7 +187,7 @@ void bind_environment(nb::module_& module);
 void bind_sparse(nb::module_& module);
 void bind_io(nb::module_& module, nb::module_& sparse_module);
 void bind_compression(nb::module_& module);
-void bind_shape_info(nb::module_& module, nb::class_<Array>& array);
+void bind_shape_info(nb::module_& module, ArrayClass& array);
 void bind_cuda(nb::module_& module);
 
 /// A device given as an object or a name. Reading it may raise.
@@ -195,6 +224,40 @@ template <class... Rest>
 struct func_extra_info<scope, Rest...> : WithEntry<func_extra_info<Rest...>> {};
 template <class... Rest>
 struct func_extra_info<is_method, Rest...> : WithEntry<func_extra_info<Rest...>> {};
+
+template <>
+struct type_caster<ndfuse::Array> {
+  NB_TYPE_CASTER(ndfuse::Array, const_name("ndfuse._core.Array"))
+
+  bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) {
+    if (!ndfuse::python::is_ours(source)) return false;
+    ndfuse::python::follow_task();
+    value = ndfuse::python::array_of(source);
+    return true;
+  }
+  static handle from_cpp(ndfuse::Array x, rv_policy /*policy*/, cleanup_list* /*cleanup*/) {
+    return ndfuse::python::new_array(std::move(x)).release();
+  }
+};
+
+template <>
+struct type_caster<ndfuse::python::Computed> {
+  NB_TYPE_CASTER(ndfuse::python::Computed, const_name("ndfuse._core.Array"))
+
+  static handle from_cpp(Value result, rv_policy /*policy*/, cleanup_list* /*cleanup*/) {
+    return ndfuse::python::new_result(std::move(result.array)).release();
+  }
+};
+
+template <>
+struct type_caster<ndfuse::python::Destination> {
+  NB_TYPE_CASTER(ndfuse::python::Destination, const_name("ndfuse._core.Array"))
+
+  bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    value.object = source;
+    return ndfuse::python::is_array(source);
+  }
+};
 
 template <>
 struct type_caster<ndfuse::python::ArrayLike> {

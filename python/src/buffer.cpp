@@ -4,9 +4,9 @@
 #include <memory>
 #include <string_view>
 
-#include "bindings.hpp"
 #include "ndfuse/access.hpp"
 #include "ndfuse/creation.hpp"
+#include "slots.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -28,11 +28,12 @@ bool has_layout(const Array& x, int flags) {
   return x.is_contiguous(Order::c) || (asks(PyBUF_STRIDES) && !asks(PyBUF_C_CONTIGUOUS));
 }
 
-/// Read-only unless the consumer asks to write. The storage is exposed either way, since NumPy's
-/// `ufunc.at` and SciPy's `overwrite_a` write to read-only views too.
+/// The storage is exposed even if the array is read-only, since NumPy's `ufunc.at` and SciPy's
+/// `overwrite_a` write to read-only views too.
 void fill_buffer(nb::handle self, Py_buffer& view, int flags) {
-  Array x = *nb::inst_ptr<Array>(self);
+  Array x = array_of(self);
   const bool writable = (flags & PyBUF_WRITABLE) != 0;
+  const bool read_only = x.is_read_only();
   // To keep its strides, all that lies between its elements would be decoded too.
   if (x.kind() == ArrayKind::compressed && !writable) x = copy(x);
   if (x.device() != Device{}) {
@@ -56,7 +57,7 @@ void fill_buffer(nb::handle self, Py_buffer& view, int flags) {
   view.obj = self.inc_ref().ptr();
   view.len = x.nbytes();
   view.itemsize = itemsize(x.dtype());
-  view.readonly = writable ? 0 : 1;
+  view.readonly = read_only ? 1 : 0;
   view.ndim = shaped ? x.ndim() : 1;
   if ((flags & PyBUF_FORMAT) != 0)
     view.format = const_cast<char*>(formats.at(static_cast<std::size_t>(x.dtype())));
@@ -82,7 +83,6 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
   try {
     const Entry entry;
     Py_CLEAR(dropped_error);
-    if (!nb::inst_ready(self)) throw ArgumentError("the array is not initialised");
     fill_buffer(self, *view, flags);
     return 0;
   } catch (const ArgumentError& error) {
@@ -152,13 +152,9 @@ Array copy_bytewise(const Py_buffer& view, DType dtype, Shape shape, Strides str
 
 }  // namespace
 
-const PyType_Slot* buffer_slots() {
-  static const std::array<PyType_Slot, 3> slots = {{
-      {Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},
-      {Py_bf_releasebuffer, reinterpret_cast<void*>(release_buffer)},
-      {0, nullptr},
-  }};
-  return slots.data();
+void add_buffer_slots(Slots& slots) {
+  slots.push_back(slot(Py_bf_getbuffer, get_buffer));
+  slots.push_back(slot(Py_bf_releasebuffer, release_buffer));
 }
 
 nb::object memory_view(nb::handle array) {

@@ -30,8 +30,8 @@ void bind_compression(nb::module_& module) {
   const CompressOptions defaults;
   define(
       module, "compress",
-      [](const Array& x, Codec codec, int level, Word lossy) {
-        return compress(x, options_from(codec, level, lossy));
+      [](const Viewed& x, Codec codec, int level, Word lossy) {
+        return View(compress(x, options_from(codec, level, lossy)));
       },
       "x"_a, nb::kw_only(), "codec"_a = to_string(defaults.codec), "level"_a = defaults.level,
       "lossy"_a = nb::none(),

@@ -79,6 +79,7 @@ void bind_settings(nb::class_<Context>& type) {
   NDFUSE_SETTING(tad_threshold,
                  "The fewest sub-arrays that are worth a thread, in work along an axis.");
   NDFUSE_SETTING(verbose, "Whether each pass is logged, with its kernels and threads.");
+  NDFUSE_SETTING(log_fallbacks, "Whether each call that is handed to NumPy is logged.");
   NDFUSE_SETTING(debug, "Whether every op finishes at its call.");
   NDFUSE_SETTING(stop_at_non_finite,
                  "Whether an op that makes a NaN or infinity raises NonFiniteError.");

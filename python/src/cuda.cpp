@@ -109,7 +109,7 @@ void bind_compiler(nb::module_& module) {
 }
 
 KernelArgument kernel_argument(nb::handle object) {
-  if (nb::isinstance<Array>(object)) return nb::cast<Array>(object);
+  if (is_array(object) || (is_scalar(object) && !known_number(object))) return array_of(object);
   if (const auto number = plain_number(object, false)) return {*number, std::nullopt};
   const Array value = array_from(object, {.device = Device{}});
   if (value.ndim() != 0)

@@ -28,6 +28,16 @@ void bind_cumulative(nb::module_& module) {
          OptionalArray append) { return diff(x, {axis, n, prepend, append}); },
       nb::arg(), "n"_a = 1, "axis"_a = -1, nb::kw_only(), "prepend"_a = nb::none(),
       "append"_a = nb::none(), "Each element less the one before it, `n` times over.");
+  const auto of_samples = [&](const char* name, decltype(&gradient) function, const char* doc) {
+    define(
+        module, name,
+        [function](const Array& x, std::int64_t axis, double spacing) {
+          return function(x, {axis, spacing});
+        },
+        nb::arg(), nb::kw_only(), "axis"_a = -1, "spacing"_a = 1.0, doc);
+  };
+  of_samples("gradient", gradient, "The slope of evenly spaced samples along one axis.");
+  of_samples("trapezoid", trapezoid, "The integral of evenly spaced samples, by trapezoids.");
   define(
       module, "interp",
       [](const Array& x, const Array& xp, const Array& fp, std::optional<Scalar> left,

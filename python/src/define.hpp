@@ -47,11 +47,29 @@ struct Converted<const T&> : Converted<T> {
   using Converted<T>::Converted;
 };
 
+/// An array that the function only reads.
 template <>
 struct Converted<Array> {
   using Given = ArrayLike;
-  explicit Converted(Given given) : value(given.array()) {}
+  explicit Converted(Given given) : value(given.values()) {}
   Array value;
+};
+
+template <>
+struct Converted<Array&> {
+  using Given = Destination;
+  explicit Converted(Given given) : value(array_of(given.object)) {}
+  Array value;
+};
+
+/// An array of which the function may return a view.
+struct Viewed : Array {};
+
+template <>
+struct Converted<Viewed> {
+  using Given = ArrayLike;
+  explicit Converted(Given given) : value{given.array()} {}
+  Viewed value;
 };
 
 template <>
@@ -98,7 +116,7 @@ template <>
 struct Converted<std::vector<Array>> {
   using Given = nb::typed<nb::iterable, ArrayLike>;
   explicit Converted(const nb::handle given) {
-    for (const nb::handle item : given) value.push_back(array_from(item));
+    for (const nb::handle item : given) value.push_back(ArrayLike{item}.values());
   }
   std::vector<Array> value;
 };
@@ -137,12 +155,15 @@ struct NamedArrays {
 
 template <class Function, class Result, class... Parameters>
 auto converting(Function function, Result (Function::* /*call*/)(Parameters...) const) {
-  using Returned = std::conditional_t<std::derived_from<Result, Array>, Array, Result>;
+  // A view stays an array at rank 0 too.
+  using Kept = std::conditional_t<std::same_as<Result, View>, Array, Computed>;
+  using Returned = std::conditional_t<std::derived_from<Result, Array>, Kept, Result>;
   // NOLINTNEXTLINE(performance-unnecessary-value-param): most conversions take theirs over
   return [function](Converted<Parameters>::Given... given) -> Returned {
     return [&](Converted<Parameters>&&... arguments) -> Returned {
       const GilRelease unlocked;
-      return function(arguments.value...);
+      if constexpr (std::same_as<Returned, Computed>) return {function(arguments.value...)};
+      else return function(arguments.value...);
     }(Converted<Parameters>(std::forward<decltype(given)>(given))...);
   };
 }
@@ -188,7 +209,9 @@ struct type_caster<ndfuse::python::NamedArrays<name>> {
                  const_name("ndfuse.results.") + const_name(name))
 
   static handle from_cpp(const Value& arrays, rv_policy /*policy*/, cleanup_list* /*cleanup*/) {
-    return module_::import_("ndfuse.results").attr(name)(*cast(arrays.items)).release();
+    list items;
+    for (const ndfuse::Array& x : arrays.items) items.append(ndfuse::python::new_result(x));
+    return module_::import_("ndfuse.results").attr(name)(*items).release();
   }
 };
 

@@ -120,8 +120,7 @@ Array import_capsule(nb::handle capsule) {
 
 Array from_dlpack(nb::handle object, DeviceLike device, std::optional<bool> copy) {
   const AsarrayOptions options = {.device = device.device(), .copy = copy};
-  const Array shared =
-      nb::isinstance<Array>(object) ? nb::cast<Array>(object) : import_dlpack(object);
+  const Array shared = is_ours(object) ? array_of(object) : import_dlpack(object);
   const MaybeWithoutGil unlocked(shared);
   Array result = asarray(shared, options);
   eval(result);
@@ -157,7 +156,7 @@ Array import_dlpack(nb::handle object) {
   return import_capsule<DLManagedTensorVersioned>(capsule);
 }
 
-void bind_dlpack(nb::module_& module, nb::class_<Array>& type) {
+void bind_dlpack(nb::module_& module, ArrayClass& type) {
   type.def("__dlpack__", export_array, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),
            "Exports the memory, which is exposed until the consumer lets go of it.");

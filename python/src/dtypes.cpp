@@ -28,8 +28,10 @@ DType read_dtype(nb::handle object) {
   if (object.is(&PyFloat_Type)) return float64;
   if (object.is(&PyComplex_Type)) return complex128;
   if (nb::isinstance<nb::str>(object)) return dtype_named(object);
-  // Python's bool and NumPy's scalar types have the right `__name__`, and NumPy's dtypes a `name`.
-  return parse_dtype(nb::cast<std::string>(object.attr(object.is_type() ? "__name__" : "name")));
+  // Python's bool and the exact types of scalars have the right `__name__`, and NumPy's dtypes a
+  // `name`.
+  if (!object.is_type()) return parse_dtype(nb::cast<std::string>(object.attr("name")));
+  return dtype_named(object.attr("__name__"));
 }
 
 nb::object numpy_dtype(const DTypeObject& self) {
@@ -128,7 +130,6 @@ void bind_dtypes(nb::module_& module) {
           [](const DTypeObject& self) -> nb::object { return numpy_dtype(self).attr("type"); },
           "NumPy's scalar type.")
       .def("__str__", [](const DTypeObject& self) { return to_string(self.dtype); })
-      .def("__repr__", [](const DTypeObject& self) { return "ndfuse." + to_string(self.dtype); })
       .def(
           "__eq__",
           [](const DTypeObject& self, nb::handle other) { return dtype_from(other) == self.dtype; },

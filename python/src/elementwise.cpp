@@ -8,12 +8,14 @@ namespace ndfuse::python {
 namespace {
 
 template <class... Values>
-Array call(Op op, Values... values) {
-  const std::array arguments = {Argument(values)...};
-  std::size_t next = 0;
-  const std::array operands = {(static_cast<void>(values), arguments[next++].operand())...};
-  const MaybeWithoutGil unlocked(operands);
-  return ndfuse::apply(op, operands);
+ArrayObject call(Op op, Values... values) {
+  return nb::borrow<ArrayObject>(call_op(op, std::array{values.object...}));
+}
+
+ArrayObject call_unary(Op op, ArrayLike x) {
+  if ((op == Op::real || op == Op::imag) && is_array(x.object))
+    return nb::borrow<ArrayObject>(part_of(x.object, op));
+  return call(op, x);
 }
 
 void bind_functions(nb::module_& module) {
@@ -30,74 +32,17 @@ void bind_functions(nb::module_& module) {
       "Casts the elements. Integers wrap, and floats saturate into integers, with NaN giving 0.");
 }
 
-ArrayObject update(nb::pointer_and_handle<Array> self, Op op, ArrayLike other) {
-  {
-    const Argument argument(other);
-    const Operand& operand = argument.operand();
-    const GilRelease unlocked;
-    if (operand.array() != nullptr) self.p->update(op, *operand.array());
-    else self.p->update(op, operand.scalar());
-  }
-  return nb::borrow<ArrayObject>(self.h);
-}
-
-void bind_operators(nb::class_<Array>& type) {
-  using Self = nb::pointer_and_handle<Array>;
-  using Named = std::pair<std::string, Op>;
-  for (const auto& [name, op] : {Named{"neg", Op::negative},
-                                 {"pos", Op::positive},
-                                 {"abs", Op::abs},
-                                 {"invert", Op::bitwise_invert}}) {
-    type.def(("__" + name + "__").c_str(), [op](Self self) { return call(op, ArrayLike{self.h}); });
-  }
-  const auto bind_binary = [&](const std::string& name, Op op) {
-    type.def(("__" + name + "__").c_str(),
-             [op](Self self, ArrayLike other) {
-               if (outranks_arrays(other.object)) throw nb::next_overload();
-               return call(op, ArrayLike{self.h}, other);
-             },
-             nb::is_operator());
-  };
-  for (const auto& [name, op] : {Named{"eq", Op::equal},
-                                 {"ne", Op::not_equal},
-                                 {"lt", Op::less},
-                                 {"le", Op::less_equal},
-                                 {"gt", Op::greater},
-                                 {"ge", Op::greater_equal}}) {
-    bind_binary(name, op);
-  }
-  type.attr("__hash__") = nb::none();
-  for (const auto& [name, op] : {Named{"add", Op::add},
-                                 {"sub", Op::subtract},
-                                 {"mul", Op::multiply},
-                                 {"truediv", Op::divide},
-                                 {"floordiv", Op::floor_divide},
-                                 {"mod", Op::remainder},
-                                 {"pow", Op::pow},
-                                 {"and", Op::bitwise_and},
-                                 {"or", Op::bitwise_or},
-                                 {"xor", Op::bitwise_xor},
-                                 {"lshift", Op::bitwise_left_shift},
-                                 {"rshift", Op::bitwise_right_shift}}) {
-    bind_binary(name, op);
-    type.def(("__r" + name + "__").c_str(),
-             [op](Self self, ArrayLike other) { return call(op, other, ArrayLike{self.h}); },
-             nb::is_operator());
-    type.def(("__i" + name + "__").c_str(),
-             [op](Self self, ArrayLike other) { return update(self, op, other); },
-             nb::is_operator());
-  }
-}
-
 }  // namespace
 
 ArrayObject cast_object(ArrayLike x, DType dtype, bool copy, DeviceLike device) {
-  const Array values = x.array();
+  const Array values = copy || is_scalar(x.object) ? x.values() : x.array();
   const AstypeOptions options = {.copy = copy, .device = device.device()};
-  return same_or_new(x.object, [&] {
+  Array result = [&] {
     const MaybeWithoutGil unlocked(values);
     return astype(values, dtype, options);
-  }());
+  }();
+  return is_scalar(x.object) ? nb::borrow<ArrayObject>(new_result(std::move(result)))
+                             : same_or_new(x.object, std::move(result));
 }
 
 void bind_ops(nb::module_& module, std::string_view space) {
@@ -109,7 +54,7 @@ void bind_ops(nb::module_& module, std::string_view space) {
     if (info.max_ulp > 0)
       doc += " Within " + std::to_string(info.max_ulp) + " ULP for real floats.";
     if (info.arity == 1) {
-      module.def(name.c_str(), [op](ArrayLike x) { return call(op, x); }, doc.c_str());
+      module.def(name.c_str(), [op](ArrayLike x) { return call_unary(op, x); }, doc.c_str());
     } else if (info.arity == 2) {
       module.def(
           name.c_str(), [op](ArrayLike x1, ArrayLike x2) { return call(op, x1, x2); }, doc.c_str());
@@ -122,10 +67,9 @@ void bind_ops(nb::module_& module, std::string_view space) {
   }
 }
 
-void bind_elementwise(nb::module_& module, nb::class_<Array>& type) {
+void bind_elementwise(nb::module_& module) {
   bind_ops(module, "");
   bind_functions(module);
-  bind_operators(type);
 }
 
 }  // namespace ndfuse::python

@@ -8,7 +8,7 @@ namespace {
 template <class... Leading>
 nb::object make(const char* name, const Error& error, Leading... leading) {
   const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what()));
-  return nb::module_::import_("ndfuse._errors").attr(name)(leading..., message);
+  return nb::module_::import_("ndfuse._errors").attr("_class_to_raise")(name)(leading..., message);
 }
 
 const char* file_error_name(int number) {
@@ -66,6 +66,8 @@ void raise_in_python() noexcept {
     } catch (nb::python_error& error) {
       error.restore();
     }
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
   } catch (const std::exception& error) {
     PyErr_SetString(PyExc_RuntimeError, error.what());
   }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bindings.hpp"
+#include "define.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -10,8 +10,9 @@ namespace {
 struct DeferredBlock {};
 
 void collect(nb::handle object, std::vector<Array>& arrays, bool may_nest) {
-  if (nb::isinstance<Array>(object)) {
-    arrays.push_back(nb::cast<Array>(object));
+  if (is_scalar(object) && held_array(object) == nullptr) return;
+  if (is_ours(object)) {
+    arrays.push_back(values_of(object));
   } else if (may_nest && (PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()))) {
     for (const nb::handle item : object) collect(item, arrays, false);
   } else {
@@ -26,8 +27,8 @@ void bind_evaluation(nb::module_& module) {
   module.def(
       "eval",
       [](const nb::args& arguments) {
-        if (arguments.size() == 1 && nb::isinstance<Array>(arguments[0])) {
-          const Array& only = *nb::inst_ptr<Array>(arguments[0]);
+        if (arguments.size() == 1 && is_array(arguments[0])) {
+          const Array only = values_of(arguments[0]);
           std::optional<GilRelease> unlocked;
           if (only.is_pending() || only.device() != Device{}) unlocked.emplace();
           return eval(std::span(&only, 1));
@@ -40,8 +41,9 @@ void bind_evaluation(nb::module_& module) {
       nb::sig("def eval(*arrays: Array | collections.abc.Sequence[Array]) -> None"),
       "Computes the pending arrays now, sharing passes among them. No program needs this to be "
       "right.");
-  module.def("explain", explain, WithoutGil(),
-             "The passes that would compute the array, and why fusion stops where it does.");
+  define(
+      module, "explain", [](const Array& x) { return explain(x); },
+      "The passes that would compute the array, and why fusion stops where it does.");
   nb::class_<DeferredBlock>(
       module, "deferred",
       "In this `with` block, ops on memory that others can write stay pending and "

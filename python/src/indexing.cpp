@@ -4,6 +4,7 @@
 
 #include "define.hpp"
 #include "ndfuse/creation.hpp"
+#include "slots.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -17,7 +18,7 @@ std::int64_t integer_from(nb::handle object) {
 bool is_integer(nb::handle entry) {
   if (PyLong_Check(entry.ptr())) return !PyBool_Check(entry.ptr());
   if (PyIndex_Check(entry.ptr()) == 0) return false;
-  if (nb::isinstance<Array>(entry) && nb::inst_ptr<Array>(entry)->ndim() > 0) return false;
+  if (is_array(entry) && instance_of(entry).array.ndim() > 0) return false;
   const bool converts = nb::steal(PyNumber_Index(entry.ptr())).is_valid();
   if (!converts && PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
   PyErr_Clear();
@@ -44,7 +45,7 @@ std::optional<Index> basic_index_from(nb::handle entry) {
 }
 
 Array index_array_from(nb::handle entry, Device device) {
-  if (nb::isinstance<Array>(entry)) return *nb::inst_ptr<Array>(entry);
+  if (is_ours(entry)) return values_of(entry);
   if (!looks_like_array(entry)) {
     throw IndexingError(
         std::string("an index is made of integers, slices, None, ... and arrays, not ") +
@@ -67,6 +68,7 @@ class Subscript {
     for (Py_ssize_t i = 0; i < count; ++i) add(PyTuple_GetItem(key.ptr(), i), x.device());
   }
 
+  bool has_ellipsis() const noexcept { return has_ellipsis_; }
   bool is_basic() const noexcept { return keys_.empty(); }
   const std::vector<Index>& basic() const noexcept { return basic_; }
   std::vector<Key> keys() const {
@@ -75,6 +77,7 @@ class Subscript {
 
  private:
   void add(nb::handle entry, Device device) {
+    has_ellipsis_ = has_ellipsis_ || entry.is(Py_Ellipsis);
     const std::optional<Index> index = basic_index_from(entry);
     if (index && is_basic()) return basic_.push_back(*index);
     keys_ = keys();
@@ -84,28 +87,31 @@ class Subscript {
   /// The entries before the first array.
   std::vector<Index> basic_;
   std::vector<Key> keys_;
+  bool has_ellipsis_ = false;
 };
 
-/// One element picked by integers alone is a copy, as in NumPy, so that swapping two works.
-Array get_item(const Array& self, nb::handle key) {
+/// One element is a scalar, as in NumPy, unless an ellipsis asks for a view of it.
+nb::object get_item(nb::handle object, nb::handle key) {
+  const Array self = array_of(object);
   const Subscript subscript(self, key);
-  if (!subscript.is_basic()) {
+  Array part;
+  if (subscript.is_basic()) {
+    part = self.index(subscript.basic());
+  } else {
     const GilRelease unlocked;
-    return get_at(self, subscript.keys());
+    part = get_at(self, subscript.keys());
   }
-  Array part = self.index(subscript.basic());
-  if (part.ndim() > 0 || std::ssize(subscript.basic()) != self.ndim()) return part;
-  const MaybeWithoutGil unlocked(part);
-  return copy(part);
+  if (part.ndim() > 0 || subscript.has_ellipsis()) return new_array(std::move(part));
+  return settled(new_result(std::move(part)));
 }
 
-void set_item(const Array& self, nb::handle key, ArrayLike value) {
+void set_item(const Array& self, nb::handle key, nb::handle value) {
   const Subscript subscript(self, key);
-  const std::optional<Scalar> number = plain_number(value.object, true);
+  const std::optional<Scalar> number = plain_number(value, true);
   Array source;
   if (!number)
-    source = is_list(value.object) ? array_from(value.object, {self.dtype(), self.device()})
-                                   : value.array();
+    source = is_list(value) ? array_from(value, {self.dtype(), self.device()})
+                            : ArrayLike{value}.values();
   const GilRelease unlocked;
   if (!subscript.is_basic())
     set_at(self, subscript.keys(), number ? Operand(*number) : Operand(source));
@@ -113,16 +119,62 @@ void set_item(const Array& self, nb::handle key, ArrayLike value) {
   else self.index(subscript.basic()).assign(std::move(source));
 }
 
-std::int64_t length(const Array& self) {
-  if (self.ndim() == 0)
-    throw DTypeError("an array of rank 0 has no length, and cannot be iterated over");
-  return self.shape()[0];
+PyObject* subscript_slot(PyObject* self, PyObject* key) noexcept {
+  return guarded([&] { return get_item(self, key); });
 }
 
-void bind_functions(nb::module_& module) {
+int assign_slot(PyObject* self, PyObject* key, PyObject* value) noexcept {
+  const int status = guarded([&] {
+    if (value == nullptr) throw ArgumentError("an array's elements cannot be deleted");
+    set_item(array_of(self), key, value);
+    return 0;
+  });
+  if (status == 0 || PyErr_ExceptionMatches(PyExc_TypeError) == 0) return status;
+  const nb::object error = nb::steal(PyErr_GetRaisedException());
+  return guarded([&] {
+    nb::module_::import_("ndfuse._fallback")
+        .attr("assign")(nb::handle(self), nb::handle(key), nb::handle(value), error);
+    return 0;
+  });
+}
+
+Py_ssize_t length_slot(PyObject* self) noexcept {
+  return guarded([&] {
+    const Shape& shape = instance_of(self).array.shape();
+    if (shape.empty())
+      throw DTypeError("an array of rank 0 has no length, and cannot be iterated over");
+    return static_cast<Py_ssize_t>(shape[0]);
+  });
+}
+
+/// Iteration calls this until it raises, so the end costs no C++ exception.
+PyObject* item_slot(PyObject* self, Py_ssize_t position) noexcept {
+  const Py_ssize_t length = length_slot(self);
+  if (length < 0) return nullptr;
+  if (position < 0 || position >= length)
+    return PyErr_Format(PyExc_IndexError, "position %zd is outside the array", position);
+  return guarded([&] { return settled(new_result(array_of(self)(position))); });
+}
+
+PyObject* iterator_slot(PyObject* self) noexcept {
+  return length_slot(self) < 0 ? nullptr : PySeqIter_New(self);
+}
+
+}  // namespace
+
+void add_indexing_slots(Slots& slots, bool is_sequence) {
+  slots.push_back(slot(Py_mp_subscript, subscript_slot));
+  if (!is_sequence) return;
+  slots.insert(slots.end(), {slot(Py_mp_ass_subscript, assign_slot),
+                             slot(Py_mp_length, length_slot), slot(Py_sq_length, length_slot),
+                             slot(Py_sq_item, item_slot), slot(Py_tp_iter, iterator_slot)});
+}
+
+void bind_indexing(nb::module_& module) {
   module.def(
       "add_at",
-      [](const Array& x, nb::handle key, ArrayLike value) {
+      [](Destination destination, nb::handle key, ArrayLike value) {
+        const Array x = array_of(destination.object);
         const Subscript subscript(x, key);
         const Argument terms(value);
         const GilRelease unlocked;
@@ -150,22 +202,6 @@ void bind_functions(nb::module_& module) {
   define(
       module, "nonzero", [](const Array& x) { return Arrays{nonzero(x)}; },
       "For each axis, the positions of the elements that are not zero, in C order.");
-}
-
-}  // namespace
-
-void bind_indexing(nb::module_& module, nb::class_<Array>& type) {
-  bind_functions(module);
-  type.def("__getitem__", get_item, nb::arg().none(),
-           nb::sig("def __getitem__(self, key: ndfuse._typing.IndexLike, /) -> Array"))
-      .def("__setitem__", set_item, nb::arg().none(), nb::arg(),
-           nb::sig("def __setitem__(self, key: ndfuse._typing.IndexLike, "
-                   "value: ndfuse._typing.ArrayLike, /) -> None"))
-      .def("__len__", length)
-      .def(
-          "__iter__",
-          [](nb::pointer_and_handle<Array> self) { return iterate(self.h, length(*self.p)); },
-          nb::sig("def __iter__(self) -> collections.abc.Iterator[Array]"));
 }
 
 }  // namespace ndfuse::python

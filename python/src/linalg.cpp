@@ -52,7 +52,7 @@ void bind_ranked(nb::module_& module, const char* name, decltype(&pinv) function
 
 void bind_splitting_and_norms(nb::module_& module) {
   define(
-      module, "diagonal", [](const Array& x, Diagonal offset) { return diagonal(x, {offset.k}); },
+      module, "diagonal", [](const Viewed& x, Diagonal offset) { return diagonal(x, {offset.k}); },
       nb::arg(), nb::kw_only(), "offset"_a = 0, "A view of a diagonal of each matrix.");
   define(
       module, "trace",
@@ -70,6 +70,13 @@ void bind_splitting_and_norms(nb::module_& module) {
   define(
       module, "matrix_power", [](const Array& x, std::int64_t n) { return matrix_power(x, n); },
       nb::arg(), "n"_a, "A power of each matrix, or of its inverse.");
+  define(
+      module, "dot", [](const Array& a, const Array& b) { return dot(a, b); }, "a"_a, "b"_a,
+      "The sums of products over the last axis of `a` and the last but one of `b`, as NumPy's "
+      "`dot`.");
+  define(
+      module, "inner", [](const Array& a, const Array& b) { return inner(a, b); }, "a"_a, "b"_a,
+      "The sums of products over the last axes of both.");
   bind_plain(module, "expm", expm, "The matrix exponential.");
   define(
       module, "vector_norm",

@@ -1,9 +1,11 @@
-// NumPy's methods, with NumPy's arguments: `numpy.sum(x)` calls `x.sum(axis=None, out=None)`.
+// NumPy's methods, with those of NumPy's arguments that ndfuse deals with itself. `_members.py`
+// puts a dispatcher before each, which sees to the others.
 #include "define.hpp"
 #include "ndfuse/elementwise.hpp"
 #include "ndfuse/indexing.hpp"
 #include "ndfuse/joining.hpp"
 #include "ndfuse/manipulation.hpp"
+#include "ndfuse/math.hpp"
 #include "ndfuse/reduction.hpp"
 #include "ndfuse/sequences.hpp"
 #include "ndfuse/sorting.hpp"
@@ -12,7 +14,7 @@
 namespace ndfuse::python {
 namespace {
 
-using Type = nb::class_<Array>;
+using Type = ArrayClass;
 using OptionalDType = std::optional<DType>;
 using NoOut = std::nullptr_t;
 
@@ -93,38 +95,54 @@ Dims dims_among(const char* method, const nb::args& given) {
   throw DTypeError(std::string(method) + " takes integers, or one tuple of them");
 }
 
+bool reads_by_columns(const std::string& order) {
+  const std::optional<Order> chosen = order_from(order);
+  if (!chosen) throw nb::type_error("this order is left to NumPy");
+  return chosen == Order::f;
+}
+
+/// A view only if the elements have no gaps, as in NumPy.
+Array flat(const Array& x, const std::string& order, bool copies) {
+  const Array ordered = reads_by_columns(order) ? x.T() : x;
+  return reshape(ordered, {-1}, {.copy = copies || !ordered.is_contiguous()});
+}
+
 void bind_shaping(Type& type) {
   type.def(
       "reshape",
-      [](const Array& self, const nb::args& lengths, std::optional<bool> copy) {
-        const Shape shape = dims_among("reshape", lengths);
+      [](const Array& self, const nb::args& lengths, const std::string& order,
+         std::optional<bool> copy) {
+        if (lengths.empty()) throw DTypeError("reshape needs a shape");
+        Shape shape = dims_among("reshape", lengths);
+        const bool by_columns = reads_by_columns(order);
         const MaybeWithoutGil unlocked(self);
-        return reshape(self, shape, {copy});
+        if (!by_columns) return reshape(self, shape, {copy});
+        std::ranges::reverse(shape);
+        return Array(reshape(self.T(), shape, {copy}).T());
       },
-      "shape"_a, "copy"_a = nb::none(),
-      nb::sig(
-          "def reshape(self, *shape: ndfuse._typing.ShapeLike, copy: bool | None = None) -> Array"),
-      as_function("reshape").c_str());
+      "shape"_a, "order"_a = "C", "copy"_a = nb::none(), as_function("reshape").c_str());
   type.def(
       "transpose",
       [](const Array& self, const nb::args& axes) -> Array {
         const bool reverses = axes.empty() || (axes.size() == 1 && axes[0].is_none());
         return reverses ? self.T() : permute_dims(self, dims_among("transpose", axes));
       },
-      nb::sig("def transpose(self, *axes: ndfuse._typing.ShapeLike | None) -> Array"),
       "A view with the axes in this order, by default reversed.");
   define(
-      type, "ravel", [](const Array& self) { return reshape(self, {-1}); },
-      "The elements in C order, as a view if that can be.");
+      type, "ravel",
+      [](const Viewed& self, const std::string& order) { return flat(self, order, false); },
+      "order"_a = "C",
+      "The elements along one axis: a view if they have no gaps, and else a copy.");
   define(
-      type, "flatten", [](const Array& self) { return reshape(self, {-1}, {.copy = true}); },
-      "A copy of the elements in C order.");
+      type, "flatten",
+      [](const Array& self, const std::string& order) { return flat(self, order, true); },
+      "order"_a = "C", "A copy of the elements along one axis.");
   define(
-      type, "squeeze", [](const Array& self, const Axes& axis) { return squeeze(self, axis); },
+      type, "squeeze", [](const Viewed& self, const Axes& axis) { return squeeze(self, axis); },
       "axis"_a = nb::none(), as_function("squeeze").c_str());
   define(
       type, "swapaxes",
-      [](const Array& self, std::int64_t axis1, std::int64_t axis2) {
+      [](const Viewed& self, std::int64_t axis1, std::int64_t axis2) {
         return swapaxes(self, axis1, axis2);
       },
       "axis1"_a, "axis2"_a, as_function("swapaxes").c_str());
@@ -151,11 +169,11 @@ void bind_values(Type& type) {
   define(
       type, "copy",
       [](const Array& self, const std::optional<std::string>& order) {
-        return copy(self, {order_from(order)});
+        return View(copy(self, {order_from(order)}));
       },
       "order"_a = "C", "A writable copy, in C order unless `order` is 'F' or 'K'.");
   define(
-      type, "fill", [](const Array& self, const Scalar& value) { self.assign(value); }, "value"_a,
+      type, "fill", [](Array& self, const Scalar& value) { self.assign(value); }, "value"_a,
       "Sets every element.");
   define(
       type, "clip",
@@ -170,23 +188,34 @@ void bind_values(Type& type) {
       },
       "min"_a = nb::none(), "max"_a = nb::none(), as_function("clip").c_str());
   define(
-      type, "round", [](const Array& self) { return round(self); }, as_function("round").c_str());
-  define(type, "conj", [](const Array& self) { return conj(self); }, as_function("conj").c_str());
+      type, "round", [](const Array& self, int decimals) { return around(self, decimals); },
+      "decimals"_a = 0, as_function("around").c_str());
+  type.def(
+      "conj",
+      [](nb::handle self) {
+        const bool is_complex = nb::cast<DType>(self.attr("dtype")) >= complex64;
+        return is_complex ? call_op(Op::conj, std::array{self}) : nb::borrow(self);
+      },
+      "The complex conjugate. As in NumPy, that of a real array is the array itself.");
   define(
       type, "nonzero", [](const Array& self) { return Arrays{nonzero(self)}; },
       as_function("nonzero").c_str());
+  // A stable sort is a right answer for every kind.
   define(
-      type, "argsort", [](const Array& self, std::int64_t axis) { return argsort(self, {axis}); },
-      "axis"_a = -1, as_function("argsort").c_str());
-  // NumPy's are views, so a write to one of these copies must not pass for a write to the array.
+      type, "argsort",
+      [](const Array& self, OptionalAxisArgument axis, const std::optional<std::string>& /*kind*/,
+         std::optional<bool> /*stable*/) {
+        return axis ? argsort(self, {*axis}) : argsort(reshape(self, {-1}));
+      },
+      "axis"_a.none() = -1, "kind"_a = nb::none(), nb::kw_only(), "stable"_a = nb::none(),
+      as_function("argsort").c_str());
   for (const auto& [name, op] : {std::pair("real", Op::real), {"imag", Op::imag}}) {
-    type.def_prop_ro(
-        name,
-        [op](const Array& self) -> Array {
-          const MaybeWithoutGil unlocked(self);
-          return broadcast_to(ndfuse::apply(op, std::array{Operand(self)}), self.shape());
+    type.def_prop_rw(
+        name, [op](nb::handle self) { return part_of(self, op); },
+        [op](Destination self, nb::handle value) {
+          part_of(self.object, op)[nb::ellipsis()] = value;
         },
-        "A read-only copy of this part of each element.");
+        "A view of this part of each element.");
   }
 }
 

@@ -32,15 +32,16 @@ NB_MODULE(_core, module) {
   module.attr("__version__") = ndfuse::to_string(ndfuse::version());
   bind_errors();
   bind_dtypes(module);
-  nb::class_<ndfuse::Array> array(
-      module, "Array", nb::type_slots(buffer_slots()), nb::is_weak_referenceable(),
-      "An n-dimensional array. Make one with `asarray`, `zeros` and the like.");
-  bind_array(array);
+  ArrayClass array = make_array_type(module);
+  make_scalar_types(module);
+  bind_dispatchers(module);
+  bind_array(module, array);
   bind_methods(array);
   bind_pickling(array);
   bind_protocols(array);
-  bind_indexing(module, array);
-  bind_elementwise(module, array);
+  bind_indexing(module);
+  bind_elementwise(module);
+  bind_math(module);
   bind_dlpack(module, array);
   bind_creation(module);
   bind_manipulation(module);
@@ -51,7 +52,7 @@ NB_MODULE(_core, module) {
   bind_cumulative(module);
   bind_statistics(module);
   bind_comparison(module);
-  bind_products(module, array);
+  bind_products(module);
   bind_type_info(module);
   bind_compression(module);
   bind_shape_info(module, array);

@@ -40,7 +40,7 @@ nb::tuple reduce(const Array& self, int protocol) {
   const bool by_columns = self.is_contiguous(Order::f) && !self.is_contiguous(Order::c);
   const nb::object data = data_of(self, by_columns ? Order::f : Order::c, protocol);
   return nb::make_tuple(nb::module_::import_("copyreg").attr("__newobj__"),
-                        nb::make_tuple(nb::type<Array>()),
+                        nb::make_tuple(nb::handle(reinterpret_cast<PyObject*>(array_type))),
                         nb::make_tuple(version, to_string(self.dtype()), self.shape(),
                                        by_columns ? "F" : "C", to_string(self.device()), data));
 }
@@ -65,12 +65,12 @@ Array restored(const State& state) {
 
 }  // namespace
 
-void bind_pickling(nb::class_<Array>& type) {
+void bind_pickling(ArrayClass& type) {
   type.def("__reduce_ex__", reduce,
            nb::sig("def __reduce_ex__(self, protocol: typing.SupportsIndex, /) -> "
                    "tuple[typing.Any, ...]"))
       .def("__setstate__",
-           [](Array* self, const State& state) { new (self) Array(restored(state)); });
+           [](Destination self, const State& state) { rebind(self.object, restored(state)); });
 }
 
 }  // namespace ndfuse::python

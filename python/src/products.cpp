@@ -10,50 +10,30 @@ namespace {
 
 using PairedAxes = std::variant<std::int64_t, std::pair<Dims, Dims>>;
 
-template <class Function>
-void bind_subscripted(nb::module_& module, const char* name, Function function, const char* result,
-                      const char* doc) {
-  const std::string signature = std::string("def ") + name +
-                                "(subscripts: str, *operands: ndfuse._typing.ArrayLike) -> " +
-                                result;
-  module.def(
-      name,
-      [function](const std::string& subscripts, const nb::args& operands) {
-        const std::vector<Array> arrays = Converted<std::vector<Array>>(operands).value;
-        const GilRelease unlocked;
-        return function(subscripts, arrays);
-      },
-      "subscripts"_a, "operands"_a, nb::sig(signature.c_str()), doc);
+ArrayObject einstein_sum(const std::string& subscripts, const nb::args& operands) {
+  if (operands.size() == 1 && is_array(operands[0])) {
+    if (auto view = detail::einsum_view(subscripts, array_of(operands[0])))
+      return nb::borrow<ArrayObject>(new_array(*view));
+  }
+  const std::vector<Array> arrays = Converted<std::vector<Array>>(operands).value;
+  return nb::borrow<ArrayObject>(new_result([&] {
+    const GilRelease unlocked;
+    return einsum(subscripts, arrays);
+  }()));
 }
 
-ArrayObject multiply_in_place(nb::pointer_and_handle<Array> self, ArrayLike other) {
-  const Array& x = *self.p;
-  const Array factor = other.array();
-  {
-    const GilRelease unlocked;
-    detail::matmul_in_place(x, factor);
-  }
-  return nb::borrow<ArrayObject>(self.h);
+std::vector<std::pair<int, int>> path(const std::string& subscripts, const nb::args& operands) {
+  const std::vector<Array> arrays = Converted<std::vector<Array>>(operands).value;
+  const GilRelease unlocked;
+  return einsum_path(subscripts, arrays);
 }
 
 }  // namespace
 
-void bind_products(nb::module_& module, nb::class_<Array>& type) {
+void bind_products(nb::module_& module) {
   const auto product = [](const Array& x1, const Array& x2) { return matmul(x1, x2); };
   define(module, "matmul", product, nb::arg(), nb::arg(),
          "The products of the matrices along the last two axes.");
-  type.def(
-      "__matmul__",
-      [converted = converting(product, &decltype(product)::operator())](ArrayLike self,
-                                                                        ArrayLike other) {
-        if (outranks_arrays(other.object)) throw nb::next_overload();
-        return converted(self, other);
-      },
-      nb::is_operator());
-  define(
-      type, "__rmatmul__", [](const Array& x2, const Array& x1) { return matmul(x1, x2); },
-      nb::is_operator());
-  type.def("__imatmul__", multiply_in_place, nb::is_operator());
   define(
       module, "vecdot",
       [](const Array& x1, const Array& x2, std::int64_t axis) { return vecdot(x1, x2, {axis}); },
@@ -71,11 +51,15 @@ void bind_products(nb::module_& module, nb::class_<Array>& type) {
   define(
       module, "kron", [](const Array& a, const Array& b) { return kron(a, b); }, "a"_a, "b"_a,
       "The Kronecker product.");
-  bind_subscripted(module, "einsum", einsum, "Array",
-                   "Einstein's sum, such as 'ij,...jk->...ik', in the order that costs least.");
-  bind_subscripted(module, "einsum_path", einsum_path, "list[tuple[int, int]]",
-                   "The order of `einsum`: each step takes two operands out of the list, and "
-                   "appends their product.");
+  module.def("einsum", einstein_sum, "subscripts"_a, "operands"_a,
+             nb::sig("def einsum(subscripts: str, *operands: ndfuse._typing.ArrayLike) -> Array"),
+             "Einstein's sum, such as 'ij,...jk->...ik', in the order that costs least. With one "
+             "operand and nothing to sum, as in 'ii->i', it is a view.");
+  module.def("einsum_path", path, "subscripts"_a, "operands"_a,
+             nb::sig("def einsum_path(subscripts: str, *operands: ndfuse._typing.ArrayLike) -> "
+                     "list[tuple[int, int]]"),
+             "The order of `einsum`: each step takes two operands out of the list, and appends "
+             "their product.");
 }
 
 }  // namespace ndfuse::python

@@ -12,10 +12,10 @@ template <class Options>
 using Reducer = std::function<Array(const Array&, const Options&)>;
 
 template <class Options>
-Array call(const Reducer<Options>& reduce, ArrayLike x, const Options& options) {
-  const Array values = x.array();
+Computed call(const Reducer<Options>& reduce, ArrayLike x, const Options& options) {
+  const Array values = x.values();
   const MaybeWithoutGil unlocked(values);
-  return reduce(values, options);
+  return {reduce(values, options)};
 }
 
 void bind_reducer(nb::module_& module, const char* name, const Reducer<ReduceOptions>& reduce,
@@ -67,6 +67,7 @@ void bind_reductions(nb::module_& module) {
   bind_reducer(module, "prod", prod, "The product.");
   bind_reducer(module, "min", min, "The least element, or NaN if there is one.");
   bind_reducer(module, "max", max, "The greatest element, or NaN if there is one.");
+  bind_reducer(module, "ptp", ptp, "The greatest element less the least.");
   bind_reducer(module, "mean", mean, "The arithmetic mean.");
   bind_reducer(module, "var", var, "The variance. A `correction` of 1 gives the sample variance.");
   bind_reducer(module, "std", stddev,

@@ -32,7 +32,7 @@ void construct(ShapeInfo* self, const Shape& shape, const Strides& strides,
 
 }  // namespace
 
-void bind_shape_info(nb::module_& module, nb::class_<Array>& array) {
+void bind_shape_info(nb::module_& module, ArrayClass& array) {
   nb::class_<ShapeInfo> type(module, "ShapeInfo", "ND4J's descriptor of an array.");
   type.def("__init__", construct, "shape"_a, "strides"_a, nb::kw_only(), "dtype"_a = nb::none(),
            "kind"_a = "dense", "sparse_format"_a = nb::none(), "element_wise_stride"_a = 1,
@@ -74,7 +74,8 @@ void bind_shape_info(nb::module_& module, nb::class_<Array>& array) {
   define(
       type, "options", [](ShapeInfo& self, OptionTable table) { return self.options(table); },
       "table"_a = "current", "The option bits.");
-  array.def("shape_info", &Array::shape_info, "ND4J's descriptor.");
+  array.def(
+      "shape_info", [](const Array& self) { return self.shape_info(); }, "ND4J's descriptor.");
 }
 
 }  // namespace ndfuse::python

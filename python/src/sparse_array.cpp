@@ -53,7 +53,7 @@ nb::object get_item(const SparseArray& self, nb::handle index) {
     dense =
         part.toarray()(rows.drops_axis ? Index(0) : slice(), cols.drops_axis ? Index(0) : slice());
   unlocked.reset();
-  return rows.drops_axis || cols.drops_axis ? nb::cast(dense) : nb::cast(part);
+  return rows.drops_axis || cols.drops_axis ? new_result(dense) : nb::cast(part);
 }
 
 /// The first argument of a constructor, ndfuse's or SciPy's, with each array passed through

@@ -7,24 +7,24 @@ namespace ndfuse::python {
 void bind_splitting(nb::module_& module) {
   define(
       module, "unstack",
-      [](const Array& x, std::int64_t axis) { return Arrays{unstack(x, {axis})}; }, nb::arg(),
+      [](const Viewed& x, std::int64_t axis) { return Arrays{unstack(x, {axis})}; }, nb::arg(),
       "axis"_a = 0, "Views of each position along an axis, without that axis.");
   define(
       module, "split",
-      [](const Array& x, std::int64_t sections, std::int64_t axis) {
+      [](const Viewed& x, std::int64_t sections, std::int64_t axis) {
         return Arrays{split(x, sections, {axis})};
       },
       nb::arg(), "indices_or_sections"_a, "axis"_a = 0, "Views of so many equal parts.");
   define(
       module, "split",
-      [](const Array& x, const std::vector<std::int64_t>& indices, std::int64_t axis) {
+      [](const Viewed& x, const std::vector<std::int64_t>& indices, std::int64_t axis) {
         return Arrays{split(x, Dims(indices), {axis})};
       },
       nb::arg(), "indices_or_sections"_a, "axis"_a = 0,
       "Views of the parts between these positions.");
   define(
       module, "sliding_window_view",
-      [](const Array& x, const Shape& window, const Axes& axis) {
+      [](const Viewed& x, const Shape& window, const Axes& axis) {
         return sliding_window_view(x, window, {axis});
       },
       nb::arg(), "window_shape"_a, "axis"_a = nb::none(),
@@ -38,7 +38,7 @@ void bind_splitting(nb::module_& module) {
           [](nb::pointer_and_handle<SubArrays> self) { return iterate(self.h, self.p->size()); },
           nb::sig("def __iter__(self) -> collections.abc.Iterator[Array]"));
   define(
-      module, "subarrays", [](const Array& x, const Axes& axes) { return subarrays(x, axes); },
+      module, "subarrays", [](const Viewed& x, const Axes& axes) { return subarrays(x, axes); },
       nb::arg(), "axes"_a,
       "Views of the sub-arrays that lie along `axes`, in the C order of the other axes.");
 }

@@ -34,6 +34,13 @@ void bind_statistics(nb::module_& module) {
                 "'lower', 'higher', 'midpoint' or 'nearest'.");
   bind_quantile(module, "nanquantile", nanquantile, "As `quantile`, of all but NaN.");
   define(
+      module, "average",
+      [](const Array& x, const Array& weights, const Axes& axis, bool keepdims) {
+        return average(x, weights, {axis, keepdims});
+      },
+      nb::arg(), "weights"_a, "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false,
+      "The mean with these weights, which are broadcast to the array's shape.");
+  define(
       module, "cov",
       [](const Array& x, OptionalArray y, bool rowvar, double correction) {
         return cov(x, {y, rowvar, correction});

@@ -11,6 +11,9 @@ namespace ndfuse {
 bool Context::fusion() const { return state_->is_on(Setting::fusion); }
 void Context::set_fusion(bool on) { state_->set(Setting::fusion, on ? 1 : 0); }
 
+bool Context::log_fallbacks() const { return state_->is_on(Setting::log_fallbacks); }
+void Context::set_log_fallbacks(bool on) { state_->set(Setting::log_fallbacks, on ? 1 : 0); }
+
 bool Context::codegen() const { return state_->is_on(Setting::codegen); }
 void Context::set_codegen(bool on) { state_->set(Setting::codegen, on ? 1 : 0); }
 

@@ -18,6 +18,7 @@ enum class Setting : std::uint8_t {
   codegen,
   helpers,
   allow_tf32,
+  log_fallbacks,
   /// 0 for the CPU, and `n + 1` for GPU `n`.
   default_device,
   max_threads,
@@ -51,6 +52,7 @@ inline constexpr auto settings = std::to_array<SettingInfo>({
     {"codegen", SettingInfo::Kind::flag, 1},
     {"helpers", SettingInfo::Kind::flag, 1},
     {"allow_tf32"},
+    {"log_fallbacks"},
     {"default_device", SettingInfo::Kind::device},
     {"max_threads", SettingInfo::Kind::count, most_threads, most_threads},
     {"max_master_threads", SettingInfo::Kind::count, most_threads, most_threads},

@@ -21,6 +21,8 @@ enum class Rule : std::uint8_t {
   real_counting,   ///< all but complex; bool counts as int8
   bits,            ///< bool and integers
   shift,           ///< integers; bool counts as int8
+  bit_count,       ///< like shift; gives uint8
+  integers,        ///< integers alone
   logical,         ///< every dtype, cast to bool
   floating,        ///< integers become the narrowest float that holds them
   real_floating,   ///< like floating, but no complex
@@ -73,7 +75,9 @@ constexpr std::optional<DType> operand_dtype(Op op, DType common) noexcept {
     case Rule::counting: return counted;
     case Rule::real_counting: return unless(is_complex(common), counted);
     case Rule::bits: return unless(is_inexact(common), common);
+    case Rule::bit_count:
     case Rule::shift: return unless(is_inexact(common), counted);
+    case Rule::integers: return unless(!is_integer(common), common);
     case Rule::logical: return bool_;
     case Rule::floating: return floated;
     case Rule::real_floating:
@@ -99,6 +103,7 @@ constexpr DType result_dtype(Op op, DType operands) noexcept {
     case Rule::real_predicate: return bool_;
     case Rule::draw_float32: return float32;
     case Rule::draw_float64: return float64;
+    case Rule::bit_count: return uint8;
     case Rule::magnitude: return real_part(operands);
     default: return operands;
   }

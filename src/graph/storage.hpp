@@ -81,6 +81,8 @@ struct Storage : Noncopyable {
   std::shared_ptr<const ir::CompressedBlocks> blocks;
   /// Set only if the setting `detect_leaks` was on when its first array was made.
   std::unique_ptr<LeakRecord> leak_record;
+  /// Belongs to the language front: see `detail::front_object`.
+  void* front_object = nullptr;
 
   // The graph lock guards `node` and `first_reader`.
 

@@ -43,7 +43,8 @@ DType computing_dtype(Op op, std::span<const Operand> operands) {
   if (const std::optional<DType> dtype = ops::operand_dtype(op, common)) return *dtype;
   const char* rule = "it takes real numbers";
   if (common == bool_) rule = "it takes numbers; for bools, use the logical functions or astype";
-  if (!ops::operand_dtype(op, float64)) rule = "it takes integers and bools";
+  if (!ops::operand_dtype(op, float64))
+    rule = ops::operand_dtype(op, bool_) ? "it takes integers and bools" : "it takes integers";
   fail<DTypeError>(ops::row(op).info.name, ": operands that promote to ", common,
                    " are not supported: ", rule);
 }

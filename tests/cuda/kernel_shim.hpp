@@ -36,9 +36,11 @@ UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY
 UNARY(cosh) UNARY(exp) UNARY(expm1) UNARY(fabs) UNARY(floor) UNARY(log) UNARY(log10) UNARY(log1p)
 UNARY(log2) UNARY(nearbyint) UNARY(sin) UNARY(sinh) UNARY(sqrt) UNARY(tan) UNARY(tanh) UNARY(trunc)
 BINARY(atan2) BINARY(copysign) BINARY(fmax) BINARY(fmin) BINARY(fmod) BINARY(hypot) BINARY(nextafter)
-BINARY(pow) UNARY(erf) UNARY(erfc) UNARY(lgamma)
+BINARY(pow) UNARY(erf) UNARY(erfc) UNARY(lgamma) UNARY(cbrt) UNARY(exp2) UNARY(logb)
     // clang-format on
     extern "C" double fma(double, double, double) noexcept;
+extern "C" double scalbn(double, int) noexcept;
+extern "C" float scalbnf(float, int) noexcept;
 #undef UNARY
 #undef BINARY
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+import ndfuse as nd
 from support import LONG
 
 settings.register_profile(
@@ -14,3 +15,9 @@ settings.load_profile("ndfuse")
 def quiet_numpy():
     with np.errstate(all="ignore"):
         yield
+
+
+@pytest.fixture(autouse=True)
+def like_numpy(request, monkeypatch):
+    """Importing ndfuse.numpy changes all arrays, which only the modules that say so may see."""
+    monkeypatch.setattr(nd._fallback, "like_numpy", getattr(request.module, "LIKE_NUMPY", False))

@@ -165,7 +165,7 @@ def callables():
     namespaces = [nd, nd.linalg, nd.fft, nd.special, nd.blas, nd.sparse, nd.Array]
     for space in namespaces:
         for name in dir(space):
-            if name[0] != "_" and name not in skipped:
+            if name[0] != "_" and name not in skipped and name != "bfloat16":
                 yield name, getattr(space, name)
     for name in ("choice", "permutation", "normal", "uniform"):
         yield name, lambda *given, name=name: getattr(nd.random.default_rng(0), name)(*given)

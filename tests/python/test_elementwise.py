@@ -55,7 +55,13 @@ def expect_like_numpy(name, operands):
         np.testing.assert_allclose(np.asarray(actual)[finite], expected[finite], rtol=1e-6)
     elif name not in INEXACT or kinds <= set("biu") or name == "divide":
         assert_same(actual, expected)
-        if expected.dtype.kind == "f" and name not in ("maximum", "minimum", "nextafter"):
+        if expected.dtype.kind == "f" and name not in (
+            "maximum",
+            "minimum",
+            "fmax",
+            "fmin",
+            "nextafter",
+        ):
             zeros = expected == 0
             assert (np.signbit(actual)[zeros] == np.signbit(expected)[zeros]).all()
 

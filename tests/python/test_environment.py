@@ -13,6 +13,8 @@ import ndfuse as nd
 from support import BUILD, ROOT, assert_same, run_python
 
 VARIABLES = {
+    "codegen": ("0", False),
+    "log_fallbacks": ("yes", True),
     "fusion": ("off", False),
     "helpers": ("no", False),
     "allow_tf32": ("1", True),

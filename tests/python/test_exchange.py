@@ -61,10 +61,11 @@ def test_outside_writes_do_not_reach_earlier_results():
     assert (x + 1).is_pending
 
 
-def test_numpy_asarray_is_read_only_and_exposes_while_it_lives():
+def test_numpy_asarray_is_writable_and_exposes_while_it_lives():
     x = nd.ones(5000)
     view = np.asarray(x)
-    assert not view.flags.writeable
+    view[0] = 2
+    assert x[0] == 2
     assert not (x + 1).is_pending
     del view
     assert (x + 1).is_pending
@@ -204,9 +205,9 @@ def test_numpy_does_the_arithmetic_of_dates(expression):
     np.testing.assert_array_equal(np.asarray(actual), expected, strict=True)
 
 
-def test_numpy_may_not_add_at_a_read_only_copy():
+def test_numpy_may_not_add_at_a_read_only_array():
     with pytest.raises(nd.ArgumentError, match="read-only"):
-        np.add.at(nd.ones(3, dtype=nd.complex128).real, [0], 1)
+        np.add.at(nd.ones(3).imag, [0], 1)
 
 
 def test_read_only_stays_read_only():

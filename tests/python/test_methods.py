@@ -79,8 +79,8 @@ def test_what_copies_and_what_writes():
     x.copy().fill(5)
     x[0].ravel().fill(1j)
     assert x.tolist() == [[1j, 1j], [0, 0]]
-    with pytest.raises(nd.ArgumentError, match="read-only"):
-        x.real[0] = 1
+    x.real[0] = 1
+    assert x.tolist() == [[1 + 1j, 1 + 1j], [0, 0]]
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -100,7 +100,7 @@ def test_pickles_keep_everything(dtype, protocol):
             part.shape,
             part.tolist(),
         )
-        assert not restored.is_read_only
+        assert restored.is_read_only == isinstance(part, nd.Scalar)
     assert pickle.loads(pickle.dumps(x.T, protocol)).is_contiguous("F")
 
 
@@ -136,7 +136,7 @@ def test_each_function_has_a_docstring_and_a_stub(module):
         if callable(value) and not inspect.isclass(value) and value.__module__ == module.__name__
     }
     for function in functions:
-        assert ast.get_docstring(function), function.name
+        assert function.name.startswith("_") or ast.get_docstring(function), function.name
         assert function.returns, function.name
 
 

@@ -95,12 +95,6 @@ def test_writes_arrive_and_leave_earlier_results_alone(statement):
     assert_same(earlier[-1], before)
 
 
-@pytest.mark.parametrize("view", ["np.split(x, 2)[0]", "np.atleast_2d(x)", "np.real(x)"])
-def test_a_write_to_one_of_numpys_views_is_not_lost(view):
-    with pytest.raises(nd.ArgumentError, match="read-only"):
-        eval(view, {"np": np, "x": nd.ones(4)})[...] = 0
-
-
 def test_a_numpy_array_is_updated_in_place():
     x = same = np.ones(3)
     x += nd.arange(3)

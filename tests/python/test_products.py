@@ -197,10 +197,11 @@ def test_einsum_of_many_operands_builds_no_outer_product():
         assert_close(product, np.linalg.multi_dot(chain), 1e-9)
 
 
-def test_einsum_gives_a_new_array():
+def test_einsum_gives_a_new_array_unless_it_only_rearranges():
     x = nd.ones((2, 2))
-    nd.einsum("ij->ji", x)[...] = 5
-    assert_same(x, np.ones((2, 2)))
+    nd.einsum("ij,->ji", x, 1)[...] = 5
+    nd.einsum("ii->i", x)[...] = 2
+    assert_same(x, np.eye(2) + 1)
     assert_same(nd.einsum("ij,jk", nd.ones((2, 0)), nd.ones((0, 3))), np.zeros((2, 3)))
 
 

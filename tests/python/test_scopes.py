@@ -23,7 +23,7 @@ MAKERS = [
     lambda: nd.asarray([1.0] * 100),
     lambda: nd.asarray(np.ones(100)),
     lambda: SHARED + 1,
-    lambda: SHARED.real,
+    lambda: SHARED.copy(),
     lambda: SHARED[SHARED > 0],
     lambda: nd.random.default_rng(0).random(size=100),
 ]

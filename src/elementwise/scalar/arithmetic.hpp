@@ -131,6 +131,36 @@ T remainder(T a, T b) {
   return rest != 0 && less(rest, T{0}) != less(b, T{0}) ? add(rest, b) : rest;
 }
 
+/// The result has the sign of `a`, as in C.
+template <class T>
+T fmod(T a, T b) {
+  if constexpr (Float<T>) return std::fmod(a, b);
+  else return b != 0 && abs(b) != 1 ? static_cast<T>(a % b) : T{0};
+}
+
+/// `abs(x)` as an unsigned integer, which holds that of the lowest integer too.
+template <Integer T>
+Wrapping<T> magnitude(T x) {
+  return static_cast<std::make_unsigned_t<T>>(abs(x));
+}
+
+template <Integer T>
+T gcd(T x1, T x2) {
+  Wrapping<T> a = magnitude(x1);
+  for (Wrapping<T> b = magnitude(x2); b != 0;) {
+    const Wrapping<T> rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return static_cast<T>(a);
+}
+
+template <Integer T>
+T lcm(T a, T b) {
+  const Wrapping<T> shared = magnitude(gcd(a, b));
+  return shared == 0 ? T{0} : static_cast<T>(magnitude(a) / shared * magnitude(b));
+}
+
 /// For floats, the quotient that goes with `remainder`, as in Python: 1 // 0.1 is 9.
 template <class T>
 T floor_divide(T a, T b) {

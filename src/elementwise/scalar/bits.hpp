@@ -1,7 +1,7 @@
 // The scalar bodies of the ops on the bits of integers, bools and floats.
 #pragma once
 
-#include "elementwise/scalar/compare.hpp"
+#include "elementwise/scalar/arithmetic.hpp"
 
 namespace ndfuse::ops::scalar {
 
@@ -41,6 +41,17 @@ T bitwise_right_shift(T x, T count) {
   return static_cast<T>(x >> count);
 }
 
+/// Adds the bits in pairs, fours and bytes, and then the bytes by one product.
+template <Integer T>
+std::uint8_t bitwise_count(T x) {
+  constexpr Wrapping<T> ones = ~Wrapping<T>{0};
+  Wrapping<T> bits = magnitude(x);
+  bits -= (bits >> 1U) & (ones / 3);
+  bits = (bits & (ones / 5)) + ((bits >> 2U) & (ones / 5));
+  bits = (bits + (bits >> 4U)) & (ones / 17);
+  return static_cast<std::uint8_t>(bits * (ones / 255) >> (8 * (sizeof bits - 1)));
+}
+
 inline std::uint8_t logical_and(std::uint8_t a, std::uint8_t b) { return a & b; }
 inline std::uint8_t logical_or(std::uint8_t a, std::uint8_t b) { return a | b; }
 inline std::uint8_t logical_xor(std::uint8_t a, std::uint8_t b) { return a ^ b; }
@@ -49,6 +60,16 @@ inline std::uint8_t logical_not(std::uint8_t x) { return x ^ 1U; }
 template <Float T>
 T copysign(T a, T b) {
   return std::copysign(a, b);
+}
+
+using std::logb;
+
+template <Float T>
+T scalb(T x, T exponent) {
+  // Any exponent past this one gives 0 or infinity, as this one does.
+  constexpr T reach = 4096;
+  if (isnan(exponent)) return exponent;
+  return std::scalbn(x, static_cast<int>(minimum(maximum(exponent, -reach), reach)));
 }
 
 template <class T>

@@ -81,6 +81,25 @@ T minimum(T a, T b) {
 }
 
 template <class T>
+T fmax(T a, T b) {
+  const T larger = less(a, b) ? b : a;
+  return isnan(a) && !isnan(b) ? b : larger;
+}
+
+template <class T>
+T fmin(T a, T b) {
+  const T smaller = greater(a, b) ? b : a;
+  return isnan(a) && !isnan(b) ? b : smaller;
+}
+
+template <Float T>
+T heaviside(T x, T at_zero) {
+  const T step = x < 0 ? T{0} : T{1};
+  const T defined = x == 0 ? at_zero : step;
+  return isnan(x) ? x : defined;
+}
+
+template <class T>
 T where(std::uint8_t condition, T a, T b) {
   return condition != 0 ? a : b;
 }

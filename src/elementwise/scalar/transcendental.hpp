@@ -25,6 +25,23 @@ T tanh(T x) {
   return std::tanh(x);
 }
 
+/// One step of Newton's method makes the C library's root exact for perfect cubes.
+template <Float T>
+T cbrt(T x) {
+  const T root = std::cbrt(x);
+  return root == 0 || !isfinite(root) ? root : root - ((root - (x / (root * root))) / 3);
+}
+
+template <class T>
+T exp2(T x) {
+  if constexpr (Complex<T>) {
+    constexpr auto scale = ln2<typename T::value_type>;
+    return exp(T(x.real() * scale, x.imag() * scale));
+  } else {
+    return std::exp2(x);
+  }
+}
+
 template <class T>
 T log2(T x) {
   if constexpr (Complex<T>) return log(x) / ln2<typename T::value_type>;

@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"
 #include "ndfuse/error.hpp"
+#include "ndfuse/front.hpp"
 #include "ndfuse/manipulation.hpp"
 #include "primitives/elementwise.hpp"
 
@@ -20,8 +21,7 @@ Cell only_element(const Array& x) {
 }  // namespace
 
 void detail::require_kept(const Array& temporary) {
-  const graph::Storage& storage = storage_of(temporary);
-  if (!ArrayAccess::is_only_copy(temporary) || storage.handles > 1 || storage.is_exposed()) return;
+  if (!is_sole_handle(temporary)) return;
   fail<ArgumentError>("the destination, of shape ", temporary.shape(),
                       ", is a temporary copy, so a write to it would be lost; write to a view of ",
                       "the original, use set_at, or give the copy a name");

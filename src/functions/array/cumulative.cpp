@@ -1,5 +1,5 @@
-// Functions along a sequence: running sums and products, which invoke `Scan`, and `diff` and
-// `interp`, which compose other functions.
+// Functions along a sequence: running sums and products, which invoke `Scan`, and differences,
+// integrals and `interp`, which compose other functions.
 #include "ndfuse/sequences.hpp"
 
 #include "elementwise/kernel.hpp"
@@ -63,6 +63,31 @@ Array diff(const Array& x, const DiffOptions& options) {
         }
         return result.is(x) ? copy(x) : result;
       });
+}
+
+Array gradient(const Array& x, const SampleOptions& options) {
+  return invoke("gradient", {x, options.spacing}, [&] {
+    const std::size_t axis = normalize_axis("gradient", options.axis, x.shape().size());
+    if (x.shape()[axis] < 2)
+      fail<ShapeError>("gradient: shape ", x.shape(), " has too few samples");
+    const Array values = is_integer(x.dtype()) ? as_dtype(x, float64) : x;
+    const auto slope = [&](const Index& to, const Index& from, double steps) {
+      return (along(values, axis, to) - along(values, axis, from)) / (steps * options.spacing);
+    };
+    Array slopes = empty_like(values);
+    along(slopes, axis, slice(1, -1)).assign(slope(slice(2, none), slice(0, -2), 2));
+    along(slopes, axis, 0).assign(slope(1, 0, 1));
+    along(slopes, axis, -1).assign(slope(-1, -2, 1));
+    return slopes;
+  });
+}
+
+Array trapezoid(const Array& y, const SampleOptions& options) {
+  return invoke("trapezoid", {y, options.spacing}, [&] {
+    const std::size_t axis = normalize_axis("trapezoid", options.axis, y.shape().size());
+    const Array pairs = along(y, axis, slice(1, none)) + along(y, axis, slice(0, -1));
+    return sum(pairs * options.spacing / 2.0, {.axis = options.axis});
+  });
 }
 
 Array interp(const Array& x, const Array& xp, const Array& fp, const InterpOptions& options) {

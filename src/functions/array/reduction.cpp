@@ -6,6 +6,7 @@
 
 #include "elementwise/kernel.hpp"
 #include "functions/array/common.hpp"
+#include "ndfuse/statistics.hpp"
 #include "primitives/reduce.hpp"
 
 namespace ndfuse {
@@ -173,6 +174,19 @@ Array count_nonzero(Array given, const ReduceOptions& options) {
                         [&](const Reducer& over) {
                           return over.reduce(Reduction::sum, as_dtype(as_dtype(x, bool_), int64));
                         });
+}
+
+Array ptp(const Array& x, const ReduceOptions& options) {
+  return invoke("ptp", {x}, [&] { return max(x, options) - min(x, options); });
+}
+
+Array average(const Array& x, const Array& weights, const ReduceOptions& options) {
+  return invoke("average", {x, weights}, [&] {
+    const DType dtype = result_type(is_inexact(x.dtype()) ? x.dtype() : float64, weights.dtype());
+    const Array each = broadcast_to(as_dtype(weights, dtype), x.shape());
+    const SumOptions along = {.axis = options.axis, .keepdims = options.keepdims};
+    return sum(x * each, along) / sum(each, along);
+  });
 }
 
 }  // namespace ndfuse

@@ -132,6 +132,13 @@ Array einsum(std::string_view subscripts, const std::vector<Array>& operands) {
   return result;
 }
 
+std::optional<Array> detail::einsum_view(std::string_view subscripts, const Array& x) {
+  const linalg::Subscripts parsed(subscripts, {x});
+  if (x.size() == 0 || x.ndim() == 0 || set_of(parsed.inputs[0]) != set_of(parsed.output))
+    return {};
+  return labelled(x, parsed.inputs[0]).arranged(parsed.output);
+}
+
 std::vector<std::pair<int, int>> einsum_path(std::string_view subscripts,
                                              const std::vector<Array>& operands) {
   const ApiCall call("einsum_path", subscripts, std::span(operands));

@@ -4,6 +4,7 @@
 
 #include "functions/linalg/multiply.hpp"
 #include "ndfuse/joining.hpp"
+#include "ndfuse/linalg.hpp"
 
 namespace ndfuse {
 namespace {
@@ -94,6 +95,19 @@ Array tensordot(const Array& x1, const Array& x2, const Dims& axes1, const Dims&
     checked_size("tensordot", shape, result_type(x1.dtype(), x2.dtype()));
     return reshape(linalg::multiplied(as_matrix(x1, kept1, summed1), as_matrix(x2, summed2, kept2)),
                    shape);
+  });
+}
+
+Array linalg::dot(const Array& a, const Array& b) {
+  return invoke("dot", {a, b}, [&] {
+    if (a.ndim() == 0 || b.ndim() == 0) return a * b;
+    return b.ndim() <= 2 ? matmul(a, b) : tensordot(a, b, {-1}, {-2});
+  });
+}
+
+Array linalg::inner(const Array& a, const Array& b) {
+  return invoke("inner", {a, b}, [&] {
+    return b.ndim() < 2 || a.ndim() == 0 ? dot(a, b) : dot(a, matrix_transpose(b));
   });
 }
 

@@ -1,0 +1,54 @@
+// What a front for another language needs beyond the public interface: numbers that are held by
+// value, and the relations between an array and its views. None of it is promised to applications.
+
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "ndfuse/array.hpp"
+
+namespace ndfuse::detail {
+
+/// One element of `dtype`, with no storage behind it.
+struct Number {
+  DType dtype = bool_;
+  alignas(8) std::byte bytes[16] = {};
+};
+
+/// Returns the element of an array of one element. It computes the array if need be.
+NDFUSE_API Number read_number(const Array& x);
+/// Returns `value` as an element of `dtype`. Throws as `assign` does if it does not fit.
+NDFUSE_API Number to_number(const Scalar& value, DType dtype);
+/// Returns the value of `number`, exactly.
+NDFUSE_API Scalar to_scalar(const Number& number);
+/// Returns a new array of rank 0 on the CPU.
+NDFUSE_API Array to_array(const Number& number);
+
+/// Returns what `apply` would for arrays of rank 0 and plain numbers, by the same kernel and with
+/// no allocation. Returns nothing for a call that needs more than one kernel, or that a setting
+/// such as `profiling` must see.
+NDFUSE_API std::optional<Number> apply_to_numbers(
+    Op op, std::span<const std::variant<Number, Scalar>> operands);
+
+/// Returns a pointer, at first null, that `x` shares with its views. The front keeps there its own
+/// object for the array that they are views of, and guards it with its own lock.
+NDFUSE_API void*& front_object(const Array& x) noexcept;
+/// Returns whether nothing but `x` itself can read or write its elements from now on.
+NDFUSE_API bool is_sole_handle(const Array& x) noexcept;
+/// Marks the storage of `x` as exposed for the rest of its life, as its bare address is given out.
+NDFUSE_API void expose_for_good(const Array& x);
+/// Returns a view of the whole of `x`. The caller vouches that it may be written, unless it is to
+/// be `read_only`.
+NDFUSE_API Array with_access(const Array& x, bool read_only);
+/// Returns `wrapped`, which wraps memory, as a view of the storage of `x`. Returns nothing if its
+/// elements are not among those of that storage.
+NDFUSE_API std::optional<Array> as_view_of(const Array& x, const Array& wrapped);
+
+/// Hands `message` to the log's sink, at the level `trace`.
+NDFUSE_API void log_message(std::string message);
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,35 @@
+"""NumPy's own functions, given ndfuse's arrays, do what those of `ndfuse.numpy` do."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+import ndfuse as nd
+from ndfuse._numpy import bridge
+from ndfuse._numpy.mirror import FUNCTION_TYPES, stand_in
+
+
+def _is_foreign(types: Collection[type]) -> bool:
+    return not all(issubclass(each, nd.Array | np.ndarray) for each in types)
+
+
+def array_function(function: Any, types: Collection[type], args: Any, kwargs: Any) -> Any:
+    # Dask asks for records, and keeps to the chunks' own type only if it is refused.
+    wants_records = function is np.empty_like and np.dtype(kwargs.get("dtype")).names
+    if wants_records or _is_foreign(types):
+        return NotImplemented
+    # A subclass of NumPy's array, such as a masked one, means more than its elements.
+    if not {nd.Array, np.ndarray}.issuperset(types) or not isinstance(function, FUNCTION_TYPES):
+        return bridge.call(function, args, kwargs)
+    return stand_in(function)(*args, **kwargs)
+
+
+def array_ufunc(ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
+    operands = [*inputs, *kwargs.get("out", ())]
+    if _is_foreign({type(x) for x in operands if hasattr(x, "__array_ufunc__")}):
+        return NotImplemented
+    # Stand-ins last for good, and a program may make any number of ufuncs.
+    if getattr(np, ufunc.__name__, None) is not ufunc:
+        return bridge.call(getattr(ufunc, method), inputs, kwargs)
+    return getattr(stand_in(ufunc), method)(*inputs, **kwargs)

@@ -1,0 +1,149 @@
+// `_Dispatcher`, the callable behind each of NumPy's names. It tries ndfuse's own function, the
+// *native* one, at next to no cost. Whatever that does not take goes to a Python function, which as
+// a rule hands it to NumPy. Trying twice is safe, since a call that throws leaves every array as it
+// was.
+#include "ndfuse/context.hpp"
+#include "slots.hpp"
+
+namespace ndfuse::python {
+namespace {
+
+struct Dispatcher {
+  PyObject head;
+  vectorcallfunc vectorcall;
+  PyObject* attributes;
+  /// Null if there is none. It may return `NotImplemented`.
+  PyObject* native;
+  /// Takes the positional arguments, the keywords, and the native function's error or None.
+  PyObject* otherwise;
+  /// The most positional arguments that `native` takes.
+  Py_ssize_t most_positional;
+  /// Whether the result may share memory with the first argument, which must then be an `Array`.
+  bool shares;
+};
+
+/// Null until a program first asks for such checks. Then a callable that tells if they are on.
+constinit PyObject* error_checks = nullptr;
+
+Dispatcher& dispatcher_of(PyObject* object) { return *reinterpret_cast<Dispatcher*>(object); }
+
+/// Whether an argument means more than ndfuse would make of it: a subclass of NumPy's array,
+/// another library's array that answers NumPy's functions itself, or a dtype in the other byte
+/// order.
+bool is_special(nb::handle argument) {
+  PyObject* const raw = argument.ptr();
+  if (is_ours(argument) || raw == Py_None || PyLong_Check(raw) || PyFloat_Check(raw) ||
+      PyTuple_Check(raw) || PyList_Check(raw) || PyType_Check(raw) ||
+      nb::isinstance<DTypeObject>(argument)) {
+    return false;
+  }
+  if (PyUnicode_Check(raw))
+    return PyUnicode_GetLength(raw) > 0 && PyUnicode_ReadChar(raw, 0) == '>';
+  if (nb::hasattr(argument, "__array_ufunc__") || nb::hasattr(argument, "__array_function__"))
+    return std::string_view(nb::inst_name(argument).c_str()) != "ndarray";
+  return nb::getattr(argument, "isnative", Py_True).is(Py_False);
+}
+
+bool suits_native(const Dispatcher& self, std::span<PyObject* const> all, Py_ssize_t positional,
+                  PyObject* names) {
+  if (self.native == nullptr || positional > self.most_positional ||
+      (self.shares && (positional == 0 || !is_array(all[0]))) || numpy_checks_errors()) {
+    return false;
+  }
+  for (Py_ssize_t i = 0; i < std::ssize(all) - positional; ++i) {
+    if (PyUnicode_CompareWithASCIIString(PyTuple_GetItem(names, i), "out") == 0) return false;
+  }
+  return std::ranges::none_of(all, is_special);
+}
+
+/// Whether the error that is set is about the arguments, and not a budget, a cancel or a device.
+bool blames_arguments() {
+  return PyErr_ExceptionMatches(PyExc_TypeError) != 0 ||
+         PyErr_ExceptionMatches(PyExc_ValueError) != 0 ||
+         PyErr_ExceptionMatches(PyExc_IndexError) != 0;
+}
+
+PyObject* call(PyObject* object, PyObject* const* args, std::size_t flags,
+               PyObject* names) noexcept {
+  return guarded([&] {
+    const Dispatcher& self = dispatcher_of(object);
+    const Py_ssize_t positional = PyVectorcall_NARGS(flags);
+    const std::span all(args, positional + (names != nullptr ? PyTuple_Size(names) : 0));
+    nb::object error = nb::none();
+    if (suits_native(self, all, positional, names)) {
+      nb::object result = nb::steal(PyObject_Vectorcall(self.native, args, flags, names));
+      if (result.is_valid() && !result.is(Py_NotImplemented)) return settled(std::move(result));
+      if (!result.is_valid() && !blames_arguments()) throw nb::python_error();
+      error = result.is_valid() ? result : nb::steal(PyErr_GetRaisedException());
+    }
+    const nb::object given = checked(PyTuple_New(positional));
+    const nb::dict keywords;
+    for (Py_ssize_t i = 0; i < std::ssize(all); ++i) {
+      if (i < positional) PyTuple_SetItem(given.ptr(), i, Py_NewRef(all[i]));
+      else keywords[nb::handle(PyTuple_GetItem(names, i - positional))] = nb::handle(all[i]);
+    }
+    return settled(nb::handle(self.otherwise)(given, keywords, error));
+  });
+}
+
+int initialise(PyObject* object, PyObject* args, PyObject* /*kwargs*/) noexcept {
+  Dispatcher& self = dispatcher_of(object);
+  PyObject* native = nullptr;
+  PyObject* otherwise = nullptr;
+  int shares = 0;
+  if (PyArg_ParseTuple(args, "OOnp", &native, &otherwise, &self.most_positional, &shares) == 0)
+    return -1;
+  self.native = native == Py_None ? nullptr : Py_NewRef(native);
+  self.otherwise = Py_NewRef(otherwise);
+  self.shares = shares != 0;
+  self.vectorcall = call;
+  return 0;
+}
+
+PyObject* bind_to(PyObject* self, PyObject* instance, PyObject* /*type*/) noexcept {
+  return guarded([&] {
+    if (instance == nullptr) return nb::borrow(self);
+    return nb::module_::import_("types").attr("MethodType")(nb::handle(self), nb::handle(instance));
+  });
+}
+
+}  // namespace
+
+bool numpy_checks_errors() {
+  return error_checks != nullptr && nb::handle(error_checks)().is(Py_True);
+}
+
+// Dispatchers belong to modules and types, and last as long, so they give no reference back.
+void bind_dispatchers(nb::module_& module) {
+  static std::array<PyMemberDef, 3> members = {{
+      {"__vectorcalloffset__", Py_T_PYSSIZET, offsetof(Dispatcher, vectorcall), Py_READONLY,
+       nullptr},
+      {"__dictoffset__", Py_T_PYSSIZET, offsetof(Dispatcher, attributes), Py_READONLY, nullptr},
+      {},
+  }};
+  static std::array<PyGetSetDef, 2> properties = {{
+      {"__dict__", PyObject_GenericGetDict, nullptr, nullptr, nullptr},
+      {},
+  }};
+  Slots slots = {{Py_tp_members, members.data()},
+                 {Py_tp_getset, properties.data()},
+                 slot(Py_tp_new, PyType_GenericNew),
+                 slot(Py_tp_init, initialise),
+                 slot(Py_tp_call, PyVectorcall_Call)};
+  make_type(module, "ndfuse._core._Dispatcher", sizeof(Dispatcher),
+            Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_BASETYPE, slots);
+  slots.push_back(slot(Py_tp_descr_get, bind_to));
+  make_type(module, "ndfuse._core._MethodDispatcher", sizeof(Dispatcher),
+            Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_IMMUTABLETYPE,
+            slots);
+  module.def("_numpy_checks_errors", numpy_checks_errors);
+  module.def("_follow_error_checks", [](nb::callable are_on) {
+    Py_XDECREF(std::exchange(error_checks, are_on.release().ptr()));
+  });
+  module.def("_settled", settled, nb::arg().none());
+  module.def("_is_special", is_special, nb::arg().none());
+  module.def("_logs_fallbacks", [] { return current_context().log_fallbacks(); });
+  module.def("_log", detail::log_message, "message"_a);
+}
+
+}  // namespace ndfuse::python

@@ -1,0 +1,184 @@
+// The types of scalars. There is one for each kind of number, so that each can count as its kind in
+// `numbers`. A known number may get an *exact type*, which is for one dtype and derives from the
+// class that other code expects: Python's float, or once NumPy is in use, NumPy's scalar type.
+// `_scalars.py` gives them the members of an array.
+#include <cmath>
+
+#include "slots.hpp"
+
+namespace ndfuse::python {
+namespace {
+
+struct ScalarInstance {
+  PyObject head;
+  /// The number lies where Python's float and NumPy's scalars have theirs.
+  std::array<std::byte, sizeof(detail::Number::bytes)> bytes;
+  DType dtype;
+  /// The value while it is pending or on a GPU. Nothing else has a handle to its storage.
+  std::optional<Array> held;
+};
+
+/// By `Scalar::Kind`.
+constinit std::array<PyTypeObject*, 4> kind_types = {};
+/// By dtype, or null.
+constinit std::array<PyTypeObject*, static_cast<std::size_t>(complex128) + 1> exact_types = {};
+/// False and true, which exist once each.
+constinit std::array<PyObject*, 2> truths = {};
+
+ScalarInstance& scalar_of(nb::handle object) noexcept {
+  return *reinterpret_cast<ScalarInstance*>(object.ptr());
+}
+
+ScalarInstance& make_instance(DType dtype, bool is_known) {
+  const int kind = (dtype > bool_ ? 1 : 0) + (dtype > uint64 ? 1 : 0) + (dtype > float64 ? 1 : 0);
+  PyTypeObject* const exact = is_known ? exact_types[static_cast<std::size_t>(dtype)] : nullptr;
+  auto& self = allocate<ScalarInstance>(exact != nullptr ? exact : kind_types[kind]);
+  self.dtype = dtype;
+  new (&self.held) std::optional<Array>();
+  return self;
+}
+
+void make_truths() {
+  for (const int truth : {0, 1}) {
+    ScalarInstance& self = make_instance(bool_, true);
+    self.bytes[0] = static_cast<std::byte>(truth);
+    Py_XDECREF(std::exchange(truths[truth], &self.head));
+  }
+}
+
+void destroy(PyObject* object) noexcept {
+  std::destroy_at(&scalar_of(object).held);
+  deallocate(object);
+}
+
+Py_hash_t hash(PyObject* self) noexcept {
+  return guarded([&] {
+    const Scalar value = number_from({self});
+    // Python hashes a NaN by its object's address, and the float made here would not last.
+    if (std::isnan(value.real()) || std::isnan(value.imag()))
+      return static_cast<Py_hash_t>(reinterpret_cast<std::uintptr_t>(self) >> 4U);
+    return nb::hash(to_python(value));
+  });
+}
+
+/// `isinstance` asks `__class__` after the real type, and so takes a scalar for NumPy's too.
+PyObject* numpy_class(PyObject* self, void* /*closure*/) noexcept {
+  return guarded([&] {
+    const nb::object dtype = nb::handle(self).attr("dtype");
+    const PyObject* const numpy = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy");
+    const bool has_one = numpy != nullptr && numpy != Py_None && nb::cast<DType>(dtype) != bfloat16;
+    return has_one ? nb::getattr(dtype, "type") : nb::borrow(nb::handle(self).type());
+  });
+}
+
+nb::object from_number(DType dtype, ArrayLike value) {
+  return new_scalar(detail::to_number(number_from(value), dtype));
+}
+
+Slots shared_slots() {
+  static std::array<PyGetSetDef, 2> properties = {
+      {{"__class__", numpy_class, nullptr, nullptr, nullptr}, {}}};
+  Slots shared = {{Py_tp_getset, properties.data()},
+                  {Py_tp_doc, const_cast<char*>(
+                                  "An immutable array of rank 0, such as an element or a total.")},
+                  slot(Py_tp_hash, hash)};
+  add_buffer_slots(shared);
+  add_operator_slots(shared, false);
+  add_indexing_slots(shared, false);
+  add_conversion_slots(shared);
+  return shared;
+}
+
+/// `type(x)(value)`, by which `statistics` and its like convert a result back.
+PyObject* construct(PyTypeObject* type, PyObject* args, PyObject* /*kwargs*/) noexcept {
+  return guarded([&] {
+    const nb::object value = nb::handle(args)[nb::int_(0)];
+    const nb::object number = looks_like_array(value) ? value : nb::float_(value);
+    return from_number(nb::cast<DType>(nb::handle(reinterpret_cast<PyObject*>(type))), {number});
+  });
+}
+
+/// Makes the exact type of `dtype`, if the instances of `expected` hold just such a number.
+nb::handle make_exact_type(DType dtype, nb::handle expected) {
+  const auto size = nb::cast<std::int64_t>(expected.attr("__basicsize__"));
+  if (size != std::int64_t{sizeof(PyObject)} + std::max<std::int64_t>(itemsize(dtype), 8))
+    throw nb::import_error("Python's or NumPy's numbers are not laid out as ndfuse expects");
+  const std::string name = "ndfuse._core." + to_string(dtype);
+  Slots slots = shared_slots();
+  slots.insert(slots.end(), {slot(Py_tp_dealloc, destroy), slot(Py_tp_new, construct)});
+  // NumPy finds the dtype of a subclass by its first base.
+  const nb::tuple bases =
+      nb::make_tuple(expected, nb::handle(reinterpret_cast<PyObject*>(scalar_type)));
+  PyTypeObject* const type = make_type({}, name.c_str(), sizeof(ScalarInstance), 0, slots, bases);
+  exact_types[static_cast<std::size_t>(dtype)] = type;
+  if (dtype == bool_) make_truths();
+  return reinterpret_cast<PyObject*>(type);
+}
+
+}  // namespace
+
+bool is_scalar(nb::handle object) noexcept {
+  return PyType_GetSlot(Py_TYPE(object.ptr()), Py_tp_dealloc) == reinterpret_cast<void*>(destroy);
+}
+
+const Array* held_array(nb::handle scalar) noexcept {
+  const std::optional<Array>& held = scalar_of(scalar).held;
+  return held ? &*held : nullptr;
+}
+
+std::optional<detail::Number> known_number(nb::handle scalar) {
+  const ScalarInstance& self = scalar_of(scalar);
+  if (!self.held) {
+    detail::Number number = {self.dtype};
+    std::ranges::copy(self.bytes, number.bytes);
+    return number;
+  }
+  if (self.held->is_pending() || self.held->device() != Device{}) return {};
+  return detail::read_number(*self.held);
+}
+
+nb::object new_scalar(const detail::Number& number) {
+  if (number.dtype == bool_) return nb::borrow(truths[number.bytes[0] == std::byte{0} ? 0 : 1]);
+  ScalarInstance& self = make_instance(number.dtype, true);
+  std::ranges::copy(number.bytes, self.bytes.begin());
+  return nb::steal(&self.head);
+}
+
+nb::object new_result(Array x) {
+  if (x.ndim() > 0) return new_array(std::move(x));
+  if (!x.is_pending() && x.device() == Device{}) return new_scalar(detail::read_number(x));
+  if (!detail::is_sole_handle(x)) x = copy(x);
+  ScalarInstance& self = make_instance(x.dtype(), false);
+  self.held = std::move(x);
+  return nb::steal(&self.head);
+}
+
+nb::object settled(nb::object result) {
+  const Array* const held = is_scalar(result) ? held_array(result) : nullptr;
+  if (held == nullptr || held->device() != Device{}) return result;
+  return new_scalar([&] {
+    const GilRelease unlocked;
+    return detail::read_number(*held);
+  }());
+}
+
+void make_scalar_types(nb::module_& module) {
+  constexpr unsigned made_here = Py_TPFLAGS_DISALLOW_INSTANTIATION;
+  scalar_type = make_type(module, "ndfuse._core.Scalar", sizeof(PyObject),
+                          made_here | Py_TPFLAGS_BASETYPE, shared_slots());
+  const nb::handle base = reinterpret_cast<PyObject*>(scalar_type);
+  constexpr std::array names = {"ndfuse._core._BoolScalar", "ndfuse._core._IntegerScalar",
+                                "ndfuse._core._RealScalar", "ndfuse._core._ComplexScalar"};
+  for (std::size_t kind = 0; kind < names.size(); ++kind) {
+    Slots own = {slot(Py_tp_dealloc, destroy)};
+    if (static_cast<Scalar::Kind>(kind) == Scalar::Kind::integer)
+      own.push_back(slot(Py_nb_index, to_index));
+    kind_types[kind] = make_type(module, names[kind], sizeof(ScalarInstance), made_here, own, base);
+  }
+  make_truths();
+  module.def("_make_exact_type", make_exact_type);
+  module.def("_scalar", from_number, "dtype"_a, "value"_a,
+             nb::sig("def _scalar(dtype: ndfuse._typing.DTypeLike, value: complex) -> Array"));
+}
+
+}  // namespace ndfuse::python

@@ -1,0 +1,119 @@
+"""Libraries that are written for NumPy's arrays, given ndfuse's."""
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.integrate
+import scipy.interpolate
+import scipy.linalg
+import scipy.ndimage
+import scipy.optimize
+import scipy.signal
+import scipy.sparse
+import scipy.sparse.linalg
+import scipy.spatial
+import scipy.special
+import scipy.stats
+import sklearn.linear_model
+from matplotlib import cbook
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+import ndfuse as nd
+import ndfuse.dask
+import ndfuse.numpy as xp
+from support import sample
+
+LIKE_NUMPY = True
+LIBRARIES = {"da": da, "pd": pd, "scipy": scipy, "sklearn": sklearn, "cbook": cbook, "Image": Image}
+
+# x is 20 by 20, and v has 20 elements.
+JOBS = """
+    scipy.sparse.csr_array(x) @ v
+    scipy.sparse.csr_matrix(x) * v
+    scipy.sparse.csc_array(x).dot(x)
+    v @ scipy.sparse.csr_array(x)
+    x @ scipy.sparse.coo_array(x)
+    scipy.sparse.coo_array((v, (np.arange(20), np.arange(20)))).toarray()
+    scipy.sparse.diags_array([v, v[1:]], offsets=[0, 1]).toarray()
+    scipy.sparse.linalg.spsolve(scipy.sparse.csc_array(x), v)
+    scipy.sparse.linalg.cg(scipy.sparse.csr_array(x @ x.T + 900 * np.eye(20)), v, rtol=1e-12)[0]
+    scipy.linalg.lu_solve(scipy.linalg.lu_factor(x), v)
+    scipy.optimize.minimize(lambda p: np.sum((p - v) ** 2), v * 0, jac=lambda p: 2 * (p - v)).x
+    scipy.optimize.curve_fit(lambda t, a, b: a * np.sin(t) + b, v, 2 * np.sin(v) + 1)[0]
+    scipy.optimize.brentq(lambda t: np.exp(t) - 2, 0, 1)
+    scipy.integrate.solve_ivp(lambda t, y: np.array([y[1], -y[0]]), (0, 1), v[:2]).y
+    scipy.integrate.quad(lambda t: np.exp(-t * t), 0, v.max())[0]
+    scipy.interpolate.CubicSpline(np.sort(v), v)(x)
+    scipy.signal.convolve2d(x, x[:3, :3]), scipy.ndimage.gaussian_filter(x, 1)[0, 0]
+    scipy.special.gamma(v) + scipy.stats.norm.pdf(v)
+    scipy.stats.norm.rvs(size=3, random_state=np.random.default_rng(0))
+    scipy.spatial.KDTree(x).query(v)[0]
+    sklearn.linear_model.Ridge().fit(x, v).predict(x)
+    pd.DataFrame(x).describe().to_numpy()
+    pd.DataFrame({"a": v, "b": v > 0}).groupby("b").sum().to_numpy()
+    (pd.Series(v) * v + v * pd.Series(v)).to_numpy()
+    pd.Series(v, index=np.arange(20))[v > 0].to_numpy()
+    pd.DataFrame(x).iloc[np.argsort(v), np.argmax(v)].to_numpy()
+    pd.DataFrame(x).iloc[v > 0], pd.DataFrame(x).index[v > 0], pd.DataFrame(x).loc[v < 0, 2]
+    pd.DataFrame(x).columns[np.argmax(v)], pd.Series([np.argmax(v), np.sum(v > 0)])
+    pd.DataFrame(x).groupby(v > 0).mean(), pd.DataFrame(x) + x, pd.Series(v).where(v > 0, v * 2)
+    np.exp(pd.Series(v)).to_numpy() + np.mean(pd.Series(v))
+    Image.fromarray((x * 9 + 99).astype(np.uint8)).rotate(90)
+    np.array(Image.fromarray(np.stack([x.T * 9 + 99] * 3, axis=-1).astype("uint8")))
+    [box["med"] for box in cbook.boxplot_stats(x)]
+    da.percentile(da.from_array(v, 5, asarray=False), [50]).compute()
+    da.unique(da.from_array(v.round(), 5, asarray=False)).compute()
+    da.histogram(da.from_array(v, 5, asarray=False), 3, range=(-9, 9))[0].compute()
+    da.topk(da.from_array(x, 5, asarray=False), 2).compute()
+    da.from_array(x, 5, asarray=False).argmax(axis=0).compute()
+    da.cov(da.from_array(x, 5, asarray=False)).compute()
+    da.from_array(x, 5, asarray=False).map_overlap(lambda b: b * 2, 1, boundary="reflect").compute()
+""".strip().split("\n    ")
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_job_gives_what_it_does_on_numpys_arrays(job):
+    arrays = {"x": sample((20, 20)), "v": sample(20, seed=1)}
+    theirs = eval(job, LIBRARIES | arrays | {"np": np})
+    ours = eval(job, LIBRARIES | {name: nd.asarray(x) for name, x in arrays.items()} | {"np": xp})
+    for mine, other in zip(*(x if type(x) is tuple else [x] for x in (ours, theirs)), strict=True):
+        np.testing.assert_allclose(np.asarray(mine), np.asarray(other), 1e-7, 1e-9, strict=True)
+
+
+@pytest.mark.parametrize(
+    "plot",
+    [
+        "axes.plot(v, x[:, :3])",
+        "axes.scatter(v, v * v, c=v, s=abs(v))",
+        "axes.imshow(x, extent=(v.min(), v.max(), 0, 9))",
+        "axes.contourf(*np.meshgrid(np.arange(20), np.arange(20)), x)",
+        "axes.hist(x[:, :2], bins=np.linspace(-9, 9, 5))",
+        "axes.bar(np.arange(20), v, yerr=abs(v) / 9)",
+        "axes.boxplot(x[:, :3])",
+        "axes.quiver(x, x.T)",
+    ],
+)
+def test_a_plot_has_the_same_pixels(plot):
+    def pixels(module):
+        canvas = FigureCanvasAgg(Figure((2, 2)))
+        x, v = module.array(sample((20, 20))), module.array(sample(20))
+        eval(plot, {"axes": canvas.figure.subplots(), "np": module, "x": x, "v": v})
+        canvas.draw()
+        return np.asarray(canvas.buffer_rgba())
+
+    np.testing.assert_array_equal(pixels(xp), pixels(np))
+
+
+@pytest.mark.parametrize("testing", [np.testing, xp.testing], ids=["numpy", "ndfuse.numpy"])
+@pytest.mark.parametrize(
+    "name", ["allclose", "almost_equal", "array_almost_equal", "array_equal", "equal"]
+)
+def test_numpys_assertions_pass_and_fail(testing, name):
+    assertion, x = getattr(testing, f"assert_{name}"), nd.asarray([1, np.nan, 3])
+    for same, other in ((x, x + 1), (x[0], x[2])):
+        assertion(same, same * 1)
+        with pytest.raises(AssertionError):
+            assertion(same, other)
