@@ -1,5 +1,6 @@
 """Programs from twenty fields, in the form of workloads.py."""
 
+from collections.abc import Callable
 from typing import Any
 
 M = 1 << 20
@@ -8,7 +9,7 @@ Shape = tuple[int, ...]
 WORKLOADS: dict[str, tuple[Any, str, list[Shape]]] = {}
 
 
-def row(dtype: str, *shapes: Shape) -> Any:
+def row(dtype: str, *shapes: Shape) -> Callable[[Any], None]:
     return lambda function: WORKLOADS.update({function.__name__: (function, dtype, [*shapes])})
 
 

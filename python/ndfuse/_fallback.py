@@ -13,6 +13,12 @@ from ndfuse import _core, _errors
 like_numpy = False
 
 
+def be_like_numpy(on: bool) -> None:
+    global like_numpy
+    like_numpy = on
+    _core._give_exact_types(on)
+
+
 def bridge(purpose: str) -> ModuleType:
     try:
         from ndfuse._numpy import bridge

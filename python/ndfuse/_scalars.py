@@ -58,7 +58,7 @@ def _complete(kind: type, letter: str) -> None:
 
 
 def derive(dtype: _core.DType, expected: type) -> None:
-    """From now on, a scalar of `dtype` whose number is known is an instance of `expected`."""
+    """Makes the exact type of `dtype`. Compiled code, as in pandas, goes by the real class."""
     kind = _core._make_exact_type(dtype, expected)
     kept = vars(kind).keys() - {"__repr__", "__str__"}
     # The members of `expected` would come before those of a scalar.
@@ -76,4 +76,3 @@ def install() -> None:
     _complete(numbers.Integral.register(_core._IntegerScalar), "i")
     _complete(numbers.Real.register(_core._RealScalar), "f")
     _complete(numbers.Complex.register(_core._ComplexScalar), "c")
-    derive(_core.DType("float64"), float)

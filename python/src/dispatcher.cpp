@@ -137,7 +137,7 @@ void bind_dispatchers(nb::module_& module) {
             Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_IMMUTABLETYPE,
             slots);
   module.def("_numpy_checks_errors", numpy_checks_errors);
-  module.def("_follow_error_checks", [](nb::callable are_on) {
+  module.def("_follow_error_checks", [](nb::object are_on) {
     Py_XDECREF(std::exchange(error_checks, are_on.release().ptr()));
   });
   module.def("_settled", settled, nb::arg().none());

@@ -1,7 +1,7 @@
 // The types of scalars. There is one for each kind of number, so that each can count as its kind in
-// `numbers`. A known number may get an *exact type*, which is for one dtype and derives from the
-// class that other code expects: Python's float, or once NumPy is in use, NumPy's scalar type.
-// `_scalars.py` gives them the members of an array.
+// `numbers`. Under `ndfuse.numpy`, a known number gets an *exact type*, which is for one dtype and
+// derives from NumPy's. It must not otherwise, since code for the Array API standard would take it
+// for an array of NumPy's. `_scalars.py` gives them all the members of an array.
 #include <cmath>
 
 #include "slots.hpp"
@@ -11,7 +11,7 @@ namespace {
 
 struct ScalarInstance {
   PyObject head;
-  /// The number lies where Python's float and NumPy's scalars have theirs.
+  /// The number lies where NumPy's scalars have theirs.
   std::array<std::byte, sizeof(detail::Number::bytes)> bytes;
   DType dtype;
   /// The value while it is pending or on a GPU. Nothing else has a handle to its storage.
@@ -22,6 +22,7 @@ struct ScalarInstance {
 constinit std::array<PyTypeObject*, 4> kind_types = {};
 /// By dtype, or null.
 constinit std::array<PyTypeObject*, static_cast<std::size_t>(complex128) + 1> exact_types = {};
+constinit bool gives_exact_types = false;
 /// False and true, which exist once each.
 constinit std::array<PyObject*, 2> truths = {};
 
@@ -31,7 +32,8 @@ ScalarInstance& scalar_of(nb::handle object) noexcept {
 
 ScalarInstance& make_instance(DType dtype, bool is_known) {
   const int kind = (dtype > bool_ ? 1 : 0) + (dtype > uint64 ? 1 : 0) + (dtype > float64 ? 1 : 0);
-  PyTypeObject* const exact = is_known ? exact_types[static_cast<std::size_t>(dtype)] : nullptr;
+  PyTypeObject* const exact =
+      is_known && gives_exact_types ? exact_types[static_cast<std::size_t>(dtype)] : nullptr;
   auto& self = allocate<ScalarInstance>(exact != nullptr ? exact : kind_types[kind]);
   self.dtype = dtype;
   new (&self.held) std::optional<Array>();
@@ -94,7 +96,10 @@ PyObject* construct(PyTypeObject* type, PyObject* args, PyObject* /*kwargs*/) no
   return guarded([&] {
     const nb::object value = nb::handle(args)[nb::int_(0)];
     const nb::object number = looks_like_array(value) ? value : nb::float_(value);
-    return from_number(nb::cast<DType>(nb::handle(reinterpret_cast<PyObject*>(type))), {number});
+    constexpr std::array widest = {bool_, int64, float64, complex128};
+    const std::size_t kind = std::ranges::find(kind_types, type) - kind_types.begin();
+    const nb::handle named = reinterpret_cast<PyObject*>(type);
+    return from_number(kind < widest.size() ? widest[kind] : nb::cast<DType>(named), {number});
   });
 }
 
@@ -102,7 +107,7 @@ PyObject* construct(PyTypeObject* type, PyObject* args, PyObject* /*kwargs*/) no
 nb::handle make_exact_type(DType dtype, nb::handle expected) {
   const auto size = nb::cast<std::int64_t>(expected.attr("__basicsize__"));
   if (size != std::int64_t{sizeof(PyObject)} + std::max<std::int64_t>(itemsize(dtype), 8))
-    throw nb::import_error("Python's or NumPy's numbers are not laid out as ndfuse expects");
+    throw nb::import_error("NumPy's scalars are not laid out as ndfuse expects");
   const std::string name = "ndfuse._core." + to_string(dtype);
   Slots slots = shared_slots();
   slots.insert(slots.end(), {slot(Py_tp_dealloc, destroy), slot(Py_tp_new, construct)});
@@ -111,7 +116,6 @@ nb::handle make_exact_type(DType dtype, nb::handle expected) {
       nb::make_tuple(expected, nb::handle(reinterpret_cast<PyObject*>(scalar_type)));
   PyTypeObject* const type = make_type({}, name.c_str(), sizeof(ScalarInstance), 0, slots, bases);
   exact_types[static_cast<std::size_t>(dtype)] = type;
-  if (dtype == bool_) make_truths();
   return reinterpret_cast<PyObject*>(type);
 }
 
@@ -163,20 +167,22 @@ nb::object settled(nb::object result) {
 }
 
 void make_scalar_types(nb::module_& module) {
-  constexpr unsigned made_here = Py_TPFLAGS_DISALLOW_INSTANTIATION;
   scalar_type = make_type(module, "ndfuse._core.Scalar", sizeof(PyObject),
-                          made_here | Py_TPFLAGS_BASETYPE, shared_slots());
+                          Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_BASETYPE, shared_slots());
   const nb::handle base = reinterpret_cast<PyObject*>(scalar_type);
   constexpr std::array names = {"ndfuse._core._BoolScalar", "ndfuse._core._IntegerScalar",
                                 "ndfuse._core._RealScalar", "ndfuse._core._ComplexScalar"};
   for (std::size_t kind = 0; kind < names.size(); ++kind) {
-    Slots own = {slot(Py_tp_dealloc, destroy)};
+    Slots own = {slot(Py_tp_dealloc, destroy), slot(Py_tp_new, construct)};
     if (static_cast<Scalar::Kind>(kind) == Scalar::Kind::integer)
       own.push_back(slot(Py_nb_index, to_index));
-    kind_types[kind] = make_type(module, names[kind], sizeof(ScalarInstance), made_here, own, base);
+    kind_types[kind] = make_type(module, names[kind], sizeof(ScalarInstance), 0, own, base);
   }
   make_truths();
   module.def("_make_exact_type", make_exact_type);
+  module.def("_give_exact_types", [](bool on) {
+    if (std::exchange(gives_exact_types, on) != on) make_truths();
+  });
   module.def("_scalar", from_number, "dtype"_a, "value"_a,
              nb::sig("def _scalar(dtype: ndfuse._typing.DTypeLike, value: complex) -> Array"));
 }

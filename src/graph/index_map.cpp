@@ -1,10 +1,32 @@
-// Merges the result's axes into *runs*, through each of which the operand steps evenly. Each axis
-// of the loop must then lie within one run, and takes its stride from that run.
+// `compose` merges the result's axes into *runs*, through each of which the operand steps evenly.
+// Each axis of the loop must then lie within one run, and takes its stride from that run.
 #include "graph/index_map.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace ndfuse::graph {
+
+std::optional<std::int64_t> count_slices(const Dims& loop, const IndexMap& map, std::int64_t size) {
+  if (covers(loop, map.strides, size)) return 1;
+  const std::int64_t read = distinct_size(loop, map.strides);
+  if (size % read != 0) return std::nullopt;
+  std::int64_t lowest = map.offset;
+  for (std::size_t axis = 0; axis < loop.size(); ++axis)
+    lowest += std::min<std::int64_t>(map.strides[axis], 0) * (loop[axis] - 1);
+  // The stride of the missing axis is the size of the block that the axes inside it fill.
+  std::int64_t block = 1;
+  for (std::size_t round = 0; round < loop.size(); ++round) {
+    for (std::size_t axis = 0; axis < loop.size(); ++axis)
+      block *= std::abs(map.strides[axis]) == block ? loop[axis] : 1;
+  }
+  Dims extents = loop;
+  Strides strides = map.strides;
+  extents.push_back(size / read);
+  strides.push_back(block);
+  if (lowest % block != 0 || !covers(extents, strides, size)) return std::nullopt;
+  return size / read;
+}
 
 std::optional<IndexMap> compose(const Dims& loop, const IndexMap& outer, const Dims& extents,
                                 const IndexMap& inner) {

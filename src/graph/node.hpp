@@ -36,6 +36,8 @@ struct Input {
   Ref storage = {};
   IndexMap map = {};
   Cell constant = {};
+  /// If it reads one slice of pending storage, how many such slices that has.
+  std::int64_t slices = 1;
 
   // The graph sets the next three, under its lock.
 

@@ -43,7 +43,7 @@ struct Entry {
   /// Whether it is a short reduction that is written out as elementwise steps, since the pass has
   /// other reduced axes. Each of its terms reads a slice of what is beneath it.
   bool is_unrolled = false;
-  /// Into how many slices the unrolled reductions above it cut it.
+  /// Into how many slices the readers and unrolled reductions above it cut it.
   std::int64_t slices = 1;
   /// Whether it has to be stored before the pass, and so is no part of it.
   bool is_need = false;
@@ -109,7 +109,7 @@ class Planner {
     const Node& node = entry.node();
     if (graph_.is_running(*entry.storage)) return "another thread is computing it";
     if (node.failure) std::rethrow_exception(node.failure);
-    if (std::ssize(entry.uses) > tuning.maps_per_node * entry.slices)
+    if (entry.slices > most_slices || std::ssize(entry.uses) > tuning.maps_per_node * entry.slices)
       return "it is read in too many arrangements";
     if (node.reduced.style == ReducedAxes::Style::streamed && entry.readers > 0) {
       return "a long reduction has its results only at the end of its pass";
@@ -139,7 +139,8 @@ class Planner {
         for (std::size_t k = 0; k < node.reduced.extents.size(); ++k) {
           map.strides[reduced_axes_[k]] = input.map.strides[node.extents.size() + k];
         }
-        if (is_pending(input)) note_read(*input.storage, map, u == 0, entries_[index].slices);
+        if (is_pending(input))
+          note_read(*input.storage, map, u == 0, entries_[index].slices * input.slices);
       }
     }
     return std::nullopt;
@@ -155,7 +156,6 @@ class Planner {
   /// Whether the entry is a short reduction that can join a pass with other reduced axes, as the
   /// distance does in a sum over all pairs of points.
   bool can_unroll(const Entry& entry) const {
-    constexpr std::int64_t most_slices = 8;
     const Node& node = entry.node();
     if (node.reduced.style != ReducedAxes::Style::columns ||
         reduced_.style == ReducedAxes::Style::none || ops::gives_position(node.reduction) ||
@@ -183,7 +183,8 @@ class Planner {
     entries_[index].is_unrolled = true;
     const Node& node = entries_[index].node();
     if (!is_pending(node.slots[0])) return;
-    const std::int64_t slices = entries_[index].slices * product(node.reduced.extents);
+    const std::int64_t slices =
+        entries_[index].slices * product(node.reduced.extents) * node.slots[0].slices;
     bool is_first = true;
     for (std::size_t u = 0; u < entries_[index].uses.size(); ++u) {
       for (const IndexMap& term : terms_of(node, entries_[index].uses[u]))

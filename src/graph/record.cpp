@@ -7,6 +7,7 @@
 #include "core/interruption.hpp"
 #include "devices/launch.hpp"
 #include "graph/bounds.hpp"
+#include "graph/index_map.hpp"
 #include "ir/compressed_blocks.hpp"
 
 namespace ndfuse::graph {
@@ -94,11 +95,13 @@ Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
   count_new_array();
   ContextState& context = this_context();
   bound_orphans(context, node->device);
-  // Fusing an operand that is read only in part would compute it again for every other part.
-  for (const Input& input : node->inputs()) {
-    if (input.is_pending() && !covers(node->loop(), input.map.strides, input.storage->size)) {
-      evaluate(*input.storage);
-    }
+  // Fusing an operand that is read only in part would compute it again for every part that overlaps
+  // this one. Slices do not overlap.
+  for (Input& input : std::span(node->slots).first(node->arity)) {
+    if (!input.is_pending()) continue;
+    const auto slices = count_slices(node->loop(), input.map, input.storage->size);
+    if (slices && *slices <= most_slices) input.slices = *slices;
+    else evaluate(*input.storage);
   }
   Handle storage(context, node->device, dtype, product(node->extents));
   // If the expression would be too large, part of it is evaluated, without the lock, and it is

@@ -100,6 +100,47 @@ TEST(Fusion, AShortReductionFusesIntoALongOne) {
   EXPECT_LT(tenant.context.device_peak(), 1 << 20);
 }
 
+TEST(Fusion, SlicesAlongAShortAxisFuse) {
+  Tenant tenant;
+  const Array p = copy(reshape(arange(900.0 * 2), {900, 2}));
+  eval(p);
+  const PassCounter counter;
+  const Array d = p(slice(), newaxis) - p;
+  EXPECT_EQ(sum(d(ellipsis, 0) + (d(ellipsis, 1) * 2), {.axis = 1})(0).item<double>(),
+            -6 * 899 * 450);
+  EXPECT_EQ(counter.passes, 1);
+  EXPECT_LT(tenant.context.device_peak(), 1 << 20);
+}
+
+TEST(Fusion, AnyPartOfAPendingArrayHasItsValues) {
+  Random random(3);
+  const Engine engine;
+  Engine::shrink_limits(64);
+  for (int round = 0; round < rounds(3000); ++round) {
+    const auto shape = [&] {
+      return random.pick<Shape>(
+          {{48}, {2, 24}, {24, 2}, {4, 12}, {6, 8}, {16, 3}, {2, 3, 8}, {4, 2, 6}, {3, 4, 4}});
+    };
+    const Array x = random.array(shape(), int32);
+    const Shape seen = shape();
+    std::vector<Index> part;
+    for (const std::int64_t length : seen) {
+      const std::int64_t at = random.below(length);
+      part.push_back(random.pick<Index>({at, slice(), slice(none, none, -1), slice(at % 2, none, 2),
+                                         slice(at / 2, (at / 2) + (length / 2))}));
+    }
+    const Array whole = x * 3;
+    eval(whole);
+    const Array named = x * 3;
+    const Array first = reshape(named, seen).index(part) + 1;
+    const Array second = sum(reshape(named, seen).index(part) * 2);
+    const Array expected = reshape(whole, seen).index(part);
+    ASSERT_TRUE(same_bits(first, expected + 1)) << round;
+    ASSERT_TRUE(same_bits(second, sum(expected * 2))) << round;
+    ASSERT_TRUE(same_bits(named, whole)) << round;
+  }
+}
+
 TEST(Fusion, OffMeansThatEachOpFinishesAtItsCall) {
   Tenant tenant;
   tenant.context.set_fusion(false);

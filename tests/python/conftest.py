@@ -18,6 +18,6 @@ def quiet_numpy():
 
 
 @pytest.fixture(autouse=True)
-def like_numpy(request, monkeypatch):
+def like_numpy(request):
     """Importing ndfuse.numpy changes all arrays, which only the modules that say so may see."""
-    monkeypatch.setattr(nd._fallback, "like_numpy", getattr(request.module, "LIKE_NUMPY", False))
+    nd._fallback.be_like_numpy(getattr(request.module, "LIKE_NUMPY", False))

@@ -91,6 +91,14 @@ def test_real_functions_keep_their_stated_error(name, dtype):
     np.testing.assert_array_equal(np.signbit(actual[exact == 0]), np.signbit(exact[exact == 0]))
 
 
+@pytest.mark.parametrize("exponent", [-0.5, 1.5, 3, 4])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_rewritten_powers_keep_the_error_of_pow(dtype, exponent):
+    x = np.exp(np.random.default_rng(0).uniform(-20, 20, 1_000_000)).astype(dtype)
+    actual = np.asarray(nd.asarray(x) ** exponent).astype("float64")
+    assert ulps(actual, x.astype(np.longdouble) ** exponent, x.dtype).max() <= STATED["pow"]
+
+
 COMPLEX_FUNCTIONS = {
     **{name: getattr(mpmath, name) for name in ["acos", "acosh", "asin", "asinh", "atan", "atanh"]},
     **{

@@ -162,6 +162,8 @@ def plain(result):
 def callables():
     # These give no values, or too many.
     skipped = ("empty", "empty_like", "explain", "shares_memory", "meshgrid")
+    # These write to a file.
+    skipped += ("dump", "tofile")
     namespaces = [nd, nd.linalg, nd.fft, nd.special, nd.blas, nd.sparse, nd.Array]
     for space in namespaces:
         for name in dir(space):
@@ -185,12 +187,14 @@ def test_every_function_takes_one():
     for name, function in callables():
         for count in (1, 2, 3):
             for chosen in itertools.product(choices, repeat=count):
+                copies = [dense.copy() for dense, _ in chosen]
                 try:
-                    expected = plain(function(*(dense.copy() for dense, _ in chosen)))
+                    result = function(*copies)
+                    expected = plain(result)
                 except (TypeError, ValueError, IndexError, nd.DeviceError):
                     continue
                 # These write to an operand.
-                if expected is type(None):
+                if result is None or name == "byteswap" or any(result is x for x in copies[1:]):
                     continue
                 found = plain(function(*(packed for _, packed in chosen)))
                 if name in ITERATIVE and chosen[0][0].ndim == 2:

@@ -101,7 +101,7 @@ def test_python_numbers_are_weak(name):
             expect_like_numpy(name, [number, x])
 
 
-@pytest.mark.parametrize("exponent", [0, 1, 2, 3, -1, 0.5, -0.5, 4.0])
+@pytest.mark.parametrize("exponent", [0, 1, 2, 3, -1, 0.5, -0.5, 1.5, 4.0])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_rewritten_powers_keep_the_special_cases(dtype, exponent):
     x = extremes(dtype)

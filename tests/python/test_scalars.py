@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 
 import ndfuse as nd
+import ndfuse.numpy
 from numpy_oracle import assert_same_outcome, outcome
-from support import DTYPES, sample
+from support import DTYPES, run_python, sample
 
 LIKE_NUMPY = True
 LIBRARIES = {each.__name__: each for each in (copy, fractions, json, math, numbers, pickle, np)}
@@ -107,6 +108,18 @@ def test_a_scalar_is_an_array_of_rank_0_that_may_be_pending():
     assert (isinstance(total, nd.Array), total.shape, total.is_pending) == (True, (), True)
     assert total.__array_namespace__() is nd
     assert {total: "found"}[100_000] == "found"
+
+
+def test_without_ndfuse_numpy_a_scalar_has_ndfuses_namespace():
+    result = run_python("""
+        import statistics
+        import numpy as np
+        from sklearn.externals.array_api_compat import array_namespace
+        x = nd.arange(3.0)
+        assert all(array_namespace(s) is nd for s in (x[0], np.sum(x), x.argmax(), x[0] > 1))
+        assert (isinstance(x[0], float), statistics.mean(x), round(x[2] / 3, 1)) == (True, 1, 0.7)
+    """)
+    assert result.returncode == 0, result.stderr
 
 
 def test_an_array_of_rank_0_is_updated_in_place():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import ndfuse as nd
-from ndfuse import _core, _scalars
+from ndfuse import _core
 
 type Function = Callable[..., Any]
 # Each array that NumPy got, with the object that the caller gave for it.
@@ -23,10 +23,6 @@ HIGHEST_RANK = 32
 CONVERTERS = {np.asarray, np.asanyarray, np.ascontiguousarray, np.asfortranarray, np.require}
 # NumPy's own object for each that stands in for one, by the stand-in's id.
 ORIGINALS: dict[int, Any] = {}
-
-# Compiled code, such as pandas', knows NumPy's scalars only by their real classes.
-for _dtype in set(DTYPES.values()):
-    _scalars.derive(_dtype, _dtype.type)
 
 
 def lend(value: Any, loans: Loans, depth: int = 0) -> Any:

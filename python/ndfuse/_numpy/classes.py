@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import ndfuse as nd
+from ndfuse import _scalars
 from ndfuse._numpy import bridge, error_state
 from ndfuse._numpy.ufuncs import Ufunc
 
@@ -88,4 +89,13 @@ STAND_INS: dict[str, Any] = {
     **{name: Subscripted(getattr(np, name)) for name in ("c_", "r_", "mgrid", "ogrid")},
 }
 bridge.ORIGINALS.update({id(x): getattr(np, name) for name, x in STAND_INS.items()})
-STAND_INS |= {"True_": nd.bool(True), "False_": nd.bool(False)}
+
+
+def derive_scalars() -> None:
+    for dtype in set(bridge.DTYPES.values()):
+        _scalars.derive(dtype, dtype.type)
+
+
+def truths() -> dict[str, Any]:
+    """For `(x > 0) is np.True_`."""
+    return {"True_": nd.bool(True), "False_": nd.bool(False)}

@@ -46,7 +46,7 @@ class Generator(np.random.Generator, metaclass=AlsoOriginal):
     def __reduce__(self) -> Any:
         return Generator, (self.bit_generator,)
 
-    def spawn(self, n_children: int) -> list[np.random.Generator]:
+    def spawn(self, n_children: int) -> list[Any]:
         return [Generator(each) for each in self.bit_generator.spawn(n_children)]
 
 

@@ -28,9 +28,10 @@ class Function(_core._Dispatcher):
 
     def __init__(self, original: Any) -> None:
         self._original = original
-        self._native, shares = NATIVES.get(original, (None, False))
+        found = NATIVES.get(original)
+        self._native = found.function if found else None
         functools.update_wrapper(self, original, updated=())
-        super().__init__(self._native, self._otherwise, sys.maxsize, shares)
+        super().__init__(self._native, self._otherwise, sys.maxsize, bool(found and found.shares))
 
     def __repr__(self) -> str:
         return repr(self._original)

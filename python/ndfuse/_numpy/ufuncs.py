@@ -34,7 +34,7 @@ NATIVES: dict[np.ufunc, Function] = {
 
 def _fits(dtype: nd.DType, to: nd.DType) -> bool:
     """NumPy's rule for what a ufunc may cast."""
-    return dtype == to or np.can_cast(dtype, to, "same_kind")  # type: ignore[arg-type]
+    return dtype == to or np.can_cast(dtype, to, "same_kind")
 
 
 def _stored(result: Any, out: Any, where: Any = True) -> Any:

@@ -11,11 +11,13 @@ from ndfuse._numpy import classes as _classes
 from ndfuse._numpy import submodules as _submodules
 from ndfuse._numpy.mirror import mirror as _mirror
 
+_classes.derive_scalars()
+_fallback.be_like_numpy(True)
+
 if _TYPE_CHECKING:
     from numpy import *  # noqa: F403
 else:
-    globals().update(_classes.STAND_INS)
+    globals().update(_classes.STAND_INS, **_classes.truths())
 
-_fallback.like_numpy = True
 _mirror(_sys.modules[__name__])
 _submodules.install()

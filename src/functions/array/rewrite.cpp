@@ -2,6 +2,7 @@
 // power of two.
 #include "functions/array/rewrite.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "functions/array/common.hpp"
@@ -46,14 +47,20 @@ std::optional<Array> power(DType dtype, const Array& base, const Scalar& exponen
     fail<ArgumentError>("pow: ", dtype, " to the negative power ", exponent,
                         " is not an integer; use a float base or exponent");
   }
+  // Each of these formulas keeps within the error bound of `pow`.
+  constexpr std::array of_floats = {-1.0, -0.5, 0.5, 1.5, 3.0, 4.0};
   const bool full_float = dtype == float32 || dtype == float64;
-  if (n != 2 && n != 1 && (!full_float || (n != 3 && n != 0.5 && n != -1))) return {};
+  if (n != 2 && n != 1 && (!full_float || std::ranges::count(of_floats, n) == 0)) return {};
   const Array x = as_dtype(base, dtype);
+  // Unlike sqrt, pow gives +0 for -0 and infinity for minus infinity.
+  const auto root = [&] { return where(x == -infinity, infinity, sqrt(x) + 0.0); };
   if (n == 2) return square(x);
   if (n == 3) return square(x) * x;
+  if (n == 4) return square(square(x));
   if (n == -1) return reciprocal(x);
-  // Unlike sqrt, pow gives +0 for -0 and infinity for minus infinity.
-  if (n == 0.5) return where(x == -infinity, infinity, sqrt(x) + 0.0);
+  if (n == 0.5) return root();
+  if (n == -0.5) return reciprocal(root());
+  if (n == 1.5) return abs(x) * root();
   return positive(x);
 }
 

@@ -62,6 +62,37 @@ HWY_INLINE void touch_in_order(const void* first, std::int64_t stride, std::int6
   }
 }
 
+template <Reduction reduction, class V>
+HWY_INLINE V better(V a, V b) {
+  return reduction == Reduction::min ? hn::Min(a, b) : hn::Max(a, b);
+}
+
+/// Takes a group of rows of floats into their columns' extremes. It is written out in vectors, as
+/// the compiler makes a tangle of masks from the tests for NaN.
+template <Reduction reduction, class T>
+HWY_INLINE void take_extremes(T* best, std::array<const T*, 4> rows, std::int64_t count) {
+  const hn::ScalableTag<T> d;
+  constexpr std::int64_t lanes = hn::MaxLanes(d);
+  const auto with_group = [&](const auto& load) HWY_ATTR {
+    const auto a = load(rows[0]);
+    const auto b = load(rows[1]);
+    const auto c = load(rows[2]);
+    const auto e = load(rows[3]);
+    const auto before = load(best);
+    const auto nan =
+        hn::Or(hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, e)), hn::IsNaN(before));
+    const auto group = better<reduction>(better<reduction>(a, b), better<reduction>(c, e));
+    return hn::IfThenElse(nan, hn::NaN(d), better<reduction>(before, group));
+  };
+  std::int64_t i = 0;
+  for (; i + lanes <= count; i += lanes)
+    hn::StoreU(with_group([&](const T* row) HWY_ATTR { return hn::LoadU(d, row + i); }), d,
+               best + i);
+  if (i == count) return;
+  const auto rest = [&](const T* row) HWY_ATTR { return hn::LoadN(d, row + i, count - i); };
+  hn::StoreN(with_group(rest), d, best + i, count - i);
+}
+
 /// Reduces each column into its lane. Each group of four rows is combined pairwise, and
 /// `Policy::take` adds the outcome to the lane.
 template <Reduction reduction, class T, class Policy>
@@ -74,11 +105,16 @@ HWY_FLATTEN void accumulate_groups(Lanes lanes, Rows in, std::int64_t rows, std:
     const T* c = row_of<T>(in, row + 2);
     const T* d = row_of<T>(in, row + 3);
     touch_in_order(a, in.stride, count * static_cast<std::int64_t>(sizeof(T)));
-    NDFUSE_INDEPENDENT
-    for (std::int64_t i = 0; i < count; ++i) {
-      Policy::take(
-          lanes, i,
-          combine<reduction>(combine<reduction>(a[i], b[i]), combine<reduction>(c[i], d[i])));
+    if constexpr (scalar::Float<T> &&
+                  (reduction == Reduction::min || reduction == Reduction::max)) {
+      take_extremes<reduction>(typed<T>(lanes.value), {a, b, c, d}, count);
+    } else {
+      NDFUSE_INDEPENDENT
+      for (std::int64_t i = 0; i < count; ++i) {
+        Policy::take(
+            lanes, i,
+            combine<reduction>(combine<reduction>(a[i], b[i]), combine<reduction>(c[i], d[i])));
+      }
     }
   }
   for (; row < rows; ++row) {
@@ -192,21 +228,18 @@ struct RowExtreme {
   using V = hn::Vec<D>;
   using T = hn::TFromD<D>;
 
-  static HWY_INLINE V better(V a, V b) {
-    return reduction == Reduction::min ? hn::Min(a, b) : hn::Max(a, b);
-  }
   /// For `RowTotals`.
   static HWY_INLINE V of(V a, V b) {
     if constexpr (scalar::Float<T>)
-      return hn::IfThenElse(hn::IsEitherNaN(a, b), hn::NaN(D()), better(a, b));
-    else return better(a, b);
+      return hn::IfThenElse(hn::IsEitherNaN(a, b), hn::NaN(D()), better<reduction>(a, b));
+    else return better<reduction>(a, b);
   }
   HWY_INLINE void take(V a, V b) {
-    best = better(best, better(a, b));
+    best = better<reduction>(best, better<reduction>(a, b));
     if constexpr (scalar::Float<T>) nan = hn::Or(nan, hn::IsEitherNaN(a, b));
   }
   HWY_INLINE void take(V a) {
-    best = better(best, a);
+    best = better<reduction>(best, a);
     if constexpr (scalar::Float<T>) nan = hn::Or(nan, hn::IsNaN(a));
   }
   HWY_INLINE V lanes() const {
