@@ -28,7 +28,7 @@ DType dtype_of_object(nb::handle self) {
     return instance.array.dtype() == complex64 ? float32 : float64;
   }
   const Array* const held = held_array(self);
-  return held != nullptr ? held->dtype() : known_number(self).value().dtype;
+  return held != nullptr ? held->dtype() : held_number(self).dtype;
 }
 
 /// An array with the shape and device of `self`, which costs nothing to get.

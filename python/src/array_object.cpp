@@ -140,7 +140,7 @@ Array array_of(nb::handle object) {
 Array values_of(nb::handle object) {
   if (!is_array(object)) {
     const Array* const held = held_array(object);
-    return held != nullptr ? *held : detail::to_array(known_number(object).value());
+    return held != nullptr ? *held : detail::to_array(held_number(object));
   }
   const ArrayInstance& self = instance_of(object);
   return self.part && !detail::is_sole_handle(self.array) ? computed_part(self, *self.part)

@@ -171,7 +171,7 @@ bool looks_like_array(nb::handle object) noexcept {
 Array array_from(nb::handle object, AsarrayOptions options) {
   const std::optional<bool> copy = options.copy;
   if (is_ours(object)) {
-    const Array x = copy == true ? values_of(object) : array_of(object);
+    Array x = copy == true ? values_of(object) : array_of(object);
     if (!options.dtype && !copy && !options.order && !options.device) return x;
     const GilRelease unlocked;
     return asarray(x, options);

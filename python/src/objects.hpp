@@ -45,6 +45,8 @@ Array values_of(nanobind::handle object);
 Array array_of(nanobind::handle object);
 /// A scalar's number, unless it is pending or on a GPU.
 std::optional<detail::Number> known_number(nanobind::handle scalar);
+/// The number of a scalar that has no `held_array`.
+detail::Number held_number(nanobind::handle scalar) noexcept;
 /// A scalar's array, or null if it holds its number by value.
 const Array* held_array(nanobind::handle scalar) noexcept;
 

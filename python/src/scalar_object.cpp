@@ -130,13 +130,15 @@ const Array* held_array(nb::handle scalar) noexcept {
   return held ? &*held : nullptr;
 }
 
+detail::Number held_number(nb::handle scalar) noexcept {
+  detail::Number number = {scalar_of(scalar).dtype};
+  std::ranges::copy(scalar_of(scalar).bytes, number.bytes);
+  return number;
+}
+
 std::optional<detail::Number> known_number(nb::handle scalar) {
   const ScalarInstance& self = scalar_of(scalar);
-  if (!self.held) {
-    detail::Number number = {self.dtype};
-    std::ranges::copy(self.bytes, number.bytes);
-    return number;
-  }
+  if (!self.held) return held_number(scalar);
   if (self.held->is_pending() || self.held->device() != Device{}) return {};
   return detail::read_number(*self.held);
 }

@@ -1,6 +1,7 @@
 // What the functions in the slots of Python's types share. They are called without nanobind.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "bindings.hpp"

@@ -28,7 +28,7 @@ Backend& select_cpu_backend() {
     choices += text(choices.empty() ? "" : ", ", candidate->name);
   }
   fail<ArgumentError>("the variable NDFUSE_SIMD is wrong: this processor runs ", choices, ", not ",
-                      quote(lower_case(*name)));
+                      quote(lower_case(name.value_or(""))));
 }
 
 Backend& gpu_backend(int index) { return cuda::Gpu::get(index); }

@@ -147,7 +147,7 @@ class Planner {
   }
 
   /// `note_use`, for an input of one of the pass's nodes. Only its first use counts as a reader.
-  void note_read(Storage& storage, IndexMap map, bool is_first, std::int64_t slices) {
+  void note_read(Storage& storage, const IndexMap& map, bool is_first, std::int64_t slices) {
     Entry& entry = note_use(storage, map);
     entry.readers += is_first ? 1 : 0;
     entry.slices = std::max(entry.slices, slices);

@@ -207,6 +207,7 @@ TEST(Generated, MoreValuesAndOperandsThanRegisters) {
   expect_same_as_kernels([&] {
     tuning.expression_nodes = 400;
     std::vector<Array> terms;
+    terms.reserve(40);
     for (std::int64_t i = 0; i < 40; ++i) terms.push_back(i % 4 == 0 ? log(x(i)) : x(i) + i);
     Array total =
         std::accumulate(terms.begin(), terms.end(), Array(x(0)),

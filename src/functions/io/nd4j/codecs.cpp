@@ -30,9 +30,9 @@ Array read_gzipped(Input& input, const Compressed& form) {
 /// The 256 values of ND4J's FLOAT8: a sign, three bits of exponent with a bias of 3, and four of
 /// fraction.
 Array float8_values(DType dtype) {
-  std::vector<double> values;
-  for (unsigned bits = 0; bits < 256; ++bits)
-    values.push_back(Float8{"", 4, 3, Float8::Specials::ieee}.value_of(bits));
+  std::vector<double> values(256);
+  for (unsigned bits = 0; bits < values.size(); ++bits)
+    values[bits] = Float8{"", 4, 3, Float8::Specials::ieee}.value_of(bits);
   return asarray(values, {.dtype = dtype, .device = Device{}});
 }
 
