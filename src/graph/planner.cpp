@@ -71,6 +71,8 @@ class Planner {
           entries_.begin() + turn, entries_.end(),
           [](const auto& a, const auto& b) { return a.node().serial < b.node().serial; });
       std::iter_swap(entries_.begin() + turn, newest);
+      newest->storage->node->tally = newest - entries_.begin();
+      entries_[turn].storage->node->tally = static_cast<std::int64_t>(turn);
       if (const auto reason = take_in(turn)) {
         plan_.needs.push_back({.storage = Ref(*entries_[turn].storage), .reason = *reason});
         entries_[turn].is_need = true;
@@ -87,15 +89,17 @@ class Planner {
     return input.storage && request_.dry_run.is_pending(*input.storage);
   }
 
-  Entry& entry_of(const Input& input) {
-    return *std::ranges::find(entries_, input.storage.get(), &Entry::storage);
-  }
+  Entry& entry_of(const Input& input) { return entries_[input.storage->node->tally]; }
 
   /// Notes that the pass reads `storage` through `map`. It may add an entry, which invalidates
   /// references to the others.
   Entry& note_use(Storage& storage, const IndexMap& map) {
-    auto entry = std::ranges::find(entries_, &storage, &Entry::storage);
-    if (entry == entries_.end()) entry = entries_.insert(entry, {.storage = &storage});
+    std::int64_t& index = storage.node->tally;
+    if (index >= std::ssize(entries_) || entries_[index].storage != &storage) {
+      index = std::ssize(entries_);
+      entries_.push_back({.storage = &storage});
+    }
+    Entry* const entry = &entries_[index];
     if (std::ranges::find(entry->uses, map, &Use::map) == entry->uses.end()) {
       entry->uses.push_back({.map = map});
     }
@@ -397,7 +401,7 @@ class Planner {
   /// The axes of `loop_` that `reduced_` reduces.
   Dims reduced_axes_;
   /// Every pending node that the pass reads. Those that have had their turn come first, newest
-  /// first.
+  /// first. Each node's `tally` is its index here.
   std::vector<Entry> entries_;
   Plan plan_;
 };

@@ -164,7 +164,7 @@ int copies_for(const Chain& chain, const VectorCode& code) {
   if (chain.unrolled_rows != 0) return work > 150 ? 1 : 2;
   if (chain.has_short_rows || work > 400) return 2;
   const int depth = code.depth();
-  return depth >= 24 && 2 * depth > work ? 6 : 4;
+  return depth >= 24 && 3 * depth > work ? 6 : 4;
 }
 
 }  // namespace

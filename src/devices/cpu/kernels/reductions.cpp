@@ -185,7 +185,7 @@ class RowTotals {
 
   /// Adds as many rows as a vector has lanes. None may be held.
   HWY_INLINE void add_group(const V* rows) {
-    hn::StoreU(combined<lanes>(rows), D(), out_);
+    hn::StoreU(totals_of(rows), D(), out_);
     out_ += lanes;
   }
 
@@ -207,6 +207,23 @@ class RowTotals {
   static HWY_INLINE V combined(const V* rows) {
     if constexpr (count == 1) return *rows;
     else return paired(combined<count / 2>(rows), combined<count / 2>(rows + (count / 2)));
+  }
+
+  static HWY_INLINE V totals_of(const V* rows) {
+#if HWY_TARGET == HWY_AVX2
+    // The same pairs, but only the last shuffles cross the halves of a vector, which is slow here.
+    if constexpr (std::same_as<T, float>) {
+      const auto in_halves = [](V a, V b) HWY_ATTR {
+        return Combine::of(V{_mm256_shuffle_ps(a.raw, b.raw, _MM_SHUFFLE(2, 0, 2, 0))},
+                           V{_mm256_shuffle_ps(a.raw, b.raw, _MM_SHUFFLE(3, 1, 3, 1))});
+      };
+      const V low = in_halves(in_halves(rows[0], rows[1]), in_halves(rows[2], rows[3]));
+      const V high = in_halves(in_halves(rows[4], rows[5]), in_halves(rows[6], rows[7]));
+      return Combine::of(hn::ConcatLowerLower(D(), high, low),
+                         hn::ConcatUpperUpper(D(), high, low));
+    }
+#endif
+    return combined<lanes>(rows);
   }
 
   V held_[lanes];
