@@ -72,6 +72,8 @@ void TileCompiler::prefetch_in_chain() {
   const auto is_busy = [&](const Call& call) {
     return call.kind != Call::Kind::reduce && call.space == Space::tile && call.cost > 0;
   };
+  // Memory would be idle while another call, or a stream's kernel, goes over the tile.
+  if (!std::ranges::all_of(loop_.streams, &TileLoop::Stream::by_runs)) return;
   if (loop_.generated.size() != 1 || std::ranges::count_if(loop_.calls, is_busy) != 1 ||
       grid_.crosswise)
     return;
