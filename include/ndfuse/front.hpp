@@ -28,6 +28,14 @@ NDFUSE_API Scalar to_scalar(const Number& number);
 /// Returns a new array of rank 0 on the CPU.
 NDFUSE_API Array to_array(const Number& number);
 
+/// Reads the element at `position`, which has an index for each axis, and returns true. Returns
+/// false, with nothing done, unless that index is valid and the element can be read as it lies.
+NDFUSE_API bool try_read(const Array& x, std::span<const std::int64_t> position, Number& element);
+/// Like `try_read`, but writes `value` there, as `assign` would. It also declines while any pending
+/// array may need the old value.
+NDFUSE_API bool try_write(const Array& x, std::span<const std::int64_t> position,
+                          const std::variant<Number, Scalar>& value);
+
 /// Returns what `apply` would for arrays of rank 0 and plain numbers, by the same kernel and with
 /// no allocation. Returns nothing for a call that needs more than one kernel, or that a setting
 /// such as `profiling` must see.

@@ -1,5 +1,6 @@
 #include "ndfuse/indexing.hpp"
 
+#include <cstring>
 #include <vector>
 
 #include "define.hpp"
@@ -90,8 +91,65 @@ class Subscript {
   bool has_ellipsis_ = false;
 };
 
+/// A key that is nothing but a few integers, as most keys in a loop are.
+class Position {
+ public:
+  // NOLINTNEXTLINE(*-member-init): only the first `rank_` are read
+  explicit Position(nb::handle key) {
+    if (!PyTuple_CheckExact(key.ptr())) {
+      add(key);
+      return;
+    }
+    const Py_ssize_t count = PyTuple_Size(key.ptr());
+    for (Py_ssize_t i = 0; i < count && is_valid_; ++i) add(PyTuple_GetItem(key.ptr(), i));
+  }
+
+  explicit operator bool() const noexcept { return is_valid_; }
+  std::span<const std::int64_t> indices() const noexcept { return {indices_.data(), rank_}; }
+
+ private:
+  void add(nb::handle entry) {
+    int overflow = 1;
+    if (rank_ < indices_.size() && PyLong_CheckExact(entry.ptr())) {
+      indices_[rank_++] = PyLong_AsLongLongAndOverflow(entry.ptr(), &overflow);
+    } else if (rank_ < indices_.size() && is_scalar(entry) && held_array(entry) == nullptr) {
+      const detail::Number number = held_number(entry);
+      std::memcpy(&indices_[rank_++], number.bytes, sizeof(std::int64_t));
+      overflow = number.dtype == int64 ? 0 : 1;
+    }
+    is_valid_ = overflow == 0;
+  }
+
+  std::array<std::int64_t, 6> indices_;
+  std::size_t rank_ = 0;
+  bool is_valid_ = true;
+};
+
+/// The element, or a null object if it cannot be read as it lies.
+nb::object try_get(nb::handle object, std::span<const std::int64_t> position) {
+  detail::Number element;
+  const bool is_read = is_array(object) && !instance_of(object).part &&
+                       detail::try_read(instance_of(object).array, position, element);
+  return is_read ? new_scalar(element) : nb::object();
+}
+
+bool try_set(nb::handle array, nb::handle key, nb::handle value) {
+  const Position position(key);
+  if (!position || instance_of(array).part) return false;
+  const Array& x = instance_of(array).array;
+  if (is_scalar(value))
+    return held_array(value) == nullptr &&
+           detail::try_write(x, position.indices(), held_number(value));
+  const std::optional<Scalar> number = plain_number(value, false);
+  return number && detail::try_write(x, position.indices(), *number);
+}
+
 /// One element is a scalar, as in NumPy, unless an ellipsis asks for a view of it.
 nb::object get_item(nb::handle object, nb::handle key) {
+  if (const Position position(key); position) {
+    if (nb::object element = try_get(object, position.indices()); element.is_valid())
+      return element;
+  }
   const Array self = array_of(object);
   const Subscript subscript(self, key);
   Array part;
@@ -126,7 +184,7 @@ PyObject* subscript_slot(PyObject* self, PyObject* key) noexcept {
 int assign_slot(PyObject* self, PyObject* key, PyObject* value) noexcept {
   const int status = guarded([&] {
     if (value == nullptr) throw ArgumentError("an array's elements cannot be deleted");
-    set_item(array_of(self), key, value);
+    if (!try_set(self, key, value)) set_item(array_of(self), key, value);
     return 0;
   });
   if (status == 0 || PyErr_ExceptionMatches(PyExc_TypeError) == 0) return status;
@@ -153,7 +211,10 @@ PyObject* item_slot(PyObject* self, Py_ssize_t position) noexcept {
   if (length < 0) return nullptr;
   if (position < 0 || position >= length)
     return PyErr_Format(PyExc_IndexError, "position %zd is outside the array", position);
-  return guarded([&] { return settled(new_result(array_of(self)(position))); });
+  return guarded([&] {
+    nb::object element = try_get(self, std::array<std::int64_t, 1>{position});
+    return element.is_valid() ? std::move(element) : settled(new_result(array_of(self)(position)));
+  });
 }
 
 PyObject* iterator_slot(PyObject* self) noexcept {

@@ -93,6 +93,25 @@ def test_an_update_rebinds_and_promotes(source, size):
     assert (halved.dtype, halved, scalar) == (nd.float64, expected / 2, expected)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_elements_are_read_and_written_where_numpy_has_them(dtype):
+    theirs = sample((70, 80, 3), dtype)
+    ours = nd.asarray(theirs)
+    earlier, before = nd.where(True, ours, ours), theirs.copy()
+    for x, zero in ((ours, nd.arange(1)[0]), (theirs, np.int64(0))):
+        view = x[::-2, 1:].T
+        view[2, -1, 3], view[zero, 5, -35] = view[-3, zero, 1], True
+        view[1, 1, 1] = np.float32(1)
+        for key in ((3, 0, 0), (0, 0, -36), (0, 0, 0, 0), (0, 2**70, 0)):
+            with pytest.raises((IndexError, OverflowError)):
+                view[key] = view[0, 0, 0]
+            with pytest.raises((IndexError, OverflowError)):
+                view[key]
+    assert (ours.tolist(), earlier.tolist()) == (theirs.tolist(), before.tolist())
+    with pytest.raises(ValueError, match="read-only"):
+        nd.broadcast_to(ours, ours.shape)[0, 0, 0] = 1
+
+
 def test_nothing_writes_to_a_scalar():
     total = nd.sum(nd.ones(100_000) * 2)
     for view in (total[...], total.reshape(1), nd.asarray(total), nd.expand_dims(total, axis=0)):

@@ -5,6 +5,7 @@
 
 #include "core/log.hpp"
 #include "elementwise/kernel.hpp"
+#include "graph/perishable.hpp"
 #include "graph/write.hpp"
 #include "primitives/memory.hpp"
 
@@ -43,7 +44,54 @@ bool needs_care(Op op, const Given& operand, DType common, DType dtype) {
          (rule == ops::Rule::real_floating && is_integer(common));
 }
 
+/// Null unless the index is valid, and this thread can reach the element with no pass.
+std::byte* address_of(const Array& x, std::span<const std::int64_t> position) {
+  const graph::Storage& storage = storage_of(x);
+  const Layout& layout = layout_of(x);
+  if (position.size() != layout.rank() || storage.pending || !storage.is_plain() ||
+      devices::backend_of(storage.device).kernels == nullptr || is_watched())
+    return nullptr;
+  std::int64_t offset = layout.offset;
+  for (std::size_t axis = 0; axis < position.size(); ++axis) {
+    const std::int64_t extent = layout.shape[axis];
+    const std::int64_t index = position[axis] + (position[axis] < 0 ? extent : 0);
+    if (index < 0 || index >= extent) return nullptr;
+    offset += index * layout.strides[axis];
+  }
+  graph::require_intact(storage);
+  return storage.address(offset);
+}
+
+void copy_element(std::byte* to, const std::byte* from, DType dtype) {
+  if (itemsize(dtype) == 8) std::memcpy(to, from, 8);
+  else std::memcpy(to, from, itemsize(dtype));
+}
+
 }  // namespace
+
+bool try_read(const Array& x, std::span<const std::int64_t> position, Number& element) {
+  const std::byte* const address = address_of(x, position);
+  if (address == nullptr) return false;
+  element.dtype = storage_of(x).dtype;
+  copy_element(element.bytes, address, element.dtype);
+  return true;
+}
+
+bool try_write(const Array& x, std::span<const std::int64_t> position, const Given& value) {
+  const graph::Storage& storage = storage_of(x);
+  const auto* const number = std::get_if<Number>(&value);
+  if (state_of(x).read_only || storage.readers != 0 || graph::anyone_defers() ||
+      (number != nullptr && number->dtype != storage.dtype))
+    return false;
+  std::byte* const address = address_of(x, position);
+  if (address == nullptr) return false;
+  copy_element(address,
+               number != nullptr
+                   ? number->bytes
+                   : ops::to_cell("assign", std::get<Scalar>(value), storage.dtype).bytes,
+               storage.dtype);
+  return true;
+}
 
 Number read_number(const Array& x) {
   const ApiCall call("item", x);
