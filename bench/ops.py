@@ -23,7 +23,9 @@ TARGET = 0.8
 def statements() -> Iterator[str]:
     for name in dir(nd):
         ufunc = getattr(np, name, None)
-        if isinstance(ufunc, np.ufunc) and ufunc.signature is None and name not in VIEWS:
+        if not isinstance(ufunc, np.ufunc) or name in VIEWS:
+            continue
+        if ufunc.signature is None and ufunc.nout == 1:
             yield f"xp.{name}({'a, b' if ufunc.nin == 2 else 'a'})"
     yield from (f"xp.{name}(a)" for name in REDUCTIONS)
     yield from ["a + b", "a * 3", "a // 7", "a ** 3", "a > 1", "xp.where(mask, a, b)", "a.copy()"]
