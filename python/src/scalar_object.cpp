@@ -153,7 +153,11 @@ nb::object new_scalar(const detail::Number& number) {
 nb::object new_result(Array x) {
   if (x.ndim() > 0) return new_array(std::move(x));
   if (!x.is_pending() && x.device() == Device{}) return new_scalar(detail::read_number(x));
-  if (!detail::is_sole_handle(x)) x = copy(x);
+  if (!detail::is_sole_handle(x)) {
+    // Copying one element of a pending array computes all of it.
+    const GilRelease unlocked;
+    x = copy(x);
+  }
   ScalarInstance& self = make_instance(x.dtype(), false);
   self.held = std::move(x);
   return nb::steal(&self.head);
