@@ -27,6 +27,11 @@ def bridge(purpose: str) -> ModuleType:
     return bridge
 
 
+def is_like(out: Any, result: _core.Array) -> bool:
+    """Whether `out` is an array that takes `result` with no cast and no broadcast."""
+    return type(out) is _core.Array and (out.shape, out.dtype) == (result.shape, result.dtype)
+
+
 def with_out(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
     """Computes straight into `out`, if that needs no cast. Otherwise `NotImplemented`."""
     out, rest = kwargs["out"], {name: x for name, x in kwargs.items() if name != "out"}
@@ -35,10 +40,7 @@ def with_out(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) ->
     if type(out) is not _core.Array:
         return NotImplemented
     result = function(*args, **rest)
-    if not isinstance(result, _core.Array) or (result.shape, result.dtype) != (
-        out.shape,
-        out.dtype,
-    ):
+    if not isinstance(result, _core.Array) or not is_like(out, result):
         return NotImplemented
     out[...] = result
     return out
@@ -72,11 +74,10 @@ def operate(op: str, left: Any, right: Any) -> Any:
     if not like_numpy:
         return NotImplemented
     ours, other = (left, right) if isinstance(left, _core.Array) else (right, left)
-    is_test = op in ("equal", "not_equal") and (other is None or isinstance(other, str))
-    if isinstance(other, numbers.Number) or (is_test and type(ours) is _core.Array):
-        if is_test:
-            return bridge(op).call(_OPERATORS[op], (left, right), {})
+    if isinstance(other, numbers.Number):
         return ufunc(op, left, right)
+    if op in _OPERATORS and type(ours) is _core.Array and isinstance(other, str | None):
+        return bridge(op).call(_OPERATORS[op], (left, right), {})
     return NotImplemented
 
 

@@ -1,15 +1,14 @@
 """Calls NumPy on the memory of ndfuse's arrays, and turns its results into ndfuse's."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 import ndfuse as nd
 from ndfuse import _core
+from ndfuse._numpy.table import Function
 
-type Function = Callable[..., Any]
 # Each array that NumPy got, with the object that the caller gave for it.
 type Loans = list[tuple[np.ndarray[Any, Any], Any]]
 
@@ -44,6 +43,10 @@ def lend(value: Any, loans: Loans, depth: int = 0) -> Any:
     return ORIGINALS.get(id(value), value)
 
 
+def _is_supported(value: np.ndarray[Any, Any]) -> bool:
+    return type(value) is np.ndarray and value.dtype in DTYPES and value.ndim <= HIGHEST_RANK
+
+
 def _is_new(value: np.ndarray[Any, Any], loans: Loans) -> bool:
     root = value
     while isinstance(root.base, np.ndarray):
@@ -57,7 +60,7 @@ def _is_new(value: np.ndarray[Any, Any], loans: Loans) -> bool:
 
 def share(value: np.ndarray[Any, Any], loans: Loans) -> Any:
     """An array over the same memory. A view of ndfuse's own memory becomes a view of its array."""
-    if type(value) is not np.ndarray or value.dtype not in DTYPES or value.ndim > HIGHEST_RANK:
+    if not _is_supported(value):
         return value
     try:
         shared = nd.asarray(value, copy=False)
@@ -78,8 +81,8 @@ def adopt(value: Any, loans: Loans) -> Any:
         for lent, given in loans:
             if value is lent:
                 return given
-        fits = kind is np.ndarray and value.dtype in DTYPES and value.ndim <= HIGHEST_RANK
-        return nd.asarray(value) if fits and _is_new(value, loans) else share(value, loans)
+        is_copied = _is_supported(value) and _is_new(value, loans)
+        return nd.asarray(value) if is_copied else share(value, loans)
     if isinstance(value, list | tuple) and not PLAIN.issuperset(map(type, value)):
         items = [adopt(item, loans) for item in value]
         return kind(*items) if hasattr(value, "_fields") else kind(items)

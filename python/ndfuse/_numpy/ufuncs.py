@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import ndfuse as nd
-from ndfuse import _core
+from ndfuse import _core, _fallback
 from ndfuse._numpy import bridge
 from ndfuse._numpy.table import Function
 
@@ -151,6 +151,4 @@ class Ufunc(_core._Dispatcher):
 
 def _is_like(out: Any, result: nd.Array) -> bool:
     """NumPy reduces in the dtype of `out`, and does not broadcast into it."""
-    return out is None or (
-        type(out) is nd.Array and (out.shape, out.dtype) == (result.shape, result.dtype)
-    )
+    return out is None or _fallback.is_like(out, result)
