@@ -161,9 +161,32 @@ TEST(Generated, ReductionsOfEachStyle) {
   }
 }
 
+TEST(Generated, ColumnsOfWideMatricesInGroupsOfRows) {
+  Random random(10);
+  for (const Shape& shape :
+       {Shape{1, 36, 64}, {1, 37, 67}, {3, 42, 130}, {1, 35, 4099}, {1, 2051, 70}}) {
+    for (const DType dtype : {float32, float64, int32, int64}) {
+      for (const std::int64_t tile : {64, 4096}) {
+        SCOPED_TRACE(testing::Message() << dtype << shape << " in tiles of " << tile);
+        const Array x =
+            stored(reshape(random.array({product(shape)}, dtype, shape[1] < 40), shape));
+        const Array row = stored(x(0, 1));
+        const auto each_way = [&](const std::function<std::vector<Array>()>& compute) {
+          expect_same_as_kernels(compute, tile);
+        };
+        each_way([&] { return std::vector{sum(x * row, {1, dtype}), max(x * 3, {1})}; });
+        each_way([&] { return std::vector{min(x * 0, {1}), max(x * 0, {1})}; });
+        each_way([&] { return std::vector{prod(x - row, {1, dtype}), min(x, {1})}; });
+        each_way([&] { return std::vector{sum(x(ellipsis, slice(none, none, -1)) + 1, {1})}; });
+      }
+    }
+  }
+}
+
 TEST(Generated, LongSumsOverAxesThatAreNotAdjacent) {
   Random random(9);
-  for (const Shape& shape : {Shape{40, 3, 700}, {9, 5, 2049}, {300, 2, 65}, {70, 2, 512}}) {
+  for (const Shape& shape :
+       {Shape{40, 3, 700}, {9, 5, 2049}, {300, 2, 65}, {70, 2, 512}, {130, 53, 131}}) {
     SCOPED_TRACE(testing::Message() << shape);
     const Array whole = stored(astype(random.array(shape, int8), float32));
     const Array inexact = stored(whole / 7);

@@ -22,6 +22,8 @@ struct Port {
   bool is_interleaved = false;
   /// Of an input: whether the loop prefetches what lies ahead in its row.
   bool is_prefetched = false;
+  /// Of an input, in a grouped chain: whether each row follows the last, with no gap.
+  bool is_dense = false;
   /// Of an input, in a chain with `row_vectors`: whether all its rows are the same elements.
   bool repeats = false;
   /// Of an output: whether its stores bypass the cache. A chain with sinks has none such.
@@ -46,6 +48,9 @@ struct Chain {
   int vector_bytes = 32;
   /// If this is not 0, the loop's body has so many rows side by side, and reduces across them.
   int unrolled_rows = 0;
+  /// Whether the unrolled rows are one group of a longer reduction. The loop then goes on from
+  /// group to group, and writes a row of each output for each.
+  bool is_grouped = false;
   /// If this is not 0, every row is so many whole vectors, and the code has no loop over columns.
   int row_vectors = 0;
   /// Whether rows have only a few vectors, so that no more than two are computed side by side.
@@ -76,8 +81,8 @@ inline constexpr int widest_step = 8;
 /// The machine code of a chain.
 class GeneratedLoop : Noncopyable {
  public:
-  /// Computes the columns from `begin` up to `end` of so many `rows`, or with unrolled rows, of all
-  /// of them if `rows` is 1. `frame` has `frame_bytes`. The call may change its `Rows`.
+  /// Computes the columns from `begin` up to `end` of so many `rows`, of which unrolled ones count
+  /// as one. `frame` has `frame_bytes`. The call may change its `Rows`.
   ///
   /// A last partial vector is computed as the whole vector that ends at `end`. So if `end` is under
   /// `Chain::lanes()`, each row needs room before its first column.

@@ -39,20 +39,41 @@ class Steps {
   }
 
  private:
-  /// As `each_column`: the first row, then groups of four, each combined pairwise, then the rest.
-  Elements reduced(const Step& step, DType dtype) {
-    const auto with = [&](Elements first, int row) {
-      return lower(code_, step, dtype, {first, at(step.args[0], row)}, kernels_);
+  Elements combined(const Step& step, DType dtype, Elements a, Elements b) {
+    return lower(code_, step, dtype, {a, b}, kernels_);
+  }
+
+  /// The four rows from `first` on, combined pairwise.
+  Elements group(const Step& step, DType dtype, int first) {
+    const auto pair = [&](int row) {
+      const Elements a = at(step.args[0], row);
+      return combined(step, dtype, a, at(step.args[0], row + 1));
     };
+    if (!is_real_float(dtype) || step.reduction <= Reduction::prod) {
+      const Elements low = pair(first);
+      return combined(step, dtype, low, pair(first + 2));
+    }
+    // A mask's lanes are NaNs, so it is cheaper to test pairs, and merge the masks in at the end.
+    const Opcode better = step.reduction == Reduction::min ? Opcode::min : Opcode::max;
+    const auto tested_pair = [&](int row) {
+      const Id a = at(step.args[0], row).re;
+      const Id b = at(step.args[0], row + 1).re;
+      return std::array{code_.make(better, {a, b}), code_.compare(Predicate::unordered, a, b)};
+    };
+    const auto [low, low_nans] = tested_pair(first);
+    const auto [high, high_nans] = tested_pair(first + 2);
+    const Id nans = code_.make(Opcode::bit_or, {low_nans, high_nans});
+    return {code_.make(Opcode::bit_or, {code_.make(better, {low, high}), nans})};
+  }
+
+  /// As `each_column`: the first row, then groups of four, then the rest.
+  Elements reduced(const Step& step, DType dtype) {
+    if (chain_.is_grouped && rows_ == ReduceKernels::row_group) return group(step, dtype, 0);
     Elements total = at(step.args[0]);
     int row = 1;
-    for (; row + ReduceKernels::row_group <= rows_; row += ReduceKernels::row_group) {
-      const Elements first = with(at(step.args[0], row), row + 1);
-      const Elements group =
-          lower(code_, step, dtype, {first, with(at(step.args[0], row + 2), row + 3)}, kernels_);
-      total = lower(code_, step, dtype, {total, group}, kernels_);
-    }
-    for (; row < rows_; ++row) total = with(total, row);
+    for (; row + ReduceKernels::row_group <= rows_; row += ReduceKernels::row_group)
+      total = combined(step, dtype, total, group(step, dtype, row));
+    for (; row < rows_; ++row) total = combined(step, dtype, total, at(step.args[0], row));
     return total;
   }
 
@@ -161,6 +182,7 @@ std::vector<Elements> keeping_old(VectorCode& code, const Chain& chain, int port
 int copies_for(const Chain& chain, const VectorCode& code) {
   const auto work = std::ranges::count(code.instructions, false, &Instruction::is_leaf);
   // Unrolled rows are independent already.
+  if (chain.is_grouped && work <= 16) return 4;
   if (chain.unrolled_rows != 0) return work > 150 ? 1 : 2;
   if (chain.has_short_rows || work > 400) return 2;
   const int depth = code.depth();

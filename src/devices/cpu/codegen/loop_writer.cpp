@@ -61,7 +61,9 @@ class LoopWriter : public Assembler {
     chain_.row_vectors != 0 ? write_fixed_row() : write_row();
     for (const int port : ports) {
       if (chain_.ports[port].is_scalar || is_sink(port)) continue;
-      mov(rax, row_stride(port));
+      if (chain_.is_grouped && port < chain_.input_count())
+        imul(rax, row_stride(port), chain_.unrolled_rows);
+      else mov(rax, row_stride(port));
       add(row_of(port), rax);
     }
     dec(rows_left);
@@ -97,12 +99,25 @@ class LoopWriter : public Assembler {
   void write_prefetches(int columns) {
     constexpr int distance = 2048;
     for (int port = 0; port < chain_.input_count(); ++port) {
+      if (!chain_.ports[port].is_prefetched) continue;
       const auto pitch = static_cast<int>(chain_.ports[port].pitch());
-      for (int at = 0; chain_.ports[port].is_prefetched && at < std::abs(pitch) * columns;
-           at += cache_line) {
-        const std::int64_t ahead = pitch > 0 ? distance + at : -distance - at;
-        prefetcht0(
-            ptr[address_of({static_cast<std::int16_t>(port)}) + static_cast<std::size_t>(ahead)]);
+      // What lies ahead of a group of rows is the next group. Going through that in the order of
+      // its addresses sets off the processor's own prefetching, which reaches much further.
+      if (chain_.ports[port].is_dense) {
+        imul(rax, row_stride(port), chain_.unrolled_rows);
+        add(rax, row_of(port));
+        imul(r11, column, chain_.unrolled_rows * pitch);
+        for (int at = 0; at < chain_.unrolled_rows * pitch * columns; at += cache_line)
+          prefetcht0(ptr[rax + r11 + static_cast<std::size_t>(at)]);
+        continue;
+      }
+      const int rows = chain_.is_grouped ? chain_.unrolled_rows : 0;
+      const int ahead = chain_.is_grouped ? 0 : distance;
+      for (int row = rows; row < std::max(2 * rows, 1); ++row) {
+        const Xbyak::RegExp here =
+            address_of({static_cast<std::int16_t>(port), static_cast<std::int16_t>(row)});
+        for (int at = ahead; at < ahead + (std::abs(pitch) * columns); at += cache_line)
+          prefetcht0(ptr[here + static_cast<std::size_t>(pitch > 0 ? at : -at)]);
       }
     }
   }

@@ -64,6 +64,9 @@ struct ReduceKernels {
   void (*start)(Lanes lanes, std::int64_t count, std::int64_t first_row) = nullptr;
   void (*accumulate)(Lanes lanes, Rows in, std::int64_t rows, std::int64_t count,
                      std::int64_t first_row) = nullptr;
+  /// Ends what `accumulate` does, from rows that a generated loop has combined in groups already.
+  /// Only reductions of real numbers that give no position have it.
+  decltype(accumulate) take_groups = nullptr;
   void (*merge)(Lanes into, Lanes from, std::int64_t count) = nullptr;
   void (*finish)(std::byte* out, Lanes lanes, std::int64_t count) = nullptr;
 

@@ -24,6 +24,7 @@ int TileCompiler::step_in(TileLoop::Generated& made, int phase, int index) {
 }
 
 bool TileCompiler::is_same_in_all_rows(int index) const {
+  if (schedule_.is_grouped) return program_.steps[index].kind == Step::Kind::reduce;
   return schedule_.unrolled_rows == 0 || turns_[index].is_in_line;
 }
 
@@ -73,7 +74,7 @@ void TileCompiler::prefetch_in_chain() {
     return call.kind != Call::Kind::reduce && call.space == Space::tile && call.cost > 0;
   };
   // Memory would be idle while another call, or a stream's kernel, goes over the tile.
-  if (!std::ranges::all_of(loop_.streams, &TileLoop::Stream::by_runs)) return;
+  if (std::ranges::any_of(loop_.streams, &TileLoop::Stream::by_elements)) return;
   if (loop_.generated.size() != 1 || std::ranges::count_if(loop_.calls, is_busy) != 1 ||
       grid_.crosswise)
     return;
@@ -85,6 +86,13 @@ void TileCompiler::prefetch_in_chain() {
     if (value(index).in_place && is_one_stream)
       made.chain.ports[port].is_prefetched =
           std::erase(loop_.prefetched, states_[index].window) != 0;
+    if (!schedule_.is_grouped || !made.chain.ports[port].is_prefetched) continue;
+    // Longer rows are streams of their own to the processor.
+    constexpr std::int64_t page = 4096;
+    const std::int64_t row_bytes = grid_.col_span * value(index).pitch();
+    made.chain.ports[port].is_dense =
+        row_bytes > 0 && row_bytes <= page &&
+        loop_.windows[states_[index].window].rows().inner_stride() == row_bytes;
   }
 }
 
@@ -95,6 +103,11 @@ void TileCompiler::emit_chain(int phase) {
   TileLoop::Generated made = {{.target = loop_.kernels->target,
                                .vector_bytes = schedule_.vector_bytes,
                                .unrolled_rows = schedule_.unrolled_rows}};
+  if (schedule_.is_grouped) {
+    made.chain.is_grouped = true;
+    made.chain.unrolled_rows = ReduceKernels::row_group;
+    made.has_rest = product(program_.reduced.extents) % ReduceKernels::row_group != 0;
+  }
   int cost = 0;
   for (int index = 0; index < std::ssize(program_.steps); ++index) {
     if (!is_member(index)) continue;

@@ -67,7 +67,7 @@ std::string path_of(const TileLoop& loop) {
            (call.kind == Kind::reduce && loop.values[call.args[0]].space != Space::runs);
   };
   const auto calls = std::ranges::count_if(loop.calls, is_kernel) +
-                     std::ranges::count(loop.streams, false, &TileLoop::Stream::by_runs);
+                     std::ranges::count_if(loop.streams, &TileLoop::Stream::by_elements);
   return text("generated loops ", loop.generated.size(), ", kernel calls ", calls);
 }
 

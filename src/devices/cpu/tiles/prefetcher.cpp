@@ -27,7 +27,7 @@ Prefetcher::Prefetcher(const TileLoop& loop) noexcept : loop_(loop) {
   for (const TileLoop::Call& call : loop.calls) {
     if (call.space == Space::tile) cost_ += call.cost;
   }
-  cost_ += std::ranges::count(loop.streams, false, &TileLoop::Stream::by_runs);
+  cost_ += std::ranges::count_if(loop.streams, &TileLoop::Stream::by_elements);
   for (const int window : loop.prefetched) bytes_ += loop.windows[window].reach_per_element();
   burst_work_ = std::max<std::int64_t>(burst_bytes * cost_ / bytes_, 1);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/tuning.hpp"
+#include "devices/cpu/tiles/tiling.hpp"
 
 namespace ndfuse::devices::cpu {
 namespace {
@@ -44,8 +45,9 @@ class Scheduler {
     const bool has_short_rows =
         program_.reduced.style == Style::rows && product(program_.reduced.extents) < 16;
     if (target == Target::avx512 && !has_short_rows) schedule_.vector_bytes = 64;
-    if (can_unroll()) {
-      schedule_.unrolled_rows = static_cast<int>(product(program_.reduced.extents));
+    if (can_unroll()) schedule_.unrolled_rows = static_cast<int>(product(program_.reduced.extents));
+    schedule_.is_grouped = can_group();
+    if (schedule_.unrolled_rows != 0 || schedule_.is_grouped) {
       for (std::size_t index = 0; index < steps_.size(); ++index)
         turns_[index].is_in_chain = is_computed(steps_[index]);
     } else {
@@ -88,6 +90,23 @@ class Scheduler {
            rows * program_.cost() <= most_work &&
            std::ranges::all_of(steps_,
                                [&](const Step& step) { return !is_computed(step) || emits(step); });
+  }
+
+  /// Whether the whole program can be one chain that combines groups of rows of a wide matrix. That
+  /// saves three quarters of the trips through scratch, which only light work would notice.
+  bool can_group() const {
+    constexpr int most_work = 24;
+    const auto fits = [&](const Step& step) {
+      if (step.kind != Step::Kind::reduce) return !is_computed(step) || emits(step);
+      return emits(step) && !ops::gives_position(step.reduction) && !is_complex(step.dtype) &&
+             itemsize(step.dtype) >= 4;
+    };
+    const auto is_reduced = [&](const Binding& store) {
+      return steps_[store.step].kind == Step::Kind::reduce;
+    };
+    return program_.reduced.style == Style::streamed && !Streaming(program_).is_narrow() &&
+           program_.cost() <= most_work && std::ranges::count_if(steps_, is_computed) > 1 &&
+           std::ranges::all_of(steps_, fits) && std::ranges::all_of(program_.stores, is_reduced);
   }
 
   /// The widest real number that an op or a cast in a chain may take or give.

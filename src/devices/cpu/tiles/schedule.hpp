@@ -31,6 +31,7 @@ struct Schedule {
   /// As in a `Chain`.
   int vector_bytes = 32;
   int unrolled_rows = 0;
+  bool is_grouped = false;
 };
 
 /// Whether generated code would gain anything for `program`.

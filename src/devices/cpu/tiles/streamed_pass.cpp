@@ -20,15 +20,30 @@ Lanes take_lanes(const Stream& stream, std::int64_t count, Arena& arena) noexcep
           .extra = arena.take(count * stream.reducer->extra_size)};
 }
 
-/// How the pass is cut up for the threads. A task is one chunk of rows, in
-/// one band of columns, of one matrix of the batch.
+/// Whether some load's next matrix starts nearer than its next segment does.
+bool alternates(const Program& program, const Streaming& shape) {
+  if (shape.batches == 1 || shape.segment == shape.length) return false;
+  const std::size_t outer = program.extents.size() - shape.segment_rank - 1;
+  return std::ranges::any_of(program.inputs, [&](const Binding& load) {
+    return load.data != nullptr && load.blocks == nullptr &&
+           std::abs(load.strides[program.kept_rank() - 1]) < std::abs(load.strides[outer]);
+  });
+}
+
+/// How the pass is cut up for the threads. A task is one chunk of rows, in one band of columns, of
+/// one matrix of the batch, or of a few neighbouring ones.
 struct Tasks {
+  static constexpr std::int64_t most_together = 16;
+
   Streaming shape;
   Partition bands;
   /// The rows of a matrix that one tile takes.
   std::int64_t tile_length;
   /// As in the `Grid`.
   std::int64_t row_span;
+  /// The matrices that a task takes together. It is more than one where their segments alternate in
+  /// memory, as the channels of a batch of images do, so that the task reads longer stretches.
+  Partition matrices;
   /// With several chunks, each stream's results for each of them.
   std::vector<Lanes> partial;
   /// Whether the pass makes nothing but extremes of bools, and so may stop once those are known.
@@ -51,6 +66,13 @@ struct Tasks {
     bands = {.total = shape.width, .span = shape.width, .piece = std::min(shape.width, widest)};
     tile_length =
         std::clamp(pass.tile_elements / bands.piece / group * group, group, shape.chunk_length);
+    const std::int64_t spare =
+        shape.batches * shape.chunks() / (8 * std::int64_t{pass.team.threads});
+    const bool goes_together =
+        !may_stop_early && shape.width == 1 && alternates(pass.program, shape);
+    matrices = {.total = shape.batches,
+                .span = shape.batches,
+                .piece = goes_together ? std::clamp<std::int64_t>(spare, 1, most_together) : 1};
     if (!may_stop_early || shape.chunks() == 1 || bands.count() > 1) return;
     needless_from = std::vector<std::atomic<std::int64_t>>(shape.batches);
     for (std::atomic<std::int64_t>& chunk : needless_from) chunk = shape.chunks();
@@ -75,7 +97,7 @@ struct Tasks {
             {0, std::min(tile_length, shape.segment) * shape.width}};
   }
 
-  std::int64_t count() const noexcept { return shape.batches * bands.count() * shape.chunks(); }
+  std::int64_t count() const noexcept { return matrices.count() * bands.count() * shape.chunks(); }
   std::int64_t results() const noexcept { return shape.batches * shape.width; }
 };
 
@@ -88,10 +110,12 @@ class TaskRunner {
         shape_(tasks.shape),
         worker_(loop, tasks.largest_tile().rows.count, tasks.largest_tile().cols.count, scratch,
                 cache),
-        lanes_(scratch.take<Lanes>(std::ssize(streams_))) {
-    for (std::size_t s = 0; s < streams_.size(); ++s) {
-      const Lanes lanes = take_lanes(streams_[s], shape_.abreast * tasks.bands.piece, scratch);
-      if (!scratch.only_measures()) lanes_[s] = lanes;
+        all_lanes_(scratch.take<Lanes>(tasks.matrices.piece * std::ssize(streams_))),
+        lanes_(all_lanes_) {
+    for (std::size_t s = 0; s < tasks.matrices.piece * streams_.size(); ++s) {
+      const Lanes lanes =
+          take_lanes(streams_[s % streams_.size()], shape_.abreast * tasks.bands.piece, scratch);
+      if (!scratch.only_measures()) all_lanes_[s] = lanes;
     }
   }
 
@@ -99,8 +123,8 @@ class TaskRunner {
     const std::int64_t bands = tasks_.bands.count();
     for (std::int64_t task = range.begin; task < range.begin + range.count; ++task) {
       const std::int64_t chunk = task / bands;
-      if (!run_task(chunk / shape_.chunks(), chunk % shape_.chunks(), tasks_.bands[task % bands],
-                    polls)) {
+      if (!run_task(tasks_.matrices[chunk / shape_.chunks()], chunk % shape_.chunks(),
+                    tasks_.bands[task % bands], polls)) {
         return false;
       }
     }
@@ -110,28 +134,53 @@ class TaskRunner {
  private:
   /// Whether stream `s` keeps a single running result, and not one for each row that is abreast.
   bool has_one_lane(std::size_t s) const noexcept {
-    return shape_.width == 1 && (streams_[s].by_runs || streams_[s].reducer->take_run != nullptr);
+    return shape_.width == 1 && (streams_[s].by_runs() || streams_[s].reducer->take_run != nullptr);
   }
 
-  bool run_task(std::int64_t batch, std::int64_t chunk, Range band, PollCounter& polls) noexcept {
+  /// Makes `lanes_` those of the task's matrix number `member`.
+  void turn_to(std::int64_t member) noexcept {
+    lanes_ = all_lanes_ + (member * std::ssize(streams_));
+  }
+
+  bool run_task(Range batches, std::int64_t chunk, Range band, PollCounter& polls) noexcept {
     const std::int64_t first = shape_.start_of(chunk);
     const std::int64_t end = shape_.start_of(chunk + 1);
-    for (std::size_t s = 0; s < streams_.size(); ++s) {
-      const std::int64_t abreast = has_one_lane(s) ? 1 : shape_.abreast;
-      streams_[s].reducer->start(lanes_[s], abreast * band.count, first / abreast);
+    for (std::int64_t member = 0; member < batches.count; ++member) {
+      turn_to(member);
+      for (std::size_t s = 0; s < streams_.size(); ++s) {
+        const std::int64_t abreast = has_one_lane(s) ? 1 : shape_.abreast;
+        streams_[s].reducer->start(lanes_[s], abreast * band.count, first / abreast);
+      }
     }
-    Tile next = tasks_.tile_at(batch, first, end, band);
-    for (std::int64_t row = first, count = 0; row < end; row += count) {
-      if (tasks_.may_stop_early && is_settled(batch, chunk, band.count)) break;
+    // The matrices take turns, and each has a row of its own, as their tiles may end elsewhere.
+    std::array<std::int64_t, Tasks::most_together> rows = {};
+    rows.fill(first);
+    Tile next = tasks_.tile_at(batches.begin, first, end, band);
+    for (std::int64_t member = 0, left = batches.count * (end - first); left > 0;) {
+      if (tasks_.may_stop_early && is_settled(batches.begin, chunk, band.count)) break;
       const Tile tile = next;
-      count = tile.rows.count * tile.cols.count / band.count;
-      if (row + count < shape_.length)
-        next = tasks_.tile_at(batch, row + count, row + count < end ? end : shape_.length, band);
+      const Range taken = {rows[member], tile.rows.count * tile.cols.count / band.count};
+      turn_to(member);
+      rows[member] += taken.count;
+      left -= taken.count;
+      do {
+        member = member + 1 == batches.count ? 0 : member + 1;
+      } while (left > 0 && rows[member] == end);
+      if (rows[member] < shape_.length)
+        next = tasks_.tile_at(batches.begin + member, rows[member], left > 0 ? end : shape_.length,
+                              band);
       worker_.run(tile, next);
-      for (std::size_t s = 0; s < streams_.size(); ++s)
-        take_tile(s, tile, {row, count}, band.count);
-      if (polls.should_stop_after(count * band.count)) return false;
+      for (std::size_t s = 0; s < streams_.size(); ++s) take_tile(s, tile, taken, band.count);
+      if (polls.should_stop_after(taken.count * band.count)) return false;
     }
+    for (std::int64_t member = 0; member < batches.count; ++member) {
+      turn_to(member);
+      finish_task(batches.begin + member, chunk, band);
+    }
+    return true;
+  }
+
+  void finish_task(std::int64_t batch, std::int64_t chunk, Range band) noexcept {
     const std::int64_t result = (batch * shape_.width) + band.begin;
     for (std::size_t s = 0; s < streams_.size(); ++s) {
       const Stream& stream = streams_[s];
@@ -145,7 +194,6 @@ class TaskRunner {
         std::memcpy(kept.extra, lanes_[s].extra, band.count * reducer.extra_size);
       }
     }
-    return true;
   }
 
   /// Whether the rest of a chunk can no longer change the results. A chunk that settles them spares
@@ -171,10 +219,14 @@ class TaskRunner {
   /// Adds a tile, which is those `rows` of the matrix, to the running results of stream `s`.
   void take_tile(std::size_t s, const Tile& tile, Range rows, std::int64_t width) noexcept {
     const Rows in = worker_.rows_of(streams_[s].arg);
-    if (streams_[s].by_runs) {
+    if (streams_[s].by_runs()) {
       const std::int64_t runs =
           tile.rows.count * ceil_div(tile.cols.count * streams_[s].item, short_row_bytes);
       return streams_[s].reducer->take_singly(lanes_[s], in.data, runs);
+    }
+    if (streams_[s].takes == Stream::Takes::groups) {
+      const auto [groups, rest] = std::div(rows.count, ReduceKernels::row_group);
+      return streams_[s].reducer->take_groups(lanes_[s], in, groups + rest, width, 0);
     }
     const std::int64_t segments = shape_.is_narrow() ? tile.rows.count : 1;
     const std::int64_t each = rows.count / segments;
@@ -229,7 +281,9 @@ class TaskRunner {
   const Tasks& tasks_;
   const Streaming& shape_;
   Worker worker_;
-  /// For each stream, the running results of the current task.
+  /// The running results of the current task: for each of its matrices, those of each stream.
+  Lanes* all_lanes_;
+  /// Those of the matrix whose turn it is.
   Lanes* lanes_;
 };
 

@@ -91,7 +91,7 @@ class TileCompiler {
   void emit_reduce(int index);
 
   /// If the reduction `index` is streamed, notes that it takes the value `arg` from each tile.
-  void add_stream(int index, int arg);
+  void add_stream(int index, int arg, TileLoop::Stream::Takes takes);
 
   // The rest builds chains, and is in chains.cpp.
 

@@ -168,7 +168,7 @@ bool TileCompiler::chain_can_stream(int index, const Window& window) {
 
 bool TileCompiler::is_sink(int index) const {
   return turns_[index].is_in_chain && program_.steps[index].kind == Step::Kind::reduce &&
-         schedule_.unrolled_rows == 0;
+         schedule_.unrolled_rows == 0 && !schedule_.is_grouped;
 }
 
 bool TileCompiler::is_loaded(const Binding& store) const {
@@ -220,6 +220,8 @@ void TileCompiler::aim(int index) {
 void TileCompiler::emit(int index) {
   const Step& step = program_.steps[index];
   if (step.args[0] < 0 && states_[index].stores > 0) prepare(index);
+  if (schedule_.is_grouped && step.kind == Step::Kind::reduce)
+    return add_stream(index, index, TileLoop::Stream::Takes::groups);
   if (step.args[0] < 0 || turns_[index].is_skipped ||
       (turns_[index].is_in_chain && !is_sink(index)))
     return;
@@ -255,17 +257,18 @@ void TileCompiler::emit_reduce(int index) {
   // A streamed sum of floats along the innermost axes is the sum of its runs' sums.
   const bool sums_by_runs =
       step.reduction == ops::Reduction::sum && is_real_float(step.dtype) && reduced.inner_rank == 0;
-  if (!reduced.is_resident() && !sums_by_runs && !is_sink(index)) return add_stream(index, arg);
+  if (!reduced.is_resident() && !sums_by_runs && !is_sink(index))
+    return add_stream(index, arg, TileLoop::Stream::Takes::elements);
   const bool reads_tile = reduced.style != ReducedAxes::Style::columns && !is_sink(index);
   loop_.calls.push_back({.kind = Call::Kind::reduce,
                          .out = index,
                          .args = {arg, -1, -1},
                          .reducer = reducer_of(step),
                          .cost = reads_tile ? 1 : 0});
-  add_stream(index, index);
+  add_stream(index, index, TileLoop::Stream::Takes::runs);
 }
 
-void TileCompiler::add_stream(int index, int arg) {
+void TileCompiler::add_stream(int index, int arg, TileLoop::Stream::Takes takes) {
   const Step& step = program_.steps[index];
   for (const Binding& store : program_.stores) {
     if (store.step != index || program_.reduced.is_resident()) continue;
@@ -274,7 +277,7 @@ void TileCompiler::add_stream(int index, int arg) {
         step.reduction == ops::Reduction::max || step.reduction == ops::Reduction::argmax;
     loop_.streams.push_back({.reducer = reducer_of(step),
                              .gives_position = ops::gives_position(step.reduction),
-                             .by_runs = arg == index,
+                             .takes = takes,
                              .settled_by = program_.operand_dtype(step) == bool_
                                                ? std::optional(wants_true)
                                                : std::nullopt,
@@ -294,6 +297,11 @@ TileLoop::TileLoop(const Program& program, const Grid& grid, const Kernels& kern
 
 bool TileLoop::generate() {
   return std::ranges::all_of(generated, [&](Generated& each) {
+    if (each.has_rest) {
+      Chain single = each.chain;
+      single.unrolled_rows = 1;
+      if (!(each.code_for_rest = loop_for(single, *kernels))) return false;
+    }
     return (each.code = loop_for(each.chain, *kernels)) != nullptr;
   });
 }

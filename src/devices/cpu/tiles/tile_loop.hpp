@@ -66,6 +66,9 @@ struct TileLoop {
     bool has_sinks = false;
     int lanes = 0;
     std::shared_ptr<const GeneratedLoop> code = nullptr;
+    /// Of a grouped chain: whether some rows fill no group, and the code that takes those singly.
+    bool has_rest = false;
+    std::shared_ptr<const GeneratedLoop> code_for_rest = nullptr;
   };
 
   struct Call {
@@ -108,17 +111,22 @@ struct TileLoop {
 
   /// A streamed reduction: what it takes from each tile, and where its results go.
   struct Stream {
+    /// What the value `arg` has: the tile's elements, a result for each `short_row_bytes` of them,
+    /// or a row for each group of rows, and for each row after the last group.
+    enum class Takes : std::uint8_t { elements, runs, groups };
+
     const ReduceKernels* reducer;
     bool gives_position;
-    /// Whether the value `arg` has a result for each `short_row_bytes` of the tile, in place of the
-    /// elements.
-    bool by_runs;
+    Takes takes;
     /// For an extreme of bools, the value after which nothing can change the result.
     std::optional<bool> settled_by;
     int arg;
     std::int64_t item;
     std::byte* out;
     std::int64_t out_item;
+
+    bool by_runs() const noexcept { return takes == Takes::runs; }
+    bool by_elements() const noexcept { return takes == Takes::elements; }
   };
 
   /// The program and the kernels must outlive the loop. Unless it `generates`, it has no chains.

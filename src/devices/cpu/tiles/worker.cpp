@@ -35,7 +35,9 @@ Worker::Worker(const TileLoop& loop, std::int64_t rows, std::int64_t cols, Arena
   }
   for (std::size_t index = 0; index < loop.generated.size(); ++index) {
     const TileLoop::Generated& generated = loop.generated[index];
-    std::byte* const frame = scratch.take(generated.code->frame_bytes);
+    const auto& rest = generated.code_for_rest;
+    std::byte* const frame =
+        scratch.take(std::max(generated.code->frame_bytes, rest ? rest->frame_bytes : 0));
     if (scratch.only_measures()) continue;
     frames_[index] = frame;
     for (std::size_t port = 0; port < generated.values.size(); ++port) {
@@ -192,6 +194,7 @@ void Worker::run_kernel(const Call& call, const Tile& tile) noexcept {
 void Worker::run_generated(const Call& call, const Tile& tile) noexcept {
   const TileLoop::Generated& generated = loop_.generated[call.index];
   const Chain& chain = generated.chain;
+  if (chain.is_grouped) return run_grouped(call, tile);
   std::int64_t rows = chain.unrolled_rows != 0 ? 1 : tile.rows.count;
   std::int64_t cols = tile.cols.count;
   const auto flat = [&](int value) { return is_flat(value, Space::tile, cols); };
@@ -222,6 +225,25 @@ void Worker::run_generated(const Call& call, const Tile& tile) noexcept {
   };
   prefetcher_.in_pieces(rows, cols, call.cost * std::max(chain.unrolled_rows, 1), part, unit,
                         cols < 128 ? 16 : 1);
+}
+
+void Worker::run_grouped(const Call& call, const Tile& tile) noexcept {
+  constexpr std::int64_t group = ReduceKernels::row_group;
+  const TileLoop::Generated& generated = loop_.generated[call.index];
+  std::byte* const frame = frames_[call.index];
+  const auto run = [&](const GeneratedLoop& code, Range groups, Range across) {
+    for (int port = 0; port < std::ssize(generated.values); ++port) {
+      if (generated.chain.ports[port].is_scalar) continue;
+      Rows at = located_[generated.values[port]];
+      at.data += at.stride * groups.begin * (port < generated.chain.input_count() ? group : 1);
+      std::memcpy(frame + (std::int64_t{port} * port_bytes), &at, sizeof at);
+    }
+    code.run(frame, groups.count, across.begin, across.begin + across.count);
+  };
+  const auto [whole, rest] = std::div(tile.rows.count, group);
+  const auto part = [&](Range down, Range across) { run(*generated.code, down, across); };
+  if (whole != 0) prefetcher_.in_pieces(whole, tile.cols.count, call.cost * int{group}, part);
+  if (rest != 0) run(*generated.code_for_rest, {whole, rest}, {0, tile.cols.count});
 }
 
 void Worker::reduce_rows(const Call& call, std::byte* out, Rows in, std::int64_t rows,

@@ -61,6 +61,7 @@ class Worker {
   void expand(const Call& call, const Tile& tile) noexcept;
   void run_kernel(const Call& call, const Tile& tile) noexcept;
   void run_generated(const Call& call, const Tile& tile) noexcept;
+  void run_grouped(const Call& call, const Tile& tile) noexcept;
   void reduce_rows(const Call& call, std::byte* out, Rows in, std::int64_t rows,
                    std::int64_t cols) noexcept;
   void reduce(const Call& call, const Tile& tile) noexcept;
