@@ -29,6 +29,15 @@ if(NDFUSE_SANITIZE)
   add_link_options(-fsanitize=${NDFUSE_SANITIZE})
 endif()
 
+# For code that moves small structs about and has no loops over elements. GCC would fill them with
+# string instructions, and load in pairs what it has just stored singly. Both stall the processor.
+set(NDFUSE_GLUE_OPTIONS)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(NDFUSE_GLUE_OPTIONS -fno-tree-slp-vectorize
+      -mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign
+      -mmemcpy-strategy=vector_loop:512:noalign,libcall:-1:noalign)
+endif()
+
 find_package(OpenBLAS 0.3.24 REQUIRED)
 
 add_subdirectory(src)

@@ -16,7 +16,6 @@ dependencies:
   - libhwy>=1.3,<2
   - sleef>=3.6,<4
   - xbyak=7
-  - tbb-devel>=2021,<2024
   - zlib=1
   - libiconv=1
   - libzip>=1.10,<2

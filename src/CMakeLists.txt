@@ -1,6 +1,5 @@
 find_package(hwy 1.3 REQUIRED)
 find_package(sleef REQUIRED)
-find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Iconv REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
@@ -39,11 +38,15 @@ file(GLOB_RECURSE composed_sources functions/*.cpp capi/*.cpp devices/cuda/*.cpp
 list(FILTER composed_sources EXCLUDE REGEX
      "functions/(compression/|io/(elements|line_reader|text_source|matrix_market_entries|table/))")
 set_property(SOURCE ${composed_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+file(GLOB_RECURSE glue_sources core/*.cpp ir/*.cpp graph/*.cpp primitives/*.cpp functions/array/*.cpp
+     functions/linalg/*.cpp devices/launch.cpp devices/cpu/sweep.cpp devices/cpu/tiles/*.cpp
+     devices/cpu/dense/dense.cpp)
+set_property(SOURCE ${glue_sources} APPEND PROPERTY COMPILE_OPTIONS ${NDFUSE_GLUE_OPTIONS})
 set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS NDFUSE_MAJOR=${PROJECT_VERSION_MAJOR}
              NDFUSE_MINOR=${PROJECT_VERSION_MINOR} NDFUSE_PATCH=${PROJECT_VERSION_PATCH})
 # Its loops are vectors already, and only need unrolling.
 set_property(SOURCE devices/cpu/kernels/small.cpp PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-fpeel-loops;-fno-tree-vectorize>")
-target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_contrib sleef::sleef TBB::tbb ZLIB::ZLIB
+target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_contrib sleef::sleef ZLIB::ZLIB
                                              Iconv::Iconv ${ZIP_LIBRARY} ${BLOSC2_LIBRARY}
                                              FastFloat::fast_float cpptrace::cpptrace dlpack::dlpack
                                              nlohmann_json::nlohmann_json Threads::Threads
@@ -51,16 +54,15 @@ target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_
 # Contraction into FMA would make a result depend on what is fused with it.
 target_compile_options(ndfuse_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
                                               -fno-semantic-interposition -fno-plt)
-if(NDFUSE_SANITIZE MATCHES thread)
-  set_source_files_properties(core/threads.cpp PROPERTIES
-    COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON
-    COMPILE_DEFINITIONS NDFUSE_THREAD_SANITIZER)
+if(NDFUSE_SANITIZE MATCHES address)
+  target_compile_definitions(ndfuse_objects PUBLIC NDFUSE_ADDRESS_SANITIZER)
 endif()
 
 add_library(ndfuse SHARED)
 add_library(ndfuse::ndfuse ALIAS ndfuse)
 target_link_libraries(ndfuse PRIVATE ndfuse_objects)
-target_link_options(ndfuse PRIVATE LINKER:-Bsymbolic-functions
+# Its helper threads live as long as the process, so it is never unloaded.
+target_link_options(ndfuse PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
                                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(ndfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

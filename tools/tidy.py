@@ -23,8 +23,8 @@ def output_of(*command: str, cwd: str | None = None) -> bytes:
 
 
 def command_of(entry: dict[str, str]) -> list[str]:
-    """The compiler and its options, less GCC's precompiled header, which Clang cannot read."""
-    command = shlex.split(re.sub(r"-include \S+cmake_pch\.hxx", "", entry["command"]))
+    """The compiler and its options, less those of GCC's that Clang cannot take."""
+    command = shlex.split(re.sub(r"-include \S+cmake_pch\.hxx|-mmem\S+", "", entry["command"]))
     return command[: command.index("-o")]
 
 

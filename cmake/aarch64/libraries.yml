@@ -5,7 +5,6 @@ channels:
 dependencies:
   - libhwy>=1.3,<2
   - sleef>=3.6,<4
-  - tbb-devel>=2021,<2024
   - zlib=1
   - libiconv=1
   - libzip>=1.10,<2

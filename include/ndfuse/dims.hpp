@@ -34,17 +34,24 @@ class NDFUSE_API Dims {
   /// Makes a list by copying a vector.
   Dims(const std::vector<std::int64_t>& values) { append(values.data(), values.size()); }
   /// Copies `other`.
-  Dims(const Dims& other) { *this = other; }
+  Dims(const Dims& other) {
+    if (other.heap_ == nullptr) copy_inline(other);
+    else append(other.heap_, other.size_);
+  }
   /// Takes the values of `other`, which is left empty.
-  Dims(Dims&& other) noexcept { *this = std::move(other); }
+  Dims(Dims&& other) noexcept
+      : heap_(std::exchange(other.heap_, nullptr)),
+        capacity_(std::exchange(other.capacity_, inline_capacity)) {
+    copy_inline(other);
+    other.size_ = 0;
+  }
   ~Dims() { delete[] heap_; }
 
   /// Replaces the values with a copy of those of `other`.
   Dims& operator=(const Dims& other) {
     if (this == &other) return *this;
     if (heap_ == nullptr && other.heap_ == nullptr) {
-      std::memcpy(inline_, other.inline_, sizeof inline_);
-      size_ = other.size_;
+      copy_inline(other);
     } else {
       size_ = 0;
       append(other.data(), other.size());
@@ -54,10 +61,10 @@ class NDFUSE_API Dims {
 
   /// Replaces the values with those of `other`, which is left empty.
   Dims& operator=(Dims&& other) noexcept {
-    std::memmove(inline_, other.inline_, sizeof inline_);
+    copy_inline(other);
     std::swap(heap_, other.heap_);
     std::swap(capacity_, other.capacity_);
-    size_ = std::exchange(other.size_, 0);
+    if (this != &other) other.size_ = 0;
     return *this;
   }
 
@@ -114,6 +121,16 @@ class NDFUSE_API Dims {
   static constexpr std::uint32_t inline_capacity = 4;
 
   void grow();
+  /// The integers go one by one, as they were written. A wider load would have to wait until those
+  /// stores had reached the cache.
+  void copy_inline(const Dims& other) noexcept {
+    size_ = other.size_;
+    const volatile std::int64_t* const from = other.inline_;
+    inline_[0] = from[0];
+    inline_[1] = from[1];
+    inline_[2] = from[2];
+    inline_[3] = from[3];
+  }
   void append(const std::int64_t* values, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) push_back(values[i]);
   }

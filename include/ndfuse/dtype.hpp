@@ -65,10 +65,13 @@ inline constexpr DType complex64 = DType::complex64;
 /// The dtype of `std::complex<double>`, and the default for complex numbers.
 inline constexpr DType complex128 = DType::complex128;
 
+namespace detail {
+inline constexpr std::uint8_t item_sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
+}
+
 /// Returns the size of one element, in bytes.
 constexpr std::int64_t itemsize(DType dtype) noexcept {
-  constexpr std::uint8_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
-  return sizes[static_cast<int>(dtype)];
+  return detail::item_sizes[static_cast<int>(dtype)];
 }
 
 /// Returns NumPy's name for the dtype, such as "float32" or "bool".

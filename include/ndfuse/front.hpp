@@ -36,11 +36,28 @@ NDFUSE_API bool try_read(const Array& x, std::span<const std::int64_t> position,
 NDFUSE_API bool try_write(const Array& x, std::span<const std::int64_t> position,
                           const std::variant<Number, Scalar>& value);
 
-/// Returns what `apply` would for arrays of rank 0 and plain numbers, by the same kernel and with
-/// no allocation. Returns nothing for a call that needs more than one kernel, or that a setting
-/// such as `profiling` must see.
-NDFUSE_API std::optional<Number> apply_to_numbers(
-    Op op, std::span<const std::variant<Number, Scalar>> operands);
+/// Returns the elements of `x` if they can be read as they lie, in C order, and otherwise null.
+/// They are valid while `x` lives.
+NDFUSE_API const void* elements_at_hand(const Array& x);
+/// Returns `x(indices)`, or nothing unless both are small and at hand, and the indices in range.
+NDFUSE_API std::optional<Array> try_pick(const Array& x, const Array& indices);
+
+/// An operand of `apply_to_numbers`.
+struct NumberOperand {
+  const std::byte* bytes;
+  DType dtype;
+  /// Whether it is a plain number, which counts only by its kind.
+  bool is_weak;
+};
+
+/// Sets `result` as `apply` would for one or two arrays of rank 0 and plain numbers, not all plain,
+/// by the same kernel and with no allocation. Returns false for a call that needs more than one
+/// kernel, or that a setting such as `profiling` must see.
+NDFUSE_API bool apply_to_numbers(Op op, std::span<const NumberOperand> operands, Number& result);
+
+/// Has `hook` called on any thread that is about to work for more than a few microseconds, or to
+/// wait for another. A front can so keep a lock of its own through calls that are brief.
+NDFUSE_API void set_long_work_hook(void (*hook)() noexcept) noexcept;
 
 /// Returns a pointer, at first null, that `x` shares with its views. The front keeps there its own
 /// object for the array that they are views of, and guards it with its own lock.

@@ -52,8 +52,9 @@ struct InterpOptions {
 };
 
 /// Returns the linear interpolation, at each `x`, of the points with positions `xp` and values
-/// `fp`, as float64 or complex128. Throws `ArgumentError` unless `xp` is ascending, and
-/// `ShapeError` unless `xp` and `fp` are vectors of the same nonzero length.
+/// `fp`, as float64 or complex128. Throws `ShapeError` unless `xp` and `fp` are vectors of the same
+/// nonzero length, and `ArgumentError` unless `xp` is ascending. If `xp` has over 1,024 elements,
+/// and over 16 for each of `x`, only a sample of it is checked for that.
 NDFUSE_API Array interp(const Array& x, const Array& xp, const Array& fp,
                         const InterpOptions& options = {});
 

@@ -69,8 +69,9 @@ def derive(dtype: _core.DType, expected: type) -> None:
 def install() -> None:
     of_arrays = vars(_core.Array)
     names = [*SPECIAL.split(), *(name for name in of_arrays if not name.startswith("_"))]
-    _add(_core.Scalar, **{name: of_arrays[name] for name in names if name not in WRITING})
-    _add(_core.Scalar, T=property(_itself), __reduce_ex__=_reduce)
+    skipped = WRITING | {"dtype", "shape", "ndim", "size", "T"}
+    _add(_core.Scalar, **{name: of_arrays[name] for name in names if name not in skipped})
+    _add(_core.Scalar, __reduce_ex__=_reduce)
     _add(_core.Scalar, **dict.fromkeys(["copy", "__copy__", "__deepcopy__"], _itself))
     _add(_core.Scalar, __numpy_dtype__=property(lambda self: self.dtype.dtype))
     _complete(numbers.Integral.register(_core._IntegerScalar), "i")

@@ -18,9 +18,14 @@ Scalar integer_from(nb::handle object) {
   return Scalar::wide_integer(nearest);
 }
 
-/// One past the range is out of range for every use, so it is clipped.
+}  // namespace
+
 bool append_integer(nb::handle object, Dims& dims) {
-  const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
+  int overflow = 1;
+  std::int64_t value = 0;
+  if (PyLong_CheckExact(object.ptr()))
+    value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  if (overflow != 0) value = PyNumber_AsSsize_t(object.ptr(), nullptr);
   if (value == -1 && PyErr_Occurred() != nullptr) {
     PyErr_Clear();
     return false;
@@ -29,10 +34,10 @@ bool append_integer(nb::handle object, Dims& dims) {
   return true;
 }
 
-}  // namespace
-
 std::optional<Scalar> plain_number(nb::handle object, bool subclasses) {
   PyObject* const raw = object.ptr();
+  if (is_array(object)) return std::nullopt;
+  if (PyLong_CheckExact(raw)) return integer_from(object);
   if (subclasses ? PyFloat_Check(raw) : PyFloat_CheckExact(raw)) return PyFloat_AsDouble(raw);
   if (PyBool_Check(raw)) return raw == Py_True;
   if (PyLong_Check(raw)) return integer_from(object);
@@ -50,7 +55,7 @@ Scalar number_from(ArrayLike value) {
     return detail::to_scalar(*number);
   if (const auto number = plain_number(value.object, true)) return *number;
   const Array x = value.values();
-  const MaybeWithoutGil unlocked(x);
+  const MaybeWithoutGil unlocked;
   return x.item();
 }
 
@@ -67,7 +72,7 @@ nb::object to_python(const Scalar& value) {
 
 std::optional<Dims> dims_from(nb::handle object) noexcept {
   Dims dims;
-  if (!PyTuple_Check(object.ptr()) && append_integer(object, dims)) return dims;
+  if (!PyTuple_CheckExact(object.ptr()) && append_integer(object, dims)) return dims;
   const Py_ssize_t length = PySequence_Size(object.ptr());
   for (Py_ssize_t i = 0; i < length; ++i) {
     const nb::object item = nb::steal(PySequence_GetItem(object.ptr(), i));
@@ -99,28 +104,12 @@ Array ArrayLike::array() const { return array_from(object); }
 Array ArrayLike::values() const { return is_ours(object) ? values_of(object) : array(); }
 
 Argument::Argument(ArrayLike value) {
-  if (const auto number = is_array(value.object) ? none : plain_number(value.object, false)) {
+  if (const auto number = plain_number(value.object, false)) {
     operand_ = *number;
   } else {
     converted_ = value.values();
     operand_ = converted_;
   }
-}
-
-MaybeWithoutGil::MaybeWithoutGil(std::span<const Operand> operands) {
-  constexpr std::int64_t longest_held = 1024;
-  const Array* first = nullptr;
-  std::int64_t work = 1;
-  for (const Operand& operand : operands) {
-    const Array* x = operand.array();
-    if (x == nullptr) continue;
-    // Unlike shapes may broadcast to the product of their sizes.
-    if (first == nullptr || x->shape() != first->shape())
-      work *= std::min(x->size(), longest_held + 1);
-    if (x->is_pending() || x->device() != Device{}) work = longest_held + 1;
-    first = x;
-  }
-  if (work > longest_held) release_.emplace();
 }
 
 }  // namespace ndfuse::python

@@ -18,7 +18,9 @@ nb::object convert(nb::handle self, PyTypeObject& type) {
     throw DTypeError("only an array of rank 0 converts to a number, not one of shape " +
                      to_string(instance_of(self).array.shape()));
   }
-  return nb::handle(reinterpret_cast<PyObject*>(&type))(item({self}));
+  const nb::object number = item({self});
+  return Py_IS_TYPE(number.ptr(), &type) ? number
+                                         : nb::handle(reinterpret_cast<PyObject*>(&type))(number);
 }
 
 DType dtype_of_object(nb::handle self) {
@@ -36,16 +38,20 @@ const Array* model_of(nb::handle self) {
   return is_array(self) ? &instance_of(self).array : held_array(self);
 }
 
-Shape shape_of(nb::handle self) {
-  return is_array(self) ? instance_of(self).array.shape() : Shape();
+const Shape& shape_of(nb::handle self) {
+  static const Shape no_axes;
+  return is_array(self) ? instance_of(self).array.shape() : no_axes;
 }
 std::int64_t size_of(nb::handle self) {
   return is_array(self) ? instance_of(self).array.size() : 1;
 }
 
-void set_shape(Destination self, const Shape& shape) {
+void set_shape(nb::handle self, nb::handle value) {
+  const std::optional<Shape> shape = value.is_valid() ? dims_from(value) : none;
+  if (!shape || !is_array(self))
+    throw DTypeError("only an array's shape can be set, and to integers");
   try {
-    rebind(self.object, reshape(array_of(self.object), shape, {.copy = false}));
+    rebind(self, reshape(array_of(self), *shape, {.copy = false}));
   } catch (const ArgumentError&) {
     throw nb::attribute_error("this shape needs a copy of the elements; use reshape");
   }
@@ -67,25 +73,40 @@ nb::object base_of(nb::handle self) {
   return base != nullptr ? nb::borrow(static_cast<PyObject*>(base)) : nb::none();
 }
 
+template <class T>
+PyObject* new_number(T value) {
+  if constexpr (std::same_as<T, double>) return PyFloat_FromDouble(value);
+  else if constexpr (std::same_as<T, std::int64_t>) return PyLong_FromLongLong(value);
+  else return to_python(value).release().ptr();
+}
+
 /// Nested lists of the elements from `next` on, which it moves past them.
 template <class T>
 nb::object nest(const T*& next, std::span<const std::int64_t> shape) {
   if (shape.empty()) return to_python(*next++);
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  nb::list items;
-  for (std::int64_t i = 0; i < shape[0]; ++i) items.append(nest(next, shape.subspan(1)));
+  nb::object items = checked(PyList_New(shape[0]));
+  const T* at = next;
+  for (std::int64_t i = 0, length = shape[0]; i < length; ++i) {
+    PyObject* const item =
+        shape.size() == 1 ? new_number(*at++) : nest(at, shape.subspan(1)).release().ptr();
+    if (item == nullptr) throw nb::python_error();
+    PyList_SetItem(items.ptr(), i, item);
+  }
+  next = at;
   return items;
 }
 
 template <class T>
 nb::object list_of(const Array& self) {
-  std::shared_ptr<void> elements;
-  {
-    const GilRelease unlocked;
-    elements =
-        borrow(copy(astype(self, dtype_of<T>), {Order::c}).to_device(Device{}), Access::read);
+  const void* first = self.dtype() == dtype_of<T> ? detail::elements_at_hand(self) : nullptr;
+  std::shared_ptr<void> copied;
+  if (first == nullptr) {
+    const MaybeWithoutGil unlocked;
+    copied = borrow(copy(astype(self, dtype_of<T>), {Order::c}).to_device(Device{}), Access::read);
+    first = copied.get();
   }
-  const auto* next = static_cast<const T*>(elements.get());
+  const auto* next = static_cast<const T*>(first);
   return nest(next, self.shape());
 }
 
@@ -103,14 +124,34 @@ nb::object array_namespace(const Array& /*self*/, const std::optional<std::strin
   return nb::module_::import_("ndfuse");
 }
 
+nb::object shape_tuple(nb::handle self) {
+  if (is_array(self) && instance_of(self).shape != nullptr)
+    return nb::borrow(instance_of(self).shape);
+  const Shape& shape = shape_of(self);
+  nb::object lengths = checked(PyTuple_New(std::ssize(shape)));
+  for (Py_ssize_t axis = 0; axis < std::ssize(shape); ++axis)
+    PyTuple_SetItem(lengths.ptr(), axis, checked(PyLong_FromLongLong(shape[axis])).release().ptr());
+  if (is_array(self)) Py_XDECREF(std::exchange(instance_of(self).shape, lengths.inc_ref().ptr()));
+  return lengths;
+}
+
+nb::object transposed(nb::handle self) {
+  if (!is_array(self)) return nb::borrow(self);
+  const Array* const simple = simple_array(self);
+  return new_array(simple != nullptr ? simple->T() : array_of(self).T());
+}
+
+template <auto read>
+PyObject* get(PyObject* self, void* /*closure*/) noexcept {
+  return guarded([&]() -> nb::object { return read(self); });
+}
+
 void bind_attributes(ArrayClass& type) {
-  type.def_prop_ro("dtype", dtype_of_object)
-      .def_prop_ro("device",
+  type.def_prop_ro("device",
                    [](nb::handle self) {
                      const Array* const model = model_of(self);
                      return DeviceObject{model != nullptr ? model->device() : Device{}};
                    })
-      .def_prop_rw("shape", shape_of, set_shape)
       .def_prop_ro("base", base_of, "The array that this is a view of, or None.")
       .def_prop_ro(
           "strides",
@@ -120,8 +161,6 @@ void bind_attributes(ArrayClass& type) {
             return strides;
           },
           "Steps between neighbours, in bytes, as in NumPy.")
-      .def_prop_ro("ndim", [](nb::handle self) { return shape_of(self).size(); })
-      .def_prop_ro("size", size_of)
       .def_prop_ro("nbytes",
                    [](nb::handle self) { return size_of(self) * itemsize(dtype_of_object(self)); })
       .def_prop_ro("itemsize", [](nb::handle self) { return itemsize(dtype_of_object(self)); })
@@ -132,9 +171,6 @@ void bind_attributes(ArrayClass& type) {
       .def_prop_ro(
           "is_pending", [](ArrayLike self) { return self.values().is_pending(); },
           "Whether the values have yet to be computed.")
-      .def_prop_ro(
-          "T", [](const Array& self) -> Array { return self.T(); },
-          "A view with the axes reversed.")
       .def_prop_ro(
           "mT", [](const Array& self) -> Array { return self.mT(); },
           "A view with the last two axes swapped.");
@@ -160,6 +196,25 @@ void bind_conversions(ArrayClass& type) {
 
 }  // namespace
 
+PyGetSetDef* quick_attributes(getter class_of) {
+  const setter reshape_in_place = [](PyObject* self, PyObject* value, void* /*closure*/) {
+    return guarded([&] { return set_shape(self, value), 0; });
+  };
+  constexpr auto dtype = [](nb::handle self) {
+    return nb::borrow(dtype_object(dtype_of_object(self)));
+  };
+  constexpr auto rank = [](nb::handle self) { return nb::int_(shape_of(self).size()); };
+  constexpr auto size = [](nb::handle self) { return nb::int_(size_of(self)); };
+  return new PyGetSetDef[]{
+      {"__class__", class_of, nullptr, nullptr, nullptr},
+      {"dtype", get<dtype>, nullptr, "The type of the elements.", nullptr},
+      {"shape", get<shape_tuple>, reshape_in_place, "The length of each axis.", nullptr},
+      {"ndim", get<rank>, nullptr, "The number of axes.", nullptr},
+      {"size", get<size>, nullptr, "The number of elements.", nullptr},
+      {"T", get<transposed>, nullptr, "A view with the axes reversed.", nullptr},
+      {}};
+}
+
 PyObject* to_index(PyObject* self) noexcept {
   return guarded([&] {
     const DType dtype = dtype_of_object(self);
@@ -171,6 +226,8 @@ PyObject* to_index(PyObject* self) noexcept {
 
 void add_conversion_slots(Slots& slots) {
   const inquiry truth = [](PyObject* self) {
+    if (!is_array(self) && !scalar_of(self).held && scalar_of(self).dtype <= uint64)
+      return scalar_of(self).bytes != decltype(ScalarInstance::bytes)() ? 1 : 0;
     return guarded([&] {
       const Scalar value = number_from({self});
       return value.real() != 0 || value.imag() != 0 ? 1 : 0;
@@ -215,7 +272,7 @@ void bind_array(nb::module_& module, ArrayClass& type) {
             if (!stream.is_none() && target == Device{} && self.device() == target) {
               throw ArgumentError("to_device: the CPU has no streams");
             }
-            const GilRelease unlocked;
+            const MaybeWithoutGil unlocked;
             return self.to_device(target);
           },
           nb::arg(), nb::kw_only(), "stream"_a = nb::none(),

@@ -19,12 +19,15 @@ void join_storage(ArrayInstance& self) {
 }
 
 void leave_storage(ArrayInstance& self) noexcept {
+  if (self.base != nullptr) return;
   void*& first = detail::front_object(self.array);
   if (first == &self.head) first = nullptr;
 }
 
 ArrayInstance& make_instance(Array x) {
-  auto& self = allocate<ArrayInstance>(array_type);
+  ArrayInstance& self = Instances<ArrayInstance>::allocate(array_type);
+  self.base = self.weak_references = self.shape = nullptr;
+  self.is_locked = false;
   new (&self.array) Array(std::move(x));
   new (&self.part) std::optional<Op>();
   return self;
@@ -36,12 +39,13 @@ void destroy(PyObject* object) noexcept {
   if (self.weak_references != nullptr) PyObject_ClearWeakRefs(object);
   self.array.~Array();
   Py_XDECREF(self.base);
-  deallocate(object);
+  Py_XDECREF(self.shape);
+  Instances<ArrayInstance>::deallocate(object);
 }
 
 Array computed_part(const ArrayInstance& self, Op part) {
   const Array whole = self.array;
-  const MaybeWithoutGil unlocked(whole);
+  const MaybeWithoutGil unlocked;
   return ndfuse::apply(part, std::array{Operand(whole)});
 }
 
@@ -123,10 +127,11 @@ nb::object new_array(Array x) {
 
 void rebind(nb::handle array, Array x) {
   ArrayInstance& self = instance_of(array);
-  const nb::object old_base = nb::steal(std::exchange(self.base, nullptr));
   leave_storage(self);
+  const nb::object old_base = nb::steal(std::exchange(self.base, nullptr));
   std::swap(self.array, x);
   self.part.reset();
+  Py_XDECREF(std::exchange(self.shape, nullptr));
   join_storage(self);
 }
 
@@ -165,8 +170,6 @@ ArrayClass make_array_type(nb::module_& module) {
        nullptr},
       {},
   }};
-  static std::array<PyGetSetDef, 2> properties = {
-      {{"__class__", class_for_caller, nullptr, nullptr, nullptr}, {}}};
   disguises = nb::dict().release().ptr();
   module.attr("_disguises") = nb::handle(disguises);
   // Unpickling makes an empty array, and then gives it its state.
@@ -181,7 +184,7 @@ ArrayClass make_array_type(nb::module_& module) {
       {Py_tp_doc,
        const_cast<char*>("An n-dimensional array. Make one with `asarray`, `zeros` and the like.")},
       {Py_tp_members, members.data()},
-      {Py_tp_getset, properties.data()},
+      {Py_tp_getset, quick_attributes(class_for_caller)},
       slot(Py_tp_new, make_empty),
       slot(Py_tp_init, refuse),
       slot(Py_tp_dealloc, destroy),

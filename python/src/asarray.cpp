@@ -15,8 +15,9 @@ namespace {
 constexpr std::int64_t batch_size = 4096;
 
 bool is_nested(nb::handle object) {
-  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) ||
-         Py_IS_TYPE(object.ptr(), &PyRange_Type);
+  if (PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr())) return false;
+  return PyList_CheckExact(object.ptr()) || PyList_Check(object.ptr()) ||
+         PyTuple_Check(object.ptr()) || Py_IS_TYPE(object.ptr(), &PyRange_Type);
 }
 
 [[noreturn]] void refuse_ragged(const Shape& expected, const Shape& found) {
@@ -47,6 +48,14 @@ bool for_each_number(nb::handle object, const Shape& shape, std::size_t axis, co
     return number.has_value();
   }
   if (!is_nested(object) || std::cmp_not_equal(nb::len(object), shape[axis])) return false;
+  if (PyList_CheckExact(object.ptr())) {
+    for (Py_ssize_t i = 0; i < shape[axis]; ++i) {
+      const nb::object item = nb::borrow(PyList_GetItem(object.ptr(), i));
+      if (!item.is_valid()) throw nb::python_error();
+      if (!for_each_number(item, shape, axis + 1, take)) return false;
+    }
+    return true;
+  }
   for (const nb::handle item : object) {
     if (!for_each_number(item, shape, axis + 1, take)) return false;
   }
@@ -99,7 +108,7 @@ std::optional<Array> from_many_numbers(nb::handle object, const Shape& shape,
     done += count;
   });
   if (!unchanged) throw ArgumentError("asarray: the sequence changed while it was read");
-  const GilRelease unlocked;
+  const MaybeWithoutGil unlocked;
   return asarray(x, {.device = options.device.value_or(current_context().default_device()),
                      .order = options.order});
 }
@@ -122,7 +131,7 @@ Array stack_items(nb::handle object, const AsarrayOptions& options, int depth) {
   }
   Shape shape = {std::ssize(items)};
   for (const std::int64_t extent : items.at(0).shape()) shape.push_back(extent);
-  const GilRelease unlocked;
+  const MaybeWithoutGil unlocked;
   Array stacked =
       empty(shape, {.dtype = dtype, .device = items[0].device(), .order = options.order});
   for (std::size_t i = 0; i < items.size(); ++i) stacked(i).assign(std::move(items[i]));
@@ -137,9 +146,11 @@ Array from_sequence(nb::handle object, const AsarrayOptions& options, int depth)
   for (const std::int64_t extent : shape) count *= static_cast<double>(extent);
   if (count > batch_size) {
     if (auto x = from_many_numbers(object, shape, options)) return *x;
-  } else if (std::vector<Scalar> numbers;
-             for_each_number(object, shape, 0, [&](const Scalar& n) { numbers.push_back(n); })) {
-    return asarray(numbers, shape, options);
+  } else {
+    std::vector<Scalar> numbers;
+    numbers.reserve(static_cast<std::size_t>(count));
+    if (for_each_number(object, shape, 0, [&](const Scalar& n) { numbers.push_back(n); }))
+      return asarray(numbers, shape, options);
   }
   return stack_items(object, options, depth);
 }
@@ -173,11 +184,11 @@ Array array_from(nb::handle object, AsarrayOptions options) {
   if (is_ours(object)) {
     Array x = copy == true ? values_of(object) : array_of(object);
     if (!options.dtype && !copy && !options.order && !options.device) return x;
-    const GilRelease unlocked;
+    const MaybeWithoutGil unlocked;
     return asarray(x, options);
   }
-  if (const auto number = plain_number(object, true)) return asarray(*number, options);
   if (is_nested(object)) return from_sequence(object, options, 0);
+  if (const auto number = plain_number(object, true)) return asarray(*number, options);
   bool copied = false;
   const Array foreign = import_foreign(object, copied);
   if (copied && copy == false) {
@@ -188,7 +199,7 @@ Array array_from(nb::handle object, AsarrayOptions options) {
   if (!options.device && copy != false && foreign.device() == Device{}) {
     options.device = current_context().default_device();
   }
-  const MaybeWithoutGil unlocked(foreign);
+  const MaybeWithoutGil unlocked;
   Array result = asarray(foreign, options);
   eval(result);  // The copy is made now, even in a deferred scope.
   return result;

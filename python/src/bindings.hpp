@@ -40,16 +40,6 @@ struct EntryWithoutGil {
 /// For calls that may compute or wait.
 using WithoutGil = nb::call_guard<EntryWithoutGil>;
 
-/// Releases the GIL unless the work is too short to be worth that.
-class MaybeWithoutGil {
- public:
-  explicit MaybeWithoutGil(std::span<const Operand> operands);
-  explicit MaybeWithoutGil(const Array& x) : MaybeWithoutGil(std::array{Operand(x)}) {}
-
- private:
-  std::optional<GilRelease> release_;
-};
-
 /// An argument that looks as if `asarray` would take it. Converting it may still raise.
 struct ArrayLike {
   nb::handle object;
@@ -97,9 +87,15 @@ using ArrayObject = nb::typed<nb::object, Array>;
 /// `original` if `result` is that same array, so that `is` tells whether a copy was made.
 ArrayObject same_or_new(nb::handle original, Array result);
 
+/// Null until a program first asks NumPy to check for floating-point errors. Then a callable that
+/// tells whether it does.
+inline constinit PyObject* error_checks = nullptr;
+
 /// Whether the program has asked NumPy to raise or report floating-point errors just now. Only
 /// NumPy's own arithmetic does that, so it gets the work.
-bool numpy_checks_errors();
+inline bool numpy_checks_errors() {
+  return error_checks != nullptr && nb::handle(error_checks)().is(Py_True);
+}
 
 /// Applies an op to `ArrayLike` objects.
 nb::object call_op(Op op, std::span<const nb::handle> given);
@@ -127,6 +123,9 @@ nb::object to_python(const Scalar& value);
 
 nb::handle dtype_object(DType dtype);
 std::optional<DType> dtype_from(nb::handle object) noexcept;
+/// Returns false if `object` is no integer. One past 64 bits is out of range for every use, so it
+/// is clipped.
+bool append_integer(nb::handle object, Dims& dims);
 std::optional<Dims> dims_from(nb::handle object) noexcept;
 inline Axes axes_from(const std::optional<Dims>& axes) { return axes ? Axes(*axes) : Axes(); }
 /// "C" or "F", in either case; None and "K" leave the order open.

@@ -19,7 +19,7 @@ void bind_creator(nb::module_& module, const char* name, const char* doc, Conver
         const CreateOptions options = {
             .dtype = dtype, .device = device.device(), .order = order_from(order)};
         const auto create = convert(leading...);
-        const GilRelease unlocked;
+        const MaybeWithoutGil unlocked;
         return create(options);
       },
       names..., "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
@@ -76,7 +76,7 @@ void bind_ranges(nb::module_& module) {
         const Scalar end = number_from(stop.value_or(start));
         const Scalar stride = number_from(step);
         const ArangeOptions options = {.dtype = dtype, .device = device.device()};
-        const GilRelease unlocked;
+        const MaybeWithoutGil unlocked;
         return arange(first, end, stride, options);
       },
       nb::arg(), "stop"_a = nb::none(), "step"_a = 1, nb::kw_only(), "dtype"_a = nb::none(),
@@ -89,7 +89,7 @@ void bind_ranges(nb::module_& module) {
         const Scalar last = number_from(stop);
         const LinspaceOptions options = {
             .dtype = dtype, .device = device.device(), .endpoint = endpoint};
-        const GilRelease unlocked;
+        const MaybeWithoutGil unlocked;
         return linspace(first, last, num, options);
       },
       nb::arg(), nb::arg(), "num"_a, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(),
@@ -99,7 +99,7 @@ void bind_ranges(nb::module_& module) {
       [](std::int64_t n_rows, std::optional<std::int64_t> n_cols, Diagonal diagonal,
          OptionalDType dtype, DeviceLike device) {
         const EyeOptions options = {.k = diagonal.k, .dtype = dtype, .device = device.device()};
-        const GilRelease unlocked;
+        const MaybeWithoutGil unlocked;
         return eye(n_rows, n_cols.value_or(n_rows), options);
       },
       nb::arg(), nb::arg() = nb::none(), nb::kw_only(), "k"_a = 0, "dtype"_a = nb::none(),

@@ -8,7 +8,7 @@
 #include "bindings.hpp"
 
 // Binds functions that are written in the library's own types. Their arguments are converted with
-// the GIL held, and they run without it.
+// the GIL held, and they run without it unless they are brief.
 namespace ndfuse::python {
 
 /// Specialise with `option`, the argument's name, and `all`, the enumerators' names in order.
@@ -161,7 +161,7 @@ auto converting(Function function, Result (Function::* /*call*/)(Parameters...) 
   // NOLINTNEXTLINE(performance-unnecessary-value-param): most conversions take theirs over
   return [function](Converted<Parameters>::Given... given) -> Returned {
     return [&](Converted<Parameters>&&... arguments) -> Returned {
-      const GilRelease unlocked;
+      const MaybeWithoutGil unlocked;
       if constexpr (std::same_as<Returned, Computed>) return {function(arguments.value...)};
       else return function(arguments.value...);
     }(Converted<Parameters>(std::forward<decltype(given)>(given))...);

@@ -14,6 +14,7 @@ struct Dispatcher {
   PyObject* attributes;
   /// Null if there is none. It may return `NotImplemented`.
   PyObject* native;
+  QuickForm quick;
   /// Takes the positional arguments, the keywords, and the native function's error or None.
   PyObject* otherwise;
   /// The most positional arguments that `native` takes.
@@ -22,9 +23,6 @@ struct Dispatcher {
   bool shares;
 };
 
-/// Null until a program first asks for such checks. Then a callable that tells if they are on.
-constinit PyObject* error_checks = nullptr;
-
 Dispatcher& dispatcher_of(PyObject* object) { return *reinterpret_cast<Dispatcher*>(object); }
 
 /// Whether an argument means more than ndfuse would make of it: a subclass of NumPy's array,
@@ -32,9 +30,9 @@ Dispatcher& dispatcher_of(PyObject* object) { return *reinterpret_cast<Dispatche
 /// order.
 bool is_special(nb::handle argument) {
   PyObject* const raw = argument.ptr();
-  if (is_ours(argument) || raw == Py_None || PyLong_Check(raw) || PyFloat_Check(raw) ||
-      PyTuple_Check(raw) || PyList_Check(raw) || PyType_Check(raw) ||
-      nb::isinstance<DTypeObject>(argument)) {
+  if (is_array(argument) || PyLong_CheckExact(raw) || is_scalar(argument) || raw == Py_None ||
+      PyLong_Check(raw) || PyFloat_Check(raw) || PyTuple_Check(raw) || PyList_Check(raw) ||
+      PyType_Check(raw) || nb::isinstance<DTypeObject>(argument)) {
     return false;
   }
   if (PyUnicode_Check(raw))
@@ -63,15 +61,47 @@ bool blames_arguments() {
          PyErr_ExceptionMatches(PyExc_IndexError) != 0;
 }
 
+PyObject* call_native(const Dispatcher& self, std::span<PyObject* const> all, std::size_t flags,
+                      PyObject* names) noexcept {
+  if (self.quick.call != nullptr && names == nullptr) {
+    try {
+      if (PyObject* const result = self.quick.call(all, self.quick.op).release().ptr())
+        return result;
+    } catch (const std::exception&) {
+      raise_in_python();
+      return nullptr;
+    }
+  }
+  return PyObject_Vectorcall(self.native, all.data(), flags, names);
+}
+
+/// Does a ufunc's call whose one extra argument is `out`, or returns false with nothing written.
+bool applies_into_out(const Dispatcher& self, std::span<PyObject* const> all, PyObject* names) {
+  if (self.quick.call == nullptr || std::ssize(all) - 1 != self.most_positional ||
+      (names != nullptr && (Py_SIZE(names) != 1 || PyUnicode_CompareWithASCIIString(
+                                                       PyTuple_GetItem(names, 0), "out") != 0)) ||
+      numpy_checks_errors() || std::ranges::any_of(all, is_special))
+    return false;
+  try {
+    return apply_into(self.quick, all.first(all.size() - 1), all.back());
+  } catch (const std::exception&) {
+    raise_in_python();
+    if (!blames_arguments()) throw nb::python_error();
+    PyErr_Clear();
+    return false;
+  }
+}
+
 PyObject* call(PyObject* object, PyObject* const* args, std::size_t flags,
                PyObject* names) noexcept {
   return guarded([&] {
     const Dispatcher& self = dispatcher_of(object);
-    const Py_ssize_t positional = PyVectorcall_NARGS(flags);
+    const auto positional = static_cast<Py_ssize_t>(flags & ~PY_VECTORCALL_ARGUMENTS_OFFSET);
     const std::span all(args, positional + (names != nullptr ? PyTuple_Size(names) : 0));
-    nb::object error = nb::none();
+    if (applies_into_out(self, all, names)) return nb::borrow(all.back());
+    nb::object error;
     if (suits_native(self, all, positional, names)) {
-      nb::object result = nb::steal(PyObject_Vectorcall(self.native, args, flags, names));
+      nb::object result = nb::steal(call_native(self, all, flags, names));
       if (result.is_valid() && !result.is(Py_NotImplemented)) return settled(std::move(result));
       if (!result.is_valid() && !blames_arguments()) throw nb::python_error();
       error = result.is_valid() ? result : nb::steal(PyErr_GetRaisedException());
@@ -82,7 +112,8 @@ PyObject* call(PyObject* object, PyObject* const* args, std::size_t flags,
       if (i < positional) PyTuple_SetItem(given.ptr(), i, Py_NewRef(all[i]));
       else keywords[nb::handle(PyTuple_GetItem(names, i - positional))] = nb::handle(all[i]);
     }
-    return settled(nb::handle(self.otherwise)(given, keywords, error));
+    return settled(
+        nb::handle(self.otherwise)(given, keywords, error.is_valid() ? error : nb::none()));
   });
 }
 
@@ -94,6 +125,7 @@ int initialise(PyObject* object, PyObject* args, PyObject* /*kwargs*/) noexcept 
   if (PyArg_ParseTuple(args, "OOnp", &native, &otherwise, &self.most_positional, &shares) == 0)
     return -1;
   self.native = native == Py_None ? nullptr : Py_NewRef(native);
+  self.quick = quick_form_of(native);
   self.otherwise = Py_NewRef(otherwise);
   self.shares = shares != 0;
   self.vectorcall = call;
@@ -108,10 +140,6 @@ PyObject* bind_to(PyObject* self, PyObject* instance, PyObject* /*type*/) noexce
 }
 
 }  // namespace
-
-bool numpy_checks_errors() {
-  return error_checks != nullptr && nb::handle(error_checks)().is(Py_True);
-}
 
 // Dispatchers belong to modules and types, and last as long, so they give no reference back.
 void bind_dispatchers(nb::module_& module) {

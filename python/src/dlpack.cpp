@@ -107,6 +107,7 @@ Array import_capsule(nb::handle capsule) {
   // The producer's deleter may need Python, and an array may outlive that.
   const auto deleter = [](DLManagedTensorVersioned* self) {
     auto* const inner = static_cast<Managed*>(self->manager_ctx);
+    MaybeWithoutGil::release_now();
     if (inner->deleter != nullptr && nb::is_alive()) inner->deleter(inner);
     delete self;
   };
@@ -121,7 +122,7 @@ Array import_capsule(nb::handle capsule) {
 Array from_dlpack(nb::handle object, DeviceLike device, std::optional<bool> copy) {
   const AsarrayOptions options = {.device = device.device(), .copy = copy};
   const Array shared = is_ours(object) ? array_of(object) : import_dlpack(object);
-  const MaybeWithoutGil unlocked(shared);
+  const MaybeWithoutGil unlocked;
   Array result = asarray(shared, options);
   eval(result);
   return result;

@@ -96,8 +96,19 @@ void bind_device(nb::module_& module) {
 nb::handle dtype_object(DType dtype) { return objects[static_cast<std::size_t>(dtype)]; }
 
 std::optional<DType> dtype_from(nb::handle object) noexcept {
+  // Reading a name is slow, so the answers are kept for some objects that cannot change.
+  static constinit std::array<std::pair<PyObject*, DType>, 64> known = {};
+  auto& [key, dtype] = known[(reinterpret_cast<std::uintptr_t>(object.ptr()) >> 5U) % known.size()];
+  if (key == object.ptr()) return dtype;
   try {
-    return read_dtype(object);
+    const DType found = read_dtype(object);
+    if (object.is_type() || nb::isinstance<DTypeObject>(object) ||
+        PyUnicode_CheckExact(object.ptr()) ||
+        nb::getattr(object, "isbuiltin", nb::none()).equal(nb::int_(1))) {
+      dtype = found;
+      Py_XDECREF(std::exchange(key, object.inc_ref().ptr()));
+    }
+    return found;
   } catch (const std::exception&) {
     return std::nullopt;
   }

@@ -38,7 +38,7 @@ ArrayObject cast_object(ArrayLike x, DType dtype, bool copy, DeviceLike device) 
   const Array values = copy || is_scalar(x.object) ? x.values() : x.array();
   const AstypeOptions options = {.copy = copy, .device = device.device()};
   Array result = [&] {
-    const MaybeWithoutGil unlocked(values);
+    const MaybeWithoutGil unlocked;
     return astype(values, dtype, options);
   }();
   return is_scalar(x.object) ? nb::borrow<ArrayObject>(new_result(std::move(result)))

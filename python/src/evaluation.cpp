@@ -29,13 +29,12 @@ void bind_evaluation(nb::module_& module) {
       [](const nb::args& arguments) {
         if (arguments.size() == 1 && is_array(arguments[0])) {
           const Array only = values_of(arguments[0]);
-          std::optional<GilRelease> unlocked;
-          if (only.is_pending() || only.device() != Device{}) unlocked.emplace();
+          const MaybeWithoutGil unlocked;
           return eval(std::span(&only, 1));
         }
         std::vector<Array> arrays;
         for (const nb::handle argument : arguments) collect(argument, arrays, true);
-        const GilRelease unlocked;
+        const MaybeWithoutGil unlocked;
         eval(arrays);
       },
       nb::sig("def eval(*arrays: Array | collections.abc.Sequence[Array]) -> None"),

@@ -35,6 +35,7 @@ GilRelease::~GilRelease() {
 }
 
 GilAcquire::GilAcquire() noexcept : state_(PyGILState_UNLOCKED) {
+  MaybeWithoutGil::release_now();
   // Past this point of the exit, only the thread that runs it still has a state to take up.
   if (Py_IsInitialized() == 0 && PyGILState_GetThisThreadState() == nullptr) sleep_for_ever();
   take_or_sleep([&] { state_ = PyGILState_Ensure(); });

@@ -11,12 +11,16 @@ namespace ndfuse::python {
 namespace {
 
 std::int64_t integer_from(nb::handle object) {
+  if (is_scalar(object) && !scalar_of(object).held && scalar_of(object).dtype == int64)
+    return std::bit_cast<std::array<std::int64_t, 2>>(scalar_of(object).bytes)[0];
   const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
   if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
   return value;
 }
 
 bool is_integer(nb::handle entry) {
+  if (PyLong_CheckExact(entry.ptr())) return true;
+  if (is_scalar(entry)) return scalar_of(entry).dtype >= int8 && scalar_of(entry).dtype <= uint64;
   if (PyLong_Check(entry.ptr())) return !PyBool_Check(entry.ptr());
   if (PyIndex_Check(entry.ptr()) == 0) return false;
   if (is_array(entry) && instance_of(entry).array.ndim() > 0) return false;
@@ -30,19 +34,25 @@ bool is_list(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
 }
 
-std::optional<Index> basic_index_from(nb::handle entry) {
-  if (entry.is_none()) return newaxis;
-  if (entry.is(Py_Ellipsis)) return ellipsis;
+/// Makes `index` from an entry that is no array, in place, and says whether it was one.
+bool read_basic_index(nb::handle entry, Index& index) {
   if (PySlice_Check(entry.ptr())) {
     // Open bounds come back as the extreme integers, which clip to the same.
     Py_ssize_t start = 0;
     Py_ssize_t stop = 0;
     Py_ssize_t step = 0;
     if (PySlice_Unpack(entry.ptr(), &start, &stop, &step) != 0) throw nb::python_error();
-    return slice(start, stop, step);
+    std::construct_at(&index, slice(start, stop, step));
+  } else if (entry.is_none()) {
+    std::construct_at(&index, newaxis);
+  } else if (entry.is(Py_Ellipsis)) {
+    std::construct_at(&index, ellipsis);
+  } else if (is_integer(entry)) {
+    std::construct_at(&index, integer_from(entry));
+  } else {
+    return false;
   }
-  if (is_integer(entry)) return integer_from(entry);
-  return std::nullopt;
+  return true;
 }
 
 Array index_array_from(nb::handle entry, Device device) {
@@ -60,33 +70,48 @@ Array index_array_from(nb::handle entry, Device device) {
 class Subscript {
  public:
   Subscript(const Array& x, nb::handle key) {
-    if (!PyTuple_Check(key.ptr())) {
-      add(key, x.device());
+    if (!PyTuple_CheckExact(key.ptr()) &&
+        (PyLong_CheckExact(key.ptr()) || !PyTuple_Check(key.ptr()))) {
+      add(key, x);
       return;
     }
-    const Py_ssize_t count = PyTuple_Size(key.ptr());
-    basic_.reserve(count);
-    for (Py_ssize_t i = 0; i < count; ++i) add(PyTuple_GetItem(key.ptr(), i), x.device());
+    const Py_ssize_t count = Py_SIZE(key.ptr());
+    for (Py_ssize_t i = 0; i < count; ++i) add(PyTuple_GetItem(key.ptr(), i), x);
   }
 
   bool has_ellipsis() const noexcept { return has_ellipsis_; }
   bool is_basic() const noexcept { return keys_.empty(); }
-  const std::vector<Index>& basic() const noexcept { return basic_; }
-  std::vector<Key> keys() const {
-    return is_basic() ? std::vector<Key>(basic_.begin(), basic_.end()) : keys_;
+  std::span<const Index> basic() const noexcept {
+    return many_.empty() ? std::span<const Index>(few_).first(count_) : many_;
+  }
+  const std::vector<Key>& keys() {
+    if (is_basic()) keys_.assign(basic().begin(), basic().end());
+    return keys_;
   }
 
  private:
-  void add(nb::handle entry, Device device) {
+  void add(nb::handle entry, const Array& x) {
     has_ellipsis_ = has_ellipsis_ || entry.is(Py_Ellipsis);
-    const std::optional<Index> index = basic_index_from(entry);
-    if (index && is_basic()) return basic_.push_back(*index);
-    keys_ = keys();
-    keys_.push_back(index ? Key(*index) : Key(index_array_from(entry, device)));
+    if (is_basic() && count_ < few_.size() && read_basic_index(entry, few_[count_])) ++count_;
+    else add_rare(entry, x);
   }
 
-  /// The entries before the first array.
-  std::vector<Index> basic_;
+  [[gnu::noinline]] void add_rare(nb::handle entry, const Array& x) {
+    Index index = newaxis;
+    const bool is_array = !read_basic_index(entry, index);
+    if (is_array || !is_basic()) {
+      keys();
+      keys_.push_back(is_array ? Key(index_array_from(entry, x.device())) : Key(index));
+      return;
+    }
+    if (many_.empty()) many_.assign(few_.begin(), few_.end());
+    many_.push_back(index);
+  }
+
+  /// The entries before the first array, which are in `many_` if they outgrow `few_`.
+  std::array<Index, 4> few_ = {newaxis, newaxis, newaxis, newaxis};
+  std::size_t count_ = 0;
+  std::vector<Index> many_;
   std::vector<Key> keys_;
   bool has_ellipsis_ = false;
 };
@@ -100,7 +125,7 @@ class Position {
       add(key);
       return;
     }
-    const Py_ssize_t count = PyTuple_Size(key.ptr());
+    const Py_ssize_t count = Py_SIZE(key.ptr());
     for (Py_ssize_t i = 0; i < count && is_valid_; ++i) add(PyTuple_GetItem(key.ptr(), i));
   }
 
@@ -113,9 +138,8 @@ class Position {
     if (rank_ < indices_.size() && PyLong_CheckExact(entry.ptr())) {
       indices_[rank_++] = PyLong_AsLongLongAndOverflow(entry.ptr(), &overflow);
     } else if (rank_ < indices_.size() && is_scalar(entry) && held_array(entry) == nullptr) {
-      const detail::Number number = held_number(entry);
-      std::memcpy(&indices_[rank_++], number.bytes, sizeof(std::int64_t));
-      overflow = number.dtype == int64 ? 0 : 1;
+      std::memcpy(&indices_[rank_++], scalar_of(entry).bytes.data(), sizeof(std::int64_t));
+      overflow = scalar_of(entry).dtype == int64 ? 0 : 1;
     }
     is_valid_ = overflow == 0;
   }
@@ -128,9 +152,9 @@ class Position {
 /// The element, or a null object if it cannot be read as it lies.
 nb::object try_get(nb::handle object, std::span<const std::int64_t> position) {
   detail::Number element;
-  const bool is_read = is_array(object) && !instance_of(object).part &&
-                       detail::try_read(instance_of(object).array, position, element);
-  return is_read ? new_scalar(element) : nb::object();
+  const Array* const x = simple_array(object);
+  return x != nullptr && detail::try_read(*x, position, element) ? new_scalar(element)
+                                                                 : nb::object();
 }
 
 bool try_set(nb::handle array, nb::handle key, nb::handle value) {
@@ -151,12 +175,16 @@ nb::object get_item(nb::handle object, nb::handle key) {
       return element;
   }
   const Array self = array_of(object);
-  const Subscript subscript(self, key);
+  if (simple_array(key) != nullptr && instance_of(key).array.ndim() > 0) {
+    if (std::optional<Array> picked = detail::try_pick(self, Array(instance_of(key).array)))
+      return new_array(std::move(*picked));
+  }
+  Subscript subscript(self, key);
   Array part;
   if (subscript.is_basic()) {
     part = self.index(subscript.basic());
   } else {
-    const GilRelease unlocked;
+    const MaybeWithoutGil unlocked;
     part = get_at(self, subscript.keys());
   }
   if (part.ndim() > 0 || subscript.has_ellipsis()) return new_array(std::move(part));
@@ -164,13 +192,13 @@ nb::object get_item(nb::handle object, nb::handle key) {
 }
 
 void set_item(const Array& self, nb::handle key, nb::handle value) {
-  const Subscript subscript(self, key);
+  Subscript subscript(self, key);
   const std::optional<Scalar> number = plain_number(value, true);
   Array source;
   if (!number)
-    source = is_list(value) ? array_from(value, {self.dtype(), self.device()})
-                            : ArrayLike{value}.values();
-  const GilRelease unlocked;
+    source = !is_array(value) && is_list(value) ? array_from(value, {self.dtype(), self.device()})
+                                                : ArrayLike{value}.values();
+  const MaybeWithoutGil unlocked;
   if (!subscript.is_basic())
     set_at(self, subscript.keys(), number ? Operand(*number) : Operand(source));
   else if (number) self.index(subscript.basic()).assign(*number);
@@ -210,7 +238,7 @@ PyObject* item_slot(PyObject* self, Py_ssize_t position) noexcept {
   const Py_ssize_t length = length_slot(self);
   if (length < 0) return nullptr;
   if (position < 0 || position >= length)
-    return PyErr_Format(PyExc_IndexError, "position %zd is outside the array", position);
+    return PyErr_SetString(PyExc_IndexError, "the position is outside the array"), nullptr;
   return guarded([&] {
     nb::object element = try_get(self, std::array<std::int64_t, 1>{position});
     return element.is_valid() ? std::move(element) : settled(new_result(array_of(self)(position)));
@@ -236,9 +264,9 @@ void bind_indexing(nb::module_& module) {
       "add_at",
       [](Destination destination, nb::handle key, ArrayLike value) {
         const Array x = array_of(destination.object);
-        const Subscript subscript(x, key);
+        Subscript subscript(x, key);
         const Argument terms(value);
-        const GilRelease unlocked;
+        const MaybeWithoutGil unlocked;
         add_at(x, subscript.keys(), terms.operand());
       },
       nb::arg(), nb::arg().none(), nb::arg(),

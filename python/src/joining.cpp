@@ -79,7 +79,7 @@ void bind_joining(nb::module_& module) {
       [](const nb::args& arrays, const std::string& indexing) {
         const Converted<std::vector<Array>> vectors(arrays);
         const Converted<GridIndexing> order(indexing);
-        const GilRelease unlocked;
+        const MaybeWithoutGil unlocked;
         return Arrays{meshgrid(vectors.value, {order.value})};
       },
       "arrays"_a, "indexing"_a = "xy",

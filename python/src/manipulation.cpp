@@ -11,7 +11,7 @@ void bind_manipulation(nb::module_& module) {
       "reshape",
       [](ArrayLike x, const Shape& shape, std::optional<bool> copy) {
         const Array values = x.array();
-        const MaybeWithoutGil unlocked(values);
+        const MaybeWithoutGil unlocked;
         return reshape(values, shape, {.copy = copy});
       },
       nb::arg(), "shape"_a, nb::kw_only(), "copy"_a = nb::none(),

@@ -115,7 +115,7 @@ void bind_shaping(Type& type) {
         if (lengths.empty()) throw DTypeError("reshape needs a shape");
         Shape shape = dims_among("reshape", lengths);
         const bool by_columns = reads_by_columns(order);
-        const MaybeWithoutGil unlocked(self);
+        const MaybeWithoutGil unlocked;
         if (!by_columns) return reshape(self, shape, {copy});
         std::ranges::reverse(shape);
         return Array(reshape(self.T(), shape, {copy}).T());

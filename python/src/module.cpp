@@ -1,5 +1,5 @@
-#include "bindings.hpp"
 #include "ndfuse/context.hpp"
+#include "slots.hpp"
 
 namespace {
 
@@ -30,6 +30,7 @@ NB_MODULE(_core, module) {
   // Arrays that the application leaves alive at exit are its own affair.
   nb::set_leak_warnings(false);
   module.attr("__version__") = ndfuse::to_string(ndfuse::version());
+  ndfuse::detail::set_long_work_hook(MaybeWithoutGil::release_now);
   bind_errors();
   bind_dtypes(module);
   ArrayClass array = make_array_type(module);
@@ -82,5 +83,6 @@ NB_MODULE(_core, module) {
   nb::module_ special =
       sibling("ndfuse.special", "Special functions, which fuse like any other op.");
   bind_ops(special, "special");
+  find_quick_forms(module);
   complete_function_types(module.attr("sum"), array.attr("sum"));
 }

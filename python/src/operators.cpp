@@ -1,29 +1,78 @@
 // Python's operators on arrays and scalars, and the call of an op that they share with the
 // functions.
+#include <cstring>
+
 #include "ndfuse/products.hpp"
 #include "slots.hpp"
 
 namespace ndfuse::python {
 namespace {
 
-using Given = std::variant<detail::Number, Scalar>;
-
-/// The op on operands that are all numbers, if they are.
-std::optional<detail::Number> on_numbers(Op op, std::span<const nb::handle> operands) {
-  std::array<Given, 3> numbers;
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (is_array(operands[i])) return {};
-    if (is_scalar(operands[i])) {
-      const auto number = known_number(operands[i]);
-      if (!number) return {};
-      numbers[i] = *number;
-    } else if (const auto plain = plain_number(operands[i], false)) {
-      numbers[i] = *plain;
-    } else {
-      return {};
+/// A scalar whose number is known, or one of Python's own numbers, as `apply_to_numbers` takes it.
+class NumberArgument {
+ public:
+  /// Returns false for any other object.
+  bool read(nb::handle object, detail::NumberOperand& operand) {
+    PyObject* const raw = object.ptr();
+    if (PyFloat_CheckExact(raw)) return hold(PyFloat_AsDouble(raw), operand);
+    if (PyLong_CheckExact(raw)) {
+      int overflow = 0;
+      const std::int64_t value = PyLong_AsLongLongAndOverflow(raw, &overflow);
+      if (overflow == 0) return hold(value, operand);
     }
+    if (!is_scalar(object)) return !is_array(object) && read_rare(object, operand);
+    const ScalarInstance& scalar = scalar_of(object);
+    operand = {scalar.bytes.data(), scalar.dtype, false};
+    return !scalar.held;
   }
-  return detail::apply_to_numbers(op, std::span(numbers).first(operands.size()));
+
+ private:
+  template <class T>
+  bool hold(T value, detail::NumberOperand& operand) noexcept {
+    std::memcpy(bytes_, &value, sizeof value);
+    operand = {bytes_, dtype_of<T>, true};
+    return true;
+  }
+
+  [[gnu::noinline]] bool read_rare(nb::handle object, detail::NumberOperand& operand) {
+    const std::optional<Scalar> number = plain_number(object, false);
+    if (!number) return false;
+    if (number->kind() == Scalar::Kind::boolean) return hold(number->bits() != 0, operand);
+    if (number->kind() == Scalar::Kind::complex)
+      return hold(std::complex(number->real(), number->imag()), operand);
+    return number->is_exact_integer() && hold(number->bits(), operand);
+  }
+
+  alignas(8) std::byte bytes_[16] = {};
+};
+
+/// The op on one or two operands that are numbers, and not all plain ones. Otherwise a null object.
+template <std::size_t count>
+nb::object on_numbers(Op op, const std::array<nb::handle, count>& given) {
+  std::array<NumberArgument, count> arguments;
+  std::array<detail::NumberOperand, count> operands;
+  if (std::ranges::any_of(given, is_array)) return {};
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!arguments[i].read(given[i], operands[i])) return {};
+  }
+  detail::Number result;
+  const bool is_done = !(operands[0].is_weak && operands.back().is_weak) &&
+                       detail::apply_to_numbers(op, operands, result);
+  return is_done ? new_scalar(result) : nb::object();
+}
+
+nb::object on_arrays(Op op, std::span<const nb::handle> given) {
+  std::array<Array, 3> arrays;
+  std::array<Operand, 3> operands = {false, false, false};
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (const Array* const simple = simple_array(given[i])) operands[i] = arrays[i] = *simple;
+    else if (const auto number = plain_number(given[i], false)) operands[i] = *number;
+    else operands[i] = arrays[i] = ArrayLike{given[i]}.values();
+  }
+  return new_result([&] {
+    const MaybeWithoutGil unlocked;
+    return ndfuse::apply(op, std::span(operands).first(given.size()));
+  }());
 }
 
 bool is_plain_sequence(nb::handle object) {
@@ -54,14 +103,18 @@ nb::object declined(Op op, nb::handle left, nb::handle right) {
 }
 
 nb::object operate(Op op, nb::handle left, nb::handle right) {
+  if (!numpy_checks_errors()) {
+    if (nb::object number = on_numbers(op, std::array{left, right}); number.is_valid())
+      return number;
+  }
   if (yields(left, right)) return declined(op, left, right);
   // `[0] * n` repeats the list.
-  if (op == Op::multiply &&
+  if (op == Op::multiply && !is_array(left) && !is_array(right) &&
       ((is_plain_sequence(left) && PyIndex_Check(right.ptr()) != 0 && is_scalar(right)) ||
        (is_plain_sequence(right) && PyIndex_Check(left.ptr()) != 0 && is_scalar(left))))
     return nb::borrow(Py_NotImplemented);
   if (numpy_checks_errors()) return fall_back("ufunc", op, left, right);
-  return call_op(op, std::array{left, right});
+  return on_arrays(op, std::array{left, right});
 }
 
 template <Op op>
@@ -83,7 +136,7 @@ PyObject* update(PyObject* self, PyObject* other) noexcept {
     const Array x = array_of(self);
     Argument argument({other});
     {
-      const GilRelease unlocked;
+      const MaybeWithoutGil unlocked;
       if (argument.operand().array() != nullptr) x.update(op, argument.take_array());
       else x.update(op, argument.operand().scalar());
     }
@@ -117,7 +170,7 @@ PyObject* product(PyObject* left, PyObject* right) noexcept {
     const Array a = ArrayLike{left}.values();
     const Array b = ArrayLike{right}.values();
     return settled(new_result([&] {
-      const GilRelease unlocked;
+      const MaybeWithoutGil unlocked;
       return matmul(a, b);
     }()));
   });
@@ -129,7 +182,7 @@ PyObject* product_in_place(PyObject* self, PyObject* other) noexcept {
     const Array x = array_of(self);
     const Array factor = ArrayLike{other}.values();
     {
-      const GilRelease unlocked;
+      const MaybeWithoutGil unlocked;
       detail::matmul_in_place(x, factor);
     }
     return nb::borrow(self);
@@ -145,18 +198,10 @@ void add_binary(Slots& slots, int plain, int updating, bool in_place) {
 }  // namespace
 
 nb::object call_op(Op op, std::span<const nb::handle> given) {
-  const bool has_scalar = std::ranges::any_of(given, is_scalar);
-  if (const auto number = has_scalar ? on_numbers(op, given) : std::nullopt)
-    return new_scalar(*number);
-  std::array<std::optional<Argument>, 3> arguments;
-  std::array<Operand, 3> all = {false, false, false};
-  for (std::size_t i = 0; i < given.size(); ++i)
-    all[i] = arguments[i].emplace(ArrayLike{given[i]}).operand();
-  const auto operands = std::span<const Operand>(all).first(given.size());
-  return new_result([&] {
-    const MaybeWithoutGil unlocked(operands);
-    return ndfuse::apply(op, operands);
-  }());
+  nb::object number;
+  if (given.size() == 1) number = on_numbers(op, std::array{given[0]});
+  if (given.size() == 2) number = on_numbers(op, std::array{given[0], given[1]});
+  return number.is_valid() ? std::move(number) : on_arrays(op, given);
 }
 
 void add_operator_slots(Slots& slots, bool in_place) {

@@ -17,14 +17,14 @@ ArrayObject einstein_sum(const std::string& subscripts, const nb::args& operands
   }
   const std::vector<Array> arrays = Converted<std::vector<Array>>(operands).value;
   return nb::borrow<ArrayObject>(new_result([&] {
-    const GilRelease unlocked;
+    const MaybeWithoutGil unlocked;
     return einsum(subscripts, arrays);
   }()));
 }
 
 std::vector<std::pair<int, int>> path(const std::string& subscripts, const nb::args& operands) {
   const std::vector<Array> arrays = Converted<std::vector<Array>>(operands).value;
-  const GilRelease unlocked;
+  const MaybeWithoutGil unlocked;
   return einsum_path(subscripts, arrays);
 }
 

@@ -14,7 +14,7 @@ using Reducer = std::function<Array(const Array&, const Options&)>;
 template <class Options>
 Computed call(const Reducer<Options>& reduce, ArrayLike x, const Options& options) {
   const Array values = x.values();
-  const MaybeWithoutGil unlocked(values);
+  const MaybeWithoutGil unlocked;
   return {reduce(values, options)};
 }
 

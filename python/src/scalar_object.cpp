@@ -9,15 +9,6 @@
 namespace ndfuse::python {
 namespace {
 
-struct ScalarInstance {
-  PyObject head;
-  /// The number lies where NumPy's scalars have theirs.
-  std::array<std::byte, sizeof(detail::Number::bytes)> bytes;
-  DType dtype;
-  /// The value while it is pending or on a GPU. Nothing else has a handle to its storage.
-  std::optional<Array> held;
-};
-
 /// By `Scalar::Kind`.
 constinit std::array<PyTypeObject*, 4> kind_types = {};
 /// By dtype, or null.
@@ -26,15 +17,13 @@ constinit bool gives_exact_types = false;
 /// False and true, which exist once each.
 constinit std::array<PyObject*, 2> truths = {};
 
-ScalarInstance& scalar_of(nb::handle object) noexcept {
-  return *reinterpret_cast<ScalarInstance*>(object.ptr());
-}
-
 ScalarInstance& make_instance(DType dtype, bool is_known) {
   const int kind = (dtype > bool_ ? 1 : 0) + (dtype > uint64 ? 1 : 0) + (dtype > float64 ? 1 : 0);
   PyTypeObject* const exact =
       is_known && gives_exact_types ? exact_types[static_cast<std::size_t>(dtype)] : nullptr;
-  auto& self = allocate<ScalarInstance>(exact != nullptr ? exact : kind_types[kind]);
+  ScalarInstance& self =
+      Instances<ScalarInstance>::allocate(exact != nullptr ? exact : kind_types[kind]);
+  self.bytes = {};
   self.dtype = dtype;
   new (&self.held) std::optional<Array>();
   return self;
@@ -50,7 +39,7 @@ void make_truths() {
 
 void destroy(PyObject* object) noexcept {
   std::destroy_at(&scalar_of(object).held);
-  deallocate(object);
+  Instances<ScalarInstance>::deallocate(object);
 }
 
 Py_hash_t hash(PyObject* self) noexcept {
@@ -78,9 +67,8 @@ nb::object from_number(DType dtype, ArrayLike value) {
 }
 
 Slots shared_slots() {
-  static std::array<PyGetSetDef, 2> properties = {
-      {{"__class__", numpy_class, nullptr, nullptr, nullptr}, {}}};
-  Slots shared = {{Py_tp_getset, properties.data()},
+  static PyGetSetDef* const attributes = quick_attributes(numpy_class);
+  Slots shared = {{Py_tp_getset, attributes},
                   {Py_tp_doc, const_cast<char*>(
                                   "An immutable array of rank 0, such as an element or a total.")},
                   slot(Py_tp_hash, hash)};
@@ -105,6 +93,8 @@ PyObject* construct(PyTypeObject* type, PyObject* args, PyObject* /*kwargs*/) no
 
 /// Makes the exact type of `dtype`, if the instances of `expected` hold just such a number.
 nb::handle make_exact_type(DType dtype, nb::handle expected) {
+  if (const auto* made = exact_types[static_cast<std::size_t>(dtype)])
+    return reinterpret_cast<const PyObject*>(made);
   const auto size = nb::cast<std::int64_t>(expected.attr("__basicsize__"));
   if (size != std::int64_t{sizeof(PyObject)} + std::max<std::int64_t>(itemsize(dtype), 8))
     throw nb::import_error("NumPy's scalars are not laid out as ndfuse expects");
@@ -115,20 +105,11 @@ nb::handle make_exact_type(DType dtype, nb::handle expected) {
   const nb::tuple bases =
       nb::make_tuple(expected, nb::handle(reinterpret_cast<PyObject*>(scalar_type)));
   PyTypeObject* const type = make_type({}, name.c_str(), sizeof(ScalarInstance), 0, slots, bases);
-  exact_types[static_cast<std::size_t>(dtype)] = type;
+  place_among_scalars(type) = exact_types[static_cast<std::size_t>(dtype)] = type;
   return reinterpret_cast<PyObject*>(type);
 }
 
 }  // namespace
-
-bool is_scalar(nb::handle object) noexcept {
-  return PyType_GetSlot(Py_TYPE(object.ptr()), Py_tp_dealloc) == reinterpret_cast<void*>(destroy);
-}
-
-const Array* held_array(nb::handle scalar) noexcept {
-  const std::optional<Array>& held = scalar_of(scalar).held;
-  return held ? &*held : nullptr;
-}
 
 detail::Number held_number(nb::handle scalar) noexcept {
   detail::Number number = {scalar_of(scalar).dtype};
@@ -152,10 +133,11 @@ nb::object new_scalar(const detail::Number& number) {
 
 nb::object new_result(Array x) {
   if (x.ndim() > 0) return new_array(std::move(x));
+  if (detail::Number number; detail::try_read(x, {}, number)) return new_scalar(number);
   if (!x.is_pending() && x.device() == Device{}) return new_scalar(detail::read_number(x));
   if (!detail::is_sole_handle(x)) {
     // Copying one element of a pending array computes all of it.
-    const GilRelease unlocked;
+    const MaybeWithoutGil unlocked;
     x = copy(x);
   }
   ScalarInstance& self = make_instance(x.dtype(), false);
@@ -167,7 +149,7 @@ nb::object settled(nb::object result) {
   const Array* const held = is_scalar(result) ? held_array(result) : nullptr;
   if (held == nullptr || held->device() != Device{}) return result;
   return new_scalar([&] {
-    const GilRelease unlocked;
+    const MaybeWithoutGil unlocked;
     return detail::read_number(*held);
   }());
 }
@@ -183,6 +165,7 @@ void make_scalar_types(nb::module_& module) {
     if (static_cast<Scalar::Kind>(kind) == Scalar::Kind::integer)
       own.push_back(slot(Py_nb_index, to_index));
     kind_types[kind] = make_type(module, names[kind], sizeof(ScalarInstance), 0, own, base);
+    place_among_scalars(kind_types[kind]) = kind_types[kind];
   }
   make_truths();
   module.def("_make_exact_type", make_exact_type);

@@ -43,25 +43,55 @@ inline nb::object checked(PyObject* result) {
 PyTypeObject* make_type(nb::handle module, const char* name, std::size_t size, unsigned flags,
                         Slots slots, nb::handle bases = {}, PyTypeObject* metaclass = nullptr);
 
-/// A zeroed object of a type that the collector does not track.
+/// Makes and frees the objects of types that the collector does not track. It keeps a few freed
+/// ones, under the GIL.
 template <class Instance>
-Instance& allocate(PyTypeObject* type) {
-  void* const memory = PyObject_Calloc(1, sizeof(Instance));
-  if (memory == nullptr) throw std::bad_alloc();
-  return *reinterpret_cast<Instance*>(PyObject_Init(static_cast<PyObject*>(memory), type));
-}
+class Instances {
+ public:
+  /// Only the head is initialised.
+  static Instance& allocate(PyTypeObject* type) {
+    void* const memory = count > 0 ? spares[--count] : PyObject_Malloc(sizeof(Instance));
+    if (memory == nullptr) throw std::bad_alloc();
+    return *reinterpret_cast<Instance*>(PyObject_Init(static_cast<PyObject*>(memory), type));
+  }
 
-inline void deallocate(PyObject* object) noexcept {
-  PyTypeObject* const type = Py_TYPE(object);
-  PyObject_Free(object);
-  Py_DECREF(type);
-}
+  static void deallocate(PyObject* object) noexcept {
+    PyTypeObject* const type = Py_TYPE(object);
+    if (count < spares.size()) spares[count++] = object;
+    else PyObject_Free(object);
+    Py_DECREF(type);
+  }
+
+ private:
+  static inline constinit std::array<void*, 16> spares = {};
+  static inline constinit std::size_t count = 0;
+};
 
 // Each adds to the slots of the type of arrays, or of scalars.
 void add_buffer_slots(Slots& slots);
 void add_operator_slots(Slots& slots, bool in_place);
 void add_indexing_slots(Slots& slots, bool is_sequence);
 void add_conversion_slots(Slots& slots);
+
+/// The attributes that inner loops read, with `__class__` given by `class_of`. The list is new,
+/// ends as Python wants, and is never freed.
+PyGetSetDef* quick_attributes(getter class_of);
+
+/// A way to make a common call of a native function, with no keywords, that needs none of
+/// nanobind's matching of arguments. It returns a null object for any other call.
+using QuickCall = nb::object (*)(std::span<PyObject* const> arguments, Op op);
+struct QuickForm {
+  QuickCall call = nullptr;
+  Op op = Op::where;
+};
+
+/// Call it when all the native functions have been bound.
+void find_quick_forms(nb::handle module);
+/// A function in Python has the quick form of its attribute `usual_case`.
+QuickForm quick_form_of(nb::handle native);
+/// If `form` is that of an op whose result has the dtype of `out`, writes it there and returns
+/// true.
+bool apply_into(QuickForm form, std::span<PyObject* const> operands, nb::handle out);
 
 /// `operator.index` of an integer array or scalar.
 PyObject* to_index(PyObject* self) noexcept;

@@ -10,26 +10,17 @@
 #include "ndfuse/error.hpp"
 
 namespace ndfuse {
-namespace {
-
-constinit thread_local ContextState* selected_context = nullptr;
-
-}  // namespace
 
 constinit std::atomic<int> detail::watching_contexts = 0;
 
-ContextState& root_context() {
-  // Never destroyed: arrays with static lifetime may be freed after every other static.
-  static constinit Lazy<ContextState> root;
+constinit Lazy<ContextState> detail::root;
+
+ContextState& detail::make_root() {
   return *root.get([] {
     auto state = std::make_unique<ContextState>();
     read_variables(*state);
     return state.release();
   });
-}
-
-ContextState& this_context() {
-  return selected_context != nullptr ? *selected_context : root_context();
 }
 
 ContextState::ContextState(std::shared_ptr<ContextState> outer) noexcept
@@ -44,21 +35,10 @@ ContextState::~ContextState() {
   delete gpu_state.load();
 }
 
-std::shared_ptr<ContextState> ContextState::share() {
-  return parent ? shared_from_this() : std::shared_ptr<ContextState>(parent, this);
-}
-
 bool ContextState::is_within(const ContextState* ancestor) const noexcept {
   const ContextState* context = this;
   while (context != nullptr && context != ancestor) context = context->parent.get();
   return context != nullptr;
-}
-
-std::int64_t ContextState::get(Setting setting) const noexcept {
-  for (const ContextState* context = this;; context = context->parent.get()) {
-    const std::int64_t own = context->values_[index_of(setting)];
-    if (own != inherited) return own;
-  }
 }
 
 std::int64_t ContextState::least(Setting setting) const noexcept {
@@ -86,11 +66,6 @@ bool ContextState::finishes_each_op() const noexcept {
 }
 
 bool ContextState::fuses() const noexcept { return is_on(Setting::fusion) && !finishes_each_op(); }
-
-Device ContextState::default_device() const noexcept {
-  const auto number = static_cast<int>(get(Setting::default_device));
-  return number == 0 ? Device{} : Device{DeviceKind::cuda, number - 1};
-}
 
 Account& ContextState::account(Device device) {
   if (device == Device{}) return host;
@@ -129,8 +104,8 @@ Context current_context() { return detail::ContextAccess::handle(this_context())
 
 ContextScope::ContextScope(const Context& context)
     : selected_(detail::ContextAccess::state(context)),
-      previous_(std::exchange(selected_context, selected_.get())) {}
+      previous_(std::exchange(thread_state().context, selected_.get())) {}
 
-ContextScope::~ContextScope() { selected_context = previous_; }
+ContextScope::~ContextScope() { thread_state().context = previous_; }
 
 }  // namespace ndfuse

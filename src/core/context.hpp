@@ -6,23 +6,15 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <limits>
 #include <memory>
 
+#include "core/account.hpp"
+#include "core/fork.hpp"
 #include "core/noncopyable.hpp"
 #include "core/settings.hpp"
 #include "ndfuse/context.hpp"
 
 namespace ndfuse {
-
-inline constexpr std::int64_t no_limit = std::numeric_limits<std::int64_t>::max();
-
-/// The bytes that are in use, the most that may be, and the most that have been.
-struct Account {
-  std::atomic<std::int64_t> limit = no_limit;
-  std::atomic<std::int64_t> used = 0;
-  std::atomic<std::int64_t> peak = 0;
-};
 
 /// What a back end keeps for a context, such as its streams.
 struct Attachment : Noncopyable {
@@ -37,14 +29,21 @@ struct ContextState : std::enable_shared_from_this<ContextState>, Noncopyable {
 
   /// An owning pointer to this context. The root is never destroyed, so pointers to it count no
   /// references.
-  std::shared_ptr<ContextState> share();
+  std::shared_ptr<ContextState> share() {
+    return parent ? shared_from_this() : std::shared_ptr<ContextState>(parent, this);
+  }
   /// Whether this context is `ancestor`, or descends from it.
   bool is_within(const ContextState& ancestor) const noexcept { return is_within(&ancestor); }
   /// `ancestor` is never dereferenced, so it may have been destroyed.
   bool is_within(const ContextState* ancestor) const noexcept;
 
   /// This context's own value, or else that of its nearest ancestor that has one.
-  std::int64_t get(Setting setting) const noexcept;
+  std::int64_t get(Setting setting) const noexcept {
+    for (const ContextState* context = this;; context = context->parent.get()) {
+      const std::int64_t own = context->values_[index_of(setting)];
+      if (own != inherited) return own;
+    }
+  }
   bool is_on(Setting setting) const noexcept { return get(setting) != 0; }
   /// The least value in this context and its ancestors. It is for caps, which a child cannot raise.
   std::int64_t least(Setting setting) const noexcept;
@@ -60,7 +59,10 @@ struct ContextState : std::enable_shared_from_this<ContextState>, Noncopyable {
     return finishes_each_op() || is_on(Setting::profiling);
   }
   int thread_cap() const noexcept { return static_cast<int>(least(Setting::max_threads)); }
-  Device default_device() const noexcept;
+  Device default_device() const noexcept {
+    const auto number = static_cast<int>(get(Setting::default_device));
+    return number == 0 ? Device{} : Device{DeviceKind::cuda, number - 1};
+  }
 
   /// Throws if no such device can exist.
   Account& account(Device device);
@@ -79,7 +81,8 @@ struct ContextState : std::enable_shared_from_this<ContextState>, Noncopyable {
   /// Null for the root.
   const std::shared_ptr<ContextState> parent;
 
-  Account host;
+  std::array<Account::Credit, shard_count> host_credits;
+  Account host = Account(host_credits);
   /// A GPU's bytes are counted twice: here, and in that GPU's entry of `gpus`.
   Account all_gpus;
   std::array<Account, most_gpus> gpus;
@@ -96,7 +99,7 @@ struct ContextState : std::enable_shared_from_this<ContextState>, Noncopyable {
 
   /// The bytes of orphans (storage that only pending nodes keep alive) in this context and its
   /// descendants.
-  std::atomic<std::int64_t> orphan_bytes = 0;
+  alignas(cache_line) std::atomic<std::int64_t> orphan_bytes = 0;
   /// The lowest that `orphan_bytes` has been since `graph::release_orphans` last searched the
   /// graph. Growth beyond it decides when the next search is due.
   std::atomic<std::int64_t> orphan_watermark = 0;
@@ -110,7 +113,7 @@ struct ContextState : std::enable_shared_from_this<ContextState>, Noncopyable {
   /// Stands in `values_` for a setting that is taken from the parent.
   static constexpr std::int64_t inherited = -1;
 
-  std::array<std::atomic<std::int64_t>, settings.size()> values_;
+  alignas(cache_line) std::array<std::atomic<std::int64_t>, settings.size()> values_;
   std::atomic<bool> watches_ = false;
 };
 
@@ -125,13 +128,23 @@ struct ContextAccess {
 /// How many contexts watch. While none does, a call tests all the switches with one load.
 extern constinit std::atomic<int> watching_contexts [[gnu::visibility("hidden")]];
 
+/// Never destroyed: arrays with static lifetime may be freed after every other static.
+[[gnu::visibility("hidden")]] extern constinit Lazy<ContextState> root;
+ContextState& make_root();
+
 }  // namespace detail
 
 using detail::ContextState;
 
-ContextState& root_context();
+inline ContextState& root_context() {
+  ContextState* const made = detail::root.if_made();
+  return made != nullptr ? *made : detail::make_root();
+}
 /// The context that this thread has selected.
-ContextState& this_context();
+inline ContextState& this_context() {
+  ContextState* const selected = thread_state().context;
+  return selected != nullptr ? *selected : root_context();
+}
 
 inline bool anyone_watches() noexcept {
   return detail::watching_contexts.load(std::memory_order_relaxed) != 0;

@@ -19,7 +19,7 @@ struct Held {
   void (*in_child)() = nullptr;
 };
 
-constinit std::array<Held, 32> slots;
+constinit std::array<Held, 64> slots;
 constinit std::size_t used = 0;
 
 /// The threads that have a barrier, and those of them that are loading a library.

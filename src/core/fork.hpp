@@ -10,8 +10,8 @@
 namespace ndfuse {
 
 /// Has `fork` take `mutex`, so that a child never inherits it locked, and run `in_child` in the
-/// child. Call it during static initialisation: the result is there to initialise a static. No code
-/// may hold two such mutexes at once.
+/// child. Call it during static initialisation: the result is there to initialise a static. Code
+/// that holds several such mutexes must take them in the order of these calls.
 bool hold_across_fork(std::mutex& mutex, void (*in_child)() = nullptr) noexcept;
 
 /// Marks work whose state a child could not repair, such as a call into another library. `fork`

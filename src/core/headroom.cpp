@@ -52,7 +52,7 @@ Headroom::Headroom(std::int64_t bytes) : bytes_(bytes) {
   pool::shrink(0);
   if (is_there()) return;
   promised -= bytes;
-  const std::int64_t used = root_context().host.used;
+  const std::int64_t used = root_context().host.used();
   raise(MemoryLimitError(
       text("cannot set aside ", bytes, " bytes on cpu: the system refused, with ", used, " in use"),
       bytes, used, std::nullopt));

@@ -19,6 +19,8 @@ void check_now_and_then() {
   const auto check = interrupt_check.load();
   if (check == nullptr || Clock::now() < due) return;
   due = Clock::now() + std::chrono::milliseconds(50);
+  // Many short ops add up.
+  announce_long_work();
   check();
 }
 
@@ -36,7 +38,7 @@ OwnCancelsOnly::OwnCancelsOnly() noexcept { ++own_cancels_depth; }
 OwnCancelsOnly::~OwnCancelsOnly() { --own_cancels_depth; }
 
 void check_between_ops() {
-  arrays_until_check = 256;
+  thread_state().arrays_until_check = 256;
   if (uninterrupted_depth == 0) check_now_and_then();
 }
 

@@ -63,9 +63,15 @@ class OwnCancelsOnly : Noncopyable {
 /// The function given to `Environment::set_interrupt_check`. It throws to stop the work.
 inline constinit std::atomic<void (*)()> interrupt_check = nullptr;
 
-/// How many more arrays this thread may make before it next asks whether the interrupt check is
-/// due. Each launch sets it to 0, since a pass or job may take long.
-inline constinit thread_local int arrays_until_check = 0;
+/// What a front has set by `detail::set_long_work_hook`.
+inline constinit std::atomic<void (*)() noexcept> long_work_hook = nullptr;
+
+/// Call it before work that takes more than a few microseconds, and before waiting for another
+/// thread. Python keeps its global lock until then.
+inline void announce_long_work() noexcept {
+  thread_state().arrays_until_check = 0;
+  if (const auto hook = long_work_hook.load(std::memory_order_relaxed)) hook();
+}
 
 /// Runs the interrupt check if it is due.
 void check_between_ops();
@@ -73,7 +79,7 @@ void check_between_ops();
 /// Call it before making an array, so that a loop of short ops can be interrupted as a long pass
 /// can.
 inline void count_new_array() {
-  if (--arrays_until_check < 0) [[unlikely]]
+  if (--thread_state().arrays_until_check < 0) [[unlikely]]
     check_between_ops();
 }
 

@@ -45,61 +45,10 @@ std::int64_t checked_size(std::string_view op, const Shape& shape, DType dtype) 
   return product(shape);
 }
 
-Dims axis_range(std::size_t first, std::size_t last) {
-  Dims axes;
-  for (std::size_t axis = first; axis < last; ++axis) {
-    axes.push_back(static_cast<std::int64_t>(axis));
-  }
-  return axes;
-}
-
-Dims select(const Dims& dims, const Dims& axes) {
-  Dims selected;
-  for (const std::int64_t axis : axes) selected.push_back(dims[axis]);
-  return selected;
-}
-
-Dims long_axes(const Shape& shape, const Dims& axes) {
-  Dims kept;
-  for (const std::int64_t axis : axes) {
-    if (shape[axis] > 1) kept.push_back(axis);
-  }
-  return kept;
-}
-
-Strides dense_strides(const Shape& shape, Order order) {
-  Strides strides = shape;
-  std::int64_t step = 1;
-  for (std::size_t i = 0; i < shape.size(); ++i) {
-    const std::size_t axis = order == Order::f ? i : shape.size() - 1 - i;
-    strides[axis] = step;
-    step *= std::max<std::int64_t>(shape[axis], 1);
-  }
-  return strides;
-}
-
-Strides dense_strides(const Shape& shape, const Dims& order) {
-  Strides strides = shape;
-  std::int64_t step = 1;
-  for (std::size_t i = order.size(); i-- > 0;) {
-    strides[order[i]] = step;
-    step *= std::max<std::int64_t>(shape[order[i]], 1);
-  }
-  return strides;
-}
-
-bool is_contiguous(const Layout& layout, Order order) noexcept {
-  std::int64_t step = 1;
-  for (std::size_t i = 0; i < layout.rank(); ++i) {
-    const std::size_t axis = order == Order::f ? i : layout.rank() - 1 - i;
-    if (layout.shape[axis] != 1 && layout.strides[axis] != step) return layout.size() == 0;
-    step *= layout.shape[axis];
-  }
-  return true;
-}
-
 Dims memory_order(const Shape& shape, std::span<const Strides* const> operands) {
   Dims order = axis_range(0, shape.size());
+  if (std::ranges::all_of(operands, [](const Strides* each) { return descends(*each); }))
+    return order;
   // An insertion sort from the inside out, which looks past pairs that no operand orders.
   for (std::size_t from = order.size(); from-- > 0;) {
     std::size_t to = from;
@@ -131,14 +80,6 @@ Shape broadcast(std::string_view op, const Shape& a, const Shape& b) {
     }
   }
   return result;
-}
-
-Strides broadcast_strides(const Layout& layout, const Shape& shape) {
-  Strides strides = Strides::filled(shape.size() - layout.rank(), 0);
-  for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
-    strides.push_back(layout.shape[axis] == 1 ? 0 : layout.strides[axis]);
-  }
-  return strides;
 }
 
 std::optional<Strides> reshaped_strides(const Layout& layout, const Shape& shape) {
@@ -187,14 +128,6 @@ void collapse(Dims& extents, std::span<Strides* const> operands, std::size_t mer
   }
 }
 
-std::int64_t distinct_size(const Dims& extents, const Strides& strides) noexcept {
-  std::int64_t total = 1;
-  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    if (strides[axis] != 0) total *= extents[axis];
-  }
-  return total;
-}
-
 bool covers(const Dims& extents, const Strides& strides, std::int64_t size) {
   if (distinct_size(extents, strides) != size) return false;
   for (std::int64_t reached = 1; reached < size;) {
@@ -217,7 +150,8 @@ Footprint::Footprint(const void* first, const Dims& extents, const Strides& stri
     if (extents[axis] == 1) continue;
     const std::int64_t reach = (extents[axis] - 1) * strides[axis] * item;
     (reach < 0 ? begin : end) += reach;
-    grain = std::gcd(grain, strides[axis] * item);
+    const std::int64_t step = std::abs(strides[axis]) * item;
+    grain = step == item || grain == 0 ? step : std::gcd(grain, step);
   }
 }
 
@@ -250,10 +184,6 @@ Dims normalize_axes(std::string_view op, const Axes& axes, std::size_t rank) {
     normalized.push_back(axis);
   }
   return normalized;
-}
-
-bool contains(const Dims& axes, std::int64_t axis) noexcept {
-  return std::ranges::find(axes, axis) != axes.end();
 }
 
 }  // namespace ndfuse

@@ -91,13 +91,10 @@ void Context::set_device_limit(Device device, LimitLike limit) {
   fit_pool();
 }
 
-std::int64_t Context::device_counter(Device device) const { return state_->account(device).used; }
+std::int64_t Context::device_counter(Device device) const { return state_->account(device).used(); }
 
-std::int64_t Context::device_peak(Device device) const { return state_->account(device).peak; }
+std::int64_t Context::device_peak(Device device) const { return state_->account(device).peak(); }
 
-void Context::reset_device_peak(Device device) {
-  Account& account = state_->account(device);
-  account.peak = account.used.load();
-}
+void Context::reset_device_peak(Device device) { state_->account(device).reset_peak(); }
 
 }  // namespace ndfuse

@@ -5,8 +5,8 @@
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
-#include <optional>
 
+#include "core/block_lists.hpp"
 #include "core/layout.hpp"
 #include "core/profiler.hpp"
 #include "core/refusal.hpp"
@@ -31,29 +31,31 @@ Account& own_account(ContextState& context, Device device) noexcept {
 void take_back(ContextState* context, const ContextState* end, Device device,
                std::int64_t bytes) noexcept {
   for (; context != end; context = context->parent.get()) {
-    own_account(*context, device).used -= bytes;
-    if (device.kind == DeviceKind::cuda) context->all_gpus.used -= bytes;
+    own_account(*context, device).subtract(bytes);
+    if (device.kind == DeviceKind::cuda) context->all_gpus.subtract(bytes);
   }
 }
 
-struct Refusal {
-  std::int64_t used;
-  std::int64_t limit;
-};
-
-/// Adds `bytes` to the account, unless that would pass its limit.
-std::optional<Refusal> add(Account& account, std::int64_t bytes) noexcept {
-  std::int64_t used = account.used;
-  do {
-    const std::int64_t limit = account.limit;
-    if (bytes > limit - used) return Refusal{used, limit};
-  } while (!account.used.compare_exchange_weak(used, used + bytes));
-  return std::nullopt;
+/// Undoes the charge beneath `context`, whose `account` has refused it, and throws.
+[[noreturn, gnu::noinline]] void fail_in_budget(ContextState& payer, ContextState& context,
+                                                const Account& account, Device device,
+                                                std::int64_t bytes) {
+  const std::int64_t used = account.used();
+  const std::int64_t limit = account.limit;
+  take_back(&payer, &context, device, bytes);
+  const char* setting = &account == &context.host ? "max_primary_memory" : "max_device_memory";
+  if (&account == &context.all_gpus) setting = "max_special_memory";
+  const std::string message =
+      text("cannot allocate ", bytes, " bytes on ", device, ": ", used, " are in use and ",
+           context.parent ? "the context" : "the environment", " allows ", limit,
+           "; free arrays or raise ", setting);
+  raise(BudgetError({message, bytes, used, limit}, context));
 }
 
-[[noreturn]] void fail_in_system(ContextState& payer, Device device, std::int64_t bytes) {
+[[noreturn, gnu::noinline]] void fail_in_system(ContextState& payer, Device device,
+                                                std::int64_t bytes) {
   take_back(&payer, nullptr, device, bytes);
-  const std::int64_t used = own_account(root_context(), device).used;
+  const std::int64_t used = own_account(root_context(), device).used();
   raise(MemoryLimitError(text("cannot allocate ", bytes, " bytes on ", device,
                               ": the system refused, with ", used, " in use"),
                          bytes, used, std::nullopt));
@@ -61,59 +63,41 @@ std::optional<Refusal> add(Account& account, std::int64_t bytes) noexcept {
 
 /// What the pool may keep: its cap, and no more than the root's limit leaves.
 std::int64_t pool_allowance() noexcept {
-  const Account& root = root_context().host;
-  return std::min(pool_cap.load(), root.limit - root.used);
+  return std::min(pool_cap.load(), root_context().host.room());
 }
 
 /// The offset of the next large buffer in its block. Arrays that all started at the same offset in
 /// their pages would compete for the same cache sets. Steps of 11 cache lines reach all 64 offsets.
 std::int64_t next_stagger() noexcept {
-  static constinit std::atomic<std::uint32_t> turn = 0;
-  return (turn.fetch_add(1, std::memory_order_relaxed) * 11 * cache_line) % stagger_range;
+  static constinit thread_local std::uint32_t turn = 0;
+  return (std::int64_t{turn++} * 11 * cache_line) % stagger_range;
 }
 
-Block find_block(std::int64_t bytes) {
-  Block block = pool::reuse(bytes);
+/// The rest of the search for a block, if the pool had none or has to shrink.
+[[gnu::noinline]] void find_block(Block& block, std::int64_t bytes) {
   if (root_context().host.limit != no_limit) fit_pool();
   if (block.base == nullptr) block = pool::obtain(bytes);
   if (block.base == nullptr) {
     pool::shrink(0);
     block = pool::obtain(bytes);
   }
-  return block;
 }
 
 }  // namespace
 
 void charge(ContextState& payer, Device device, std::int64_t bytes) {
-  const bool on_gpu = device.kind == DeviceKind::cuda;
   for (ContextState* context = &payer; context != nullptr; context = context->parent.get()) {
     Account& own = own_account(*context, device);
-    std::optional<Refusal> refusal = add(own, bytes);
-    const char* setting = on_gpu ? "max_device_memory" : "max_primary_memory";
-    if (!refusal && on_gpu) {
-      refusal = add(context->all_gpus, bytes);
-      if (refusal) own.used -= bytes;
-      setting = "max_special_memory";
-    }
-    if (!refusal) continue;
-    take_back(&payer, context, device, bytes);
-    const std::string message =
-        text("cannot allocate ", bytes, " bytes on ", device, ": ", refusal->used,
-             " are in use and ", context->parent ? "the context" : "the environment", " allows ",
-             refusal->limit, "; free arrays or raise ", setting);
-    raise(BudgetError({message, bytes, refusal->used, refusal->limit}, *context));
+    if (!own.add(bytes)) fail_in_budget(payer, *context, own, device, bytes);
+    if (device.kind == DeviceKind::cpu || context->all_gpus.add(bytes)) continue;
+    own.subtract(bytes);
+    fail_in_budget(payer, *context, context->all_gpus, device, bytes);
   }
 }
 
 void confirm_charge(ContextState& payer, Device device) noexcept {
-  for (ContextState* context = &payer; context != nullptr; context = context->parent.get()) {
-    Account& account = own_account(*context, device);
-    const std::int64_t used = account.used;
-    std::int64_t peak = account.peak;
-    while (used > peak && !account.peak.compare_exchange_weak(peak, used)) {
-    }
-  }
+  for (ContextState* context = &payer; context != nullptr; context = context->parent.get())
+    own_account(*context, device).note_peak();
   if (anyone_watches()) profiler::sample_memory(payer, device);
 }
 
@@ -124,13 +108,18 @@ void refund(ContextState& payer, Device device, std::int64_t bytes) noexcept {
 
 void fit_pool() noexcept { pool::shrink(pool_allowance()); }
 
-Buffer::Buffer(ContextState& context, std::int64_t bytes) {
+[[gnu::flatten]] Buffer::Buffer(ContextState& context, std::int64_t bytes) {
   if (bytes == 0) return;
   charge(context, {}, bytes);
   const bool staggered = bytes >= smallest_staggered;
   std::int64_t padding = bytes >= Buffer::smallest_aligned ? cache_line : 0;
   if (staggered) padding = stagger_range;
-  if (bytes <= largest_request) block_ = find_block(bytes + padding);
+  if (bytes <= largest_request) {
+    // Built in place, as a copy would wait for the stores of its fields.
+    new (&block_) Block(pool::reuse(bytes + padding));
+    if (block_.base == nullptr || root_context().host.limit != no_limit)
+      find_block(block_, bytes + padding);
+  }
   if (block_.base == nullptr) fail_in_system(context, {}, bytes);
   confirm_charge(context, {});
   context_ = &context;
@@ -158,11 +147,12 @@ Buffer::Buffer(ContextState& context, std::int64_t bytes, MemorySource& source)
   data_ = device_memory_->address;
 }
 
-void Buffer::release() noexcept {
+[[gnu::flatten]] void Buffer::release() noexcept {
   refund(*context_, device_, bytes_);
   if (device_memory_) return;
   ASAN_UNPOISON_MEMORY_REGION(block_.base, block_.capacity);
-  pool::recycle(block_, pool_allowance());
+  if (block_.capacity < pool::smallest_mapped) free_block(block_.base, block_.capacity);
+  else pool::recycle(block_, pool_allowance());
 }
 
 }  // namespace ndfuse

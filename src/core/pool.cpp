@@ -8,9 +8,10 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
+#include <optional>
 
+#include "core/block_lists.hpp"
 #include "core/fork.hpp"
 #include "core/headroom.hpp"
 #include "core/layout.hpp"
@@ -19,8 +20,6 @@
 namespace ndfuse::pool {
 namespace {
 
-/// Smaller blocks are left to malloc, whose own caches serve them well.
-constexpr std::int64_t smallest_mapped = std::int64_t{128} << 10U;
 constexpr std::int64_t huge_page = std::int64_t{2} << 20U;
 
 constinit std::mutex mutex;
@@ -59,33 +58,38 @@ Block map_pages(std::int64_t bytes) {
   return {.base = base, .capacity = capacity, .zeroed = true};
 }
 
+[[gnu::noinline]] Block kept_block(std::int64_t bytes) {
+  const std::int64_t largest = bytes + (bytes / 16) + sysconf(_SC_PAGESIZE);
+  const int shard = thread_state().shard;
+  const std::scoped_lock lock(mutex);
+  // The newest of this thread's own is the likeliest to be in its cache.
+  std::optional<std::size_t> found;
+  for (std::size_t index = block_count; index-- > 0;) {
+    if (blocks[index].capacity < bytes || blocks[index].capacity > largest) continue;
+    if (blocks[index].shard == shard) return remove(index);
+    found = found.value_or(index);
+  }
+  return found ? remove(*found) : Block{};
+}
+
 }  // namespace
 
 Block reuse(std::int64_t bytes) {
-  if (bytes < smallest_mapped) return {};
-  const std::int64_t largest = bytes + (bytes / 16) + sysconf(_SC_PAGESIZE);
-  const std::scoped_lock lock(mutex);
-  // Newest first: it is the likeliest to be in cache.
-  for (std::size_t index = block_count; index-- > 0;) {
-    if (blocks[index].capacity >= bytes && blocks[index].capacity <= largest) return remove(index);
-  }
-  return {};
+  if (bytes >= smallest_mapped) return kept_block(bytes);
+  return {.base = static_cast<std::byte*>(take_listed_block(bytes)), .capacity = bytes};
 }
 
 Block obtain(std::int64_t bytes) {
   if (bytes >= smallest_mapped) return map_pages(bytes);
-  return {.base = static_cast<std::byte*>(std::malloc(bytes)), .capacity = bytes};
+  return {.base = static_cast<std::byte*>(new_block(bytes)), .capacity = bytes};
 }
 
 void recycle(Block block, std::int64_t keep_bytes) noexcept {
-  if (block.capacity < smallest_mapped) {
-    std::free(block.base);
-    return;
-  }
   if (block.capacity <= keep_bytes) {
     const std::scoped_lock lock(mutex);
     const Block evicted = block_count == blocks.size() ? remove(0) : Block{};
-    blocks[block_count++] = {.base = block.base, .capacity = block.capacity};
+    blocks[block_count++] = {
+        .base = block.base, .capacity = block.capacity, .shard = thread_state().shard};
     kept += block.capacity;
     block = evicted;
   }

@@ -55,7 +55,7 @@ void profiler::record(ContextState& context, const ProfilePass& pass) noexcept {
 
 void profiler::sample_memory(ContextState& context, Device device) noexcept {
   append(context, &Profile::memory, [&](ContextState& at) {
-    return MemorySample{.time = now(), .device = device, .bytes = at.account(device).used};
+    return MemorySample{.time = now(), .device = device, .bytes = at.account(device).used()};
   });
 }
 

@@ -9,12 +9,12 @@
 namespace ndfuse {
 
 int threads_wanted(const Workload& work, const ContextState& context) noexcept {
-  // Elements that cost at least this many additions get a thread for each `elementwise_threshold`
-  // of them. Cheaper ones need more: 48 times as many at a cost of 1.
-  constexpr int dear_work = 48;
+  // Elements of 8 bytes that cost at least this many additions get a thread for each
+  // `elementwise_threshold` of them. Cheaper or narrower ones need more in proportion.
+  constexpr std::int64_t dear_work = 16;
   std::int64_t threads = work.elements / context.get(Setting::elementwise_threshold);
   if (threads < 2) return 1;
-  threads /= ceil_div(dear_work, work.cost);
+  threads /= ceil_div(8 * dear_work, work.item * work.cost);
   const std::int64_t least_sub_arrays = context.get(Setting::tad_threshold);
   if (least_sub_arrays > 1 && work.sub_arrays > 1) {
     threads = std::min(threads, work.sub_arrays / least_sub_arrays);

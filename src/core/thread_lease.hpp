@@ -13,6 +13,8 @@ struct Workload {
   int cost;
   /// For work along an axis, the number of independent pieces, such as rows. Otherwise 1.
   std::int64_t sub_arrays = 1;
+  /// The bytes of the widest element.
+  std::int64_t item = 8;
 };
 
 /// The threads that some work is worth under the context's thresholds and cap for one operation.

@@ -1,4 +1,4 @@
-// The parallel loop beneath `Team`. It hides oneTBB, and knows nothing of leases or cancellation.
+// The parallel loop beneath `Team`. It knows nothing of leases or cancellation.
 #pragma once
 
 namespace ndfuse {

@@ -12,7 +12,7 @@ inline constexpr std::int64_t cache_line = 64;
 struct Tuning {
   /// An op on stored operands with a loop no longer than this runs at once.
   std::int64_t eager_elements = 1024;
-  /// An op on one evenly spaced run of up to this many bytes also runs at once, since computing it
+  /// An op on up to this many bytes also runs at once if it can be a `Sweep`, since computing it
   /// takes less time than recording it would.
   std::int64_t eager_bytes = std::int64_t{32} << 10U;
   /// The most pending nodes in one expression.
@@ -49,6 +49,9 @@ struct Tuning {
   std::int64_t most_blocks = std::int64_t{1} << 20U;
   /// The most kernels that stay loaded on each GPU.
   std::int64_t loaded_kernels = 2048;
+
+  /// A cheap op that has nothing to fuse with, as a write has not, is a `Sweep` up to this size.
+  constexpr std::int64_t swept_bytes() const noexcept { return 16 * eager_bytes; }
 };
 
 inline constinit Tuning tuning;

@@ -42,6 +42,7 @@ TurnLock::Turn::Turn(TurnLock& lock, std::string_view op) : lock_(lock) {
       fail<ArgumentError>(op, ": a signal handler or log sink cannot use an object that the ",
                           "interrupted call is using");
     }
+    announce_long_work();
     if (turn_ended == nullptr) turn_ended = new std::condition_variable;
     turn_ended->wait_for(guard, std::chrono::milliseconds(20));
     guard.unlock();

@@ -31,7 +31,10 @@ Backend& select_cpu_backend() {
                       quote(lower_case(name.value_or(""))));
 }
 
-Backend& gpu_backend(int index) { return cuda::Gpu::get(index); }
+Backend& gpu_backend(int index) {
+  announce_long_work();
+  return cuda::Gpu::get(index);
+}
 
 void require_device(std::string_view op, Device device) {
   if (device == Device{}) return;

@@ -12,6 +12,20 @@ Summary summary_of(const Job& job) {
   return std::visit([](const auto& typed) { return typed.summary(); }, job);
 }
 
+constexpr std::int64_t most_brief_elements = 8192;
+
+bool is_brief(const Program& program) {
+  return product(program.extents) <= most_brief_elements &&
+         std::ranges::none_of(program.inputs, &Binding::blocks);
+}
+bool is_brief(const Job& job) {
+  const auto is_small = []<class Typed>(const Typed& typed) {
+    if constexpr (requires { typed.elements(); }) return typed.elements() <= most_brief_elements;
+    else return false;
+  };
+  return std::visit(is_small, job);
+}
+
 /// Gives finished work to the profiler, and with `verbose` on, logs it.
 void report(Summary work, double start, const Execution& execution, const LaunchOptions& options) {
   const profiler::ScopePath running = profiler::this_scope();
@@ -40,8 +54,7 @@ ContextState& governor_for(ContextState& owner) {
 
 template <class Work>
 void launch(const Work& work, ContextState& owner, const LaunchOptions& options) {
-  // The work may be long, so the next new array looks at whether the interrupt check is due.
-  arrays_until_check = 0;
+  if (!is_brief(work)) announce_long_work();
   ContextState& governor = governor_for(owner);
   Interruption interruption(governor);
   const bool is_watched = anyone_watches() && governor.is_watched();

@@ -74,6 +74,8 @@ Cell cast_cell(const Cell& cell, DType to, DType from) {
 }
 
 Cell to_cell(std::string_view op, const Scalar& value, DType dtype) {
+  if (dtype == float64 && value.kind() != Scalar::Kind::complex)
+    return std::bit_cast<Cell>(std::array{value.real(), 0.0});
   if (value.kind() == Scalar::Kind::integer && is_integer(dtype) && !fits(value, dtype)) {
     fail<RangeError>(op, ": ", value, " is out of range for ", dtype);
   }

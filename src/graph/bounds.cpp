@@ -23,23 +23,6 @@ bool reads_orphan_to_free(const Input& input, const ContextState& context) noexc
          (was_recorded_on_this_thread(*input.reader->node) && owner.is_within(context));
 }
 
-/// No call asked for these holders, so one that does not fit its budget just stays pending.
-void evaluate_if_possible(std::vector<Ref> holders) {
-  struct Scope {
-    bool before = std::exchange(freeing, true);
-    ~Scope() { freeing = before; }
-  } const scope;
-  const OwnCancelsOnly holders_may_be_others;
-  for (Ref& holder : holders) {
-    try {
-      if (holder->is_named()) evaluate(*holder);
-    } catch (const MemoryLimitError&) {
-      continue;
-    }
-    holder = {};
-  }
-}
-
 /// After a search for orphans in a large graph has freed nothing, this thread skips the next few
 /// searches, so that their cost for each call stays constant. It resumes early once half of the
 /// room under the limit is gone.
@@ -57,8 +40,7 @@ constinit thread_local Rest rest;
 std::int64_t room_after(ContextState& context, Device device, std::int64_t request) {
   std::int64_t room = no_limit;
   for (ContextState* at = &context; at != nullptr; at = at->parent.get()) {
-    for (const Account* account : at->accounts(device))
-      room = std::min(room, account->limit - account->used);
+    for (const Account* account : at->accounts(device)) room = std::min(room, account->room());
   }
   return std::max(room, request) - request;
 }
@@ -86,19 +68,55 @@ void mark_names_at_cut(LockedGraph& graph, const Node& top) {
   }
 }
 
+/// Each streamed reduction in a chain of them takes a pass of its own, and is planned with all that
+/// is beneath it. Over arrays that fit the cache, that would soon take longer than the passes. So
+/// this gives those beneath `node`, which have to be stored in any case, if it makes a chain long.
+std::vector<Ref> streamed_beneath(LockedGraph& graph, Node& node) {
+  constexpr int longest_chain = 2;
+  constexpr std::int64_t most_elements = std::int64_t{1} << 18U;
+  const auto is_streamed = [](const Node& each) {
+    return each.reduced.style == ReducedAxes::Style::streamed;
+  };
+  std::vector<Ref> found;
+  if (!is_streamed(node) || ++node.streamed_depth <= longest_chain ||
+      product(node.loop()) > most_elements)
+    return found;
+  graph.walk_down(node, [&](const Ref& storage) {
+    storage->node->streamed_depth = 0;
+    if (is_streamed(*storage->node)) found.push_back(storage);
+    return true;
+  });
+  node.streamed_depth = 1;
+  return found;
+}
+
 }  // namespace
 
 std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist) {
+  const std::uint64_t serial = node.first_serial = graph.next_serial();
   node.weight = 1;
+  node.streamed_depth = 0;
   for (const Input& input : node.inputs()) {
     if (!input.is_pending()) continue;
-    if (input.storage->node->failure) std::rethrow_exception(input.storage->node->failure);
-    node.weight += input.storage->node->weight;
+    const Node& operand = *input.storage->node;
+    if (operand.failure) std::rethrow_exception(operand.failure);
+    node.weight += operand.weight;
+    node.streamed_depth = std::max(node.streamed_depth, operand.streamed_depth);
+    node.first_serial = std::min(node.first_serial, operand.first_serial);
   }
+  if (std::vector<Ref> streamed = streamed_beneath(graph, node); !streamed.empty()) return streamed;
+  // The sum counts shared nodes more than once, as the range of serials does not.
+  node.weight =
+      static_cast<int>(std::min<std::uint64_t>(node.weight, serial - node.first_serial + 1));
   if (node.weight <= tuning.expression_nodes) return {};
-  // The sum counts shared nodes more than once, and some may have been stored since.
-  node.weight = 1;
-  graph.walk_down(node, [&](const Ref& /*storage*/) { return ++node.weight > 0; });
+  // Both count nodes that have been stored since.
+  int beneath = 0;
+  node.first_serial = serial;
+  graph.walk_down(node, [&](const Ref& storage) {
+    node.first_serial = std::min(node.first_serial, storage->node->serial);
+    return ++beneath > 0;
+  });
+  node.weight = beneath + 1;
   std::vector<Ref> cut;
   if (node.weight <= tuning.expression_nodes) return cut;
   mark_names_at_cut(graph, node);
@@ -111,6 +129,22 @@ std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist) {
 }
 
 bool is_freeing() noexcept { return freeing; }
+
+void evaluate_if_possible(std::vector<Ref> unasked) {
+  struct Scope {
+    bool before = std::exchange(freeing, true);
+    ~Scope() { freeing = before; }
+  } const scope;
+  const OwnCancelsOnly they_may_be_others;
+  for (Ref& storage : unasked) {
+    try {
+      if (storage->is_named()) evaluate(*storage);
+    } catch (const MemoryLimitError&) {
+      continue;
+    }
+    storage = {};
+  }
+}
 
 std::int64_t slack_bytes(ContextState& context, Device device, std::int64_t request) {
   return slack_in(room_after(context, device, request));
@@ -135,9 +169,9 @@ void release_orphans(ContextState& context, Device device, std::int64_t request)
   std::vector<Ref> holders;
   std::int64_t inputs = 0;
   {
-    LockedGraph graph;
+    LockedGraph graph = LockedGraph::whole();
     // Each holder's tally is its share of the orphans that it reads.
-    holders = graph.named_readers([&](const Input& input) -> std::int64_t {
+    holders = graph.weighed_readers([&](const Input& input) -> std::int64_t {
       ++inputs;
       const Storage& source = *input.storage;
       return reads_orphan_to_free(input, context) ? 1 + (source.held_bytes() / source.readers) : 0;
@@ -174,8 +208,8 @@ void free_memory(const ContextState& context) {
   if (freeing) return;
   std::vector<Ref> holders;
   {
-    LockedGraph graph;
-    holders = graph.named_readers([&](const Input& input) {
+    LockedGraph graph = LockedGraph::whole();
+    holders = graph.weighed_readers([&](const Input& input) {
       const Storage& storage = *input.storage;
       // At a limit, a thread may also free any orphan that its own context pays for.
       const bool is_paid_here = storage.orphan && storage.context->is_within(this_context());

@@ -13,8 +13,8 @@ namespace ndfuse::graph {
 
 /// Sets the weight of `node`, which is about to be added. If its expression would have more than
 /// `tuning.expression_nodes`, gives the pending storage to evaluate first. Unless `insist`, that is
-/// the storage beneath any inflated node, not the node itself. Throws if an input has been
-/// abandoned.
+/// the storage beneath any inflated node, not the node itself. It also ends a long chain of
+/// streamed reductions so. Throws if an input has been abandoned.
 std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist);
 
 /// Whether this thread is evaluating only to free memory. It must then not wait for another
@@ -22,7 +22,13 @@ std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist);
 /// other thread's interrupt check needs.
 bool is_freeing() noexcept;
 
-bool was_recorded_on_this_thread(const Node& node) noexcept;
+/// Evaluates storage that no call has asked for, as when freeing memory. One that does not fit its
+/// budget just stays pending.
+void evaluate_if_possible(std::vector<Ref> unasked);
+
+inline bool was_recorded_on_this_thread(const Node& node) noexcept {
+  return node.recorder == &thread_state();
+}
 
 /// The *slack*: the memory that fusion may take beyond what unfused ops would, once `request` more
 /// bytes are in use on `device`. It is at most `tuning.orphan_slack_bytes`. Near a limit of

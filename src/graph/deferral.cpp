@@ -35,10 +35,11 @@ void Deferral::close() {
   } const counted;
   // A snapshot that another thread is still taking may stand between this scope's nodes and the
   // exposed storage, so its readers count too.
-  const std::vector<Ref> readers = LockedGraph().named_readers([&](const Input& input) {
-    const Node& node = *input.reader->node;
-    return input.storage->is_exposed() && (node.deferral == this || node.is_snapshot) ? 1 : 0;
-  });
+  const std::vector<Ref> readers =
+      LockedGraph::whole().named_readers_of_exposed([&](const Input& input) {
+        const Node& node = *input.reader->node;
+        return node.deferral == this || node.is_snapshot;
+      });
   try {
     const auto refused = evaluate_what_fits(readers);
     if (!refused.empty()) std::rethrow_exception(refused[0].second.error);

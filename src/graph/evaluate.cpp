@@ -20,19 +20,19 @@ namespace {
 /// finished or failed.
 class RunningPass : Noncopyable {
  public:
-  RunningPass(LockedGraph& graph, Plan plan, std::shared_ptr<ContextState> context) noexcept
+  RunningPass(LockedGraph& graph, Plan&& plan, std::shared_ptr<ContextState> context) noexcept
       : plan_(std::move(plan)), context_(std::move(context)) {
     for (Storage* storage : plan_.passed_through) ++storage->node->times_computed;
-    graph.start(plan_.active);
+    graph.start(plan_.active, plan_.program);
   }
   ~RunningPass() {
-    if (!finished_) LockedGraph().finish(plan_.active);
+    if (!finished_) LockedGraph(*plan_.active.outputs[0]).finish(plan_.active);
   }
 
   /// Call it without the lock. If it throws, the outputs stay pending.
   void run() {
-    const std::vector<Ref>& outputs = plan_.active.outputs;
-    std::vector<Buffer> buffers(outputs.size());
+    const ListedVector<Ref>& outputs = plan_.active.outputs;
+    ListedVector<Buffer> buffers(outputs.size());
     const devices::LaunchOptions options = {.device = outputs.back()->device,
                                             .in_place = plan_.program.stores.back().data != nullptr,
                                             .touches_exposed = plan_.program.touches_exposed,
@@ -47,7 +47,7 @@ class RunningPass : Noncopyable {
           buffers[i].data() + (plan_.output_offsets[i] * itemsize(outputs[i]->dtype));
     }
     devices::launch(plan_.program, *context_, options);
-    LockedGraph graph;
+    LockedGraph graph(*outputs[0]);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       Storage& output = *outputs[i];
       output.data = buffers[i].data();
@@ -73,10 +73,10 @@ class RunningPass : Noncopyable {
 /// threads' passes.
 void work_through(Worklist& worklist, bool frugal) {
   Interruption interruption(this_context());
-  while (true) {
+  for (ListedVector<const Storage*> pending; !(pending = worklist.pending()).empty();) {
     std::optional<RunningPass> pass;
     {
-      LockedGraph graph;
+      LockedGraph graph(pending);
       std::optional<Plan> plan = worklist.next(graph, {}, frugal);
       if (worklist.is_done()) return;
       if (plan) {
@@ -85,7 +85,7 @@ void work_through(Worklist& worklist, bool frugal) {
       } else if (is_freeing()) {
         return;
       } else {
-        graph.wait();
+        graph.release_and_wait();
       }
     }
     if (pass) pass->run();
@@ -139,8 +139,11 @@ bool try_evaluate_into(Storage& pending, const Destination& destination, bool fr
     std::optional<RunningPass> pass;
     std::vector<Ref> needs;
     {
-      LockedGraph graph;
-      while (graph.is_running(pending)) graph.wait();
+      LockedGraph graph(pending);
+      if (graph.is_running(pending)) {
+        graph.release_and_wait();
+        continue;
+      }
       if (!pending.pending) return false;
       Plan plan = plan_pass(graph, {std::array{&pending}, {}, frugal, {}});
       for (Need& need : plan.needs) needs.push_back(std::move(need.storage));
@@ -179,6 +182,26 @@ std::string describe(const Plan& plan, const Worklist& worklist) {
     lines += text("  stores ", output->dtype, ' ', output->node->extents, ": ", reason, '\n');
   }
   return lines;
+}
+
+/// Gives nothing if it has had to wait for another thread's pass.
+std::optional<std::string> try_to_explain(Storage& storage) {
+  Worklist worklist;
+  worklist.add(storage);
+  DryRun dry_run;
+  LockedGraph graph(storage);
+  std::string lines;
+  for (int number = 1;; ++number) {
+    const std::optional<Plan> plan = worklist.next(graph, dry_run, false);
+    if (worklist.is_done()) return lines.empty() ? "stored: nothing to compute\n" : lines;
+    if (!plan) {
+      graph.release_and_wait();
+      return std::nullopt;
+    }
+    lines += text("pass ", number, ": ", describe(*plan, worklist));
+    for (const Ref& output : plan->active.outputs) dry_run.stored.push_back(output.get());
+    for (const Storage* passed : plan->passed_through) dry_run.passed_through.push_back(passed);
+  }
 }
 
 }  // namespace
@@ -220,21 +243,8 @@ bool evaluate_into(Storage& pending, const Destination& destination) {
 }
 
 std::string explain(Storage& storage) {
-  Worklist worklist;
-  worklist.add(storage);
-  DryRun dry_run;
-  LockedGraph graph;
-  std::string lines;
-  for (int number = 1;;) {
-    const std::optional<Plan> plan = worklist.next(graph, dry_run, false);
-    if (worklist.is_done()) return lines.empty() ? "stored: nothing to compute\n" : lines;
-    if (!plan) {
-      graph.wait();
-      continue;
-    }
-    lines += text("pass ", number++, ": ", describe(*plan, worklist));
-    for (const Ref& output : plan->active.outputs) dry_run.stored.push_back(output.get());
-    for (const Storage* passed : plan->passed_through) dry_run.passed_through.push_back(passed);
+  while (true) {
+    if (std::optional<std::string> lines = try_to_explain(storage)) return *lines;
   }
 }
 

@@ -5,12 +5,6 @@
 
 namespace ndfuse::graph {
 
-Dims Node::loop() const {
-  Dims all = extents;
-  for (const std::int64_t extent : reduced.extents) all.push_back(extent);
-  return all;
-}
-
 int Node::add_leaf(Program& program, const Input& input, const IndexMap& map) {
   if (input.kind == Step::Kind::constant)
     return program.add_input(input.kind, {.dtype = input.dtype, .constant = input.constant});

@@ -62,7 +62,10 @@ struct Input {
 ///
 /// The nodes *beneath* a node are its pending inputs, their pending inputs, and so on. With the
 /// node itself they make its *expression*.
-struct Node {
+struct Node : Listed {
+  // With a constructor of its own, a new node is not first filled with zeros.
+  Node() noexcept {}  // NOLINT(*-use-equals-default)
+
   /// `apply`, `cast` (which also copies) or `reduce`.
   Step::Kind kind = Step::Kind::cast;
   Op op = Op::where;
@@ -80,8 +83,12 @@ struct Node {
 
   /// Orders nodes by age. It is greater than the serial of any pending input.
   std::uint64_t serial = 0;
+  /// No node of its expression has a lower serial.
+  std::uint64_t first_serial = 0;
   /// An upper bound on the number of nodes in its expression.
   int weight = 1;
+  /// The most streamed reductions, itself included, of which each needs the one before.
+  int streamed_depth = 0;
   /// Roughly the work, in additions, of computing one element through its whole expression.
   int cost = 0;
   /// How many passes have computed it without storing it.
@@ -111,14 +118,20 @@ struct Node {
   std::uint64_t mark = 0;
   /// The total that `LockedGraph::named_readers` last gave it. Valid until the lock is released.
   std::int64_t tally = 0;
-  // Its neighbours in the list of all pending storage, where each comes after its inputs.
+  /// Its place among the planner's entries, if the entry there is its own.
+  std::size_t entry = 0;
+  // Its neighbours in its shard's list of pending storage.
   Storage* older = nullptr;
   Storage* newer = nullptr;
 
   std::span<Input> inputs() noexcept { return std::span(slots).first(arity); }
   std::span<const Input> inputs() const noexcept { return std::span(slots).first(arity); }
   /// The lengths of its loop's axes: `extents`, then `reduced.extents`.
-  Dims loop() const;
+  Dims loop() const {
+    Dims all = extents;
+    for (const std::int64_t extent : reduced.extents) all.push_back(extent);
+    return all;
+  }
   /// Whether broadcasting makes it at least four times as large as what it is computed from.
   bool is_inflated() const noexcept { return product(extents) / 4 >= source_size; }
 

@@ -28,7 +28,7 @@ struct Use {
 /// A pending node that the pass reads.
 struct Entry {
   Storage* storage;
-  std::vector<Use> uses = {};
+  ListedVector<Use> uses = {};
   /// How many inputs of this pass's nodes read it.
   int readers = 0;
   bool is_root = false;
@@ -62,6 +62,7 @@ class Planner {
   Plan plan() {
     const Node& leader = *request_.roots[0]->node;
     loop_ = leader.extents;
+    entries_.reserve(leader.weight);
     for (Storage* root : request_.roots) {
       note_use(*root, {.strides = dense_strides(leader.extents)}).is_root = true;
     }
@@ -70,9 +71,9 @@ class Planner {
       const auto newest = std::max_element(
           entries_.begin() + turn, entries_.end(),
           [](const auto& a, const auto& b) { return a.node().serial < b.node().serial; });
-      std::iter_swap(entries_.begin() + turn, newest);
-      newest->storage->node->tally = newest - entries_.begin();
-      entries_[turn].storage->node->tally = static_cast<std::int64_t>(turn);
+      if (newest != entries_.begin() + turn) std::iter_swap(entries_.begin() + turn, newest);
+      newest->storage->node->entry = newest - entries_.begin();
+      entries_[turn].storage->node->entry = turn;
       if (const auto reason = take_in(turn)) {
         plan_.needs.push_back({.storage = Ref(*entries_[turn].storage), .reason = *reason});
         entries_[turn].is_need = true;
@@ -89,14 +90,14 @@ class Planner {
     return input.storage && request_.dry_run.is_pending(*input.storage);
   }
 
-  Entry& entry_of(const Input& input) { return entries_[input.storage->node->tally]; }
+  Entry& entry_of(const Input& input) { return entries_[input.storage->node->entry]; }
 
   /// Notes that the pass reads `storage` through `map`. It may add an entry, which invalidates
   /// references to the others.
   Entry& note_use(Storage& storage, const IndexMap& map) {
-    std::int64_t& index = storage.node->tally;
-    if (index >= std::ssize(entries_) || entries_[index].storage != &storage) {
-      index = std::ssize(entries_);
+    std::size_t& index = storage.node->entry;
+    if (index >= entries_.size() || entries_[index].storage != &storage) {
+      index = entries_.size();
       entries_.push_back({.storage = &storage});
     }
     Entry* const entry = &entries_[index];
@@ -119,8 +120,15 @@ class Planner {
       return "a long reduction has its results only at the end of its pass";
     }
     for (Use& use : entry.uses) {
+      const bool is_as_recorded = loop_ == node.extents && use.map.offset == 0 &&
+                                  node.reduced.extents.empty() &&
+                                  use.map.strides == dense_strides(loop_);
       for (std::size_t i = 0; i < node.arity; ++i) {
         if (node.slots[i].kind == Step::Kind::constant) continue;
+        if (is_as_recorded) {
+          use.input_maps[i] = node.slots[i].map;
+          continue;
+        }
         auto composed = compose(loop_, use.map, node.extents, node.slots[i].map);
         if (!composed) return "a reshape merges axes that its operands keep apart";
         use.input_maps[i] = std::move(*composed);
@@ -350,6 +358,8 @@ class Planner {
     program.reduced = reduced_;
     program.inputs.reserve(entries_.size() + 1);
     program.steps.reserve(3 * entries_.size());
+    plan_.passed_through.reserve(entries_.size() - 1);
+    plan_.active.sources.reserve(8);
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
       for (Use& use : entry->uses) use.step = add_steps(*entry, use, order);
       if (!entry->is_stored) {
@@ -385,11 +395,10 @@ class Planner {
   int step_of(const Input& input, const IndexMap& map, const Dims& order) {
     if (is_pending(input)) return std::ranges::find(entry_of(input).uses, map, &Use::map)->step;
     if (input.kind == Step::Kind::constant) return Node::add_leaf(plan_.program, input, {});
-    if (input.storage && !input.is_pending()) {
-      plan_.active.sources.push_back(input.storage);
-      plan_.active.footprints.emplace_back(input.storage->address(map.offset), loop_, map.strides,
-                                           input.dtype);
-    }
+    ListedVector<Ref>& sources = plan_.active.sources;
+    if (input.storage && !input.is_pending() &&
+        std::ranges::count(sources, input.storage.get(), &Ref::get) == 0)
+      sources.push_back(input.storage);
     return Node::add_leaf(plan_.program, input, {map.offset, select(map.strides, order)});
   }
 
@@ -401,16 +410,12 @@ class Planner {
   /// The axes of `loop_` that `reduced_` reduces.
   Dims reduced_axes_;
   /// Every pending node that the pass reads. Those that have had their turn come first, newest
-  /// first. Each node's `tally` is its index here.
-  std::vector<Entry> entries_;
+  /// first. Each node's `entry` is its index here.
+  ListedVector<Entry> entries_;
   Plan plan_;
 };
 
 }  // namespace
-
-bool DryRun::is_pending(const Storage& storage) const {
-  return storage.pending && std::ranges::find(stored, &storage) == stored.end();
-}
 
 int DryRun::times_computed(const Storage& storage) const {
   return storage.node->times_computed +

@@ -27,9 +27,9 @@ struct Plan {
   ActivePass active;
   /// For each output, the element at which its store starts. It is not 0 if the pass goes through
   /// the output backwards.
-  std::vector<std::int64_t> output_offsets;
+  ListedVector<std::int64_t> output_offsets;
   /// The pending storage that it computes on the way and does not store.
-  std::vector<Storage*> passed_through;
+  ListedVector<Storage*> passed_through;
 };
 
 /// What `explain` imagines that its earlier passes did, as it runs none. It is empty in a real
@@ -39,7 +39,9 @@ struct DryRun {
   std::vector<const Storage*> passed_through;
 
   // These answer as if those passes had run.
-  bool is_pending(const Storage& storage) const;
+  bool is_pending(const Storage& storage) const {
+    return storage.pending && std::ranges::find(stored, &storage) == stored.end();
+  }
   int times_computed(const Storage& storage) const;
 };
 

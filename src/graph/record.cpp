@@ -14,10 +14,9 @@ namespace ndfuse::graph {
 namespace {
 
 /// Fills in what the planner will want to know of the expression beneath `node`.
-void summarise(Node& node) {
+void summarise(Node& node, const Dims& loop) {
   constexpr int highest_cost = 1 << 20;
-  const Dims loop = node.loop();
-  node.recorder = &recorder;
+  node.recorder = &thread_state();
   node.deferral = this_deferral();
   if (anyone_watches()) node.scope = profiler::this_scope();
   node.cost = node.kind == Step::Kind::apply ? ops::row(node.op).cost : 1;
@@ -27,7 +26,8 @@ void summarise(Node& node) {
     if (input.is_pending()) {
       const Node& operand = *input.storage->node;
       // An operand that is broadcast here does not pass its `origin` on.
-      if (size == product(loop) && !node.origin.is_resident()) node.origin = operand.origin;
+      if (size == product(loop) && !node.origin.is_resident() && operand.origin.is_resident())
+        node.origin = operand.origin;
       node.cost = std::min(node.cost + operand.cost, highest_cost);
       size = std::min(size, operand.source_size);
     }
@@ -39,6 +39,44 @@ void summarise(Node& node) {
   }
 }
 
+Handle add_node(DType dtype, std::unique_ptr<Node> node, bool& reads_exposed) {
+  count_new_array();
+  ContextState& context = this_context();
+  bound_orphans(context, node->device);
+  const Dims loop = node->loop();
+  std::array<const Storage*, 3> operands = {};
+  std::size_t count = 0;
+  // Fusing an operand that is read only in part would compute it again for every part that overlaps
+  // this one. Slices do not overlap.
+  for (Input& input : std::span(node->slots).first(node->arity)) {
+    if (input.storage) operands[count++] = input.storage.get();
+    if (!input.is_pending()) continue;
+    const auto slices = count_slices(loop, input.map, input.storage->size);
+    if (slices && *slices <= most_slices) input.slices = *slices;
+    else evaluate(*input.storage);
+  }
+  Handle storage(context, node->device, dtype, product(node->extents));
+  // If the expression would be too large, part of it is evaluated, without the lock, and it is
+  // weighed again.
+  for (bool insist = false;; insist = true) {
+    std::vector<Ref> cut;
+    {
+      LockedGraph graph({operands.data(), count});
+      cut = weigh(graph, *node, insist);
+      if (cut.empty()) {
+        summarise(*node, loop);
+        graph.add(*storage, std::move(node));
+        // Exposure is checked only after the node is in the graph. A thread that exposes an operand
+        // later then finds the node among that operand's readers.
+        reads_exposed = std::any_of(operands.begin(), operands.begin() + count,
+                                    std::mem_fn(&Storage::is_exposed));
+        return storage;
+      }
+    }
+    evaluate(cut);
+  }
+}
+
 }  // namespace
 
 Handle allocate(Device device, DType dtype, std::int64_t size) {
@@ -46,8 +84,9 @@ Handle allocate(Device device, DType dtype, std::int64_t size) {
   ContextState& context = this_context();
   bound_orphans(context, device, size * itemsize(dtype));
   Handle storage(context, device, dtype, size);
-  storage->buffer = retry_at_limit([&](bool /*frugal*/) {
-    return devices::backend_of(device).allocate(context, storage->bytes());
+  // The buffer is empty so far, and is built again in place to spare each small op a move.
+  retry_at_limit([&](bool /*frugal*/) {
+    new (&storage->buffer) Buffer(devices::backend_of(device).allocate(context, storage->bytes()));
   });
   storage->data = storage->buffer.data();
   return storage;
@@ -92,52 +131,22 @@ void run_at_once(const Node& node, const Destination& destination) {
 }
 
 Handle record_pending(DType dtype, std::unique_ptr<Node> node) {
-  count_new_array();
-  ContextState& context = this_context();
-  bound_orphans(context, node->device);
-  // Fusing an operand that is read only in part would compute it again for every part that overlaps
-  // this one. Slices do not overlap.
-  for (Input& input : std::span(node->slots).first(node->arity)) {
-    if (!input.is_pending()) continue;
-    const auto slices = count_slices(node->loop(), input.map, input.storage->size);
-    if (slices && *slices <= most_slices) input.slices = *slices;
-    else evaluate(*input.storage);
-  }
-  Handle storage(context, node->device, dtype, product(node->extents));
-  // If the expression would be too large, part of it is evaluated, without the lock, and it is
-  // weighed again.
-  for (bool insist = false;; insist = true) {
-    std::vector<Ref> cut;
-    {
-      LockedGraph graph;
-      cut = weigh(graph, *node, insist);
-      if (cut.empty()) {
-        summarise(*node);
-        graph.add(*storage, std::move(node));
-        return storage;
-      }
-    }
-    evaluate(cut);
-  }
+  bool reads_exposed = false;
+  return add_node(dtype, std::move(node), reads_exposed);
 }
 
 Handle record(DType dtype, std::unique_ptr<Node> node) {
-  // Exposure is checked only after the node is in the graph. A thread that exposes an operand later
-  // then finds the node among that operand's readers.
-  std::array<Ref, 3> operands;
-  std::ranges::transform(node->inputs(), operands.begin(), &Input::storage);
-  Handle storage = record_pending(dtype, std::move(node));
-  const auto is_exposed = [](const Ref& operand) { return operand && operand->is_exposed(); };
+  bool reads_exposed = false;
+  Handle storage = add_node(dtype, std::move(node), reads_exposed);
+  ThreadState& thread = thread_state();
   if (!storage->context->fuses()) {
-    if (recorder.compound_depth > 0) recorder.compound_must_finish = true;
+    if (thread.compound_depth > 0) thread.compound_must_finish = true;
     else evaluate(*storage);
-  } else if (std::ranges::any_of(operands, is_exposed) && this_deferral() == nullptr) {
-    if (recorder.compound_depth > 0) recorder.compound_reads_exposed = true;
+  } else if (reads_exposed && this_deferral() == nullptr) {
+    if (thread.compound_depth > 0) thread.compound_reads_exposed = true;
     else stop_reading_exposed(*storage);
   }
   return storage;
 }
-
-bool was_recorded_on_this_thread(const Node& node) noexcept { return node.recorder == &recorder; }
 
 }  // namespace ndfuse::graph

@@ -31,17 +31,6 @@ Handle record_pending(DType dtype, std::unique_ptr<Node> node);
 /// the planner. The pass cannot be cancelled.
 void run_at_once(const Node& node, const Destination& destination);
 
-/// What one thread's open `CompoundOp` has put off. Its address also tells threads apart.
-struct Recorder {
-  int compound_depth = 0;
-  /// An op was recorded with fusion off.
-  bool compound_must_finish = false;
-  /// An op read exposed storage outside a deferred scope.
-  bool compound_reads_exposed = false;
-};
-
-inline constinit thread_local Recorder recorder;
-
 /// Makes the ops recorded on this thread, while it is alive, count as one. They fuse with each
 /// other even where each would otherwise have to finish at once, because fusion is off or it reads
 /// exposed storage. These nest, and only the outermost has any effect.
@@ -61,7 +50,7 @@ class CompoundOp : Noncopyable {
   }
 
  private:
-  Recorder& state_ = recorder;
+  ThreadState& state_ = thread_state();
 };
 
 }  // namespace ndfuse::graph

@@ -46,7 +46,7 @@ std::vector<Ref> sources_of(const Storage& reader, const StorageTest& test) {
     }
     return true;
   };
-  LockedGraph graph;
+  LockedGraph graph(reader);
   if (!reader.pending) return sources;
   collect(*reader.node);
   graph.walk_down(*reader.node, [&](const Ref& below) { return collect(*below->node); });
@@ -56,8 +56,8 @@ std::vector<Ref> sources_of(const Storage& reader, const StorageTest& test) {
 bool snapshots_are_cheaper(std::span<const Ref> sources, std::int64_t bytes) {
   constexpr std::int64_t saving = 4;
   std::int64_t room = bytes / saving;
-  const LockedGraph graph;
   for (const Ref& source : sources) {
+    const LockedGraph graph(*source);
     room -= range_read(*source).length * itemsize(source->dtype);
     if (room < 0) return false;
   }
@@ -67,7 +67,7 @@ bool snapshots_are_cheaper(std::span<const Ref> sources, std::int64_t bytes) {
 void take_snapshot(Storage& source, ContextState& payer) {
   std::optional<Handle> copy;
   {
-    LockedGraph graph;
+    LockedGraph graph(source);
     const auto [first, length] = range_read(source);
     if (length == 0) return;
     const Dims extents = length == 1 ? Dims() : Dims{length};
@@ -82,7 +82,7 @@ void take_snapshot(Storage& source, ContextState& payer) {
   try {
     evaluate(**copy);
   } catch (...) {
-    LockedGraph().bypass(**copy);
+    LockedGraph(**copy).bypass(**copy);
     throw;
   }
 }
@@ -91,7 +91,7 @@ void take_snapshots(const Storage& reader, std::span<const Ref> sources, Context
   for (const Ref& source : sources) take_snapshot(*source, payer);
   // Another thread may have given the reader a snapshot first, and still be copying.
   std::vector<Ref> unfinished;
-  if (LockedGraph graph; reader.pending) {
+  if (LockedGraph graph(reader); reader.pending) {
     graph.walk_down(*reader.node, [&](const Ref& below) {
       if (below->node->is_snapshot) unfinished.push_back(below);
       return true;
@@ -109,9 +109,9 @@ void detach(Storage& reader, const StorageTest& change, ContextState& payer) {
         text("this array has to be made again: what it was pending on changed when there was no ",
              "memory to compute it (", error.what(), ')'),
         error.requested(), error.in_use(), error.allowed());
-    LockedGraph().abandon(reader, std::make_exception_ptr(lost));
+    LockedGraph(reader).abandon(reader, std::make_exception_ptr(lost));
   } catch (const std::exception&) {
-    LockedGraph().abandon(reader, std::current_exception());
+    LockedGraph(reader).abandon(reader, std::current_exception());
   }
 }
 

@@ -6,25 +6,13 @@
 #include "graph/node.hpp"
 
 namespace ndfuse::graph {
-namespace {
-
-/// The storage that one thread has released and not yet freed.
-struct Graveyard {
-  /// How many `FreeLater`s are alive on the thread.
-  int holds = 0;
-  Storage* first = nullptr;
-};
-
-constinit thread_local Graveyard graveyard;
-
-}  // namespace
 
 Storage::Storage(ContextState& owner_context, Device home, DType element_type,
                  std::int64_t element_count)
     : dtype(element_type), device(home), size(element_count), context(owner_context.share()) {}
 
 Storage::~Storage() {
-  if (node) LockedGraph().remove(*this);
+  if (node) LockedGraph(*this).remove(*this);
   if (!orphan) return;
   for (ContextState* at = context.get(); at != nullptr; at = at->parent.get()) {
     const std::int64_t left = at->orphan_bytes -= held_bytes();
@@ -50,10 +38,11 @@ Ref Ref::if_alive(Storage& storage) noexcept {
 void Ref::release(Storage& storage) noexcept {
   if (storage.references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
   const FreeLater free_now_or_later;
-  storage.next_dead = std::exchange(graveyard.first, &storage);
+  storage.next_dead = static_cast<Storage*>(std::exchange(thread_state().first_dead, &storage));
 }
 
-Handle::Handle(ContextState& context, Device device, DType dtype, std::int64_t size)
+[[gnu::flatten]] Handle::Handle(ContextState& context, Device device, DType dtype,
+                                std::int64_t size)
     : storage_(new Storage(context, device, dtype, size)) {
   storage_->handles.store(1, std::memory_order_relaxed);
 }
@@ -64,7 +53,7 @@ void Handle::release() noexcept {
   // it is pending.
   if (!storage_->pending && storage_->handles == 1 && storage_->references == 1 &&
       storage_->foreign_owner == nullptr && storage_->buffer.device_memory() == nullptr &&
-      graveyard.holds == 0) {
+      thread_state().free_later_depth == 0) {
     delete storage_;
     return;
   }
@@ -73,15 +62,12 @@ void Handle::release() noexcept {
   Ref::release(*storage_);
 }
 
-FreeLater::FreeLater() noexcept { ++graveyard.holds; }
-
-FreeLater::~FreeLater() {
-  Graveyard& dead = graveyard;
-  // Freeing a storage releases its node's inputs, which join the queue as `holds` is still 1.
-  while (dead.holds == 1 && dead.first != nullptr) {
-    delete std::exchange(dead.first, dead.first->next_dead);
+void FreeLater::free_queue() noexcept {
+  // Freeing a storage releases its node's inputs, which join the queue as the depth is still 1.
+  while (auto* const dead = static_cast<Storage*>(thread_.first_dead)) {
+    thread_.first_dead = dead->next_dead;
+    delete dead;
   }
-  --dead.holds;
 }
 
 }  // namespace ndfuse::graph

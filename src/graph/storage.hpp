@@ -9,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/block_lists.hpp"
 #include "core/dtype.hpp"
 #include "ir/region.hpp"
 
@@ -24,7 +25,7 @@ struct Node;
 
 /// The elements that an array and its views share. A storage starts either pending, with a `node`,
 /// or stored, with `data`. Once stored it stays so, at one address.
-struct Storage : Noncopyable {
+struct Storage : Noncopyable, Listed {
   Storage(ContextState& owner_context, Device home, DType element_type, std::int64_t element_count);
   ~Storage();
 
@@ -41,6 +42,8 @@ struct Storage : Noncopyable {
   }
   bool is_named() const noexcept { return handles > 0; }
   bool is_exposed() const noexcept { return exposures > 0; }
+  /// Whether another storage may have been wrapped around its memory.
+  bool may_have_alias() const noexcept { return is_exposed() || loans > 0; }
   /// The dtype as which its bytes may be read. Kernels rely on a bool being 0 or 1, but another
   /// library may write any byte for true. So exposed bools are read as uint8, and then cast.
   DType stored_dtype() const noexcept { return dtype == bool_ && is_exposed() ? uint8 : dtype; }
@@ -56,8 +59,14 @@ struct Storage : Noncopyable {
   std::atomic<std::int32_t> handles = 0;
   /// How many parties outside ndfuse can write it.
   std::atomic<std::int32_t> exposures = 0;
+  /// How many loans of its memory are out, those for reading included.
+  std::atomic<std::int32_t> loans = 0;
   /// How many inputs of pending nodes, and loads of active passes, read it.
   std::atomic<std::int32_t> readers = 0;
+  /// How many readers the writes to it have had to look at: see `thin_out_readers`.
+  std::atomic<std::int32_t> readers_passed = 0;
+  /// The shard of the graph whose lock guards it: see shard.hpp.
+  mutable std::atomic<int> shard = thread_state().shard;
   /// Cleared only after `data` is set, so that readers of stored arrays need no lock.
   std::atomic<bool> pending = false;
   /// Whether `note_if_orphan` has counted it.
@@ -84,12 +93,16 @@ struct Storage : Noncopyable {
   /// Belongs to the language front: see `detail::front_object`.
   void* front_object = nullptr;
 
-  // The graph lock guards `node` and `first_reader`.
+  // The graph lock guards the next five.
 
   /// How to compute it. Null once it is stored.
   std::unique_ptr<Node> node;
   /// The head of the list of pending nodes' inputs that read it, which `Input::next` links.
   Input* first_reader = nullptr;
+  // Its place in its shard's list of exposed sources.
+  Storage* previous_exposed = nullptr;
+  Storage* next_exposed = nullptr;
+  bool is_listed_as_exposed = false;
 
   /// Links the storage that a thread has queued to be freed: see `FreeLater`.
   Storage* next_dead = nullptr;
@@ -156,8 +169,16 @@ class Handle {
 /// chain of nodes is freed by a loop, not by recursion.
 class FreeLater : Noncopyable {
  public:
-  FreeLater() noexcept;
-  ~FreeLater();
+  FreeLater() noexcept { ++thread_.free_later_depth; }
+  ~FreeLater() {
+    if (thread_.free_later_depth == 1 && thread_.first_dead != nullptr) free_queue();
+    --thread_.free_later_depth;
+  }
+
+ private:
+  void free_queue() noexcept;
+
+  ThreadState& thread_ = thread_state();
 };
 
 }  // namespace ndfuse::graph

@@ -32,17 +32,25 @@ std::string_view Worklist::reason_for(const Storage& storage) const {
   return {};
 }
 
+ListedVector<const Storage*> Worklist::pending() const {
+  ListedVector<const Storage*> found;
+  for (const Item& item : items_) {
+    if (item.storage->pending) found.push_back(item.storage.get());
+  }
+  return found;
+}
+
 std::optional<Plan> Worklist::next(LockedGraph& graph, const DryRun& dry_run, bool frugal) {
   std::erase_if(items_, [&](const Item& item) { return !dry_run.is_pending(*item.storage); });
   std::ranges::sort(items_, std::greater(),
                     [](const Item& item) { return item.storage->node->serial; });
-  std::vector<Storage*> wanted;
+  ListedVector<Storage*> wanted;
   wanted.reserve(items_.size());
   for (const Item& item : items_) wanted.push_back(item.storage.get());
 
   // Find all that could run now, so that they can share a pass. Needs join the end of the list.
   std::optional<Plan> chosen;
-  std::vector<Storage*> roots;
+  ListedVector<Storage*> roots;
   const auto try_to_join = [&](Storage* storage) {
     if (frugal || std::ssize(roots) >= tuning.roots_per_pass ||
         !share_a_loop(*roots[0]->node, *storage->node))
@@ -72,7 +80,7 @@ std::optional<Plan> Worklist::next(LockedGraph& graph, const DryRun& dry_run, bo
       try_to_join(storage);
     }
   }
-  if (!chosen || frugal || is_freeing()) return chosen;
+  if (!chosen || chosen->passed_through.empty() || frugal || is_freeing()) return chosen;
   for (Storage* companion : companions_of(graph, *chosen, dry_run)) try_to_join(companion);
   return chosen;
 }

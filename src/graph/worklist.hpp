@@ -18,6 +18,8 @@ class Worklist {
   /// The next pass to run. There is none if all is done, or if all that is left waits for other
   /// threads' passes: `is_done` tells which.
   std::optional<Plan> next(LockedGraph& graph, const DryRun& dry_run, bool frugal);
+  /// What it lists that is still pending, all of which `next` needs to have locked.
+  ListedVector<const Storage*> pending() const;
   bool is_done() const noexcept { return items_.empty(); }
   /// Why `storage` had to be stored. Empty if it was asked for, or is not on the list.
   std::string_view reason_for(const Storage& storage) const;
@@ -30,7 +32,7 @@ class Worklist {
     std::vector<Need> needs;
   };
 
-  std::vector<Item> items_;
+  ListedVector<Item> items_;
 };
 
 }  // namespace ndfuse::graph

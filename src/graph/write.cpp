@@ -4,7 +4,7 @@
 
 #include "core/interruption.hpp"
 #include "devices/launch.hpp"
-#include "graph/deferral.hpp"
+#include "graph/bounds.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/record.hpp"
 #include "graph/snapshot.hpp"
@@ -15,7 +15,7 @@ namespace {
 /// Whether some pending node reads every element. If so, no other thread can be writing one that a
 /// snapshot would copy, since that write would have had to deal with the node first.
 bool is_read_whole(const Storage& storage) {
-  const LockedGraph graph;
+  const LockedGraph graph(storage);
   for (const Input* input = storage.first_reader; input != nullptr; input = input->next) {
     if (covers(input->reader->node->loop(), input->map.strides, storage.size)) return true;
   }
@@ -38,6 +38,9 @@ struct Change {
   /// False if the borrower is only meant to read. No reader may then lose its values.
   bool is_certain;
 
+  bool disturbs(const Input& input) const {
+    return written.may_overlap(input.footprint(input.reader->node->loop()));
+  }
   ContextState& writer() const { return devices::governor_for(*storage.context); }
 };
 
@@ -82,21 +85,40 @@ void drop(std::vector<Ref>& refs, const Storage* storage) {
 
 /// Leaves no named pending array that reads the written elements through this storage.
 void settle_readers(const Change& change) {
-  std::vector<Ref> readers = LockedGraph().named_readers(change.storage, change.written);
+  std::vector<Ref> readers =
+      LockedGraph(change.storage)
+          .named_readers(change.storage, std::bind_front(&Change::disturbs, &change));
   drop(readers, change.exempt);
   if (readers.empty() || took_cheap_snapshot(change, readers)) return;
   compute_readers(change, readers,
                   [&](const Storage& source) { return &source == &change.storage; });
 }
 
+/// Each write looks at every reader of its storage. So once writes have passed over a crowd of them
+/// many times, as when a buffer grows under the means of its windows, the crowd is computed.
+void thin_out_readers(const Change& change) {
+  constexpr int crowd = 64;
+  constexpr int most_passed = 4096;
+  Storage& storage = change.storage;
+  if (storage.readers < crowd || (storage.readers_passed += storage.readers) < most_passed) return;
+  storage.readers_passed = 0;
+  std::vector<Ref> readers;
+  {
+    LockedGraph graph(storage);
+    readers = graph.named_readers(storage, [](const Input& /*input*/) { return true; });
+    std::erase_if(readers, [&](const Ref& reader) {
+      return reader.get() == change.exempt || reader->bytes() > tuning.orphan_slack_bytes ||
+             !was_recorded_on_this_thread(*reader->node);
+    });
+  }
+  evaluate_if_possible(std::move(readers));
+}
+
 /// An exposed storage may share its memory with any other, as when a NumPy view is wrapped again.
 /// So the readers of exposed storage, which a deferred scope leaves pending, are found by address.
 void settle_aliases(const Change& change) {
-  std::vector<Ref> readers = LockedGraph().named_readers([&](const Input& input) {
-    const bool aliases = input.storage->is_exposed() &&
-                         change.written.may_overlap(input.footprint(input.reader->node->loop()));
-    return aliases ? 1 : 0;
-  });
+  std::vector<Ref> readers =
+      LockedGraph::whole().named_readers_of_exposed(std::bind_front(&Change::disturbs, &change));
   drop(readers, change.exempt);
   compute_readers(change, readers, &Storage::is_exposed);
 }
@@ -104,14 +126,16 @@ void settle_aliases(const Change& change) {
 void prepare_change(Storage& storage, const Layout& layout, const Storage* exempt,
                     bool is_certain) {
   evaluate(storage);
-  if (storage.readers == 0 && !anyone_defers()) return;
+  if (is_free_to_write(storage)) return;
   const Footprint written(storage.address(layout.offset), layout.shape, layout.strides,
                           storage.dtype);
   const Change change = {storage, written, exempt, is_certain};
   const OwnCancelsOnly readers_may_be_others;
+  const bool has_aliases = storage.may_have_alias() && anyone_defers();
+  thin_out_readers(change);
   settle_readers(change);
-  if (anyone_defers()) settle_aliases(change);
-  LockedGraph().wait_for_readers(written);
+  if (has_aliases) settle_aliases(change);
+  LockedGraph::wait_for_readers(has_aliases ? nullptr : &storage, written);
 }
 
 }  // namespace

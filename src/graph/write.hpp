@@ -4,9 +4,15 @@
 
 #include <optional>
 
+#include "graph/deferral.hpp"
 #include "graph/node.hpp"
 
 namespace ndfuse::graph {
+
+/// Whether no pending array or pass can need the values of `storage`, which is stored.
+inline bool is_free_to_write(const Storage& storage) noexcept {
+  return storage.readers == 0 && !(storage.may_have_alias() && anyone_defers());
+}
 
 /// Makes it safe to change the elements at `layout`. It evaluates `storage`, deals with the pending
 /// arrays that need the old values, apart from `exempt`, and waits for the passes that read them.

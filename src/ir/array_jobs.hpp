@@ -1,6 +1,7 @@
 // The jobs on plain arrays: indexing, scans, sorts and transforms. Every operand is stored, has no
 // gaps and is in C order, unless its comment says otherwise. `out` is not empty, and overlaps no
-// other operand. No result depends on the number of threads.
+// other operand. No result depends on the number of threads. A job's `elements()` is its work, as
+// a count of elements that are only moved. A job that lacks it is taken to be long.
 #pragma once
 
 #include "ir/compressed_blocks.hpp"
@@ -19,6 +20,7 @@ struct GatherJob {
   const CompressedBlocks* blocks = nullptr;
   Region order = {};
 
+  std::int64_t elements() const noexcept { return blocks != nullptr ? no_limit : count * run; }
   Summary summary() const {
     return {"gather", dtype, loop_of({count, run}), out.bytes + offsets.bytes, out.bytes};
   }
@@ -33,6 +35,7 @@ struct ScatterJob {
   /// `out` may have any strides.
   Region out, values, offsets;
 
+  std::int64_t elements() const noexcept { return count * run; }
   Summary summary() const {
     return {adds ? "scatter_add" : "scatter", dtype, loop_of({count, run}),
             values.bytes + offsets.bytes, values.bytes};
@@ -46,6 +49,7 @@ struct MaskedSelectJob {
   std::int64_t length;
   Region out, values, mask;
 
+  std::int64_t elements() const noexcept { return length; }
   Summary summary() const {
     return {"compress", dtype, loop_of({length}), values.bytes + mask.bytes, out.bytes};
   }
@@ -59,6 +63,7 @@ struct ScanJob {
   std::int64_t outer, length, inner;
   Region out, in;
 
+  std::int64_t elements() const noexcept { return outer * length * inner; }
   Summary summary() const {
     return {multiplies ? "cumulative_prod" : "cumulative_sum", dtype,
             loop_of({outer, length, inner}), in.bytes, out.bytes};
@@ -73,6 +78,7 @@ struct SortJob {
   std::int64_t rows, length;
   Region out, in;
 
+  std::int64_t elements() const noexcept { return rows * length * 8; }
   Summary summary() const {
     return {gives_positions ? "argsort" : "sort", dtype, loop_of({rows, length}), in.bytes,
             out.bytes};
@@ -87,8 +93,22 @@ struct SearchJob {
   std::int64_t count, length;
   Region out, sorted, needles;
 
+  std::int64_t elements() const noexcept { return count * 8; }
   Summary summary() const {
     return {"search", dtype, loop_of({count, length}), sorted.bytes + needles.bytes, out.bytes};
+  }
+};
+
+/// Replaces each of the `count` points in `out` by `scalar::interpolated` of it, among the `length`
+/// `knots` and their `values`. All are float64.
+struct InterpolationJob {
+  std::int64_t count, length;
+  Region out, knots, values;
+
+  std::int64_t elements() const noexcept { return count * 8; }
+  Summary summary() const {
+    return {"interpolate", float64, loop_of({count, length}),
+            out.bytes + knots.bytes + values.bytes, out.bytes};
   }
 };
 

@@ -5,7 +5,7 @@
 #include "core/team.hpp"
 #include "elementwise/kernel.hpp"
 #include "ir/job.hpp"
-#include "ir/program.hpp"
+#include "ir/sweep.hpp"
 
 namespace ndfuse::ir {
 
@@ -91,12 +91,12 @@ class Backend {
     return {};
   }
 
-  /// Reduces each of `rows` adjacent rows on the calling thread, to the same bits as a program in
-  /// the style of rows. Returns false if it cannot.
-  virtual bool reduce_rows(ops::Reduction /*reduction*/, DType /*dtype*/, std::byte* /*out*/,
-                           std::byte* /*in*/, std::int64_t /*rows*/, std::int64_t /*cols*/) {
-    return false;
-  }
+  // Only a back end that has `kernels` is given the next two. They give the bits of a program.
+
+  /// It may rearrange `sweep`.
+  virtual void sweep(Sweep& /*sweep*/) noexcept {}
+  /// Returns false if it cannot.
+  virtual bool reduce(const MatrixReduction& /*matrix*/) noexcept { return false; }
 
   /// Such as "avx2" or "cuda:0".
   const std::string name;

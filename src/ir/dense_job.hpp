@@ -91,6 +91,25 @@ struct Matrices {
   }
 };
 
+/// `out = a @ b` for one pair of real matrices with any strides, for which a call of BLAS would
+/// cost as much as the arithmetic. `out` is in C order. Only the CPU runs it.
+struct SmallProductJob {
+  static constexpr std::int64_t most_multiplications = 32768;
+  /// The most columns of `a`, and the most if the result is one number.
+  static constexpr std::int64_t deepest = 256;
+  static constexpr std::int64_t longest_dot = 4095;
+
+  DType dtype;
+  Matrices a, b;
+  Region out;
+
+  std::int64_t elements() const noexcept { return a.rows * b.cols; }
+  Summary summary() const {
+    return {"small_product", dtype,   {a.rows, b.cols}, (a.rows + b.cols) * a.cols * a.item,
+            out.bytes,       {a.cols}};
+  }
+};
+
 /// One routine of dense algebra on a batch, with no empty operand. `a` and `b` are only read, and
 /// overlap none of the others. Unless a routine says otherwise, `a` and `b` suit BLAS, the rest are
 /// column-major, and the dtype is float32, float64 or complex. Pivots are int32, as LAPACK's.
@@ -210,6 +229,11 @@ struct DenseJob {
         {"small_cholesky", own, true}, {"small_determinant", own}});
     // clang-format on
     return table[static_cast<std::size_t>(routine)];
+  }
+  /// As for the jobs on plain arrays.
+  std::int64_t elements() const noexcept {
+    const bool is_tiny = batch == 1 && std::max({a.rows, a.cols, out.rows, out.cols}) <= small_side;
+    return is_tiny && is_own() ? out.rows * out.cols : no_limit;
   }
   bool is_blas() const noexcept { return about().family == Family::blas; }
   bool is_own() const noexcept { return about().family == Family::own; }

@@ -19,9 +19,9 @@ struct UserKernelJob {
   Summary summary() const { return described; }
 };
 
-using Job =
-    std::variant<GatherJob, ScatterJob, MaskedSelectJob, ScanJob, SortJob, SearchJob, FftJob,
-                 DenseJob, SparseProductJob, SparseSubstitutionJob, SparseFactorJob, SparseSolveJob,
-                 SparseMatmulJob, IncompleteLuJob, OrderingJob, UserKernelJob>;
+using Job = std::variant<GatherJob, ScatterJob, MaskedSelectJob, ScanJob, SortJob, SearchJob,
+                         InterpolationJob, FftJob, SmallProductJob, DenseJob, SparseProductJob,
+                         SparseSubstitutionJob, SparseFactorJob, SparseSolveJob, SparseMatmulJob,
+                         IncompleteLuJob, OrderingJob, UserKernelJob>;
 
 }  // namespace ndfuse::ir

@@ -22,14 +22,6 @@ std::optional<std::int64_t> preferred_axis(const Strides& strides) {
   return best;
 }
 
-/// The index of `item` in `list`, to which it is added if it is not there yet.
-template <class T>
-int index_in(std::vector<T>& list, T item) {
-  const auto index = static_cast<int>(std::ranges::find(list, item) - list.begin());
-  if (index == std::ssize(list)) list.push_back(std::move(item));
-  return index;
-}
-
 std::int64_t bytes_of(const Dims& extents, const Binding& operand) {
   return distinct_size(extents, operand.strides) * itemsize(operand.dtype);
 }
@@ -64,7 +56,7 @@ std::int64_t bytes_read(const Program& program) {
 }
 
 /// The ops and reductions by name, such as "subtract, exp, sum".
-std::string describe_ops(const std::vector<Step>& steps) {
+std::string describe_ops(const ListedVector<Step>& steps) {
   std::string names;
   const auto append = [&](std::string_view name) {
     names += text(names.empty() ? "" : ", ", name);
@@ -115,6 +107,13 @@ int Program::cost() const noexcept {
   return total;
 }
 
+Workload Program::workload() const noexcept {
+  Workload work = {product(extents), cost(), 1, 1};
+  if (!reduced.extents.empty()) work.sub_arrays = work.elements / product(reduced.extents);
+  for (const Step& step : steps) work.item = std::max(work.item, itemsize(real_part(step.dtype)));
+  return work;
+}
+
 Summary Program::summary() const {
   Summary made = {describe_ops(steps), stores.back().dtype, extents, bytes_read(*this), 0,
                   reduced.extents};
@@ -122,8 +121,8 @@ Summary Program::summary() const {
   return made;
 }
 
-std::vector<Strides*> Program::all_strides() {
-  std::vector<Strides*> operands;
+ListedVector<Strides*> Program::all_strides() {
+  ListedVector<Strides*> operands;
   operands.reserve(inputs.size() + stores.size());
   for (const Step& step : steps) {
     if (step.has_strides()) operands.push_back(&inputs[step.input].strides);
@@ -143,7 +142,7 @@ void Program::collapse_reduced_axes() {
 }
 
 std::optional<std::int64_t> Program::crosswise_axis() const {
-  for (const std::vector<Binding>* operands : {&inputs, &stores}) {
+  for (const ListedVector<Binding>* operands : {&inputs, &stores}) {
     for (const Binding& operand : *operands) {
       if (operand.data == nullptr) continue;
       if (const auto axis = preferred_axis(operand.strides)) return axis;
@@ -152,10 +151,21 @@ std::optional<std::int64_t> Program::crosswise_axis() const {
   return std::nullopt;
 }
 
-int Program::add(const Step& step) { return index_in(steps, step); }
+int Program::add(const Step& step) {
+  // A step comes after its operands, and a load or constant after those of earlier bindings.
+  const int first = std::max(std::ranges::max(step.args) + 1, step.input);
+  const auto index = std::find(steps.begin() + first, steps.end(), step) - steps.begin();
+  if (index == std::ssize(steps)) steps.push_back(step);
+  return static_cast<int>(index);
+}
 
-int Program::add_input(Step::Kind kind, Binding binding) {
-  return add({.kind = kind, .dtype = binding.dtype, .input = index_in(inputs, std::move(binding))});
+int Program::add_input(Step::Kind kind, Binding&& binding) {
+  const auto index = static_cast<int>(std::ranges::find(inputs, binding) - inputs.begin());
+  const Step step = {.kind = kind, .dtype = binding.dtype, .input = index};
+  if (index < std::ssize(inputs)) return add(step);
+  inputs.push_back(std::move(binding));
+  steps.push_back(step);
+  return static_cast<int>(steps.size()) - 1;
 }
 
 int Program::add_cast(DType dtype, int arg) {

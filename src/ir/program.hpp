@@ -8,7 +8,9 @@
 #include <optional>
 #include <vector>
 
+#include "core/block_lists.hpp"
 #include "core/dtype.hpp"
+#include "core/thread_lease.hpp"
 #include "elementwise/table.hpp"
 #include "ir/summary.hpp"
 
@@ -104,15 +106,15 @@ struct Binding {
 /// load's address and strides.
 struct Program {
   /// The structure, from which `ProgramKey` is made.
-  std::vector<Step> steps;
+  ListedVector<Step> steps;
 
   // The bindings.
   /// The lengths of the loop's axes: the kept ones, outermost first, then `reduced.extents`.
   Dims extents;
   ReducedAxes reduced;
-  std::vector<Binding> inputs;
+  ListedVector<Binding> inputs;
   /// A store's strides on the reduced axes are either all zero, or none of them is.
-  std::vector<Binding> stores;
+  ListedVector<Binding> stores;
   /// Whether another library can write its memory, so that it must finish before the call returns.
   bool touches_exposed = false;
 
@@ -124,10 +126,12 @@ struct Program {
   bool is_per_result(const Strides& strides) const noexcept;
   /// The work at one point, in additions.
   int cost() const noexcept;
+  /// Its size, from which its threads are chosen.
+  Workload workload() const noexcept;
   Summary summary() const;
 
   /// The strides of its loads, positions and stores, for code that rearranges the axes.
-  std::vector<Strides*> all_strides();
+  ListedVector<Strides*> all_strides();
   /// Merges the neighbouring kept axes that every operand steps through evenly.
   void collapse_kept_axes();
   /// Merges the neighbouring reduced axes that every operand steps through evenly.
@@ -140,7 +144,7 @@ struct Program {
 
   int add(const Step& step);
   /// Adds a load, a position or a constant.
-  int add_input(Step::Kind kind, Binding binding);
+  int add_input(Step::Kind kind, Binding&& binding);
   int add_cast(DType dtype, int arg);
   /// Half floats go through float32, and are rounded after the op.
   int add_apply(Op op, std::array<int, 3> args);

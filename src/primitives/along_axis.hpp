@@ -2,7 +2,7 @@
 // transforms. Each is a job, and ir/array_jobs.hpp says which dtypes it takes.
 #pragma once
 
-#include "primitives/memory.hpp"
+#include "primitives/elementwise.hpp"
 
 namespace ndfuse {
 
@@ -47,6 +47,17 @@ struct Search {
                     const Array& needles) const {
     return {compared_as(sorted),   after_equals,          needles.size(), sorted.size(), out,
             bind.as_dense(sorted), bind.as_dense(needles)};
+  }
+};
+
+/// At each of `points`, the line through the `knots` and their `values`, which are float64 vectors.
+struct Interpolate {
+  Array result(const Array& points, const Array& /*knots*/, const Array& /*values*/) const {
+    return cast_copy(points, float64, Order::c);
+  }
+  ir::InterpolationJob job(JobOperands& bind, Region out, const Array& points, const Array& knots,
+                           const Array& values) const {
+    return {points.size(), knots.size(), out, bind.as_dense(knots), bind.as_dense(values)};
   }
 };
 

@@ -17,6 +17,9 @@ namespace detail {
 struct ArrayState {
   ArrayState(graph::Handle handle, Layout&& elements, bool forbids_writes) noexcept
       : storage(std::move(handle)), layout(std::move(elements)), read_only(forbids_writes) {}
+  /// All of a storage, in C order.
+  ArrayState(graph::Handle handle, const Shape& shape)
+      : storage(std::move(handle)), layout{shape, dense_strides(shape)}, read_only(false) {}
 
   graph::Handle storage;
   Layout layout;
@@ -32,9 +35,12 @@ struct ArrayAccess {
     return x.state_ ? *x.state_ : default_state();
   }
   static bool is_only_copy(const Array& x) noexcept { return x.state_.use_count() == 1; }
-  static Array make(graph::Handle storage, Layout&& layout, bool read_only) {
+  /// Takes the arguments of `ArrayState`.
+  template <class... Arguments>
+  static Array make(Arguments&&... arguments) {
     Array x;
-    x.state_ = std::make_shared<ArrayState>(std::move(storage), std::move(layout), read_only);
+    x.state_ = std::allocate_shared<ArrayState>(ListedAllocator<ArrayState>(),
+                                                std::forward<Arguments>(arguments)...);
     return x;
   }
 };
@@ -51,6 +57,12 @@ inline const Layout& layout_of(const Array& x) noexcept { return state_of(x).lay
 inline Array make_array(graph::Handle storage, Layout layout, bool read_only = false) {
   if (anyone_watches()) graph::track_if_wanted(*storage, layout.shape);
   return detail::ArrayAccess::make(std::move(storage), std::move(layout), read_only);
+}
+
+/// The same, for an array that has all of the storage in C order.
+inline Array make_dense_array(graph::Handle storage, const Shape& shape) {
+  if (anyone_watches()) graph::track_if_wanted(*storage, shape);
+  return detail::ArrayAccess::make(std::move(storage), shape);
 }
 
 /// Moves an array out of a by-value parameter. In C++ the parameter may live until the caller's

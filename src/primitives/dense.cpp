@@ -39,7 +39,51 @@ std::optional<Fault> first_fault(const Array& info) {
   return found == codes + info.size() ? none : std::optional(Fault{found - codes, *found});
 }
 
+/// A vector is a row if it `is_left`, and otherwise a column.
+Matrices matrix_of(const Array& x, bool is_left) {
+  const Layout& layout = layout_of(x);
+  const Matrices first = {.item = itemsize(storage_of(x).dtype),
+                          .rows = layout.shape[0],
+                          .cols = layout.rank() == 2 ? layout.shape[1] : 1,
+                          .row_stride = layout.strides[0],
+                          .col_stride = layout.rank() == 2 ? layout.strides[1] : 1};
+  return layout.rank() == 1 && is_left ? first.transposed() : first;
+}
+
 }  // namespace
+
+bool SmallProduct::takes(const Array& a, const Array& b) {
+  using Job = ir::SmallProductJob;
+  const DType dtype = storage_of(a).dtype;
+  const auto suits = [&](const Array& x) {
+    const Layout& layout = layout_of(x);
+    return storage_of(x).dtype == dtype && storage_of(x).is_plain() && layout.rank() > 0 &&
+           layout.rank() <= 2 && layout.size() > 0 && layout.size() <= Job::most_multiplications;
+  };
+  if ((dtype != float32 && dtype != float64) || !suits(a) || !suits(b) ||
+      !devices::capabilities_of(storage_of(a).device).has_own_kernels)
+    return false;
+  const std::int64_t depth = layout_of(a).shape.back();
+  const std::int64_t cols = layout_of(b).rank() == 2 ? layout_of(b).shape[1] : 1;
+  const std::int64_t work = layout_of(a).size() * cols;
+  return depth == layout_of(b).shape[0] && work <= Job::most_multiplications &&
+         depth <= (work == depth ? Job::longest_dot : Job::deepest);
+}
+
+Array SmallProduct::result(const Array& a, const Array& b) const {
+  Shape shape;
+  if (layout_of(a).rank() == 2) shape.push_back(layout_of(a).shape[0]);
+  if (layout_of(b).rank() == 2) shape.push_back(layout_of(b).shape[1]);
+  return dense_on(a, shape, storage_of(a).dtype);
+}
+
+ir::SmallProductJob SmallProduct::job(JobOperands& bind, Region out, const Array& a,
+                                      const Array& b) const {
+  ir::SmallProductJob job = {storage_of(a).dtype, matrix_of(a, true), matrix_of(b, false), out};
+  job.a.data = bind.as_is(a).data;
+  job.b.data = bind.as_is(b).data;
+  return job;
+}
 
 Shape batch_of(const Array& x) { return std::span(x.shape().data(), x.shape().size() - 2); }
 

@@ -64,6 +64,14 @@ struct Fault {
   int info;
 };
 
+/// `a @ b` for two vectors or matrices that it `takes`.
+struct SmallProduct {
+  static bool takes(const Array& a, const Array& b);
+
+  Array result(const Array& a, const Array& b) const;
+  ir::SmallProductJob job(JobOperands& bind, Region out, const Array& a, const Array& b) const;
+};
+
 /// Runs the routine that `options` names, unless `out` is empty. The job's dtype, operands and
 /// batch come from the stacks.
 struct Dense {

@@ -7,38 +7,43 @@ namespace {
 
 using graph::Step;
 
-/// Reads `x` broadcast to `shape`.
-graph::Input input_of(const Array& x, const Shape& shape) {
+/// Has `input` read `x`, broadcast to `shape`.
+void read_as(graph::Input& input, const Array& x, const Shape& shape) {
   const Layout& layout = layout_of(x);
-  return {.dtype = x.dtype(),
-          .storage = graph::Ref(storage_of(x)),
-          .map = {.offset = layout.offset, .strides = broadcast_strides(layout, shape)}};
+  input.dtype = storage_of(x).dtype;
+  input.storage = graph::Ref(storage_of(x));
+  input.map.offset = layout.offset;
+  for (std::size_t axis = layout.rank(); axis < shape.size(); ++axis)
+    input.map.strides.push_back(0);
+  for (std::size_t axis = 0; axis < layout.rank(); ++axis)
+    input.map.strides.push_back(layout.shape[axis] == 1 ? 0 : layout.strides[axis]);
 }
 
-/// Records `op`, or a cast if there is no op, of inputs whose maps are over `shape`. The result's
-/// axes lie in memory in the inputs' order, unless `order` is given.
-Array record_elementwise(Device device, std::optional<Op> op, DType dtype, const Shape& shape,
-                         std::span<graph::Input> inputs, std::optional<Order> order = {}) {
-  if (checked_size(op ? ops::row(*op).info.name : "astype", shape, dtype) == 0) {
-    return invoke(Empty{device, dtype, {shape, dense_strides(shape)}});
+/// Records `node`, whose inputs' maps are over `shape`. The result's axes lie in memory in the
+/// inputs' order, unless `order` is given.
+Array record_elementwise(std::string_view name, std::unique_ptr<graph::Node> node, DType dtype,
+                         const Shape& shape, std::optional<Order> order = {}) {
+  if (checked_size(name, shape, dtype) == 0)
+    return invoke(Empty{node->device, dtype, {shape, dense_strides(shape)}});
+  const auto is_in_c_order = [](const graph::Input& input) {
+    return !input.storage || descends(input.map.strides);
+  };
+  if (!contains(shape, 1) &&
+      (order ? order == Order::c : std::ranges::all_of(node->inputs(), is_in_c_order))) {
+    node->extents = shape;
+    return make_dense_array(record_or_run(dtype, std::move(node)), shape);
   }
   const Strides ordered = order ? dense_strides(shape, *order) : Strides();
   std::array<const Strides*, 3> voters = {&ordered};
   std::size_t votes = order ? 1 : 0;
-  for (const graph::Input& input : inputs) {
+  for (const graph::Input& input : node->inputs()) {
     if (input.storage && !order) voters.at(votes++) = &input.map.strides;
   }
   const Dims axes = memory_order(shape, std::span(voters).first(votes));
   const Dims looped = long_axes(shape, axes);
-
-  auto node = std::make_unique<graph::Node>();
-  node->kind = op ? Step::Kind::apply : Step::Kind::cast;
-  node->device = device;
-  node->op = op.value_or(Op::where);
   node->extents = select(shape, looped);
-  for (graph::Input& input : inputs) {
+  for (graph::Input& input : node->inputs()) {
     if (input.kind != Step::Kind::constant) input.map.strides = select(input.map.strides, looped);
-    node->slots.at(node->arity++) = std::move(input);
   }
   return make_array(record_or_run(dtype, std::move(node)), {shape, dense_strides(shape, axes)});
 }
@@ -47,40 +52,53 @@ Array record_elementwise(Device device, std::optional<Op> op, DType dtype, const
 
 Array Elementwise::run(std::span<const Operand> operands) const {
   // Everything that can be wrong is checked before anything is recorded.
-  Shape shape;
-  std::optional<Device> device;
-  std::array<graph::Input, 3> inputs;
+  auto node = std::make_unique<graph::Node>();
+  node->kind = Step::Kind::apply;
+  node->op = op;
+  node->arity = operands.size();
+  const Shape* shape = nullptr;
+  Shape common;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (const Array* x = operands[i].array()) {
-      shape = broadcast(name, shape, x->shape());
-      device = x->device();
+      const Shape& own = layout_of(*x).shape;
+      if (shape == nullptr) shape = &own;
+      else if (own != *shape) shape = &(common = broadcast(name, *shape, own));
+      node->device = storage_of(*x).device;
     } else {
-      const DType own = ops::dtype_at(op, dtype, i);
-      inputs[i] = graph::Input::of_constant(ops::to_cell(name, operands[i].scalar(), own), own);
+      graph::Input& input = node->slots[i];
+      input.kind = Step::Kind::constant;
+      input.dtype = ops::dtype_at(op, dtype, i);
+      input.constant = ops::to_cell(name, operands[i].scalar(), input.dtype);
     }
   }
-  const Device home = device ? *device : this_context().default_device();
-  devices::require_device(name, home);
+  if (shape == nullptr) {
+    shape = &common;
+    node->device = this_context().default_device();
+  }
+  if (node->device != Device{}) devices::require_device(name, node->device);
   // The casts stay named until the op that reads them is recorded. Another thread's write to an
   // operand would otherwise find no named reader, and change what they read.
   std::array<Array, 3> cast;
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (operands[i].array() == nullptr) continue;
-    cast[i] = as_dtype(*operands[i].array(), ops::dtype_at(op, dtype, i));
-    inputs[i] = input_of(cast[i], shape);
+    const Array* x = operands[i].array();
+    if (x == nullptr) continue;
+    const DType wanted = ops::dtype_at(op, dtype, i);
+    if (storage_of(*x).dtype != wanted) x = &(cast[i] = cast_copy(*x, wanted));
+    read_as(node->slots[i], *x, *shape);
   }
-  return record_elementwise(home, op, ops::result_dtype(op, dtype), shape,
-                            std::span(inputs).first(operands.size()));
+  return record_elementwise(ops::row(op).info.name, std::move(node), ops::result_dtype(op, dtype),
+                            *shape);
 }
 
 Array Cast::run(const Array& x) const {
-  graph::Input input = input_of(x, x.shape());
-  return record_elementwise(x.device(), {}, dtype, x.shape(), std::span(&input, 1), order);
+  auto node = graph::copy_node(x.device(), {}, {});
+  read_as(node->slots[0], x, x.shape());
+  return record_elementwise("astype", std::move(node), dtype, x.shape(), order);
 }
 
 Array Iota::run() const {
   graph::Input input = {.kind = Step::Kind::position, .dtype = int64, .map = {offset, strides}};
-  return record_elementwise(device, {}, int64, shape, std::span(&input, 1));
+  return record_elementwise("astype", graph::copy_node(device, {}, std::move(input)), int64, shape);
 }
 
 }  // namespace ndfuse

@@ -15,6 +15,8 @@ struct Elementwise {
 
   std::optional<Array> run_small(std::span<const Operand> operands) const;
   Array run(std::span<const Operand> operands) const;
+  /// Like `run_small`, but writes the result over the first of two operands, whose shape it has.
+  bool update_small(std::span<const Operand> operands) const;
 };
 
 /// A new array with the values of `x` as `dtype`. Its axes lie in memory in the order of those of

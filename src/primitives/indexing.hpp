@@ -44,6 +44,17 @@ struct MaskedSelect {
   }
 };
 
+/// What int64 arrays of one shape pick along the first axes of an array, one for each axis. It has
+/// only the path for small arrays, and declines all else, an index that is out of range included.
+struct Pick {
+  static constexpr std::size_t most_axes = 3;
+  std::span<const Array* const> indices;
+
+  std::optional<Array> read(const Array& x) const;
+  /// `values` has the dtype of `x`.
+  bool write(const Array& x, const Array& values) const;
+};
+
 /// `Gather`, as a stored array with the dtype of `source`.
 Array gather(const Array& source, const Array& offsets, const Shape& shape, std::int64_t run);
 

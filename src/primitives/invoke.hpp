@@ -77,6 +77,12 @@ class ApiCall : Noncopyable {
   bool entered_ = false;
 };
 
+/// Whether a primitive's `run_small` may be tried on these.
+template <class... Operands>
+bool may_run_small(const Operands&... operands) {
+  return (is_at_hand(operands) && ...) && !is_watched();
+}
+
 /// Runs a primitive on its operands.
 ///
 /// A primitive is a struct whose fields are the op's attributes, and that has one of these:
@@ -85,11 +91,12 @@ class ApiCall : Noncopyable {
 ///   operands...)`, which describes the job that writes it.
 ///
 /// It may also have `run_small(operands...)`, which calls a kernel directly, or declines. That is
-/// tried first if each operand `is_run`, unless a setting such as `profiling` must see every pass.
+/// tried first if each operand `is_at_hand`, unless a setting such as `profiling` must see every
+/// pass.
 template <class Primitive, class... Operands>
 auto invoke(const Primitive& primitive, Operands&&... operands) {
   if constexpr (requires { primitive.run_small(operands...); }) {
-    if ((is_run(operands) && ...) && !is_watched()) {
+    if (may_run_small(operands...)) {
       if (auto result = primitive.run_small(operands...)) {
         if constexpr (std::same_as<decltype(result), bool>) return;
         else return std::move(*result);
@@ -98,8 +105,8 @@ auto invoke(const Primitive& primitive, Operands&&... operands) {
   }
   if constexpr (requires { primitive.result(operands...); }) {
     Array out = primitive.result(operands...);
-    if (out.size() == 0) return out;
-    JobOperands bind(out.device());
+    if (layout_of(out).size() == 0) return out;
+    JobOperands bind(storage_of(out).device);
     bind.launch(primitive.job(bind, bind.as_is(out), operands...));
     return out;
   } else {

@@ -10,10 +10,12 @@ class Loan : Noncopyable {
  public:
   Loan(const Array& x, Access access) : array_(x), exposes_(access != Access::read) {
     if (exposes_) graph::expose(storage_of(x), layout_of(x), access == Access::write);
+    ++storage_of(x).loans;
   }
   ~Loan() {
     // The borrower's kernels may still be running, on any stream.
     devices::wait_for_device(array_.device());
+    --storage_of(array_).loans;
     if (exposes_) graph::conceal(storage_of(array_));
   }
 

@@ -28,7 +28,7 @@ struct AsStrided {
   View run(const Array& x) const {
     if (layout.size() == 0) layout.offset = 0;
     return View(detail::ArrayAccess::make(state_of(x).storage, std::move(layout),
-                                          read_only || x.is_read_only()));
+                                          read_only || state_of(x).read_only));
   }
 };
 
@@ -57,10 +57,15 @@ struct Lend {
 
 // Shorthands that invoke those primitives.
 
-/// An array of unspecified values in C order, on the device of `x`.
+/// An array of unspecified values in C order, on the device of `x`. The shape is known to be valid.
+inline Array dense_on(const Array& x, const Shape& shape, DType dtype) {
+  return make_dense_array(graph::allocate(storage_of(x).device, dtype, product(shape)), shape);
+}
+
+/// The same for any shape.
 inline Array empty_on(const Array& x, const Shape& shape, DType dtype) {
   checked_size("empty", shape, dtype);
-  return invoke(Empty{x.device(), dtype, {shape, dense_strides(shape)}});
+  return dense_on(x, shape, dtype);
 }
 
 inline View view_of(const Array& x, Layout layout, bool read_only = false) {

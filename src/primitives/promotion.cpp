@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "elementwise/table.hpp"
 #include "ndfuse/error.hpp"
+#include "primitives/array_state.hpp"
 
 namespace ndfuse {
 
@@ -22,7 +23,9 @@ const OpInfo& checked_info(Op op, std::int64_t operand_count) {
 DType common_dtype(std::span<const Operand> operands) noexcept {
   DType common = bool_;
   for (const Operand& operand : operands) {
-    if (const Array* x = operand.array()) common = result_type(common, x->dtype());
+    if (operand.array() == nullptr) continue;
+    const DType own = storage_of(*operand.array()).dtype;
+    common = common == bool_ || common == own ? own : result_type(common, own);
   }
   for (const Operand& operand : operands) {
     if (operand.array() == nullptr) common = result_type(common, operand.scalar());

@@ -4,42 +4,47 @@
 
 namespace ndfuse {
 
-Layout Reduce::result_layout(const Array& x, const Dims& order) const {
-  Shape shape = x.shape();
-  for (const std::int64_t axis : axes) shape[axis] = 1;
-  Dims kept;
-  for (const std::int64_t axis : axis_range(0, shape.size())) {
-    if (keepdims || !contains(axes, axis)) kept.push_back(axis);
+Reduce::Loop Reduce::loop_over(const Layout& layout) const {
+  Loop loop;
+  const Dims order = memory_order(layout);
+  // How many kept axes lie inside the innermost reduced one.
+  std::size_t inner_rank = 0;
+  for (const std::int64_t axis : order) {
+    if (layout.shape[axis] == 1) continue;
+    const bool reduces = contains(axes, axis);
+    (reduces ? loop.reduced : loop.kept).push_back(axis);
+    inner_rank = reduces ? 0 : inner_rank + 1;
   }
-  return {select(shape, kept), select(dense_strides(shape, order), kept)};
+  // The positions that argmin and argmax give count in C order, however the elements lie in memory.
+  if (ops::gives_position(reduction)) std::ranges::sort(loop.reduced);
+  loop.order = ir::ReducedAxes::of(select(layout.shape, loop.reduced), inner_rank);
+  if (!keepdims && axes.size() == layout.rank()) return loop;
+
+  Shape shape = layout.shape;
+  for (const std::int64_t axis : axes) shape[axis] = 1;
+  const Strides strides = dense_strides(shape, order);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!keepdims && contains(axes, static_cast<std::int64_t>(axis))) continue;
+    loop.result.shape.push_back(shape[axis]);
+    loop.result.strides.push_back(strides[axis]);
+  }
+  return loop;
 }
 
 Array Reduce::run(const Array& x) const {
   const Layout& layout = layout_of(x);
-  const Dims order = memory_order(layout);
-  Dims looped;
-  Dims reduced;
-  // How many kept axes lie inside the innermost reduced one.
-  std::size_t inner_rank = 0;
-  for (const std::int64_t axis : long_axes(layout.shape, order)) {
-    const bool reduces = contains(axes, axis);
-    (reduces ? reduced : looped).push_back(axis);
-    inner_rank = reduces ? 0 : inner_rank + 1;
-  }
-  // The positions that argmin and argmax give count in C order, however the elements lie in memory.
-  if (ops::gives_position(reduction)) std::ranges::sort(reduced);
-
+  Loop loop = loop_over(layout);
   auto node = std::make_unique<graph::Node>();
   node->kind = graph::Step::Kind::reduce;
   node->device = x.device();
   node->reduction = reduction;
-  node->extents = select(layout.shape, looped);
-  node->reduced = graph::ReducedAxes::of(select(layout.shape, reduced), inner_rank);
-  for (const std::int64_t axis : reduced) looped.push_back(axis);
+  node->extents = select(layout.shape, loop.kept);
+  node->reduced = std::move(loop.order);
+  for (const std::int64_t axis : loop.reduced) loop.kept.push_back(axis);
   node->slots[node->arity++] = {.dtype = x.dtype(),
                                 .storage = graph::Ref(storage_of(x)),
-                                .map = {layout.offset, select(layout.strides, looped)}};
-  return make_array(record_or_run(result_dtype(x), std::move(node)), result_layout(x, order));
+                                .map = {layout.offset, select(layout.strides, loop.kept)}};
+  return make_array(record_or_run(result_dtype(x), std::move(node)), std::move(loop.result));
 }
 
 }  // namespace ndfuse

@@ -18,8 +18,17 @@ struct Reduce {
   DType result_dtype(const Array& x) const {
     return ops::gives_position(reduction) ? int64 : x.dtype();
   }
-  /// The result's layout, which is dense. `order` lists the axes of `x` in memory, outermost first.
-  Layout result_layout(const Array& x, const Dims& order) const;
+
+  /// The loop over an operand, which follows its order in memory.
+  struct Loop {
+    /// The operand's axes that are longer than 1, outermost first.
+    Dims kept;
+    Dims reduced;
+    ir::ReducedAxes order;
+    /// It is dense over `kept`.
+    Layout result;
+  };
+  Loop loop_over(const Layout& layout) const;
 };
 
 }  // namespace ndfuse

@@ -1,8 +1,7 @@
-// Each primitive's `run_small`. These call the very kernels that a pass would, so the bits are the
-// same. `invoke` has already seen that each operand `is_run`.
+// The `run_small` of the primitives that compute and write. They call the very kernels that a pass
+// would, so the bits are the same. `invoke` has already seen that each operand `is_at_hand`.
 #include <cstring>
 
-#include "core/tuning.hpp"
 #include "graph/write.hpp"
 #include "primitives/elementwise.hpp"
 #include "primitives/reduce.hpp"
@@ -11,180 +10,238 @@
 namespace ndfuse {
 namespace {
 
-bool is_short(std::int64_t count, DType dtype) {
-  return count <= tuning.eager_elements || count <= tuning.eager_bytes / itemsize(dtype);
+using ir::Sweep;
+
+/// A write has nothing to fuse with, so it is swept at larger sizes than an op is.
+bool is_short_write(const Array& destination) {
+  const Layout& layout = layout_of(destination);
+  const DType dtype = storage_of(destination).dtype;
+  return layout.rank() <= Sweep::most_axes &&
+         (is_short(layout.size(), dtype) ||
+          layout.size() * itemsize(dtype) <= tuning.swept_bytes());
 }
 
-/// Whether a run has no gaps. Only one of rank 1 can have any.
-bool is_adjacent(const Layout& run) { return run.rank() != 1 || run.strides[0] == 1; }
-
-std::byte* stored_data(const Array& x) {
-  graph::require_intact(storage_of(x));
-  return storage_of(x).address(layout_of(x).offset);
+void add_to(Sweep& sweep, const Array& x) {
+  sweep.add(stored_data(x), storage_of(x).dtype, layout_of(x).shape, layout_of(x).strides);
 }
 
-Array dense_like(const Layout& layout, DType dtype) {
-  return invoke(Empty{{}, dtype, {layout.shape, dense_strides(layout.shape)}});
+void prepare_write(const Array& x) {
+  if (!graph::is_free_to_write(storage_of(x))) graph::prepare_write(storage_of(x), layout_of(x));
+  if (layout_of(x).size() > tuning.eager_bytes) announce_long_work();
 }
 
-/// Room for a piece of an operand or result of any dtype.
-struct Piece {
-  static constexpr std::int64_t length = 512;
+Array new_dense(const Shape& shape, std::int64_t size, DType dtype) {
+  return make_dense_array(graph::allocate({}, dtype, size), shape);
+}
 
-  /// Copies in `count` elements of `item` bytes that are `step` elements apart. The loop is
-  /// compiled for each of the five sizes of element.
-  void gather(const std::byte* from, std::int64_t step, std::int64_t item, std::int64_t count) {
-    for_each_value<int, 5>([&](auto tag) {
-      constexpr std::int64_t size = std::int64_t{1} << decltype(tag)::value;
-      if (size != item) return;
-      const auto copy = [&](auto stride) {
-        for (std::int64_t i = 0; i < count; ++i)
-          std::memcpy(bytes + (i * size), from + (i * stride * size), size);
-      };
-      if (step == 0) copy(std::integral_constant<int, 0>());
-      else copy(step);
-    });
+/// A result whose axes lie in memory in the order of the operands', as a recorded op's would.
+Array new_result(const Shape& shape, DType dtype, std::span<const Operand> operands) {
+  const auto is_in_c_order = [](const Operand& x) {
+    return x.array() == nullptr || descends(layout_of(*x.array()).strides);
+  };
+  if (std::ranges::all_of(operands, is_in_c_order)) return new_dense(shape, product(shape), dtype);
+  std::array<Strides, 3> strides;
+  std::array<const Strides*, 3> voters = {};
+  std::size_t votes = 0;
+  for (const Operand& x : operands) {
+    if (x.array() == nullptr) continue;
+    voters[votes] = &(strides[votes] = broadcast_strides(layout_of(*x.array()), shape));
+    ++votes;
   }
-
-  alignas(64) std::byte bytes[length * sizeof(Cell)];
-};
-
-/// Gives an operand a piece at a time, as adjacent elements of the dtype that the kernel takes.
-class Feed {
- public:
-  Feed() {}  // NOLINT(*-member-init, *-use-equals-default): the pieces are filled before use
-
-  /// `step` is the operand's stride, and is 0 for a scalar. The elements are cast through `dtypes`:
-  /// their own, the op's, and the kernel's, which is float32 if the op widens half floats.
-  void start(const std::byte* data, std::int64_t step, std::array<DType, 3> dtypes) {
-    data_ = data;
-    step_ = step;
-    dtypes_ = dtypes;
-  }
-
-  /// Elements `first` to `first + count`, valid until the next call. Null if it was never started.
-  const std::byte* piece(std::int64_t first, std::int64_t count, const ops::KernelTable& kernels) {
-    if (data_ == nullptr || (step_ == 0 && first > 0)) return last_;
-    const std::int64_t item = itemsize(dtypes_[0]);
-    last_ = data_ + (first * step_ * item);
-    if (step_ != 1) pieces_[0].gather(std::exchange(last_, pieces_[0].bytes), step_, item, count);
-    for (std::size_t stage = 1; stage < 3; ++stage) {
-      if (dtypes_[stage] == dtypes_[stage - 1]) continue;
-      std::byte* const to = pieces_[last_ == pieces_[0].bytes ? 1 : 0].bytes;
-      kernels.cast(dtypes_[stage], dtypes_[stage - 1])(to, last_, nullptr, nullptr, count);
-      last_ = to;
-    }
-    return last_;
-  }
-
- private:
-  const std::byte* data_ = nullptr;
-  const std::byte* last_ = nullptr;
-  std::int64_t step_ = 0;
-  std::array<DType, 3> dtypes_ = {};
-  std::array<Piece, 2> pieces_;
-};
-
-/// The distance between a run's elements, or 0 at rank 0, where the one element is broadcast.
-std::int64_t step_of(const Layout& run) {
-  return run.rank() == 1 ? run.strides[0] : run.rank() > 0;
+  const Dims order = memory_order(shape, std::span(voters).first(votes));
+  return invoke(Empty{{}, dtype, {shape, dense_strides(shape, order)}});
 }
 
-/// Applies `op` to operands that the kernel cannot take as they are, because they are scalars, have
-/// gaps or need a cast. `layout` has the result's shape.
-[[gnu::noinline]] Array apply_in_pieces(Op op, DType dtype, std::span<const Operand> operands,
-                                        const Layout& layout) {
-  const DType computed = ops::widens(op, dtype) ? float32 : dtype;
-  std::array<Feed, 3> feeds;
+/// The plain numbers among `operands`, as the op takes them.
+std::array<Cell, 3> cells_of(const Elementwise& op, std::span<const Operand> operands) {
   std::array<Cell, 3> cells;
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    const DType common = ops::dtype_at(op, dtype, i);
-    const DType last = ops::dtype_at(op, computed, i);
-    if (const Array* x = operands[i].array()) {
-      feeds[i].start(stored_data(*x), step_of(layout_of(*x)), {storage_of(*x).dtype, common, last});
-    } else {
-      cells[i] = ops::to_cell(ops::row(op).info.name, operands[i].scalar(), common);
-      feeds[i].start(cells[i].bytes, 0, {common, common, last});
-    }
+    if (operands[i].array() != nullptr) continue;
+    cells[i] = ops::to_cell(op.name, operands[i].scalar(), ops::dtype_at(op.op, op.dtype, i));
   }
-  const ops::KernelTable& kernels = *devices::cpu_backend().kernels;
-  const DType made = ops::result_dtype(op, computed);
-  const DType kept = ops::result_dtype(op, dtype);
-  Array result = dense_like(layout, kept);
-  Piece wide;  // NOLINT(*-member-init): filled before use
-  for (std::int64_t first = 0, size = layout.size(); first < size; first += Piece::length) {
-    const std::int64_t count = std::min(Piece::length, size - first);
-    std::byte* const out = storage_of(result).address(first);
-    kernels.op(op, computed)(made == kept ? out : wide.bytes, feeds[0].piece(first, count, kernels),
-                             feeds[1].piece(first, count, kernels),
-                             feeds[2].piece(first, count, kernels), count);
-    if (made != kept) kernels.cast(kept, made)(out, wide.bytes, nullptr, nullptr, count);
+  return cells;
+}
+
+void sweep_into(const Array& out, const Elementwise& op, std::span<const Operand> operands,
+                const std::array<Cell, 3>& cells) {
+  Sweep sweep(layout_of(out).shape);
+  sweep.op = op.op;
+  sweep.dtype = op.dtype;
+  add_to(sweep, out);
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (const Array* x = operands[i].array()) add_to(sweep, *x);
+    else sweep.add(cells[i].bytes, ops::dtype_at(op.op, op.dtype, i));
   }
+  devices::cpu_backend().sweep(sweep);
+}
+
+void copy_into(const Array& out, const Array& x) {
+  Sweep sweep(layout_of(out).shape);
+  add_to(sweep, out);
+  add_to(sweep, x);
+  devices::cpu_backend().sweep(sweep);
+}
+
+[[gnu::noinline]] std::optional<Array> swept(const Elementwise& op,
+                                             std::span<const Operand> operands) {
+  const Shape* shape = nullptr;
+  Shape common;
+  for (const Operand& operand : operands) {
+    if (operand.array() == nullptr) continue;
+    const Shape& own = layout_of(*operand.array()).shape;
+    if (own.size() > Sweep::most_axes || !is_short(product(own), op.dtype)) return {};
+    if (shape == nullptr) shape = &own;
+    else if (own != *shape) shape = &(common = broadcast(op.name, *shape, own));
+  }
+  if (shape == nullptr || product(*shape) == 0 || !is_short(product(*shape), op.dtype)) return {};
+  const std::array<Cell, 3> cells = cells_of(op, operands);
+  Array result = new_result(*shape, ops::result_dtype(op.op, op.dtype), operands);
+  sweep_into(result, op, operands, cells);
   return result;
+}
+
+/// The stride with which `axes` of `layout` step evenly, if they do.
+std::optional<std::int64_t> even_stride(const Layout& layout, const Dims& axes) {
+  for (std::size_t i = 1; i < axes.size(); ++i) {
+    if (layout.strides[axes[i - 1]] != layout.strides[axes[i]] * layout.shape[axes[i]]) return {};
+  }
+  return axes.empty() ? 1 : layout.strides[axes.back()];
+}
+
+/// Reduces a copy of `x`, which has the axes `down` as its rows and `across` as its columns.
+[[gnu::noinline]] bool reduce_copy(ir::MatrixReduction matrix, const Array& x, Dims down,
+                                   const Dims& across) {
+  for (const std::int64_t axis : across) down.push_back(axis);
+  if (down.size() > Sweep::most_axes) return false;
+  alignas(cache_line) std::byte copy[ir::MatrixReduction::most_bytes];
+  const Shape shape = select(layout_of(x).shape, down);
+  Sweep sweep(shape);
+  sweep.add(copy, matrix.dtype, shape, dense_strides(shape));
+  sweep.add(matrix.in, matrix.dtype, shape, select(layout_of(x).strides, down));
+  devices::cpu_backend().sweep(sweep);
+  matrix.in = copy;
+  matrix.row_stride = matrix.cols * itemsize(matrix.dtype);
+  return devices::cpu_backend().reduce(matrix);
 }
 
 }  // namespace
 
+bool may_overlap(const Array& a, const Array& b) {
+  if (&storage_of(a) != &storage_of(b) &&
+      !(storage_of(a).may_have_alias() && storage_of(b).may_have_alias()))
+    return false;
+  const auto footprint = [](const Array& x) {
+    return Footprint(stored_data(x), layout_of(x).shape, layout_of(x).strides, storage_of(x).dtype);
+  };
+  return footprint(a).may_overlap(footprint(b));
+}
+
 std::optional<Array> Elementwise::run_small(std::span<const Operand> operands) const {
-  const Layout* layout = nullptr;
+  // Arrays of one shape and dtype, with no gaps, are one call of the kernel.
+  if (ops::widens(op, dtype) || operands[0].array() == nullptr) return swept(*this, operands);
+  const Shape& shape = layout_of(*operands[0].array()).shape;
+  const std::int64_t size = product(shape);
+  if (!is_short(size, dtype)) return {};
   std::array<const std::byte*, 3> data = {};
-  // Whether one call of the kernel can take all the operands as they are.
-  bool is_ready = !ops::widens(op, dtype);
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Array* x = operands[i].array();
-    is_ready = is_ready && x != nullptr;
-    if (x == nullptr) continue;
-    const Layout& own = layout_of(*x);
-    is_ready = is_ready && is_adjacent(own) &&
-               (layout == nullptr || layout->rank() == own.rank()) &&
-               storage_of(*x).dtype == ops::dtype_at(op, dtype, i);
-    if (layout == nullptr || layout->rank() == 0) layout = &own;
-    else if (own.rank() != 0 && own.shape != layout->shape) return {};
+    if (x == nullptr || storage_of(*x).dtype != ops::dtype_at(op, dtype, i) ||
+        (i > 0 && layout_of(*x).shape != shape) || !is_contiguous(layout_of(*x)))
+      return swept(*this, operands);
     data[i] = stored_data(*x);
   }
-  if (layout == nullptr || !is_short(layout->size(), dtype)) return {};
-  if (!is_ready) return apply_in_pieces(op, dtype, operands, *layout);
-  Array result = dense_like(*layout, ops::result_dtype(op, dtype));
+  Array result = new_dense(shape, size, ops::result_dtype(op, dtype));
   devices::cpu_backend().kernels->op(op, dtype)(storage_of(result).data, data[0], data[1], data[2],
-                                                layout->size());
+                                                size);
   return result;
+}
+
+bool Elementwise::update_small(std::span<const Operand> operands) const {
+  constexpr int dearest_long = 6;
+  const Array& x = *operands[0].array();
+  const Array* const other = operands[1].array();
+  const std::int64_t size = layout_of(x).size();
+  if (size == 0 || !is_short_write(x) ||
+      (ops::row(op).cost > dearest_long && !is_short(size, dtype)) ||
+      (other != nullptr && may_overlap(x, *other)))
+    return false;
+  const std::array<Cell, 3> cells = cells_of(*this, operands);
+  prepare_write(x);
+  sweep_into(x, *this, operands, cells);
+  return true;
 }
 
 std::optional<Array> Cast::run_small(const Array& x) const {
   const Layout& layout = layout_of(x);
   const std::int64_t count = layout.size();
-  if (order == Order::f || !is_adjacent(layout) || count == 0 || !is_short(count, dtype) ||
-      !is_short(count, x.dtype()))
-    return {};
-  Array result = dense_like(layout, dtype);
-  std::byte* const out = storage_of(result).data;
-  if (dtype == x.dtype()) std::memcpy(out, stored_data(x), count * itemsize(dtype));
-  else
-    devices::cpu_backend().kernels->cast(dtype, x.dtype())(out, stored_data(x), nullptr, nullptr,
-                                                           count);
+  const DType own = storage_of(x).dtype;
+  if (count == 0 || !is_short(count, dtype) || !is_short(count, own)) return {};
+  if (order != Order::f && is_contiguous(layout)) {
+    Array result = new_dense(layout.shape, count, dtype);
+    std::byte* const out = storage_of(result).data;
+    if (dtype == own) std::memcpy(out, stored_data(x), count * itemsize(dtype));
+    else
+      devices::cpu_backend().kernels->cast(dtype, own)(out, stored_data(x), nullptr, nullptr,
+                                                       count);
+    return result;
+  }
+  if (layout.rank() > Sweep::most_axes) return {};
+  Array result = order
+                     ? invoke(Empty{{}, dtype, {layout.shape, dense_strides(layout.shape, *order)}})
+                     : new_result(layout.shape, dtype, std::array{Operand(x)});
+  copy_into(result, x);
   return result;
 }
 
 std::optional<Array> Reduce::run_small(const Array& x) const {
-  const std::int64_t length = product(select(x.shape(), axes));
-  const bool are_rows = std::ranges::min(axes) + std::ssize(axes) == x.ndim() &&
-                        ir::ReducedAxes::of({length}, 0).style == ir::ReducedAxes::Style::rows;
-  if (!are_rows || !is_adjacent(layout_of(x)) || !is_short(x.size(), x.dtype())) return {};
-  Array result = invoke(Empty{{}, result_dtype(x), result_layout(x, memory_order(layout_of(x)))});
-  if (!devices::cpu_backend().reduce_rows(reduction, x.dtype(), storage_of(result).data,
-                                          stored_data(x), x.size() / length, length))
+  const Layout& layout = layout_of(x);
+  const DType dtype = storage_of(x).dtype;
+  if (!is_short(layout.size(), dtype) ||
+      layout.size() * itemsize(dtype) > ir::MatrixReduction::most_bytes)
     return {};
-  return result;
+  Loop loop = loop_over(layout);
+  if (!loop.order.is_resident()) return {};
+  const bool by_rows = loop.order.style == ir::ReducedAxes::Style::rows;
+  const Dims& down = by_rows ? loop.kept : loop.reduced;
+  const Dims& across = by_rows ? loop.reduced : loop.kept;
+  const std::int64_t length = product(loop.order.extents);
+  const std::int64_t results = loop.result.size();
+  Array result = invoke(Empty{{}, result_dtype(x), std::move(loop.result)});
+  const std::optional<std::int64_t> row_stride = even_stride(layout, down);
+  const ir::MatrixReduction matrix = {reduction,
+                                      dtype,
+                                      loop.order.style,
+                                      by_rows ? results : length,
+                                      by_rows ? length : results,
+                                      row_stride.value_or(0) * itemsize(dtype),
+                                      stored_data(x),
+                                      storage_of(result).data};
+  const bool is_done = row_stride && even_stride(layout, across) == 1
+                           ? devices::cpu_backend().reduce(matrix)
+                           : reduce_copy(matrix, x, down, across);
+  return is_done ? std::optional(std::move(result)) : std::nullopt;
 }
 
 bool Write::run_small(const Array& destination, const Array& value) const {
-  if (destination.dtype() != value.dtype() || destination.size() != value.size() ||
-      !is_short(value.size(), value.dtype()) || !is_adjacent(layout_of(destination)) ||
-      !is_adjacent(layout_of(value))) {
-    return false;
+  const Layout& layout = layout_of(destination);
+  if (!is_short_write(destination) || layout_of(value).rank() > layout.rank()) return false;
+  std::optional<Array> apart;
+  if (may_overlap(destination, value)) {
+    apart = Cast{storage_of(value).dtype, {}}.run_small(value);
+    if (!apart) return false;
   }
-  graph::prepare_write(storage_of(destination), layout_of(destination));
-  std::memmove(stored_data(destination), stored_data(value), value.nbytes());
+  prepare_write(destination);
+  copy_into(destination, apart ? *apart : value);
+  return true;
+}
+
+bool Fill::run_small(const Array& destination) const {
+  if (!is_short_write(destination)) return false;
+  prepare_write(destination);
+  Sweep sweep(layout_of(destination).shape);
+  add_to(sweep, destination);
+  sweep.add(value.bytes, storage_of(destination).dtype);
+  devices::cpu_backend().sweep(sweep);
   return true;
 }
 

@@ -1,5 +1,6 @@
 // The path for small arrays, on which recording and planning would cost more than the work.
-// `invoke` takes it for operands that are *runs*, and primitives take it through `record_or_run`.
+// `invoke` takes it for operands that are *at hand*, and primitives take it through
+// `record_or_run`.
 #pragma once
 
 #include <algorithm>
@@ -9,19 +10,32 @@
 
 namespace ndfuse {
 
-/// Whether `x` is a run, which this thread can read directly: its elements are stored, plain and on
-/// the host, and are either contiguous in C order or a vector with any stride.
-inline bool is_run(const Array& x) {
+/// Whether this thread can read `x` directly: its elements are stored, plain and on the host.
+inline bool is_at_hand(const Array& x) {
   const graph::Storage& storage = storage_of(x);
   return !storage.pending && storage.is_plain() &&
-         devices::backend_of(storage.device).kernels != nullptr &&
-         (layout_of(x).rank() <= 1 || is_contiguous(layout_of(x)));
+         devices::backend_of(storage.device).kernels != nullptr;
 }
 
-inline bool is_run(std::span<const Operand> operands) {
+inline bool is_at_hand(std::span<const Operand> operands) {
   return std::ranges::all_of(
-      operands, [](const Operand& x) { return x.array() == nullptr || is_run(*x.array()); });
+      operands, [](const Operand& x) { return x.array() == nullptr || is_at_hand(*x.array()); });
 }
+
+/// The first element of an array that is at hand.
+inline std::byte* stored_data(const Array& x) {
+  graph::require_intact(storage_of(x));
+  return storage_of(x).address(layout_of(x).offset);
+}
+
+/// Whether so many elements take less time to compute than to record.
+inline bool is_short(std::int64_t count, DType dtype) {
+  return count <= tuning.eager_elements ||
+         (count <= tuning.eager_bytes && count * itemsize(dtype) <= tuning.eager_bytes);
+}
+
+/// Whether the two may share an element. Both are at hand.
+bool may_overlap(const Array& a, const Array& b);
 
 /// The result of `node`. A short loop over stored operands runs at once, as a program of its own,
 /// and any other is recorded in the graph.

@@ -8,11 +8,6 @@ namespace ndfuse {
 void Write::run(const Array& destination, Array value) const {
   const Layout& layout = layout_of(destination);
   const std::int64_t offset = layout_of(value).offset;
-  // Writing elements to themselves, as Python does after `x[1:] += y`, changes nothing.
-  if (&storage_of(value) == &storage_of(destination) && offset == layout.offset &&
-      strides == broadcast_strides(layout, layout.shape)) {
-    return;
-  }
   graph::Input input = {
       .dtype = value.dtype(), .storage = graph::Ref(storage_of(value)), .map = {offset, strides}};
   // The array is given up for a handle, which `graph::write` can drop before it looks for readers.

@@ -50,17 +50,24 @@ TEST(Numbers, GiveTheBitsOfArrays) {
     for (int round = 0; info.arity == 2 && round < 60; ++round) {
       const Array a = random.array({}, random.dtype(), true);
       const Array b = random.array({}, random.dtype(), true);
-      const std::array<std::variant<detail::Number, Scalar>, 2> numbers = {detail::read_number(a),
-                                                                           detail::read_number(b)};
-      const auto result = detail::apply_to_numbers(info.op, numbers);
-      if (!result) continue;
-      ++compared;
-      EXPECT_TRUE(same_bits(detail::to_array(*result),
-                            ndfuse::apply(info.op, std::array{Operand(a), Operand(b)})))
-          << info.name << ' ' << a << ' ' << b;
+      const detail::Number x = detail::read_number(a);
+      const detail::Number y = detail::read_number(b);
+      const Scalar plain = random.pick<Scalar>({true, 2, 3, -1, 300, 0.5, 2.0, 2.5});
+      const detail::Number z = detail::to_number(plain, default_dtype(plain.kind()));
+      const auto compare = [&](detail::NumberOperand left, detail::NumberOperand right,
+                               std::array<Operand, 2> operands) {
+        detail::Number result;
+        if (!detail::apply_to_numbers(info.op, std::array{left, right}, result)) return;
+        ++compared;
+        EXPECT_TRUE(same_bits(detail::to_array(result), ndfuse::apply(info.op, operands)))
+            << info.name << ' ' << a << ' ' << b << ' ' << to_string(plain);
+      };
+      compare({x.bytes, x.dtype, false}, {y.bytes, y.dtype, false}, {a, b});
+      compare({x.bytes, x.dtype, false}, {z.bytes, z.dtype, true}, {a, plain});
+      compare({z.bytes, z.dtype, true}, {y.bytes, y.dtype, false}, {plain, b});
     }
   }
-  EXPECT_GT(compared, 500);
+  EXPECT_GT(compared, 1500);
 }
 
 }  // namespace

@@ -152,8 +152,8 @@ TEST(Memory, AGpuIsHeldToItsOwnLimitAndItsGroups) {
   EXPECT_EQ(Buffer(payer, 500, second).bytes(), 500);
   EXPECT_EQ(parent.device_peak(first.device()), 60);
   EXPECT_EQ(parent.device_peak(second.device()), 500);
-  EXPECT_EQ(payer.all_gpus.used, 0);
-  EXPECT_EQ(root_context().all_gpus.used, 0);
+  EXPECT_EQ(payer.all_gpus.used(), 0);
+  EXPECT_EQ(root_context().all_gpus.used(), 0);
 }
 
 TEST(Memory, EightTenantsDoNotDisturbEachOther) {

@@ -105,6 +105,7 @@ TEST(Nvrtc, EachStepOfAJob) {
   compile({"total_chunk", "scan_within_chunk"}, {int8, int64, float32, complex128});
   compile({"merge_runs", "take_position", "count_true"}, {int64});
   compile({"add_atomically"}, {uint64});
+  compile({"interpolate"}, {float64});
   compile({"point_at"}, {uint8});
 }
 

@@ -325,7 +325,8 @@ def operands(layout, dtype):
     base = values({"plain": (6, 9), "empty": (0, 8), "pending": (90, 75)}[layout], dtype)
     x = nd.asarray(base)
     if layout == "pending":
-        x = nd.where(x == x, x, x[::-1])
+        # An op on a small stored array runs at once, so this goes by way of wider elements.
+        x = nd.where(nd.abs(nd.astype(x, nd.complex128)) >= 0, x, x[::-1])
         assert x.is_pending
     return x, base
 

@@ -26,6 +26,7 @@ DISAGREE = {
     ),
     "random.SeedSequence": "It shows a seed from the system",
     "bmat": "Given text, NumPy looks names up in its caller, which is the bridge",
+    "Generator.beta": "It prints every digit of a mean, whose last depends on the order of the sum",
     "linalg.inv": "The matrix is singular, so the result is all rounding error",
     "linalg.eigvals": "It shows a product that is 0 but for rounding",
     "testing.assert_array_max_ulp": "ndfuse's arcsin(sin(x)) is 2 ULP from x, and NumPy's 1",

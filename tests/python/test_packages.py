@@ -130,7 +130,7 @@ def test_gpl_code_and_licences_are_in_the_right_wheel(dist):
     for word in ("fftw", "cholmod", "umfpack", "klu", "spqr"):
         assert word not in free
         assert re.search(f"licenses/(lib)?{word}", gpl)
-    for word in ("openblas", "sleef", "tbb", "hwy", "c-blosc2", "nanobind"):
+    for word in ("openblas", "sleef", "hwy", "c-blosc2", "nanobind"):
         assert re.search(f"licenses/(lib)?{word}", free)
 
 

@@ -46,6 +46,8 @@ def cross(a: Any, b: Any) -> Any:
 
 @native(np.linalg.norm)
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+    if ord is None and axis is None and not keepdims:
+        return nd.linalg.vector_norm(x)
     array = nd.asarray(x)
     if isinstance(axis, tuple):
         return NotImplemented

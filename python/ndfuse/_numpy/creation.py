@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import ndfuse as nd
-from ndfuse._numpy.table import Function, native, same_as
+from ndfuse._numpy.table import Function, native, same_as, usually
 
 same_as(np, nd, "empty zeros ones full")
 
@@ -22,6 +22,7 @@ def _are_doubles(*values: Any) -> bool:
 
 
 @native(np.array)
+@usually(nd.copy)
 def array(
     object: Any, dtype: Any = None, *, copy: Any = True, order: str = "K", ndmin: int = 0
 ) -> Any:
@@ -32,6 +33,7 @@ def array(
 
 
 @native(np.asarray, np.asanyarray)
+@usually(nd.asarray)
 def asarray(a: Any, dtype: Any = None, order: Any = None, **options: Any) -> Any:
     if type(a) is nd.Array and dtype is None and order is None and not options:
         return a
@@ -51,6 +53,7 @@ def asfortranarray(a: Any, dtype: Any = None) -> Any:
 
 
 @native(np.copy)
+@usually(nd.copy)
 def copy(a: Any, order: str = "K") -> Any:
     return nd.copy(a, order=order)
 

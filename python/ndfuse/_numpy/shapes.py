@@ -1,11 +1,12 @@
 """The native functions that view, join and select."""
 
+import operator
 from typing import Any
 
 import numpy as np
 
 import ndfuse as nd
-from ndfuse._numpy.table import Function, native, same_as
+from ndfuse._numpy.table import Function, native, same_as, usually
 
 same_as(np, nd, "broadcast_to expand_dims flip matrix_transpose moveaxis", shares=True)
 same_as(np, nd.Array, "diagonal ravel squeeze swapaxes", shares=True)
@@ -15,7 +16,7 @@ native(np.concatenate)(nd.concat)
 native(np.lib.stride_tricks.sliding_window_view, shares=True)(nd.sliding_window_view)
 
 for _name in ("shape", "ndim", "real", "imag"):
-    native(getattr(np, _name), shares=True)(getattr(nd.Array, _name).fget)
+    native(getattr(np, _name), shares=True)(operator.attrgetter(_name))
 
 
 @native(np.size, shares=True)
@@ -113,6 +114,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **constant: Any) -> 
 
 
 @native(np.where)
+@usually(nd.where)
 def where(condition: Any, /, *choices: Any) -> Any:
     return nd.where(condition, *choices) if choices else nd.nonzero(condition)
 

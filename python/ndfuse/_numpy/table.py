@@ -25,6 +25,19 @@ def native[F: Function](*originals: Any, shares: bool = False) -> Callable[[F], 
     return register
 
 
+def usually[F: Function](function: Function) -> Callable[[F], F]:
+    """Says that the usual calls of the decorated function do just what `function` does.
+
+    Those calls, which `quick_calls.cpp` lists, then pass it by.
+    """
+
+    def mark(decorated: F) -> F:
+        vars(decorated).update(usual_case=function)
+        return decorated
+
+    return mark
+
+
 def same_as(theirs: Any, ours: Any, names: str, shares: bool = False) -> None:
     """For functions that have one name in both namespaces, and whose arguments mean the same."""
     for name in names.split():

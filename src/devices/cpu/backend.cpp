@@ -4,9 +4,15 @@
 #include <hwy/targets.h>
 
 #include "devices/cpu/jobs/jobs.hpp"
+#include "devices/cpu/sweep.hpp"
 #include "devices/cpu/tiles/pass.hpp"
 
 namespace ndfuse::devices::cpu {
+namespace {
+
+constexpr auto one_call = "generated loops 0, kernel calls 1";
+
+}  // namespace
 
 std::vector<Target> supported_targets() {
   std::vector<Target> targets;
@@ -23,33 +29,49 @@ CpuBackend::CpuBackend(Target target, const char* own_name, const Capabilities& 
               given) {
   all_kernels_.target = target;
   kernels = &(all_kernels_.elementwise = ops::plain_kernels());
-  for (const auto install :
-       {install_arithmetic, install_casts, install_complex, install_copies, install_division,
-        install_math, install_products, install_random, install_reductions, install_small}) {
+  for (const auto install : {install_arithmetic, install_casts, install_complex, install_copies,
+                             install_division, install_math, install_products, install_random,
+                             install_reductions, install_small, install_small_product}) {
     install(target, all_kernels_);
   }
 }
 
 void CpuBackend::run(const Program& program, const Execution& execution) {
-  run_pass(program, all_kernels_, execution);
+  if (!suits_sweep(program, execution.governor)) return run_pass(program, all_kernels_, execution);
+  if (execution.choices != nullptr) *execution.choices = text("elementwise, threads 1, ", one_call);
+  ir::Sweep lone = sweep_of(program);
+  sweep(lone);
 }
 
 std::string CpuBackend::path_of(const Program& program, const ContextState& governor) {
-  return cpu::path_of(program, all_kernels_, governor);
+  return suits_sweep(program, governor) ? one_call : cpu::path_of(program, all_kernels_, governor);
 }
 
 void CpuBackend::run(const Job& job, const Execution& execution) {
   std::visit(
       [&]<class Typed>(const Typed& typed) {
-        if constexpr (std::same_as<Typed, DenseJob>) run_job(typed, all_kernels_, execution);
+        if constexpr (std::same_as<Typed, ir::SmallProductJob>) all_kernels_.small_product(typed);
+        else if constexpr (std::same_as<Typed, DenseJob>) run_job(typed, all_kernels_, execution);
         else run_job(typed, execution);
       },
       job);
 }
 
-bool CpuBackend::reduce_rows(ops::Reduction reduction, DType dtype, std::byte* out, std::byte* in,
-                             std::int64_t rows, std::int64_t cols) {
-  all_kernels_.reducer(reduction, dtype).each_row(out, {in, cols * itemsize(dtype)}, rows, cols);
+void CpuBackend::trim() {
+  forget_compiled_programs();
+  empty_block_lists();
+  pool::shrink(0);
+}
+
+void CpuBackend::sweep(ir::Sweep& sweep) noexcept { run_sweep(sweep, *kernels, all_kernels_); }
+
+bool CpuBackend::reduce(const ir::MatrixReduction& matrix) noexcept {
+  const ReduceKernels& reducer = all_kernels_.reducer(matrix.reduction, matrix.dtype);
+  const Rows in = {matrix.in, matrix.row_stride};
+  alignas(cache_line) std::byte scratch[ir::MatrixReduction::most_bytes / 2];
+  if (matrix.style == ReducedAxes::Style::rows)
+    reducer.each_row(matrix.out, in, matrix.rows, matrix.cols);
+  else reducer.each_column(matrix.out, scratch, in, matrix.rows, matrix.cols);
   return true;
 }
 

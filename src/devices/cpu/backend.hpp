@@ -25,13 +25,13 @@ class CpuBackend : public Backend {
   std::string path_of(const Program& program, const ContextState& governor) override;
   std::int64_t pool_bytes() override { return pool::kept_bytes(); }
   void fit_pool() override { ndfuse::fit_pool(); }
-  void trim() override { pool::shrink(0); }
+  void trim() override;
   // These two are defined in sparse/module.cpp.
   std::unique_ptr<SparseFactors> make_factors(SparseFactors::Kind kind, const Csr& transposed,
                                               ContextState& payer, const PlainLu* pivoted) override;
   std::optional<SparseFactors::Determinant> determinant(SparseFactors& factors) override;
-  bool reduce_rows(ops::Reduction reduction, DType dtype, std::byte* out, std::byte* in,
-                   std::int64_t rows, std::int64_t cols) override;
+  void sweep(ir::Sweep& sweep) noexcept override;
+  bool reduce(const ir::MatrixReduction& matrix) noexcept override;
 
  private:
   Kernels all_kernels_ = {};

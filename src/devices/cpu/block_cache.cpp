@@ -9,8 +9,10 @@
 
 namespace ndfuse::devices::cpu {
 
-BlockCache::BlockCache(const Program& program, ContextState& payer) : payer_(&payer) {
+BlockCache::BlockCache(const Program& program, ContextState& payer, int threads)
+    : payer_(&payer), threads_(threads) {
   constexpr std::int64_t most_slots = 256;
+  bands_.reserve(program.inputs.size());
   for (const Binding& load : program.inputs) {
     if (load.blocks == nullptr || std::ranges::count(sources_, load.blocks, &Source::blocks) != 0)
       continue;
@@ -31,6 +33,14 @@ BlockCache::Decoded BlockCache::holding(const CompressedBlocks& blocks,
   slot.last_use = ++clock_;
   return {slot.memory.data(), CompressedBlocks::origin() + slot.extent.begin,
           CompressedBlocks::origin() + slot.extent.end};
+}
+
+Band* BlockCache::band_for(const Crossing& crossing) noexcept {
+  const Source& source = *std::ranges::find(sources_, crossing.blocks, &Source::blocks);
+  const std::int64_t all_blocks = (crossing.bytes / crossing.blocks->block_bytes()) + 2;
+  if (crossing.period == 0 || std::cmp_less(source.evictions, 2 * all_blocks)) return nullptr;
+  const auto found = std::ranges::find(bands_, &crossing, &Band::crossing);
+  return found != bands_.end() ? &*found : &bands_.emplace_back(crossing, 4 * threads_, *payer_);
 }
 
 std::size_t BlockCache::find_or_decode(Source& source, std::int64_t offset) noexcept {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "devices/cpu/band.hpp"
 #include "ir/compressed_blocks.hpp"
 #include "ir/program.hpp"
 
@@ -19,7 +20,8 @@ namespace ndfuse::devices::cpu {
 /// allow.
 class BlockCache {
  public:
-  BlockCache(const Program& program, ContextState& payer);
+  /// `threads` run the pass, each with a cache of its own.
+  BlockCache(const Program& program, ContextState& payer, int threads);
 
   /// One decoded block. `data` has the bytes of the operand's addresses from `begin` up to `end`,
   /// which have no memory behind them. It is valid until the next `holding` of that operand.
@@ -31,6 +33,9 @@ class BlockCache {
 
   /// The block that holds `address`, which is decoded now if it is not in the cache.
   Decoded holding(const CompressedBlocks& blocks, const std::byte* address) noexcept;
+  /// The band for an operand that is read against its order, once its blocks have been decoded over
+  /// and over. Until then it is null.
+  Band* band_for(const Crossing& crossing) noexcept;
   /// Throws `std::bad_alloc` if a decoder ran out of memory, which `holding` cannot report. Call it
   /// when the pass has ended.
   void throw_if_failed() const;
@@ -62,7 +67,10 @@ class BlockCache {
   std::size_t vacate(Source& source, std::int64_t index) noexcept;
 
   ContextState* payer_;
+  int threads_;
   std::vector<Source> sources_;
+  /// Has capacity for all from the start.
+  std::vector<Band> bands_;
   std::int64_t clock_ = 0;
   bool has_failed_ = false;
 };

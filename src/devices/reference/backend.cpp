@@ -85,7 +85,7 @@ class Interpreter {
  public:
   Interpreter(const Program& program, ContextState& payer)
       : program_(program),
-        cache_(program, payer),
+        cache_(program, payer, 1),
         point_(Dims::filled(program.extents.size(), 0)),
         values_(program.steps.size()) {}
 

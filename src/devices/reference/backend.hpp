@@ -19,10 +19,7 @@ class ReferenceBackend final : public cpu::CpuBackend {
   std::string path_of(const Program& /*program*/, const ContextState& /*governor*/) override {
     return {};
   }
-  bool reduce_rows(ops::Reduction /*reduction*/, DType /*dtype*/, std::byte* /*out*/,
-                   std::byte* /*in*/, std::int64_t /*rows*/, std::int64_t /*cols*/) override {
-    return false;
-  }
+  bool reduce(const ir::MatrixReduction& /*matrix*/) noexcept override { return false; }
 };
 
 }  // namespace ndfuse::devices::reference

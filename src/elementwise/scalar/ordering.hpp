@@ -55,6 +55,21 @@ std::int64_t insertion_point(const T* sorted, std::int64_t count, T x, bool afte
   return first;
 }
 
+/// At `x`, the line through the two of the ascending `knots` that are around it. Beyond the knots
+/// it is the nearest one's value.
+inline double interpolated(const double* knots, const double* values, std::int64_t count,
+                           double x) {
+  if (isnan(x)) return x;
+  const std::int64_t high = insertion_point(knots, count, x, true);
+  if (high == 0 || high == count) return values[high == 0 ? 0 : count - 1];
+  const std::int64_t low = high - 1;
+  if (x == knots[low] || values[low] == values[high]) return values[low];
+  const double slope = (values[high] - values[low]) / (knots[high] - knots[low]);
+  const double from_left = (slope * (x - knots[low])) + values[low];
+  // An infinite knot or value on the left makes that NaN. The line is then followed from the right.
+  return isnan(from_left) ? (slope * (x - knots[high])) + values[high] : from_left;
+}
+
 /// `add`, for the half floats as well.
 template <class T>
 T add_rounded(T a, T b) {

@@ -49,9 +49,14 @@ bool Array::is_contiguous(Order order) const noexcept {
 }
 
 View Array::T() const& {
-  Dims reversed;
-  for (int axis = ndim(); axis-- > 0;) reversed.push_back(axis);
-  return permute_dims(*this, reversed);
+  const ApiCall call("T", *this);
+  const Layout& layout = layout_of(*this);
+  Layout reversed = {{}, {}, layout.offset};
+  for (std::size_t axis = layout.rank(); axis-- > 0;) {
+    reversed.shape.push_back(layout.shape[axis]);
+    reversed.strides.push_back(layout.strides[axis]);
+  }
+  return invoke(AsStrided{std::move(reversed), false}, *this);
 }
 
 View Array::mT() const& { return matrix_transpose(*this); }

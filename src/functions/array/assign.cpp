@@ -3,6 +3,7 @@
 
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"
+#include "functions/array/rewrite.hpp"
 #include "ndfuse/error.hpp"
 #include "primitives/elementwise.hpp"
 #include "primitives/promotion.hpp"
@@ -28,25 +29,37 @@ Strides strides_as(std::string_view op, const Layout& value, const Shape& shape)
   return strides;
 }
 
-void check_update(const Array& x, Op op, const Operand& operand) {
+/// Returns the dtype in which the op computes.
+DType check_update(const Array& x, Op op, const Operand& operand) {
   const std::string_view name = checked_info(op, 2).name;
   require_writable(name, x);
-  const DType result = ops::result_dtype(op, computing_dtype(op, std::array{Operand(x), operand}));
+  const DType dtype = computing_dtype(op, std::array{Operand(x), operand});
+  const DType result = ops::result_dtype(op, dtype);
   if (!casts_within_kind(result, x.dtype())) {
     fail<DTypeError>(name, " in place: the result is ", result,
                      ", which is not of the kind of the ", "destination's ", x.dtype(),
                      "; use astype and assign");
   }
   const Array* other = operand.array();
-  if (other != nullptr && broadcast(name, x.shape(), other->shape()) != x.shape()) {
+  if (other != nullptr && other->shape() != x.shape() &&
+      broadcast(name, x.shape(), other->shape()) != x.shape()) {
     fail<ShapeError>(name, " in place: shape ", other->shape(),
                      " does not broadcast to the destination's ", x.shape());
   }
+  return dtype;
+}
+
+/// Checks the update, and does it if it is small.
+bool updates_at_once(const Array& x, Op op, const Operand& operand) {
+  const DType dtype = check_update(x, op, operand);
+  const std::array operands = {Operand(x), operand};
+  const Elementwise primitive = {dtype == bool_ ? ops::on_bools(op) : op, dtype,
+                                 ops::row(op).info.name};
+  return !may_be_rewritten(op) && may_run_small(operands) && primitive.update_small(operands);
 }
 
 /// `op(x, operand)`, left pending whatever the settings: the caller computes it straight into `x`.
 Array updated(const ApiCall& call, const Array& x, Op op, const Operand& operand) {
-  check_update(x, op, operand);
   if (x.size() != 0) evaluated_data(x);
   const graph::CompoundOp unfinished;
   const std::array operands = {Operand(x), operand};
@@ -64,7 +77,7 @@ void Array::assign(Array value) const& {
   require_on("assign", value, device());
   ops::require_castable("assign", value.dtype(), dtype());
   const Strides strides = strides_as("assign", layout_of(value), shape());
-  if (size() == 0) return;
+  if (size() == 0 || is_to_itself(*this, value)) return;
   if (call.checks() && value.dtype() != dtype())
     ApiCall::check({"assign", true}, cast_copy(value, dtype()), std::array{Operand(value)});
   invoke(Write{strides}, *this, std::move(value));
@@ -79,6 +92,7 @@ void Array::assign(const Scalar& value) const& {
 
 void Array::update(Op op, Array operand) const& {
   const ApiCall call(checked_info(op, 2).name, in_place, *this, operand);
+  if (updates_at_once(*this, op, operand)) return;
   Array result = updated(call, *this, op, operand);
   // If the operand still had a name, the write might have to store it.
   operand = Array();
@@ -87,7 +101,7 @@ void Array::update(Op op, Array operand) const& {
 
 void Array::update(Op op, const Scalar& operand) const& {
   const ApiCall call(checked_info(op, 2).name, in_place, *this, operand);
-  assign(updated(call, *this, op, operand));
+  if (!updates_at_once(*this, op, operand)) assign(updated(call, *this, op, operand));
 }
 
 }  // namespace ndfuse

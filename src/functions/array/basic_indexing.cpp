@@ -34,7 +34,8 @@ void add_slice(Layout& layout, const Slice& slice, std::int64_t extent, std::int
   const std::int64_t start = bound(slice.start, step > 0 ? lowest : highest);
   const std::int64_t stop = bound(slice.stop, step > 0 ? highest : lowest);
   const std::int64_t distance = step > 0 ? stop - start : start - stop;
-  const std::int64_t count = distance > 0 ? ((distance - 1) / std::abs(step)) + 1 : 0;
+  std::int64_t count = std::max<std::int64_t>(distance, 0);
+  if (count > 0 && step != 1) count = ((distance - 1) / std::abs(step)) + 1;
   if (count > 0) layout.offset += start * stride;
   add_axis(layout, count, count > 1 ? step * stride : stride);
 }
@@ -73,8 +74,8 @@ View Array::index(std::span<const Index> indices) const& {
     }
   }
   keep_until(source.rank());
-  checked_size("index", layout.shape, dtype());
-  return view_of(*this, std::move(layout));
+  if (layout.rank() > max_rank) checked_size("index", layout.shape, dtype());
+  return invoke(AsStrided{std::move(layout), false}, *this);
 }
 
 }  // namespace ndfuse

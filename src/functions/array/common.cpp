@@ -9,7 +9,9 @@ Array as_array(const Operand& operand, Device device, std::optional<DType> dtype
 }
 
 View along(const Array& x, std::size_t axis, const Index& entry) {
-  std::vector<Index> indices(axis, slice());
+  ListedVector<Index> indices;
+  indices.reserve(axis + 1);
+  indices.assign(axis, slice());
   indices.push_back(entry);
   return x.index(indices);
 }

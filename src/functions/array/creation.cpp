@@ -19,10 +19,13 @@ namespace {
 Array create(std::string_view op, const Shape& shape, DType dtype, const CreateOptions& options,
              const Array* like = nullptr) {
   const ApiCall call(op, shape, dtype);
-  const Device device =
-      options.device.value_or(like != nullptr ? like->device() : this_context().default_device());
-  devices::require_device(op, device);
-  checked_size(op, shape, dtype);
+  const Device device = options.device    ? *options.device
+                        : like != nullptr ? like->device()
+                                          : this_context().default_device();
+  if (device != Device{}) devices::require_device(op, device);
+  const std::int64_t size = checked_size(op, shape, dtype);
+  if (options.order == Order::c || (like == nullptr && !options.order))
+    return make_dense_array(graph::allocate(device, dtype, size), shape);
   Strides strides = like != nullptr && !options.order
                         ? dense_strides(shape, memory_order(layout_of(*like)))
                         : dense_strides(shape, options.order.value_or(Order::c));
@@ -35,8 +38,12 @@ Array create_full(std::string_view op, const Shape& shape, const Scalar& value, 
   const ApiCall call(op, shape, dtype, value);
   const Cell cell = ops::to_cell(op, value, dtype);
   Array x = create(op, shape, dtype, options, like);
+  const graph::Storage& storage = storage_of(x);
   // Memory that came zeroed from the system need not be filled with zeros.
-  if (cell != Cell{} || !storage_of(x).buffer.came_zeroed()) x.assign(value);
+  if (storage.size == 0 || (cell == Cell{} && storage.buffer.came_zeroed())) return x;
+  if (cell == Cell{} && may_run_small(x) && storage.bytes() <= tuning.swept_bytes())
+    std::memset(storage.data, 0, storage.bytes());
+  else x.assign(value);
   return x;
 }
 
@@ -128,14 +135,15 @@ Array asarray(std::span<const Scalar> values, const Shape& shape, const AsarrayO
   if (checked_size("asarray", shape, dtype) != std::ssize(values)) {
     fail<ShapeError>("asarray: ", values.size(), " values do not make shape ", shape);
   }
-  const Array x = create("asarray", shape, dtype, {.device = Device{}});
+  Array x = create("asarray", shape, dtype, {.device = Device{}});
   std::byte* out = storage_of(x).data;
   for (const Scalar& value : values) {
     std::memcpy(out, ops::to_cell("asarray", value, dtype).bytes, itemsize(dtype));
     out += itemsize(dtype);
   }
-  return asarray(x, {.device = options.device.value_or(this_context().default_device()),
-                     .order = options.order});
+  const Device device = options.device.value_or(this_context().default_device());
+  if (device == Device{} && !options.order) return x;
+  return asarray(x, {.device = device, .order = options.order});
 }
 
 Array copy(const Array& x, const CopyOptions& options) {

@@ -1,5 +1,5 @@
-// Functions along a sequence: running sums and products, which invoke `Scan`, and differences,
-// integrals and `interp`, which compose other functions.
+// Functions along a sequence: running sums and products, which invoke `Scan`, and `interp`, and
+// differences and integrals, which compose other functions.
 #include "ndfuse/sequences.hpp"
 
 #include "elementwise/kernel.hpp"
@@ -30,6 +30,32 @@ Array cumulative(std::string_view op, bool multiplies, const Array& given,
     const Array initial = full(shape, multiplies ? 1 : 0, {.dtype = dtype, .device = x.device()});
     return concat({initial, as_dtype(out, dtype)}, {axis});
   });
+}
+
+/// A long table that is looked up at few `points` is only sampled, so that the check costs no more
+/// than the search does.
+void require_ascending(const Array& knots, std::int64_t points) {
+  constexpr std::int64_t longest_checked = 1024;
+  constexpr std::int64_t samples = 16;
+  const std::int64_t gaps = knots.size() - 1;
+  const std::int64_t step = gaps < longest_checked || gaps / samples < points ? 1 : gaps / samples;
+  const Layout& layout = layout_of(knots);
+  const auto from = [&](std::int64_t first) {
+    return view_of(
+        knots,
+        {{gaps / step}, {step * layout.strides[0]}, layout.offset + (first * layout.strides[0])});
+  };
+  const auto ascends_at_hand = [&] {
+    const auto* const first = reinterpret_cast<const double*>(stored_data(knots));
+    const std::int64_t apart = step * layout.strides[0];
+    bool ascends = true;
+    for (std::int64_t i = 0; i < gaps / step; ++i)
+      ascends &= first[i * apart] <= first[(i + 1) * apart];
+    return ascends;
+  };
+  const bool is_small = gaps / step < longest_checked && may_run_small(knots);
+  if (!(is_small ? ascends_at_hand() : static_cast<bool>(all(from(step) >= from(0)))))
+    fail<ArgumentError>("interp: xp must be ascending");
 }
 
 }  // namespace
@@ -98,33 +124,16 @@ Array interp(const Array& x, const Array& xp, const Array& fp, const InterpOptio
       fail<ShapeError>("interp: xp and fp must have one length above 0, not shapes ", xp.shape(),
                        " and ", fp.shape());
     }
-    const Array at = as_dtype(x, float64);
     const Array knots = as_dtype(xp, float64);
     const Array values = as_dtype(fp, result_type(fp.dtype(), float64));
-    if (!all(knots(slice(1, none)) >= knots(slice(0, -1))))
-      fail<ArgumentError>("interp: xp must be ascending");
-
-    const Array after = searchsorted(knots, at, {SearchSide::right});
-    const Array low = maximum(after - 1, 0);
-    const Array high = minimum(after, xp.size() - 1);
-    const Array x0 = take(knots, low);
-    const Array x1 = take(knots, high);
-    const auto between = [&](const Array& y) {
-      const Array y0 = take(y, low);
-      const Array y1 = take(y, high);
-      const Array slope = (y1 - y0) / (x1 - x0);
-      const Array from_left = (slope * (at - x0)) + y0;
-      // An infinite knot or value on the left makes `from_left` NaN. The line is then followed from
-      // the right knot instead.
-      return where((at == x0) | (y0 == y1) | (low == high), y0,
-                   where(isnan(from_left), (slope * (at - x1)) + y1, from_left));
-    };
+    require_ascending(knots, x.size());
+    const auto between = [&](const Array& y) { return invoke(Interpolate{}, x, knots, y); };
     Array result = is_complex(values.dtype())
                        ? from_parts(between(real(values)), between(imag(values)))
                        : between(values);
-    if (options.left) result = where(at < knots(0), *options.left, result);
-    if (options.right) result = where(at > knots(-1), *options.right, result);
-    return where(isnan(at), not_a_number, result);
+    if (options.left) result = where(as_dtype(x, float64) < knots(0), *options.left, result);
+    if (options.right) result = where(as_dtype(x, float64) > knots(-1), *options.right, result);
+    return is_complex(values.dtype()) ? where(isnan(x), not_a_number, result) : result;
   });
 }
 

@@ -23,7 +23,7 @@ Array apply(Op op, std::span<const Operand> operands) {
   const OpInfo& info = checked_info(op, std::ssize(operands));
   return invoke({info.name, true}, operands, [&] {
     const DType dtype = computing_dtype(op, operands);
-    if (info.arity == 2) {
+    if (info.arity == 2 && (may_be_rewritten(op) || op == Op::divide)) {
       if (auto result = rewrite(op, dtype, operands[0], operands[1])) return std::move(*result);
     }
     return invoke(Elementwise{dtype == bool_ ? ops::on_bools(op) : op, dtype, info.name}, operands);

@@ -5,9 +5,10 @@
 
 #include "core/log.hpp"
 #include "elementwise/kernel.hpp"
+#include "functions/array/rewrite.hpp"
 #include "graph/perishable.hpp"
 #include "graph/write.hpp"
-#include "primitives/memory.hpp"
+#include "primitives/indexing.hpp"
 
 namespace ndfuse::detail {
 namespace {
@@ -20,37 +21,51 @@ Number number_of(const Cell& cell, DType dtype) {
   return number;
 }
 
-/// As `common_dtype`: plain numbers count last, and only by their kind.
-DType promoted(std::span<const Given> operands) {
-  DType common = bool_;
-  for (const Given& operand : operands) {
-    if (const auto* number = std::get_if<Number>(&operand))
-      common = result_type(common, number->dtype);
-  }
-  for (const Given& operand : operands) {
-    if (const auto* plain = std::get_if<Scalar>(&operand)) common = result_type(common, *plain);
-  }
-  return common;
+Scalar value_of(const NumberOperand& x) { return ops::to_scalar(x.bytes, x.dtype); }
+
+/// As `common_dtype`: a plain number counts only by its kind.
+DType promoted(const NumberOperand& a, const NumberOperand& b) {
+  if (a.is_weak == b.is_weak) return result_type(a.dtype, b.dtype);
+  const auto& [weak, strong] = a.is_weak ? std::tie(a, b) : std::tie(b, a);
+  return kind_of(weak.dtype) <= kind_of(strong.dtype) ? strong.dtype
+                                                      : result_type(strong.dtype, value_of(weak));
 }
 
 /// Whether `apply` would do more with `operand` than cast it to `dtype`: compare it exactly, or
 /// choose its float by its own size.
-bool needs_care(Op op, const Given& operand, DType common, DType dtype) {
-  if (const auto* plain = std::get_if<Scalar>(&operand))
-    return op == Op::pow || (is_integer(dtype) && !fits(*plain, dtype));
+bool needs_care(Op op, const NumberOperand& operand, DType common, DType dtype) {
+  if (operand.is_weak && operand.dtype == int64) {
+    std::int64_t value = 0;
+    std::memcpy(&value, operand.bytes, sizeof value);
+    return (value < 0 || value > INT8_MAX) && is_integer(dtype) && !fits(value, dtype);
+  }
+  if (operand.is_weak) return operand.dtype == uint64 && is_integer(dtype) && dtype != uint64;
   const ops::Rule rule = ops::row(op).rule;
-  return (rule == ops::Rule::comparison && dtype == float64 &&
-          std::get<Number>(operand).dtype == uint64) ||
+  return (rule == ops::Rule::comparison && dtype == float64 && operand.dtype == uint64) ||
          (rule == ops::Rule::real_floating && is_integer(common));
 }
+
+/// For each op and dtype, the dtype that it computes in and the one that it gives, if it needs only
+/// one kernel.
+constexpr auto dtypes_of_ops = [] {
+  std::array<std::array<std::optional<std::array<DType, 2>>, dtype_count>, ops::op_count> table;
+  for (const ops::Row& row : ops::table) {
+    for (std::size_t common = 0; common < dtype_count; ++common) {
+      const Op op = row.info.op;
+      const std::optional<DType> dtype = ops::operand_dtype(op, static_cast<DType>(common));
+      if (dtype && !ops::widens(op, *dtype))
+        table[static_cast<std::size_t>(op)][common] =
+            std::optional(std::array{*dtype, ops::result_dtype(op, *dtype)});
+    }
+  }
+  return table;
+}();
 
 /// Null unless the index is valid, and this thread can reach the element with no pass.
 std::byte* address_of(const Array& x, std::span<const std::int64_t> position) {
   const graph::Storage& storage = storage_of(x);
   const Layout& layout = layout_of(x);
-  if (position.size() != layout.rank() || storage.pending || !storage.is_plain() ||
-      devices::backend_of(storage.device).kernels == nullptr || is_watched())
-    return nullptr;
+  if (position.size() != layout.rank() || !may_run_small(x)) return nullptr;
   std::int64_t offset = layout.offset;
   for (std::size_t axis = 0; axis < position.size(); ++axis) {
     const std::int64_t extent = layout.shape[axis];
@@ -80,7 +95,7 @@ bool try_read(const Array& x, std::span<const std::int64_t> position, Number& el
 bool try_write(const Array& x, std::span<const std::int64_t> position, const Given& value) {
   const graph::Storage& storage = storage_of(x);
   const auto* const number = std::get_if<Number>(&value);
-  if (state_of(x).read_only || storage.readers != 0 || graph::anyone_defers() ||
+  if (state_of(x).read_only || !graph::is_free_to_write(storage) ||
       (number != nullptr && number->dtype != storage.dtype))
     return false;
   std::byte* const address = address_of(x, position);
@@ -95,6 +110,7 @@ bool try_write(const Array& x, std::span<const std::int64_t> position, const Giv
 
 Number read_number(const Array& x) {
   const ApiCall call("item", x);
+  if (Number element; layout_of(x).rank() == 0 && try_read(x, {}, element)) return element;
   Cell cell = invoke(ReadElement{}, x);
   if (x.dtype() == bool_) cell = ops::cast_cell(cell, bool_, uint8);
   return number_of(cell, x.dtype());
@@ -112,26 +128,41 @@ Array to_array(const Number& number) {
   return x;
 }
 
-std::optional<Number> apply_to_numbers(Op op, std::span<const Given> operands) {
-  const ops::KernelTable* const kernels = devices::cpu_backend().kernels;
-  if (op == Op::where || kernels == nullptr || is_watched()) return {};
-  const DType common = promoted(operands);
-  const std::optional<DType> dtype = ops::operand_dtype(op, common);
-  if (!dtype || ops::widens(op, *dtype)) return {};
-  std::array<Cell, 3> cells;
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (needs_care(op, operands[i], common, *dtype)) return {};
-    const auto* number = std::get_if<Number>(&operands[i]);
-    if (number == nullptr)
-      cells[i] = ops::to_cell(ops::row(op).info.name, std::get<Scalar>(operands[i]), *dtype);
-    else if (number->dtype == *dtype) std::memcpy(cells[i].bytes, number->bytes, sizeof(Cell));
-    else kernels->cast(*dtype, number->dtype)(cells[i].bytes, number->bytes, nullptr, nullptr, 1);
-  }
-  Number result = {ops::result_dtype(op, *dtype)};
-  kernels->op(*dtype == bool_ ? ops::on_bools(op) : op, *dtype)(result.bytes, cells[0].bytes,
-                                                                cells[1].bytes, cells[2].bytes, 1);
-  return result;
+const void* elements_at_hand(const Array& x) {
+  return may_run_small(x) && is_contiguous(layout_of(x)) ? stored_data(x) : nullptr;
 }
+
+std::optional<Array> try_pick(const Array& x, const Array& indices) {
+  return Pick{std::array{&indices}}.read(x);
+}
+
+bool apply_to_numbers(Op op, std::span<const NumberOperand> operands, Number& result) {
+  const ops::KernelTable* const kernels = devices::cpu_backend().kernels;
+  const NumberOperand& last = operands.back();
+  const DType common = operands[0].dtype == last.dtype ? last.dtype : promoted(operands[0], last);
+  const auto& dtypes = dtypes_of_ops[static_cast<std::size_t>(op)][index_of(common)];
+  if (!dtypes || kernels == nullptr || is_watched()) return false;
+  const auto [dtype, given] = *dtypes;
+  if (op == Op::pow && last.is_weak) {
+    const Scalar exponent = value_of(last);
+    if (exponent.real() == 2 && exponent.imag() == 0) op = Op::square;
+    else if (is_rewritten_power(dtype, exponent.real())) return false;
+  }
+  std::array<Cell, 2> cells;
+  std::array<const std::byte*, 2> data = {operands[0].bytes, last.bytes};
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].dtype == dtype) continue;
+    if (needs_care(op, operands[i], common, dtype)) return false;
+    kernels->cast(dtype, operands[i].dtype)(cells[i].bytes, data[i], nullptr, nullptr, 1);
+    data[i] = cells[i].bytes;
+  }
+  result.dtype = given;
+  kernels->op(dtype == bool_ ? ops::on_bools(op) : op, dtype)(result.bytes, data[0], data[1],
+                                                              nullptr, 1);
+  return true;
+}
+
+void set_long_work_hook(void (*hook)() noexcept) noexcept { long_work_hook = hook; }
 
 void*& front_object(const Array& x) noexcept { return storage_of(x).front_object; }
 

@@ -16,6 +16,26 @@ const Array* lone_mask(std::string_view op, const Array& x, const std::vector<Ke
   return mask;
 }
 
+/// The arrays of an index that has nothing else, for `Pick`. It is empty for any other index.
+class OnlyArrays {
+ public:
+  explicit OnlyArrays(const std::vector<Key>& keys) {
+    if (keys.size() > arrays_.size()) return;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      arrays_[i] = std::get_if<Array>(&keys[i].entry());
+      if (arrays_[i] == nullptr) return;
+    }
+    count_ = keys.size();
+  }
+
+  explicit operator bool() const noexcept { return count_ > 0; }
+  Pick pick() const noexcept { return {std::span(arrays_).first(count_)}; }
+
+ private:
+  std::array<const Array*, Pick::most_axes> arrays_ = {};
+  std::size_t count_ = 0;
+};
+
 /// `value` as an array with the dtype and device of `x`. Throws unless it can be written to `x`.
 Array values_for(std::string_view op, const Array& x, const Operand& value) {
   require_writable(op, x);
@@ -26,9 +46,21 @@ Array values_for(std::string_view op, const Array& x, const Operand& value) {
   return as_array(value, x.device(), x.dtype());
 }
 
+/// The index, with the axes of a lone mask merged into one, if that can be a view. The mask's
+/// positions then need not be split among axes.
+AdvancedIndex merged_index(std::string_view op, const Array& x, const std::vector<Key>& keys) {
+  const Array* const mask = lone_mask(op, x, keys);
+  if (mask == nullptr || mask->ndim() < 2 || mask->size() == 0 || x.size() == 0)
+    return {op, x, keys};
+  Shape shape = {mask->size()};
+  for (int axis = mask->ndim(); axis < x.ndim(); ++axis) shape.push_back(x.shape(axis));
+  if (!reshaped_strides(layout_of(x), shape)) return {op, x, keys};
+  return {op, reshape(x, shape), {flattened(*mask)}};
+}
+
 void scatter(std::string_view op, bool adds, const Array& x, const std::vector<Key>& keys,
              Array values) {
-  const AdvancedIndex index(op, x, keys);
+  const AdvancedIndex index = merged_index(op, x, keys);
   while (values.shape().size() > index.shape().size() && values.shape()[0] == 1) values = values(0);
   if (broadcast(op, values.shape(), index.shape()) != index.shape()) {
     fail<ShapeError>(op, ": shape ", values.shape(), " does not broadcast to the selection's ",
@@ -41,9 +73,12 @@ void scatter(std::string_view op, bool adds, const Array& x, const std::vector<K
 
 Selection get_at(const Array& x, const std::vector<Key>& keys) {
   return Selection(invoke("get_at", {x}, [&] {
+    if (const OnlyArrays arrays(keys); arrays) {
+      if (std::optional<Array> picked = arrays.pick().read(x)) return std::move(*picked);
+    }
     const Array* mask = lone_mask("index", x, keys);
     return mask != nullptr && mask->ndim() == x.ndim() ? masked_select(*mask, &x)
-                                                       : AdvancedIndex("index", x, keys).read();
+                                                       : merged_index("index", x, keys).read();
   }));
 }
 
@@ -52,6 +87,7 @@ void set_at(Writable destination, const std::vector<Key>& keys, const Operand& v
   const ApiCall call("set_at", x, value);
   const graph::CompoundOp unfinished;
   const Array values = values_for("set_at", x, value);
+  if (const OnlyArrays arrays(keys); arrays && arrays.pick().write(x, values)) return;
   const Array* mask = lone_mask("set_at", x, keys);
   if (mask == nullptr || mask->size() == 0 || values.ndim() > 0)
     return scatter("set_at", false, x, keys, values);
@@ -78,8 +114,13 @@ Array take(const Array& x, const Array& indices, const OptionalAxis& options) {
   return invoke("take", {x, indices}, [&] {
     require_integers("take", "indices", indices.dtype());
     const Array source = options.axis ? x : flattened(x);
-    std::vector<Key> keys(normalize_axis("take", options.axis.value_or(0), source.shape().size()),
-                          slice());
+    const std::size_t axis =
+        normalize_axis("take", options.axis.value_or(0), source.shape().size());
+    if (axis == 0) {
+      if (std::optional<Array> picked = Pick{std::array{&indices}}.read(source))
+        return std::move(*picked);
+    }
+    std::vector<Key> keys(axis, slice());
     keys.emplace_back(indices);
     return AdvancedIndex("take", source, keys).read();
   });

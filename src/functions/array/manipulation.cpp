@@ -35,10 +35,11 @@ Shape resolved_shape(const Array& x, const Shape& wanted) {
 Array reshape(Array given, const Shape& shape, const ReshapeOptions& options) {
   const Array x = taken(given);
   const ApiCall call("reshape", x, shape);
-  const Shape resolved = resolved_shape(x, shape);
+  Shape resolved = resolved_shape(x, shape);
   if (options.copy != true) {
-    if (const auto strides = reshaped_strides(layout_of(x), resolved)) {
-      return view_of(x, {resolved, *strides, layout_of(x).offset});
+    if (auto strides = reshaped_strides(layout_of(x), resolved)) {
+      return invoke(
+          AsStrided{{std::move(resolved), std::move(*strides), layout_of(x).offset}, false}, x);
     }
   }
   if (options.copy == false) {

@@ -47,10 +47,7 @@ std::optional<Array> power(DType dtype, const Array& base, const Scalar& exponen
     fail<ArgumentError>("pow: ", dtype, " to the negative power ", exponent,
                         " is not an integer; use a float base or exponent");
   }
-  // Each of these formulas keeps within the error bound of `pow`.
-  constexpr std::array of_floats = {-1.0, -0.5, 0.5, 1.5, 3.0, 4.0};
-  const bool full_float = dtype == float32 || dtype == float64;
-  if (n != 2 && n != 1 && (!full_float || std::ranges::count(of_floats, n) == 0)) return {};
+  if (!is_rewritten_power(dtype, n)) return {};
   const Array x = as_dtype(base, dtype);
   // Unlike sqrt, pow gives +0 for -0 and infinity for minus infinity.
   const auto root = [&] { return where(x == -infinity, infinity, sqrt(x) + 0.0); };
@@ -77,6 +74,14 @@ std::optional<Array> quotient(DType dtype, const Array& x, const Scalar& divisor
 }
 
 }  // namespace
+
+bool is_rewritten_power(DType dtype, double exponent) noexcept {
+  // Each of these has a formula that keeps within the error bound of `pow`.
+  constexpr std::array of_floats = {-1.0, -0.5, 0.5, 1.5, 3.0, 4.0};
+  if (exponent == 1 || exponent == 2) return true;
+  if (is_integer(dtype)) return exponent < 0;
+  return (dtype == float32 || dtype == float64) && std::ranges::count(of_floats, exponent) != 0;
+}
 
 std::optional<Array> rewrite(Op op, DType dtype, const Operand& a, const Operand& b) {
   if (ops::row(op).rule == ops::Rule::comparison) return compare_integers(op, dtype, a, b);

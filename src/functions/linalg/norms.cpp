@@ -11,10 +11,21 @@ Array squared_moduli(const Array& x) {
   return is_complex(x.dtype()) ? square(real(x)) + square(imag(x)) : square(x);
 }
 
+/// The norms of a small array, if their squares show that `euclidean` would scale none of them.
+std::optional<Array> unscaled_norm(const Array& x, const SumOptions& over) {
+  if (!may_run_small(x) || !is_short(x.size(), x.dtype())) return {};
+  const Array squares = sum(squared_moduli(x), over);
+  if (squares.is_pending()) return {};
+  const auto is_in_range = [](double total) { return total > 0x1p-700 && total < 0x1p800; };
+  const std::span totals(reinterpret_cast<const double*>(stored_data(squares)), squares.size());
+  return std::ranges::all_of(totals, is_in_range) ? std::optional(sqrt(squares)) : none;
+}
+
 Array euclidean(const Array& x, const Axes& axis) {
   const SumOptions over = {.axis = axis, .keepdims = true};
   if (real_part(x.dtype()) == float32)
     return sqrt(sum(squared_moduli(as_dtype(x, result_type(x.dtype(), float64))), over));
+  if (std::optional<Array> norm = unscaled_norm(x, over)) return std::move(*norm);
   // A power of two keeps the squares in range, and rounds nothing that matters.
   const bool has_parts = is_complex(x.dtype());
   const Array greatest =

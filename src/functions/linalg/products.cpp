@@ -33,6 +33,7 @@ Array as_matrix(const Array& x, const Dims& row_axes, const Dims& col_axes) {
 
 Array matmul(const Array& x1, const Array& x2) {
   return invoke("matmul", {x1, x2}, [&]() -> Array {
+    if (linalg::SmallProduct::takes(x1, x2)) return invoke(linalg::SmallProduct{}, x1, x2);
     if (x1.ndim() == 0 || x2.ndim() == 0)
       fail<ShapeError>("matmul: shapes ", x1.shape(), " and ", x2.shape(), " need an axis each");
     const Array a = x1.ndim() == 1 ? x1(newaxis) : x1;

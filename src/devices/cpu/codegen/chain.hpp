@@ -110,4 +110,7 @@ bool may_generate_code() noexcept;
 /// The code of `chain`, from the cache or newly generated. Null if the system refuses the memory.
 std::shared_ptr<const GeneratedLoop> loop_for(const Chain& chain, const Kernels& kernels);
 
+/// How many loops the cache has given up so far.
+std::uint64_t evicted_loops() noexcept;
+
 }  // namespace ndfuse::devices::cpu

@@ -26,6 +26,7 @@ struct Hash {
 };
 
 constinit std::atomic<bool> is_refused = false;
+constinit std::atomic<std::uint64_t> evictions = 0;
 /// Guards the three below. A loop that is evicted lives on while some pass still has it.
 constinit std::mutex mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(mutex);
@@ -58,6 +59,8 @@ constinit std::uint64_t uses = 0;
 
 GeneratedLoop::~GeneratedLoop() { munmap(memory.data(), memory.size()); }
 
+std::uint64_t evicted_loops() noexcept { return evictions; }
+
 bool may_generate_code() noexcept { return !is_refused.load(std::memory_order_relaxed); }
 
 std::shared_ptr<const GeneratedLoop> loop_for(const Chain& chain,
@@ -80,6 +83,7 @@ std::shared_ptr<const GeneratedLoop> loop_for(const Chain& chain,
         *entries, {}, [](const auto& entry) { return entry.second.last_use; });
     cached_bytes -= std::ssize(oldest->second.loop->memory);
     entries->erase(oldest);
+    ++evictions;
   }
   return loop;
 }

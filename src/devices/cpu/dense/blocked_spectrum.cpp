@@ -34,7 +34,7 @@ class Spectrum {
     const Matrices z = matrix_at(basis.data(), dtype_, n_, n_);
     const std::int64_t length = work.bytes() / a_.item;
     {
-      const BlasThreads threads(team_.threads);
+      const BlasThreads threads(blas_threads_for(job_, team_));
       NDFUSE_BY_PRECISION(dtype_, LAPACKE_ssytrd_work, LAPACKE_dsytrd_work, order, 'L', n_,
                           a_.first(), a_.leading(), job_.values.first(), vector(0), vector(1),
                           Address{work.data()}, length);
@@ -54,7 +54,7 @@ class Spectrum {
     bidiagonalise(a_, {job_.values.first(), vector(0), vector(1), vector(2)}, team_);
     {
       const Buffer work = scratch(n_ * ((3 * n_) + 4));
-      const BlasThreads threads(team_.threads);
+      const BlasThreads threads(blas_threads_for(job_, team_));
       if (u.rows > n_) set_identity(u, 'A');
       const int info =
           NDFUSE_BY_PRECISION(dtype_, LAPACKE_sbdsdc_work, LAPACKE_dbdsdc_work, order, 'U', 'I', n_,
@@ -97,7 +97,7 @@ class Spectrum {
     const Buffer own = scratch(group * (c.rows + group + (2 * c.cols)));
     for (std::int64_t first = (stored.cols - 1) / group * group; first >= 0; first -= group) {
       team_.throw_if_interrupted();
-      const BlasThreads threads(team_.threads);
+      const BlasThreads threads(blas_threads_for(job_, team_));
       const std::int64_t count = std::min(group, stored.cols - first);
       const Matrices part = c.block(first, 0, c.rows - first, c.cols);
       const Matrices v = matrix_at(own.data(), dtype_, part.rows, count);

@@ -53,7 +53,7 @@ void run_library(const DenseJob& job, const Team& team, bool shares_matrices) {
   const Scratch scratch(team.execution.payer, callers.threads, lengths.bytes(job.dtype));
   callers.share_out(job.batch, ceil_div(Team::turn_for(as_count(work_of(job))), 16),
                     [&](int worker, std::int64_t begin, std::int64_t end) {
-                      const BlasThreads threads(shares_matrices ? team.threads : 1);
+                      const BlasThreads threads(shares_matrices ? blas_threads_for(job, team) : 1);
                       for (std::int64_t i = begin; i < end; ++i) {
                         const DenseJob one = job.only(i);
                         if (job.is_blas()) {

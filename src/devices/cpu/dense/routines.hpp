@@ -45,6 +45,14 @@ class ProductBlocks {
   std::int64_t width_;
 };
 
+/// The most of `team` that OpenBLAS may put on one matrix of `job`. Its threads spin until all have
+/// met, and a routine that works by reflectors meets for each column. If other programs share the
+/// processors, each meeting can take a time slice, which only long columns outweigh.
+inline int blas_threads_for(const DenseJob& job, const Team& team) {
+  constexpr std::int64_t least_elements = std::int64_t{1} << 19U;
+  return job.about().cost > 1 && job.out.rows * job.out.cols < least_elements ? 1 : team.threads;
+}
+
 void run_own_product(const DenseJob& job, const Kernels& kernels, const Team& team);
 
 // The functions below work on one matrix of a job, and their caller must hold a `BlasThreads`.

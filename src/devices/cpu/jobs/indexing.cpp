@@ -1,4 +1,5 @@
 // The gather, scatter and masked-select jobs, which move elements by offsets or by a mask.
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -57,31 +58,72 @@ void gather_decoding(const GatherJob& job, const Team& team) {
   }
 }
 
-/// Counts the chosen elements in each block of the mask, and then copies them. The counts say where
-/// each block's elements go, so both sweeps run in parallel.
+/// A bit for each of the 64 bools at `mask`.
+std::uint64_t bits_of(const std::uint8_t* mask) {
+  std::uint64_t bits = 0;
+  for (std::size_t word = 0; word < 8; ++word) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, mask + (8 * word), 8);
+    bits |= (eight * 0x0102'0408'1020'4080) >> 56U << (8 * word);
+  }
+  return bits;
+}
+
+std::int64_t count_true(const std::uint8_t* mask, std::int64_t length) {
+  // Sums that fit a byte fill the vectors.
+  constexpr std::int64_t run = 240;
+  std::int64_t count = 0;
+  for (std::int64_t first = 0; first < length; first += run) {
+    std::uint8_t part = 0;
+    for (std::int64_t i = first; i < std::min(first + run, length); ++i) part += mask[i];
+    count += part;
+  }
+  return count;
+}
+
+/// Fills the places from `taken` up to `last` with what the mask chooses from `i` up to `end`.
+template <std::int64_t item>
+void select_block(const MaskedSelectJob& job, std::int64_t i, std::int64_t end, std::int64_t taken,
+                  std::int64_t last) {
+  const auto* const mask = job.mask.as<const std::uint8_t>();
+  const std::byte* const in = job.values.data;
+  std::byte* const out = job.out.data;
+  const auto put = [=](std::int64_t place, std::int64_t position) {
+    if (item == sizeof position && in == nullptr)
+      std::memcpy(out + (place * item), &position, sizeof position);
+    else std::memcpy(out + (place * item), in + (position * item), item);
+  };
+  // Going by set bits costs nothing for what is not chosen.
+  for (; i + 64 <= end && taken < last; i += 64) {
+    std::uint64_t bits = bits_of(mask + i);
+    if (bits == ~std::uint64_t{0} && taken + 64 <= last) {
+      for (std::int64_t j = 0; j < 64; ++j) put(taken + j, i + j);
+      taken += 64;
+      continue;
+    }
+    for (; bits != 0 && taken < last; bits &= bits - 1) put(taken++, i + std::countr_zero(bits));
+  }
+  for (; i < end && taken < last; taken += mask[i++]) put(taken, i);
+}
+
+/// The chosen elements in each block of the mask are first counted. The
+/// counts say where each block's elements go, so both sweeps run in parallel.
 template <std::int64_t item>
 void select(const MaskedSelectJob& job, const Team& team) {
-  constexpr std::int64_t block = 65536;
-  const auto* mask = job.mask.as<const std::uint8_t>();
+  constexpr std::int64_t block = 32768;
+  if (job.length <= block) return select_block<item>(job, 0, job.length, 0, job.out.bytes / item);
   const std::int64_t blocks = ceil_div(job.length, block);
   const Buffer scratch(team.execution.payer, (blocks + 1) * itemsize(int64));
   auto* const starts = reinterpret_cast<std::int64_t*>(scratch.data());
   starts[0] = 0;
   team.share(job.length, block, [&](std::int64_t begin, std::int64_t end) {
-    starts[(begin / block) + 1] = std::accumulate(mask + begin, mask + end, 0);
+    starts[(begin / block) + 1] =
+        count_true(job.mask.as<const std::uint8_t>() + begin, end - begin);
   });
   std::partial_sum(starts, starts + blocks + 1, starts);
-  team.share(job.length, block,
-             [mask, starts, out = job.out.data, in = job.values.data](std::int64_t i,
-                                                                      std::int64_t /*end*/) {
-               // Writing every element, and stepping only past the chosen, needs no branch.
-               const std::int64_t last = starts[(i / block) + 1];
-               for (std::int64_t taken = starts[i / block]; taken < last; taken += mask[i++]) {
-                 if (item == sizeof i && in == nullptr)
-                   std::memcpy(out + (taken * item), &i, sizeof i);
-                 else std::memcpy(out + (taken * item), in + (i * item), item);
-               }
-             });
+  team.share(job.length, block, [&](std::int64_t begin, std::int64_t end) {
+    select_block<item>(job, begin, end, starts[begin / block], starts[(begin / block) + 1]);
+  });
 }
 
 template <class T>

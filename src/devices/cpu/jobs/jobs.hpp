@@ -14,6 +14,7 @@ void run_job(const MaskedSelectJob& job, const Execution& execution);
 void run_job(const ScanJob& job, const Execution& execution);
 void run_job(const SortJob& job, const Execution& execution);
 void run_job(const SearchJob& job, const Execution& execution);
+void run_job(const ir::InterpolationJob& job, const Execution& execution);
 void run_job(const FftJob& job, const Execution& execution);
 void run_job(const DenseJob& job, const Kernels& kernels, const Execution& execution);
 void run_job(const SparseProductJob& job, const Execution& execution);

@@ -1,5 +1,5 @@
-// The sort and search jobs. Sorting is by Highway's vqsort, which is not stable, so it is given
-// keys that are equal only where the order cannot matter.
+// The jobs that sort and search. Sorting is by Highway's vqsort, which is not stable, so it is
+// given keys that are equal only where the order cannot matter.
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <bit>
@@ -138,6 +138,14 @@ void run_job(const SearchJob& job, const Execution& execution) {
             job.sorted.as<const T>(), job.length, job.needles.as<const T>()[i], job.after_equals);
       }
     });
+  });
+}
+
+void run_job(const ir::InterpolationJob& job, const Execution& execution) {
+  const Team team(execution, Workload{job.count, dear_work});
+  team.share(job.count, Team::turn_for(16), [&](std::int64_t begin, std::int64_t end) {
+    for (double& x : std::span(job.out.as<double>() + begin, end - begin))
+      x = scalar::interpolated(job.knots.as<double>(), job.values.as<double>(), job.length, x);
   });
 }
 

@@ -10,6 +10,10 @@
 
 #include "elementwise/kernel.hpp"
 
+namespace ndfuse::ir {
+struct SmallProductJob;
+}
+
 namespace ndfuse::devices::cpu {
 
 /// An instruction set that kernels are built for.
@@ -114,6 +118,7 @@ struct Kernels {
   /// See dense/kernels.hpp.
   const ProductKernels* products;
   const SmallKernels* small;
+  void (*small_product)(const ir::SmallProductJob& job);
 
   const ReduceKernels& reducer(ops::Reduction reduction, DType dtype) const {
     return reductions[static_cast<std::size_t>(reduction)][index_of(dtype)];
@@ -135,5 +140,6 @@ void install_products(Target target, Kernels& kernels);
 void install_random(Target target, Kernels& kernels);
 void install_reductions(Target target, Kernels& kernels);
 void install_small(Target target, Kernels& kernels);
+void install_small_product(Target target, Kernels& kernels);
 
 }  // namespace ndfuse::devices::cpu

@@ -64,6 +64,7 @@ auto with_typed_errors(const Call& call) {
 std::unique_ptr<SparseFactors> CpuBackend::make_factors(SparseFactors::Kind kind,
                                                         const Csr& transposed, ContextState& payer,
                                                         const PlainLu* /*pivoted*/) {
+  announce_long_work();
   auto* const make = function_of<MakeFactors>(make_factors_name);
   return std::unique_ptr<SparseFactors>(
       with_typed_errors([&] { return make(kind, transposed, budget_of(payer)); }));

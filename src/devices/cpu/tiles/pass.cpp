@@ -1,4 +1,4 @@
-// Runs one program on the CPU: arranges its loop, compiles it into a `TileLoop`, leases the
+// Runs one program on the CPU: has it compiled into a `TileLoop`, leases the
 // threads, and goes on to the tiled or the streamed kind of pass.
 #include "devices/cpu/tiles/pass.hpp"
 
@@ -29,29 +29,6 @@ std::int64_t tile_elements(const TileLoop& loop, std::int64_t share, int threads
   return std::min(
       elements,
       std::max(std::min(loop.most_elements(), threads > 1 ? share / 4 : share), smallest));
-}
-
-/// Puts the kept axes in the order of the largest compressed operand, since going across its blocks
-/// would decode each of them many times.
-void follow_compressed_operand(Program& program) {
-  const auto decoded_size = [&](const Binding& input) {
-    return input.blocks != nullptr ? distinct_size(program.extents, input.strides) : 0;
-  };
-  const Binding& largest = *std::ranges::max_element(program.inputs, {}, decoded_size);
-  if (largest.blocks == nullptr) return;
-  Dims order = axis_range(0, program.extents.size());
-  std::stable_sort(order.begin(), order.begin() + program.kept_rank(),
-                   [&](std::int64_t a, std::int64_t b) {
-                     return std::abs(largest.strides[a]) > std::abs(largest.strides[b]);
-                   });
-  program.extents = select(program.extents, order);
-  for (Strides* strides : program.all_strides()) *strides = select(*strides, order);
-}
-
-void arrange_axes(Program& program) {
-  if (program.reduced.style == ReducedAxes::Style::streamed) return;
-  follow_compressed_operand(program);
-  program.collapse_kept_axes();
 }
 
 bool should_generate(const Program& program, const Kernels& kernels, const ContextState& governor) {
@@ -87,23 +64,23 @@ std::string describe(const Pass& pass) {
 
 }  // namespace
 
-std::string path_of(Program program, const Kernels& kernels, const ContextState& governor) {
-  arrange_axes(program);
+std::string path_of(const Program& program, const Kernels& kernels, const ContextState& governor) {
   return path_of(
-      TileLoop(program, Grid(program), kernels, should_generate(program, kernels, governor)));
+      CompiledProgram(program, kernels, should_generate(program, kernels, governor)).loop);
 }
 
-void run_pass(Program program, const Kernels& kernels, const Execution& execution) {
-  arrange_axes(program);
-  const Grid grid(program);
-  TileLoop loop(program, grid, kernels, should_generate(program, kernels, execution.governor));
-  if (!loop.generate()) loop = TileLoop(program, grid, kernels, false);
-  const std::int64_t elements = product(program.extents);
-  const std::int64_t results =
-      program.reduced.extents.empty() ? 1 : elements / product(program.reduced.extents);
-  const Team team(execution, Workload{elements, program.cost(), results});
-  const Pass pass = {program, grid, loop, team,
-                     tile_elements(loop, elements / team.threads, team.threads)};
+void run_pass(const Program& given, const Kernels& kernels, const Execution& execution) {
+  const auto compiled =
+      compile(given, kernels, should_generate(given, kernels, execution.governor));
+  const Program& program = compiled->program;
+  const TileLoop& loop = compiled->loop;
+  const Team team(execution, compiled->work);
+  const Pass pass = {program,
+                     compiled->grid,
+                     loop,
+                     team,
+                     compiled->work.cost,
+                     tile_elements(loop, compiled->work.elements / team.threads, team.threads)};
   if (execution.choices != nullptr) *execution.choices = describe(pass);
   program.reduced.style == ReducedAxes::Style::streamed ? run_streamed(pass) : run_tiled(pass);
 }

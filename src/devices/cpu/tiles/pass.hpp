@@ -8,6 +8,7 @@
 
 #include "core/poll_counter.hpp"
 #include "core/team.hpp"
+#include "devices/cpu/tiles/compiled.hpp"
 #include "devices/cpu/tiles/worker.hpp"
 
 namespace ndfuse::devices::cpu {
@@ -18,6 +19,8 @@ struct Pass {
   const Grid& grid;
   const TileLoop& loop;
   const Team& team;
+  /// That of the program.
+  int cost;
   /// The elements in a tile, chosen so that the loop's scratch stays in the first-level cache.
   std::int64_t tile_elements;
 
@@ -39,11 +42,11 @@ struct Pass {
     const Buffer scratch(team.execution.payer, workers * measure.used());
     std::vector<BlockCache> caches;
     while (std::ssize(caches) < workers && std::ranges::any_of(program.inputs, &Binding::blocks))
-      caches.emplace_back(program, team.execution.payer);
+      caches.emplace_back(program, team.execution.payer, workers);
     team.run(tasks, turn, workers, [&](int worker, const auto& take_turns) {
       Arena arena(scratch.data() + (worker * measure.used()));
       State state(args..., arena, caches.empty() ? nullptr : &caches[worker]);
-      PollCounter polls(team.execution.interruption, program.cost());
+      PollCounter polls(team.execution.interruption, cost);
       take_turns([&](std::int64_t begin, std::int64_t end) {
         return state.run({begin, end - begin}, polls);
       });
@@ -53,9 +56,9 @@ struct Pass {
   }
 };
 
-void run_pass(Program program, const Kernels& kernels, const Execution& execution);
+void run_pass(const Program& program, const Kernels& kernels, const Execution& execution);
 /// The path that `run_pass` would take, for `explain`. It generates nothing.
-std::string path_of(Program program, const Kernels& kernels, const ContextState& governor);
+std::string path_of(const Program& program, const Kernels& kernels, const ContextState& governor);
 /// Runs a program whose tiles are independent.
 void run_tiled(const Pass& pass);
 /// Runs a program whose reductions carry over from tile to tile.

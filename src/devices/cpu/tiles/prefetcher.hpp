@@ -68,7 +68,7 @@ class Prefetcher {
   /// The work between two bursts of fetches, in additions.
   std::int64_t burst_work_ = 0;
   /// The memory that is still to fetch, as a stack of `count_` extents.
-  std::array<Extent, 12> extents_ = {};
+  std::array<Extent, 12> extents_;
   std::size_t count_ = 0;
   /// The bytes that have been fetched of the top extent's current row.
   std::int64_t done_ = 0;

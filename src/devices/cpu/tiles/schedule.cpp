@@ -168,7 +168,7 @@ class Scheduler {
   }
 
   const Program& program_;
-  const std::vector<Step>& steps_;
+  const ListedVector<Step>& steps_;
   Schedule& schedule_;
   std::vector<Schedule::Turn>& turns_;
 };

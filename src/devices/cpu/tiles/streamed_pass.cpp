@@ -187,7 +187,7 @@ class TaskRunner {
       const ReduceKernels& reducer = *stream.reducer;
       if (!has_one_lane(s)) merge_abreast(stream, lanes_[s]);
       if (tasks_.partial.empty()) {
-        reducer.finish(stream.out + (result * stream.out_item), lanes_[s], band.count);
+        reducer.finish(stream.store->data + (result * stream.out_item), lanes_[s], band.count);
       } else {
         const Lanes kept = reducer.advanced(tasks_.partial[s], (chunk * tasks_.results()) + result);
         std::memcpy(kept.value, lanes_[s].value, band.count * reducer.value_size);
@@ -309,7 +309,7 @@ void run_streamed(const Pass& pass) {
     for (std::int64_t chunk = 1; chunk < chunks; ++chunk) {
       reducer.merge(total, reducer.advanced(total, chunk * tasks.results()), tasks.results());
     }
-    reducer.finish(streams[s].out, total, tasks.results());
+    reducer.finish(streams[s].store->data, total, tasks.results());
   }
 }
 

@@ -38,9 +38,9 @@ int TileCompiler::add_window(const Binding& operand, std::int64_t item) {
   const bool line = space_of(strides) == Space::line;
   const Dims& kept =
       program_.reduced.style == ReducedAxes::Style::rows ? grid_.row_axes : grid_.col_axes;
-  loop_.windows.emplace_back(
-      operand.data, item, Walk(program_.extents, strides, line ? Dims() : grid_.row_axes, item),
-      Walk(program_.extents, strides, line ? kept : grid_.col_axes, item), operand.blocks);
+  loop_.windows.emplace_back(operand, item,
+                             Walk(program_.extents, strides, line ? Dims() : grid_.row_axes, item),
+                             Walk(program_.extents, strides, line ? kept : grid_.col_axes, item));
   return static_cast<int>(loop_.windows.size() - 1);
 }
 
@@ -48,8 +48,7 @@ void TileCompiler::declare(int index) {
   const Step& step = program_.steps[index];
   TileLoop::Value& declared = loop_.values.emplace_back(
       itemsize(step.dtype), turns_[index].is_in_line ? Space::line : Space::tile);
-  if (step.kind == Step::Kind::constant)
-    declared.fixed = program_.inputs[step.input].constant.bytes;
+  if (step.kind == Step::Kind::constant) declared.fixed = &program_.inputs[step.input];
   if (step.has_strides()) {
     states_[index].window =
         add_window(program_.inputs[step.input], step.kind == Step::Kind::load ? declared.item : 1);
@@ -83,7 +82,7 @@ void TileCompiler::bind_load(int index) {
     return;
   }
   declared.always_in_place = declared.in_place && is_always_even(window, declared.space);
-  if (window.cols().stands_still() && window.rows().stands_still()) declared.fixed = load.data;
+  if (window.cols().stands_still() && window.rows().stands_still()) declared.fixed = &load;
   if (declared.keeps_slot) return;
   states_[index].skips_elements = window.reach_per_element() > window.item() &&
                                   window.cols().run_length(0) >= 512 && !declared.in_place;
@@ -283,7 +282,7 @@ void TileCompiler::add_stream(int index, int arg, TileLoop::Stream::Takes takes)
                                                : std::nullopt,
                              .arg = arg,
                              .item = value(arg).item,
-                             .out = store.data,
+                             .store = &store,
                              .out_item = itemsize(step.dtype)});
   }
 }

@@ -1,5 +1,6 @@
-// A program, compiled for the CPU into a list of calls to make for each tile. `run_pass` builds a
-// `TileLoop` for each pass, and every thread's `Worker` interprets it.
+// A program, compiled for the CPU into a list of calls to make for each tile. Every thread's
+// `Worker` interprets it. It reaches addresses and scalars through the program's bindings, so it
+// serves again when only those change.
 #pragma once
 
 #include <array>
@@ -28,9 +29,9 @@ struct TileLoop {
     Space space = Space::tile;
     /// Whether it has one element for each row of its space.
     bool uniform = false;
-    /// If the value is one element for the whole loop, as a constant is, its address. Otherwise
+    /// If the value is one element for the whole loop, as a constant is, its binding. Otherwise
     /// null.
-    const std::byte* fixed = nullptr;
+    const Binding* fixed = nullptr;
     /// Whether it has a slot to itself, so that what one tile gathered can serve the next too.
     bool keeps_slot = false;
     /// Whether it is expected to be used where it lies, and so to leave its slot out of the cache.
@@ -47,6 +48,10 @@ struct TileLoop {
     int slot = -1;
 
     std::int64_t pitch() const noexcept { return step * item; }
+    /// Where the one element is, if it is `fixed`.
+    std::byte* element() const noexcept {
+      return fixed->data != nullptr ? fixed->data : const_cast<std::byte*>(fixed->constant.bytes);
+    }
   };
 
   /// Room in each thread's scratch for one value at a time.
@@ -122,7 +127,7 @@ struct TileLoop {
     std::optional<bool> settled_by;
     int arg;
     std::int64_t item;
-    std::byte* out;
+    const Binding* store;
     std::int64_t out_item;
 
     bool by_runs() const noexcept { return takes == Takes::runs; }

@@ -130,9 +130,16 @@ Streaming::Streaming(const Program& program) : length(product(program.reduced.ex
     const auto most = static_cast<std::uint64_t>(std::min(narrow_lanes / width, length / 8));
     abreast = static_cast<std::int64_t>(std::bit_floor(most));
   }
-  const std::int64_t wanted_chunks = std::min(
-      {most_partial_results / (batches * ceil_div(width, nominal_width)),
-       length * std::min(width, nominal_width) / least_chunk_elements, length / least_chunk_rows});
+  const auto chunks_at = [&](std::int64_t least_elements, std::int64_t least_rows) {
+    return std::min({most_partial_results / (batches * ceil_div(width, nominal_width)),
+                     length * std::min(width, nominal_width) / least_elements,
+                     length / least_rows});
+  };
+  // Work that fits the cache gets a few shorter chunks, so that threads can share it too.
+  const std::int64_t few = chunks_at(least_chunk_elements / 8, least_chunk_rows / 8);
+  const std::int64_t wanted_chunks =
+      std::max<std::int64_t>(chunks_at(least_chunk_elements, least_chunk_rows),
+                             few >= 4 ? 4 : std::min<std::int64_t>(few, 2));
   chunk_length = round_up(ceil_div(length, std::max<std::int64_t>(wanted_chunks, 1)), granule());
 }
 

@@ -54,6 +54,20 @@ Walk::Walk(const Dims& extents, const Strides& strides, const Dims& axes, std::i
   if (strides_[0] == 0) period_ = product(extents_) / extents_[0];
 }
 
+Window::Window(const ir::Binding& operand, std::int64_t item, Walk rows, Walk cols)
+    : operand_(&operand),
+      blocks_(operand.blocks),
+      item_(item),
+      rows_(std::move(rows)),
+      cols_(std::move(cols)) {
+  if (blocks_ == nullptr) return;
+  Dims extents = rows_.extents_;
+  Strides strides = rows_.strides_;
+  for (const std::int64_t extent : cols_.extents_) extents.push_back(extent);
+  for (const std::int64_t stride : cols_.strides_) strides.push_back(stride);
+  crossing_ = Crossing::of(operand, extents, strides);
+}
+
 /// A block that is strided both in memory and in the tile's buffer.
 struct Window::Box {
   struct Axis {
@@ -147,8 +161,10 @@ Rows Window::locate(const Tile& tile, BlockCache& cache) const noexcept {
 
 void Window::gather(const Tile& tile, Patch to, CopyKernel copy, BlockCache* cache) const {
   transfer(tile, to, [&](Patch in_memory, Patch in_tile, std::int64_t rows, std::int64_t cols) {
-    if (blocks_ == nullptr) copy(in_tile, in_memory, rows, cols);
-    else decode_patch(in_tile, in_memory, rows, cols, copy, *blocks_, *cache);
+    if (blocks_ == nullptr) return copy(in_tile, in_memory, rows, cols);
+    Band* const band = cache->band_for(crossing_);
+    if (band == nullptr || !band->copy_out(in_tile, in_memory, rows, cols, copy, *cache))
+      decode_patch(in_tile, in_memory, rows, cols, copy, *blocks_, *cache);
   });
 }
 

@@ -63,8 +63,8 @@ class Walk {
 /// One operand's memory, addressed by tiles.
 class Window {
  public:
-  Window(std::byte* data, std::int64_t item, Walk rows, Walk cols, const CompressedBlocks* blocks)
-      : data_(data), blocks_(blocks), item_(item), rows_(std::move(rows)), cols_(std::move(cols)) {}
+  /// `operand` must outlive the window, and may get another address between passes.
+  Window(const ir::Binding& operand, std::int64_t item, Walk rows, Walk cols);
 
   const Walk& rows() const noexcept { return rows_; }
   const Walk& cols() const noexcept { return cols_; }
@@ -80,7 +80,7 @@ class Window {
   Rows locate(const Tile& tile, BlockCache& cache) const noexcept;
 
   std::byte* origin(const Tile& tile) const noexcept {
-    return data_ + rows_.offset(tile.rows.begin) + cols_.offset(tile.cols.begin);
+    return operand_->data + rows_.offset(tile.rows.begin) + cols_.offset(tile.cols.begin);
   }
 
   /// The memory to prefetch for the tile, or for as much of its start as is evenly spaced. Empty if
@@ -119,11 +119,12 @@ class Window {
   template <class Move>
   void transfer(const Tile& tile, Patch buffer, const Move& move) const;
 
-  std::byte* data_;
+  const ir::Binding* operand_;
   const CompressedBlocks* blocks_;
   std::int64_t item_;
   Walk rows_;
   Walk cols_;
+  Crossing crossing_;
 };
 
 }  // namespace ndfuse::devices::cpu

@@ -42,14 +42,16 @@ Worker::Worker(const TileLoop& loop, std::int64_t rows, std::int64_t cols, Arena
     frames_[index] = frame;
     for (std::size_t port = 0; port < generated.values.size(); ++port) {
       const TileLoop::Value& value = loop.values[generated.values[port]];
-      if (value.fixed != nullptr) std::memcpy(frame + (port * port_bytes), value.fixed, value.item);
+      if (value.fixed != nullptr)
+        std::memcpy(frame + (port * port_bytes), value.element(), value.item);
     }
   }
   if (scratch.only_measures()) return;
   std::fill_n(held_, loop.values.size(), no_tile);
   std::fill_n(aimed_, loop.windows.size(), false);
   for (std::size_t value = 0; value < loop.values.size(); ++value) {
-    located_[value] = {.data = const_cast<std::byte*>(loop.values[value].fixed)};
+    located_[value] = {loop.values[value].fixed != nullptr ? loop.values[value].element()
+                                                           : nullptr};
   }
 }
 

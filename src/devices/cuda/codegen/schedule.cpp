@@ -67,7 +67,7 @@ void Schedule::arrange_elementwise() {
   // costs more than this many additions takes one element at a time, to keep its code short.
   constexpr int dearest_packed = 256;
   std::int64_t widest = 2;
-  for (const std::vector<Binding>* operands : {&program_.inputs, &program_.stores}) {
+  for (const ListedVector<Binding>* operands : {&program_.inputs, &program_.stores}) {
     for (const Binding& operand : *operands) {
       if (operand.data != nullptr) widest = std::max(widest, itemsize(operand.dtype));
     }

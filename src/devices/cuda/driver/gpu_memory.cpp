@@ -60,8 +60,8 @@ std::int64_t Gpu::pool_allowance() const noexcept {
   const Account& own = root.gpus[device().index];
   int sharers = 0;
   for (int index = 0; index < most_gpus; ++index) sharers += if_open(index) != nullptr ? 1 : 0;
-  const std::int64_t share = (root.all_gpus.limit - root.all_gpus.used) / sharers;
-  return std::max<std::int64_t>(std::min({pool_cap.load(), own.limit - own.used, share}), 0);
+  const std::int64_t share = root.all_gpus.room() / sharers;
+  return std::max<std::int64_t>(std::min({pool_cap.load(), own.room(), share}), 0);
 }
 
 /// The driver gives back only the memory whose queued freeing the host has waited for.

@@ -82,6 +82,11 @@ void queue_job(Gpu& gpu, const SearchJob& job, const Execution& /*execution*/) {
            {job.length, 1, job.after_equals});
 }
 
+void queue_job(Gpu& gpu, const ir::InterpolationJob& job, const Execution& /*execution*/) {
+  run_step(gpu, "interpolate", float64, job.count, {job.out, job.values, job.knots},
+           {job.length, 1, 0});
+}
+
 }  // namespace
 
 void run_step(Gpu& gpu, std::string_view function, DType dtype, std::int64_t threads,

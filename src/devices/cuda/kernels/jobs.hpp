@@ -54,6 +54,12 @@ void search(int64_t i, const Arguments& a) {
       scalar::insertion_point(&a.value<T>(0), a.length, a.guide<T>(i), a.option != 0);
 }
 
+/// The guide has the knots, and each result starts as its point.
+template <class T>
+void interpolate(int64_t i, const Arguments& a) {
+  a.result<T>(i) = scalar::interpolated(&a.guide<T>(0), &a.value<T>(0), a.length, a.result<T>(i));
+}
+
 /// An element's sort key, and its position in its row. A sort merges runs of records, which double
 /// in length at each step.
 struct alignas(16) Record {

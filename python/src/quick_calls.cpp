@@ -1,0 +1,107 @@
+// The quick forms of the native functions that take under a microsecond. A dispatcher tries one
+// before the function itself.
+#include <map>
+
+#include "ndfuse/manipulation.hpp"
+#include "slots.hpp"
+
+namespace ndfuse::python {
+namespace {
+
+using Arguments = std::span<PyObject* const>;
+
+/// By native function. Those last as long as the module.
+std::map<PyObject*, QuickForm>& forms() {
+  static auto* const all = new std::map<PyObject*, QuickForm>;
+  return *all;
+}
+
+nb::object apply_op(Arguments arguments, Op op) {
+  std::array<nb::handle, 3> operands;
+  const auto arity = static_cast<std::size_t>(op_table()[static_cast<std::size_t>(op)].arity);
+  if (arguments.size() != arity || !std::ranges::all_of(arguments, looks_like_array)) return {};
+  std::ranges::copy(arguments, operands.begin());
+  return call_op(op, std::span(operands).first(arity));
+}
+
+template <Array (*create)(const Shape&, const CreateOptions&)>
+nb::object create_shaped(Arguments arguments, Op /*op*/) {
+  if (arguments.empty() || arguments.size() > 2) return {};
+  const std::optional<Shape> shape = dims_from(arguments[0]);
+  const std::optional<DType> dtype = arguments.size() == 2 ? dtype_from(arguments[1]) : float64;
+  if (!shape || !dtype) return {};
+  return new_array([&] {
+    const MaybeWithoutGil unlocked;
+    return create(*shape, {.dtype = dtype});
+  }());
+}
+
+nb::object copy_in_c_order(Arguments arguments, Op /*op*/) {
+  if (arguments.size() != 1 || simple_array(arguments[0]) == nullptr) return {};
+  return new_array([x = instance_of(arguments[0]).array] {
+    const MaybeWithoutGil unlocked;
+    return copy(x, {Order::c});
+  }());
+}
+
+nb::object copy_of_any(Arguments arguments, Op /*op*/) {
+  if (arguments.size() != 1 || !looks_like_array(arguments[0])) return {};
+  return new_array(array_from(arguments[0], {.copy = true}));
+}
+
+nb::object same_array(Arguments arguments, Op /*op*/) {
+  return arguments.size() == 1 && is_array(arguments[0]) ? nb::borrow(arguments[0]) : nb::object();
+}
+
+nb::object reshape_method(Arguments arguments, Op /*op*/) {
+  if (arguments.size() < 2 || simple_array(arguments[0]) == nullptr) return {};
+  std::optional<Shape> shape = arguments.size() == 2 ? dims_from(arguments[1]) : Shape();
+  for (std::size_t i = 1; i < arguments.size() && arguments.size() > 2; ++i) {
+    if (!append_integer(arguments[i], *shape)) return {};
+  }
+  if (!shape) return {};
+  return new_array([&] {
+    const MaybeWithoutGil unlocked;
+    return reshape(instance_of(arguments[0]).array, *shape);
+  }());
+}
+
+}  // namespace
+
+void find_quick_forms(nb::handle module) {
+  const auto add = [](nb::handle scope, const char* name, QuickForm form) {
+    forms()[nb::getattr(scope, name).release().ptr()] = form;
+  };
+  for (const OpInfo& info : op_table()) {
+    // The parts of an array are views.
+    if (info.space.empty() && info.op != Op::real && info.op != Op::imag)
+      add(module, std::string(info.name).c_str(), {apply_op, info.op});
+  }
+  add(module, "copy", {copy_of_any});
+  add(module, "asarray", {same_array});
+  add(module, "empty", {create_shaped<empty>});
+  add(module, "zeros", {create_shaped<zeros>});
+  add(module, "ones", {create_shaped<ones>});
+  add(module.attr("Array"), "copy", {copy_in_c_order});
+  add(module.attr("Array"), "reshape", {reshape_method});
+}
+
+QuickForm quick_form_of(nb::handle native) {
+  const auto found = forms().find(nb::getattr(native, "usual_case", native).ptr());
+  return found != forms().end() ? found->second : QuickForm();
+}
+
+bool apply_into(QuickForm form, Arguments operands, nb::handle out) {
+  if (form.call != apply_op || form.op == Op::where || simple_array(out) == nullptr) return false;
+  nb::object computed = apply_op(operands, form.op);
+  if (!computed.is_valid()) return false;
+  // With no name left, the result can be computed straight into its place.
+  Array result = values_of(std::exchange(computed, nb::object()));
+  const Array destination = array_of(out);
+  if (result.dtype() != destination.dtype() || result.ndim() > destination.ndim()) return false;
+  const MaybeWithoutGil unlocked;
+  destination.assign(std::move(result));
+  return true;
+}
+
+}  // namespace ndfuse::python

@@ -1,0 +1,132 @@
+// Each shard has a table of its own, in which a program has two places. Entries are taken and put
+// back by exchange, so there is no lock.
+#include "devices/cpu/tiles/compiled.hpp"
+
+#include <atomic>
+
+namespace ndfuse::devices::cpu {
+namespace {
+
+constexpr std::size_t places = 128;
+alignas(cache_line) constinit std::array<std::array<std::atomic<CompiledProgram*>, places>,
+                                         shard_count> tables = {};
+
+/// Puts the kept axes in the order of the largest compressed operand, since going across its blocks
+/// would decode each of them many times.
+void follow_compressed_operand(Program& program) {
+  const auto decoded_size = [&](const Binding& input) {
+    return input.blocks != nullptr ? distinct_size(program.extents, input.strides) : 0;
+  };
+  const Binding& largest = *std::ranges::max_element(program.inputs, {}, decoded_size);
+  if (largest.blocks == nullptr) return;
+  Dims order = axis_range(0, program.extents.size());
+  std::stable_sort(order.begin(), order.begin() + program.kept_rank(),
+                   [&](std::int64_t a, std::int64_t b) {
+                     return std::abs(largest.strides[a]) > std::abs(largest.strides[b]);
+                   });
+  program.extents = select(program.extents, order);
+  for (Strides* strides : program.all_strides()) *strides = select(*strides, order);
+}
+
+Program arranged(Program program) {
+  if (program.reduced.style == ReducedAxes::Style::streamed) return program;
+  follow_compressed_operand(program);
+  program.collapse_kept_axes();
+  return program;
+}
+
+/// How large operands are prefetched and stored depends on their addresses. Their passes are long
+/// enough to be compiled each time.
+bool is_worth_keeping(const Program& program) {
+  const std::int64_t large = std::min(tuning.prefetch_bytes, tuning.streaming_bytes);
+  return product(program.extents) < large / itemsize(complex128) &&
+         std::ranges::none_of(program.inputs, &Binding::blocks);
+}
+
+bool is_in_place(const Program& program) {
+  return std::ranges::count(program.inputs, program.stores.back().data, &Binding::data) != 0;
+}
+
+std::size_t hash_of(const Program& program) {
+  std::size_t sum = 0;
+  const auto mix = [&](std::size_t part) { sum = (sum + part) * 0x9e3779b97f4a7c15; };
+  for (const std::int64_t extent : program.extents) mix(extent);
+  for (const Step& step : program.steps)
+    mix(static_cast<std::size_t>(step.op) ^ (index_of(step.dtype) << 8U) ^
+        (static_cast<std::size_t>(step.reduction) << 12U) ^
+        (static_cast<std::size_t>(step.args[1]) << 16U));
+  for (const Binding& input : program.inputs) mix(input.strides.empty() ? 0 : input.strides[0]);
+  mix(program.stores.back().strides.empty() ? 0 : program.stores.back().strides[0]);
+  return (sum >> 32U) + 1;
+}
+
+bool compile_alike(const Program& a, const Program& b) {
+  const auto are_alike = [](const Binding& x, const Binding& y) {
+    return x.step == y.step && x.offset == y.offset && x.strides == y.strides;
+  };
+  return a.extents == b.extents && a.reduced == b.reduced && a.steps == b.steps &&
+         std::ranges::equal(a.inputs, b.inputs, are_alike) &&
+         std::ranges::equal(a.stores, b.stores, are_alike) && is_in_place(a) == is_in_place(b);
+}
+
+void rebind(Program& kept, const Program& program) noexcept {
+  for (std::size_t i = 0; i < kept.inputs.size(); ++i) {
+    kept.inputs[i].data = program.inputs[i].data;
+    kept.inputs[i].constant = program.inputs[i].constant;
+  }
+  for (std::size_t i = 0; i < kept.stores.size(); ++i) kept.stores[i].data = program.stores[i].data;
+}
+
+std::atomic<CompiledProgram*>& place_of(std::size_t hash) noexcept {
+  return tables[thread_state().shard][hash % places];
+}
+
+}  // namespace
+
+CompiledProgram::CompiledProgram(const Program& original, const Kernels& kernels, bool generates)
+    : given(original),
+      program(arranged(original)),
+      grid(program),
+      loop(program, grid, kernels, generates),
+      work(program.workload()),
+      wants_code(generates) {}
+
+void KeepCompiled::operator()(CompiledProgram* compiled) const noexcept {
+  const std::size_t hash = compiled->hash;
+  const std::uint64_t evictions = compiled->evictions;
+  if (hash != 0) compiled = place_of(hash).exchange(compiled);
+  if (hash != 0 && compiled != nullptr) compiled = place_of(hash ^ 1U).exchange(compiled);
+  delete compiled;
+  // Programs that are kept must not keep alive the code that its own cache has given up.
+  if (evictions != evicted_loops()) forget_compiled_programs();
+}
+
+std::unique_ptr<CompiledProgram, KeepCompiled> compile(const Program& program,
+                                                       const Kernels& kernels, bool generates) {
+  const std::size_t hash = is_worth_keeping(program) ? hash_of(program) : 0;
+  for (std::size_t way = 0; way < 2 && hash != 0; ++way) {
+    std::atomic<CompiledProgram*>& place = place_of(hash ^ way);
+    std::unique_ptr<CompiledProgram> found(place.exchange(nullptr));
+    if (!found) continue;
+    if (found->hash == hash && found->loop.kernels == &kernels && found->wants_code == generates &&
+        compile_alike(found->given, program)) {
+      rebind(found->program, program);
+      return {found.release(), {}};
+    }
+    found.reset(place.exchange(found.release()));
+  }
+  auto made = std::make_unique<CompiledProgram>(program, kernels, generates);
+  if (made->loop.generate()) made->hash = hash;
+  else made = std::make_unique<CompiledProgram>(program, kernels, false);
+  return {made.release(), {}};
+}
+
+void forget_compiled_programs() noexcept {
+  for (auto& table : tables) {
+    for (std::atomic<CompiledProgram*>& place : table) {
+      if (place != nullptr) delete place.exchange(nullptr);
+    }
+  }
+}
+
+}  // namespace ndfuse::devices::cpu
