@@ -192,7 +192,9 @@ void release_orphans(ContextState& context, Device device, std::int64_t request)
 }
 
 void leave_room_beside(const Storage& storage) {
-  if (storage.pending &&
+  const bool may_have_limit = storage.context->parent || storage.device != Device{} ||
+                              storage.context->host.limit != no_limit;
+  if (may_have_limit && storage.pending &&
       slack_bytes(*storage.context, storage.device, storage.bytes()) < tuning.orphan_slack_bytes) {
     bound_orphans(*storage.context, storage.device, storage.bytes());
   }

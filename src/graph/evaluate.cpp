@@ -10,6 +10,7 @@
 #include "core/tuning.hpp"
 #include "devices/launch.hpp"
 #include "graph/bounds.hpp"
+#include "graph/lone.hpp"
 #include "graph/worklist.hpp"
 #include "ndfuse/error.hpp"
 
@@ -48,14 +49,8 @@ class RunningPass : Noncopyable {
     }
     devices::launch(plan_.program, *context_, options);
     LockedGraph graph(*outputs[0]);
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      Storage& output = *outputs[i];
-      output.data = buffers[i].data();
-      output.buffer = std::move(buffers[i]);
-      graph.remove(output);
-      output.pending = false;
-      output.note_if_orphan();
-    }
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      graph.store(*outputs[i], std::move(buffers[i]));
     graph.finish(plan_.active);
     finished_ = true;
   }
@@ -207,6 +202,7 @@ std::optional<std::string> try_to_explain(Storage& storage) {
 }  // namespace
 
 void evaluate(std::span<const Ref> targets) {
+  if (targets.size() == 1 && try_to_run_alone(*targets[0])) return;
   const auto batch = static_cast<std::size_t>(tuning.roots_per_pass);
   for (std::size_t first = 0; first < targets.size(); first += batch) {
     Worklist worklist;

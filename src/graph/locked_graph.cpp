@@ -105,6 +105,14 @@ void LockedGraph::remove(Storage& storage) noexcept {
   --shard_->nodes;
 }
 
+void LockedGraph::store(Storage& storage, Buffer&& buffer) noexcept {
+  storage.data = buffer.data();
+  storage.buffer = std::move(buffer);
+  remove(storage);
+  storage.pending = false;
+  storage.note_if_orphan();
+}
+
 void LockedGraph::interpose(Storage& original, std::int64_t first, Storage& copy,
                             std::unique_ptr<Node> node) {
   // The copy has to count as older than all the nodes that will read it.

@@ -12,7 +12,7 @@ namespace ndfuse::graph {
 
 /// Access to the pending nodes and active passes that are linked to some storage. An object of this
 /// class holds the *graph lock*, which is that of their shard, for as long as it lives. A thread
-/// has one at a time, and meanwhile does not compute, allocate array memory or call the
+/// has one at a time, and meanwhile does not run a pass, allocate array memory or call the
 /// application.
 class LockedGraph : Noncopyable {
  public:
@@ -29,6 +29,8 @@ class LockedGraph : Noncopyable {
   void add(Storage& storage, std::unique_ptr<Node> node);
   /// Takes the node of `storage` out of the graph, and destroys it.
   void remove(Storage& storage) noexcept;
+  /// Makes `storage` stored, with the values in `buffer`.
+  void store(Storage& storage, Buffer&& buffer) noexcept;
   /// Redirects every input that reads `original` to `copy`, and then makes `copy` pending on
   /// `node`, which reads the original. The copy starts at element `first` of the original.
   void interpose(Storage& original, std::int64_t first, Storage& copy, std::unique_ptr<Node> node);

@@ -8,6 +8,7 @@
 #include "devices/launch.hpp"
 #include "graph/bounds.hpp"
 #include "graph/index_map.hpp"
+#include "graph/lone.hpp"
 #include "ir/compressed_blocks.hpp"
 
 namespace ndfuse::graph {
@@ -65,6 +66,7 @@ Handle add_node(DType dtype, std::unique_ptr<Node> node, bool& reads_exposed) {
       cut = weigh(graph, *node, insist);
       if (cut.empty()) {
         summarise(*node, loop);
+        storage->may_run_alone = could_run_alone(*node, dtype);
         graph.add(*storage, std::move(node));
         // Exposure is checked only after the node is in the graph. A thread that exposes an operand
         // later then finds the node among that operand's readers.

@@ -71,6 +71,8 @@ struct Storage : Noncopyable, Listed {
   std::atomic<bool> pending = false;
   /// Whether `note_if_orphan` has counted it.
   std::atomic<bool> orphan = false;
+  /// What `could_run_alone` said as its node was recorded.
+  bool may_run_alone = false;
   const DType dtype;
   const Device device;
   /// The number of elements. It is 0 for adopted memory: compressed elements, or someone else's.

@@ -56,6 +56,7 @@ struct MatrixReduction {
   static constexpr std::int64_t most_bytes = std::int64_t{32} << 10U;
 
   ops::Reduction reduction;
+  /// A sum along rows also takes bools, and gives int64.
   DType dtype;
   /// Whether there is a result for each of the rows or for each of the columns.
   ReducedAxes::Style style;

@@ -31,4 +31,7 @@ struct Reduce {
   Loop loop_over(const Layout& layout) const;
 };
 
+/// How many elements of `x` are not zero, if it is small enough for this thread to count at once.
+std::optional<std::int64_t> count_small(const Array& x);
+
 }  // namespace ndfuse

@@ -222,6 +222,32 @@ std::optional<Array> Reduce::run_small(const Array& x) const {
   return is_done ? std::optional(std::move(result)) : std::nullopt;
 }
 
+std::optional<std::int64_t> count_small(const Array& x) {
+  const std::int64_t size = layout_of(x).size();
+  const DType dtype = storage_of(x).dtype;
+  if (!may_run_small(x) || size * itemsize(dtype) > tuning.swept_bytes() ||
+      !is_contiguous(layout_of(x)))
+    return {};
+  constexpr std::int64_t piece = 4096;
+  const std::byte* const data = stored_data(x);
+  alignas(cache_line) std::byte truths[piece];
+  std::int64_t total = 0;
+  for (std::int64_t first = 0; first < size; first += piece) {
+    const std::int64_t count = std::min(piece, size - first);
+    const std::byte* in = data + (first * itemsize(dtype));
+    if (dtype != bool_)
+      devices::cpu_backend().kernels->cast(bool_, dtype)(truths, std::exchange(in, truths), nullptr,
+                                                         nullptr, count);
+    std::int64_t part = 0;
+    if (!devices::cpu_backend().reduce({ops::Reduction::sum, bool_, ir::ReducedAxes::Style::rows, 1,
+                                        count, count, const_cast<std::byte*>(in),
+                                        reinterpret_cast<std::byte*>(&part)}))
+      return {};
+    total += part;
+  }
+  return total;
+}
+
 bool Write::run_small(const Array& destination, const Array& value) const {
   const Layout& layout = layout_of(destination);
   if (!is_short_write(destination) || layout_of(value).rank() > layout.rank()) return false;

@@ -8,11 +8,6 @@
 #include "devices/cpu/tiles/pass.hpp"
 
 namespace ndfuse::devices::cpu {
-namespace {
-
-constexpr auto one_call = "generated loops 0, kernel calls 1";
-
-}  // namespace
 
 std::vector<Target> supported_targets() {
   std::vector<Target> targets;
@@ -37,14 +32,11 @@ CpuBackend::CpuBackend(Target target, const char* own_name, const Capabilities& 
 }
 
 void CpuBackend::run(const Program& program, const Execution& execution) {
-  if (!suits_sweep(program, execution.governor)) return run_pass(program, all_kernels_, execution);
-  if (execution.choices != nullptr) *execution.choices = text("elementwise, threads 1, ", one_call);
-  ir::Sweep lone = sweep_of(program);
-  sweep(lone);
+  run_pass(program, all_kernels_, execution);
 }
 
 std::string CpuBackend::path_of(const Program& program, const ContextState& governor) {
-  return suits_sweep(program, governor) ? one_call : cpu::path_of(program, all_kernels_, governor);
+  return cpu::path_of(program, all_kernels_, governor);
 }
 
 void CpuBackend::run(const Job& job, const Execution& execution) {
@@ -66,7 +58,9 @@ void CpuBackend::trim() {
 void CpuBackend::sweep(ir::Sweep& sweep) noexcept { run_sweep(sweep, *kernels, all_kernels_); }
 
 bool CpuBackend::reduce(const ir::MatrixReduction& matrix) noexcept {
-  const ReduceKernels& reducer = all_kernels_.reducer(matrix.reduction, matrix.dtype);
+  const ReduceKernels& reducer = ops::has_kernel(matrix.reduction, matrix.dtype)
+                                     ? all_kernels_.reducer(matrix.reduction, matrix.dtype)
+                                     : all_kernels_.widening_sums[index_of(matrix.dtype)];
   const Rows in = {matrix.in, matrix.row_stride};
   alignas(cache_line) std::byte scratch[ir::MatrixReduction::most_bytes / 2];
   if (matrix.style == ReducedAxes::Style::rows)

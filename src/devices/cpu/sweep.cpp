@@ -4,8 +4,6 @@
 
 #include <cstring>
 
-#include "core/thread_lease.hpp"
-
 namespace ndfuse::devices::cpu {
 namespace {
 
@@ -203,44 +201,6 @@ void run_sweep(Sweep& sweep, const ops::KernelTable& table, const Kernels& kerne
   Sweeper sweeper(sweep, table, kernels);
   for_each_matrix(sweep,
                   [&](std::int64_t first, std::int64_t second) { sweeper.run(first, second); });
-}
-
-bool suits_sweep(const ir::Program& program, const ContextState& governor) {
-  constexpr int dearest = 6;
-  const ir::Step& only = program.steps.back();
-  if (program.steps.size() > program.inputs.size() + 1 || program.stores.size() > 1 ||
-      program.extents.empty() || program.extents.size() > Sweep::most_axes ||
-      only.kind == ir::Step::Kind::reduce || is_complex(only.dtype) ||
-      (only.kind == ir::Step::Kind::apply && ops::row(only.op).cost > dearest))
-    return false;
-  const std::int64_t elements = product(program.extents);
-  const auto fits = [&](const ir::Binding& x) {
-    return x.blocks == nullptr && elements <= tuning.swept_bytes() / itemsize(x.dtype) &&
-           (x.strides.empty() || x.strides.back() == 0 || x.strides.back() == 1);
-  };
-  return std::ranges::count(program.steps, ir::Step::Kind::position, &ir::Step::kind) == 0 &&
-         fits(program.stores[0]) && std::ranges::all_of(program.inputs, fits) &&
-         threads_wanted(program.workload(), governor) == 1;
-}
-
-Sweep sweep_of(const ir::Program& program) {
-  Sweep sweep(program.extents);
-  const ir::Binding& store = program.stores[0];
-  sweep.add(store.data, store.dtype, program.extents, store.strides);
-  const auto add_input = [&](const ir::Step& leaf) {
-    const ir::Binding& x = program.inputs[leaf.input];
-    if (leaf.kind == ir::Step::Kind::constant) sweep.add(x.constant.bytes, x.dtype);
-    else sweep.add(x.data, x.dtype, program.extents, x.strides);
-  };
-  const ir::Step& step = program.steps[store.step];
-  if (step.input >= 0) add_input(step);
-  for (const int arg : step.args) {
-    if (arg >= 0) add_input(program.steps[arg]);
-  }
-  if (step.kind != ir::Step::Kind::apply) return sweep;
-  sweep.op = step.op;
-  sweep.dtype = program.operand_dtype(step);
-  return sweep;
 }
 
 }  // namespace ndfuse::devices::cpu

@@ -41,15 +41,19 @@ T bitwise_right_shift(T x, T count) {
   return static_cast<T>(x >> count);
 }
 
-/// Adds the bits in pairs, fours and bytes, and then the bytes by one product.
+/// Adds the bits in pairs, fours and bytes, and then the bytes. It keeps to the width of `T`, so
+/// that a vector takes as many elements as it holds.
 template <Integer T>
 std::uint8_t bitwise_count(T x) {
-  constexpr Wrapping<T> ones = ~Wrapping<T>{0};
-  Wrapping<T> bits = magnitude(x);
+  using Bits = std::make_unsigned_t<T>;
+  constexpr Bits ones = std::numeric_limits<Bits>::max();
+  auto bits =
+      static_cast<Bits>(less(x, T{0}) ? Bits{0} - static_cast<Bits>(x) : static_cast<Bits>(x));
   bits -= (bits >> 1U) & (ones / 3);
   bits = (bits & (ones / 5)) + ((bits >> 2U) & (ones / 5));
   bits = (bits + (bits >> 4U)) & (ones / 17);
-  return static_cast<std::uint8_t>(bits * (ones / 255) >> (8 * (sizeof bits - 1)));
+  for (unsigned shift = 8; shift < 8 * sizeof(T); shift *= 2) bits += bits >> shift;
+  return static_cast<std::uint8_t>(bits);
 }
 
 inline std::uint8_t logical_and(std::uint8_t a, std::uint8_t b) { return a & b; }
@@ -64,12 +68,27 @@ T copysign(T a, T b) {
 
 using std::logb;
 
+/// The integer that has the width of a float.
+template <Float T>
+using FloatBits = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
+
+/// Multiplies by up to three powers of two, of which only the last can round.
 template <Float T>
 T scalb(T x, T exponent) {
+  constexpr int fraction_bits = sizeof(T) == 8 ? 52 : 23;
+  constexpr int highest = sizeof(T) == 8 ? 1023 : 127;
+  constexpr int lowest = 1 - highest;
   // Any exponent past this one gives 0 or infinity, as this one does.
   constexpr T reach = 4096;
-  if (isnan(exponent)) return exponent;
-  return std::scalbn(x, static_cast<int>(minimum(maximum(exponent, -reach), reach)));
+  auto left = static_cast<int>(isnan(exponent) ? T{0} : minimum(maximum(exponent, -reach), reach));
+  for (int step = 0; step < 3; ++step) {
+    // A step down stops short of the subnormals, unless the result will be 0 anyway.
+    const int most_down = step < 2 ? lowest + fraction_bits + 1 : lowest;
+    const int part = left > highest ? highest : left < lowest ? most_down : left;
+    x *= std::bit_cast<T>(static_cast<FloatBits<T>>(part + highest) << fraction_bits);
+    left -= part;
+  }
+  return isnan(exponent) ? exponent : x;
 }
 
 template <class T>
@@ -83,7 +102,11 @@ T nextafter(T from, T toward) {
     else from.bits += (a < b) == (a > 0) ? 1 : -1;
     return from;
   } else {
-    return std::nextafter(from, toward);
+    using Bits = std::make_unsigned_t<FloatBits<T>>;
+    const Bits step = (from < toward) == (from > 0) ? Bits{1} : ~Bits{0};
+    const T moved = std::bit_cast<T>(std::bit_cast<Bits>(from) + step);
+    const T next = from == 0 ? std::copysign(std::bit_cast<T>(Bits{1}), toward) : moved;
+    return isnan(from) ? from : isnan(toward) || from == toward ? toward : next;
   }
 }
 

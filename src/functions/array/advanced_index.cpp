@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ndfuse/evaluation.hpp"
+#include "primitives/reduce.hpp"
 
 namespace ndfuse {
 namespace {
@@ -113,7 +114,9 @@ Array masked_select(const Array& mask, const Array* values) {
   // The mask is stored first, so that the count and the job read the same bytes.
   const Array chosen = dense(mask);
   evaluated_data(chosen);
-  return invoke(MaskedSelect{count_nonzero(chosen).item<std::int64_t>()}, chosen, values);
+  const std::optional<std::int64_t> count = count_small(chosen);
+  return invoke(MaskedSelect{count ? *count : count_nonzero(chosen).item<std::int64_t>()}, chosen,
+                values);
 }
 
 AdvancedIndex::AdvancedIndex(std::string_view op, const Array& x, const std::vector<Key>& keys) {

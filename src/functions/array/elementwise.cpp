@@ -3,6 +3,7 @@
 #include "ndfuse/elementwise.hpp"
 
 #include "functions/array/rewrite.hpp"
+#include "ndfuse/creation.hpp"
 #include "primitives/elementwise.hpp"
 #include "primitives/promotion.hpp"
 
@@ -23,6 +24,12 @@ Array apply(Op op, std::span<const Operand> operands) {
   const OpInfo& info = checked_info(op, std::ssize(operands));
   return invoke({info.name, true}, operands, [&] {
     const DType dtype = computing_dtype(op, operands);
+    if (ops::row(op).rule == ops::Rule::predicate && !is_inexact(dtype)) {
+      // The answer does not depend on the elements, which then need not be read.
+      const Array* const x = operands[0].array();
+      if (x != nullptr && may_run_small(*x) && !is_short(x->size(), dtype) && x->is_contiguous())
+        return full_like(*x, op == Op::isfinite, {.dtype = bool_});
+    }
     if (info.arity == 2 && (may_be_rewritten(op) || op == Op::divide)) {
       if (auto result = rewrite(op, dtype, operands[0], operands[1])) return std::move(*result);
     }

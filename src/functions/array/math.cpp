@@ -104,7 +104,8 @@ Array logaddexp2(const Operand& x1, const Operand& x2) {
 Array spacing(const Array& x) {
   return invoke({"spacing", true}, {x}, [&] {
     const Array v = as_float(x);
-    return where(v < 0, nextafter(v, -infinity), nextafter(v, infinity)) - v;
+    // Adding 0 turns -0 into +0.
+    return nextafter(v, copysign(infinity, v + 0)) - v;
   });
 }
 

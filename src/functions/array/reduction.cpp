@@ -2,6 +2,7 @@
 // kernel, and invokes `Reduce` once or more.
 #include "ndfuse/reduction.hpp"
 
+#include <cstring>
 #include <limits>
 
 #include "elementwise/kernel.hpp"
@@ -170,6 +171,11 @@ Array mean(Array given, const ReduceOptions& options) {
 
 Array count_nonzero(Array given, const ReduceOptions& options) {
   const Array x = taken(given);
+  if (const auto count = options.axis.listed() || options.keepdims ? none : count_small(x)) {
+    Array result = dense_on(x, {}, int64);
+    std::memcpy(storage_of(result).data, &*count, sizeof *count);
+    return result;
+  }
   return reduction_call("count_nonzero", x, options.axis, options.keepdims,
                         [&](const Reducer& over) {
                           return over.reduce(Reduction::sum, as_dtype(as_dtype(x, bool_), int64));

@@ -3,7 +3,6 @@
 #include "ndfuse/evaluation.hpp"
 
 #include <exception>
-#include <vector>
 
 #include "primitives/invoke.hpp"
 
@@ -11,7 +10,7 @@ namespace ndfuse {
 
 void eval(std::span<const Array> arrays) {
   const ApiCall call("eval", arrays);
-  std::vector<graph::Ref> pending;
+  ListedVector<graph::Ref> pending;
   for (const Array& x : arrays) {
     if (x.is_pending()) pending.emplace_back(storage_of(x));
   }

@@ -12,8 +12,11 @@ HWY_BEFORE_NAMESPACE();
 namespace ndfuse::devices::cpu::HWY_NAMESPACE {
 namespace {
 
-/// The highest cost, in the op table, of an op that gets a kernel here.
-constexpr int dearest_vectorised = 6;
+/// The cheap ops get a kernel here, and so do a few more whose bodies have no branch or call.
+constexpr bool is_vectorised(Op op) {
+  return ops::row(op).cost <= 6 || op == Op::bitwise_count || op == Op::nextafter ||
+         op == Op::scalb;
+}
 
 template <Op op, DType dtype>
 HWY_FLATTEN void op_loop(void* out, const void* a, const void* b, const void* c,
@@ -31,7 +34,7 @@ void install_arithmetic(Kernels& kernels) {
     ops::for_each_op([&](auto op_tag) {
       constexpr Op op = decltype(op_tag)::value;
       if constexpr (ops::has_kernel(op, dtype) && !is_complex(dtype) && !is_half(dtype) &&
-                    ops::row(op).cost <= dearest_vectorised) {
+                    is_vectorised(op)) {
         kernels.elementwise.op(op, dtype) = op_loop<op, dtype>;
       }
     });

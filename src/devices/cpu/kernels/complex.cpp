@@ -48,6 +48,37 @@ void parts_loop(void* out, const void* a, const void* b, const void* /*c*/, std:
   }
 }
 
+/// `maximum`, `minimum`, `fmax` or `fmin`. The scalar body does each vector that has a NaN.
+template <Op op, class T>
+void extreme_loop(void* out, const void* a, const void* b, const void* /*c*/, std::int64_t count) {
+  const hn::ScalableTag<T> d;
+  constexpr std::int64_t each = hn::MaxLanes(d) / 2;
+  const auto by_body = [=](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i)
+      static_cast<std::complex<T>*>(out)[i] =
+          ops::apply_at<op, dtype_of<std::complex<T>>>(a, b, nullptr, i);
+  };
+  std::int64_t i = 0;
+  for (; i + each <= count; i += each) {
+    const auto x = hn::LoadU(d, static_cast<const T*>(a) + (2 * i));
+    const auto y = hn::LoadU(d, static_cast<const T*>(b) + (2 * i));
+    if (!hn::AllFalse(d, hn::IsEitherNaN(x, y))) {
+      by_body(i, i + each);
+      continue;
+    }
+    // The imaginary parts decide only between equal real ones.
+    const auto is_tied = hn::Eq(hn::DupEven(x), hn::DupEven(y));
+    const auto first = hn::IfThenElse(is_tied, hn::DupOdd(x), hn::DupEven(x));
+    const auto second = hn::IfThenElse(is_tied, hn::DupOdd(y), hn::DupEven(y));
+    const auto is_over =
+        op == Op::maximum || op == Op::fmin ? hn::Gt(first, second) : hn::Lt(first, second);
+    const bool takes_first = op == Op::maximum || op == Op::minimum;
+    hn::StoreU(hn::IfThenElse(is_over, takes_first ? x : y, takes_first ? y : x), d,
+               static_cast<T*>(out) + (2 * i));
+  }
+  by_body(i, count);
+}
+
 /// Gives the same bits as `ops::scalar::modulus`. The scalar body redoes each lane whose sum of
 /// squares is not finite, or is close to underflow.
 template <class T>
@@ -77,11 +108,63 @@ HWY_FLATTEN void abs_loop(void* out, const void* a, const void* /*b*/, const voi
   }
 }
 
+/// `divide` or `reciprocal`, with the bits of `ops::scalar::complex_quotient`. The scalar body does
+/// each vector in which that would scale an operand.
+template <Op op, class T>
+void quotient_loop(void* out, const void* x, const void* y, const void* /*c*/, std::int64_t count) {
+  const hn::ScalableTag<T> tag;
+  using V = hn::Vec<decltype(tag)>;
+  using Limits = std::numeric_limits<T>;
+  constexpr std::int64_t lanes = hn::MaxLanes(tag);
+  const auto by_body = [=](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i)
+      static_cast<std::complex<T>*>(out)[i] =
+          ops::apply_at<op, dtype_of<std::complex<T>>>(x, y, nullptr, i);
+  };
+  const auto is_in_range = [&](V re, V im) HWY_ATTR {
+    const V size = hn::Add(hn::Abs(re), hn::Abs(im));
+    return hn::And(hn::Gt(size, hn::Set(tag, 4 * Limits::min() / Limits::epsilon())),
+                   hn::Lt(size, hn::Set(tag, Limits::max() / 2)));
+  };
+  std::int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    V a = hn::Set(tag, 1);
+    V b = hn::Zero(tag);
+    V c;
+    V d;
+    if constexpr (op == Op::divide)
+      hn::LoadInterleaved2(tag, static_cast<const T*>(x) + (2 * i), a, b);
+    hn::LoadInterleaved2(tag, static_cast<const T*>(op == Op::divide ? y : x) + (2 * i), c, d);
+    if (!hn::AllTrue(tag, hn::And(is_in_range(a, b), is_in_range(c, d)))) {
+      by_body(i, i + lanes);
+      continue;
+    }
+    const auto is_wide = hn::Ge(hn::Abs(c), hn::Abs(d));
+    const V larger = hn::IfThenElse(is_wide, c, d);
+    const V smaller = hn::IfThenElse(is_wide, d, c);
+    const V ratio = hn::Div(smaller, larger);
+    const V scale = hn::Add(larger, hn::Mul(smaller, ratio));
+    const V scaled_a = hn::Mul(a, ratio);
+    const V scaled_b = hn::Mul(b, ratio);
+    const V re = hn::IfThenElse(is_wide, hn::Add(a, scaled_b), hn::Add(scaled_a, b));
+    const V im = hn::IfThenElse(is_wide, hn::Sub(b, scaled_a), hn::Sub(scaled_b, a));
+    hn::StoreInterleaved2(hn::Div(re, scale), hn::Div(im, scale), tag,
+                          static_cast<T*>(out) + (2 * i));
+  }
+  by_body(i, count);
+}
+
 template <class T, Op... each>
 void install(Kernels& kernels) {
   constexpr DType dtype = dtype_of<std::complex<T>>;
   ((kernels.elementwise.op(each, dtype) = parts_loop<each, T>), ...);
   kernels.elementwise.op(Op::abs, dtype) = abs_loop<T>;
+  kernels.elementwise.op(Op::divide, dtype) = quotient_loop<Op::divide, T>;
+  kernels.elementwise.op(Op::reciprocal, dtype) = quotient_loop<Op::reciprocal, T>;
+  kernels.elementwise.op(Op::maximum, dtype) = extreme_loop<Op::maximum, T>;
+  kernels.elementwise.op(Op::minimum, dtype) = extreme_loop<Op::minimum, T>;
+  kernels.elementwise.op(Op::fmax, dtype) = extreme_loop<Op::fmax, T>;
+  kernels.elementwise.op(Op::fmin, dtype) = extreme_loop<Op::fmin, T>;
 }
 
 }  // namespace

@@ -19,7 +19,8 @@
   UNARY(acos, u35) UNARY(acosh, u10) UNARY(asin, u35) UNARY(asinh, u10) UNARY(atan, u35)    \
   UNARY(atanh, u10) UNARY(cos, u35) UNARY(cosh, u35) UNARY(exp, u10) UNARY(expm1, u10)      \
   UNARY(log, u35) UNARY(log10, u10) UNARY(log1p, u10) UNARY(log2, u35) UNARY(sin, u35)      \
-  UNARY(sinh, u35) UNARY(tan, u35) UNARY(tanh, u35) UNARY(erf, u10)                         \
+  UNARY(sinh, u35) UNARY(tan, u35) UNARY(tanh, u35) UNARY(erf, u10) UNARY(exp2, u10)        \
+  UNARY(cbrt, u10)                                                                          \
   BINARY(atan2, u35) BINARY(hypot, u05) BINARY(pow, u10)
 // clang-format on
 
@@ -107,8 +108,8 @@ template <Op op, class D, class V = hn::Vec<D>>
 HWY_INLINE hn::Mask<D> doubtful(D d, V a, V result) {
   using T = hn::TFromD<D>;
   constexpr bool single = sizeof(T) == 4;
-  if constexpr (op == Op::exp || op == Op::expm1 || op == Op::sinh || op == Op::cosh ||
-                op == Op::log1p || op == Op::pow) {
+  if constexpr (op == Op::exp || op == Op::exp2 || op == Op::expm1 || op == Op::sinh ||
+                op == Op::cosh || op == Op::log1p || op == Op::pow) {
     // SLEEF's forms of these ops overflow a little before the true result does.
     return hn::Not(hn::IsFinite(result));
   } else if constexpr (op == Op::asinh || op == Op::acosh) {
@@ -193,7 +194,7 @@ HWY_FLATTEN void math_loop(void* out, const void* a, const void* b, const void* 
   }
   if (i < count) {
     const auto rest = static_cast<std::size_t>(count - i);
-    // The padding is in every op's common range but acosh's.
+    // The padding is in every op's common range.
     const auto half = hn::Set(d, T{0.5});
     hn::StoreN(evaluate<op, function>(d, hn::LoadNOr(half, d, first + i, rest),
                                       hn::LoadNOr(half, d, second + i, rest)),

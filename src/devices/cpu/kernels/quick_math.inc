@@ -125,6 +125,19 @@ NDFUSE_QUICK Quick<V> plain_exp(V x) {
   return {fma(slope, r, x.constant(lowered)) * scale, not_less(x, x.constant((F::bias - raised) * std::numbers::ln2))};
 }
 
+/// Two to the power of `x`, which is exact where `x` is whole.
+template <class V>
+NDFUSE_QUICK Quick<V> power_of_two(V x) {
+  using F = Format<V>;
+  const V shifter = x.constant(F::shifter + F::bias);
+  const V shifted = x + shifter;
+  const V fraction = x - (shifted - shifter);
+  const V ln2 = x.constant(std::numbers::ln2);
+  const V r = fraction * ln2;
+  const V growth = fma(fraction, ln2, r * r * exp_curve(r));
+  return {Exponential<V>{shift_left(shifted, F::fraction_bits), growth}.exp(), not_less(magnitude(x), x.constant(F::bias - 2))};
+}
+
 /// A positive normal number as `2^exponent * (1 + excess)`, with `1 + excess` within a factor of
 /// the root of 2 from 1.
 template <class V>
@@ -142,6 +155,30 @@ NDFUSE_QUICK Split<V> split(V x) {
   const V exponent = (shift_right(moved, F::fraction_bits) | x.constant(unit)) - x.constant(unit + F::bias);
   const V fraction = moved & x.pattern((std::uint64_t{1} << F::fraction_bits) - 1);
   return {exponent, add_bits(fraction, x.pattern(lowest)) - x.constant(1)};
+}
+
+/// Newton's method for the inverse root needs no division. The last step is for the root itself, and
+/// has an exact residual, so that a perfect cube gives its root exactly.
+template <class V>
+NDFUSE_QUICK Quick<V> cube_root(V x) {
+  using F = Format<V>;
+  const V one = x.constant(1);
+  const V third = x.constant(1.0 / 3);
+  const V shifter = x.constant(F::shifter);
+  const auto [k, f] = split(magnitude(x));
+  const V thirds = fma(k, third, shifter);
+  // What is left of the exponent is -1, 0 or 1.
+  const V left = fnma(thirds - shifter, x.constant(3), k);
+  const V m = (f + one) * fma(fma(left, x.constant(0.25), x.constant(0.75)), left, one);
+  constexpr double guess[] = {-0.15440032, 0.23687249, -0.33499816, 0.99980657};
+  V r = polynomial(f, guess, guess) * fma(fma(left, x.constant(0.02681079), x.constant(-0.23311026)), left, one);
+  for (int step = 0; step < (F::single ? 1 : 2); ++step) r = fma(r * third, fnma(m * r, r * r, one), r);
+  const V y = m * r * r;
+  const V square = y * y;
+  const V root = fnma(fma(fms(y, y, square), y, fms(square, y, m)), r * r * third, y);
+  const V is_nonzero = not_equal(x, x.constant(0));
+  return {(add_bits(root, shift_left(thirds, F::fraction_bits)) & is_nonzero) | sign_bit(x),
+          outside(magnitude(x), F::Limits::min(), F::Limits::max()) & is_nonzero};
 }
 
 /// `log1p(f) - f`, for the excess of a `Split`. It uses log1p(f) = 2 * atanh(f / (2 + f)).
@@ -281,7 +318,7 @@ NDFUSE_QUICK Quick<V> angle(V y, V x) {
 /// The ops that have a quick form.
 inline constexpr std::array quick_ops = {
     Op::exp, Op::expm1, Op::sinh, Op::cosh, Op::tanh, Op::expit, Op::log, Op::log2, Op::log10, Op::log1p,
-    Op::asinh, Op::acosh, Op::atanh, Op::pow, Op::sin, Op::cos, Op::tan, Op::atan, Op::atan2};
+    Op::asinh, Op::acosh, Op::atanh, Op::pow, Op::sin, Op::cos, Op::tan, Op::atan, Op::atan2, Op::exp2, Op::cbrt};
 
 /// `op(x)`, or for an op of two operands, `op(x, y)`.
 template <Op op, class V>
@@ -293,6 +330,10 @@ NDFUSE_QUICK Quick<V> quick_form(V x, [[maybe_unused]] V y) {
   const V size = magnitude(x);
   if constexpr (op == Op::pow) {
     return power(x, y);
+  } else if constexpr (op == Op::exp2) {
+    return power_of_two(x);
+  } else if constexpr (op == Op::cbrt) {
+    return cube_root(x);
   } else if constexpr (op == Op::sin || op == Op::cos || op == Op::tan) {
     return trigonometric<op>(x);
   } else if constexpr (op == Op::atan || op == Op::atan2) {
@@ -310,7 +351,7 @@ NDFUSE_QUICK Quick<V> quick_form(V x, [[maybe_unused]] V y) {
     return {log_of_one_plus(size + (square / (one + sqrt(fma(x, x, one))))) | sign_bit(x), not_less(size, x.constant(1e15))};
   } else if constexpr (op == Op::acosh) {
     const V above = x - one;
-    return {log_of_one_plus(above + sqrt(fma(above, above, above + above))), outside(x, 1, 1e15)};
+    return {log_of_one_plus(above + sqrt(fma(above, above, above + above))) | less(x, one), not_less(x, x.constant(1e15))};
   } else if constexpr (op == Op::atanh) {
     return {(half * log_of_one_plus((size + size) / (one - size))) | sign_bit(x), not_less(size, one)};
   } else if constexpr (op == Op::tanh) {

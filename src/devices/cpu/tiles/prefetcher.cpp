@@ -11,6 +11,14 @@ bool comes_from_memory(const Program& program, const Binding& load) {
   const std::int64_t size = distinct_size(program.extents, load.strides);
   const std::int64_t bytes = size * itemsize(load.dtype);
   if (bytes < tuning.prefetch_bytes || size < product(program.extents) / 16) return false;
+  // A pass that fits the last-level cache is only slowed by prefetching.
+  std::int64_t total = 0;
+  for (const auto* operands : {&program.inputs, &program.stores}) {
+    for (const Binding& x : *operands) {
+      if (x.data != nullptr) total += distinct_size(program.extents, x.strides) * itemsize(x.dtype);
+    }
+  }
+  if (total <= 4 * tuning.prefetch_bytes) return false;
   // In a stencil, such as `x[:-1] + x[1:]`, the load at the highest address goes ahead, and leaves
   // its cache lines for the others.
   const Footprint reach = load.footprint(program.extents);
