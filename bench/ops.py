@@ -51,7 +51,7 @@ def speed(statement: str, theirs: dict[str, Any], ours: dict[str, Any]) -> float
     if np.asarray(expected).dtype != np.float16 and "prod" not in statement:
         np.testing.assert_allclose(np.asarray(result), expected, 1e-4, 1e-5, err_msg=statement)
     calls = max(int(3e-4 / peer.timeit(1)), 1)
-    return statistics.median(peer.timeit(calls) / own.timeit(calls) for _ in range(3))
+    return statistics.median(peer.timeit(calls) / own.timeit(calls) for _ in range(7))
 
 
 def main() -> None:

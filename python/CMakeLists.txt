@@ -13,7 +13,7 @@ foreach(file ${package_files})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(_core STABLE_ABI NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN ndfuse ${sources})
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN ndfuse ${sources})
 # nanobind has the module built for size, which would double the time of a call on one element.
 file(GLOB quick_sources src/arguments.cpp src/array*.cpp src/asarray.cpp src/dispatcher.cpp
      src/indexing.cpp src/operators.cpp src/quick_calls.cpp src/scalar_object.cpp)

@@ -1,7 +1,5 @@
 """Completes `Array` with the members of NumPy's array, and `DType` with those of its dtype."""
 
-import functools
-import importlib
 import sys
 import types
 from collections.abc import Callable
@@ -109,12 +107,6 @@ class _Others:
     def __array_wrap__(self: Any, array: Any, context: Any = None, scalar: bool = False) -> Any:
         return _fallback.bridge("this").adopt(array[()] if scalar else array, [])
 
-    def __array_function__(self: Any, *args: Any) -> Any:
-        return _protocols().array_function(*args)
-
-    def __array_ufunc__(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return _protocols().array_ufunc(*args, **kwargs)
-
     def __format__(self: Any, spec: str) -> str:
         return format(self.item(), spec) if spec else str(self)
 
@@ -139,11 +131,6 @@ class _Others:
         except BufferError as error:
             raise AttributeError(error) from None
         return {**view.__array_interface__, "__ref": view}
-
-
-@functools.cache
-def _protocols() -> types.ModuleType:
-    return importlib.import_module("ndfuse._numpy.protocols")
 
 
 def _printing(native: Callable[[Array], str], text: Callable[[Any], str]) -> Callable[[Array], str]:

@@ -155,7 +155,7 @@ void bind_math(nb::module_& module);
 void bind_array(nb::module_& module, ArrayClass& type);
 void bind_methods(ArrayClass& type);
 void bind_pickling(ArrayClass& type);
-void bind_protocols(ArrayClass& type);
+void bind_protocols(nb::module_& module, ArrayClass& type);
 /// Whether an operator should leave the work to `other`: as NumPy's would, or since it holds
 /// what ndfuse has no dtype for.
 bool outranks_arrays(nb::handle other);

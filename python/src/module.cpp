@@ -39,7 +39,7 @@ NB_MODULE(_core, module) {
   bind_array(module, array);
   bind_methods(array);
   bind_pickling(array);
-  bind_protocols(array);
+  bind_protocols(module, array);
   bind_indexing(module);
   bind_elementwise(module);
   bind_math(module);

@@ -46,7 +46,7 @@ class NumberArgument {
   alignas(8) std::byte bytes_[16] = {};
 };
 
-/// The op on one or two operands that are numbers, and not all plain ones. Otherwise a null object.
+/// The op on one or two operands that are numbers. Otherwise a null object.
 template <std::size_t count>
 nb::object on_numbers(Op op, const std::array<nb::handle, count>& given) {
   std::array<NumberArgument, count> arguments;
@@ -56,9 +56,7 @@ nb::object on_numbers(Op op, const std::array<nb::handle, count>& given) {
     if (!arguments[i].read(given[i], operands[i])) return {};
   }
   detail::Number result;
-  const bool is_done = !(operands[0].is_weak && operands.back().is_weak) &&
-                       detail::apply_to_numbers(op, operands, result);
-  return is_done ? new_scalar(result) : nb::object();
+  return detail::apply_to_numbers(op, operands, result) ? new_scalar(result) : nb::object();
 }
 
 nb::object on_arrays(Op op, std::span<const nb::handle> given) {

@@ -1,6 +1,7 @@
 // The quick forms of the native functions that take under a microsecond. A dispatcher tries one
 // before the function itself.
 #include <map>
+#include <ranges>
 
 #include "ndfuse/manipulation.hpp"
 #include "slots.hpp"
@@ -34,6 +35,60 @@ nb::object create_shaped(Arguments arguments, Op /*op*/) {
     const MaybeWithoutGil unlocked;
     return create(*shape, {.dtype = dtype});
   }());
+}
+
+template <Array (*create)(const Array&, const CreateOptions&)>
+nb::object create_like(Arguments arguments, Op /*op*/) {
+  if (arguments.size() != 1 || simple_array(arguments[0]) == nullptr) return {};
+  return new_array([x = instance_of(arguments[0]).array] {
+    const MaybeWithoutGil unlocked;
+    return create(x, {});
+  }());
+}
+
+nb::object range_of_integers(Arguments arguments, Op /*op*/) {
+  if (arguments.empty() || arguments.size() > 3) return {};
+  std::array<std::int64_t, 3> bounds = {0, 0, 1};
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    int overflow = 0;
+    if (!PyLong_CheckExact(arguments[i])) return {};
+    bounds[arguments.size() == 1 ? 1 : i] = PyLong_AsLongLongAndOverflow(arguments[i], &overflow);
+    if (overflow != 0) return {};
+  }
+  return new_array([&] {
+    const MaybeWithoutGil unlocked;
+    return arange(bounds[0], bounds[1], bounds[2]);
+  }());
+}
+
+nb::object transposed(Arguments arguments, Op /*op*/) {
+  const Array* const x = arguments.size() == 1 ? simple_array(arguments[0]) : nullptr;
+  return x != nullptr ? new_array(x->T()) : nb::object();
+}
+
+nb::object flat_view(Arguments arguments, Op /*op*/) {
+  const Array* const x = arguments.size() == 1 ? simple_array(arguments[0]) : nullptr;
+  return x != nullptr && x->is_contiguous() ? new_array(reshape(*x, {x->size()})) : nb::object();
+}
+
+/// `item` with an index for each axis, or with one that counts through them all.
+nb::object item_at(Arguments arguments, Op /*op*/) {
+  const Array* const x = arguments.size() >= 2 ? simple_array(arguments[0]) : nullptr;
+  if (x == nullptr) return {};
+  Dims position;
+  for (PyObject* const index : arguments.subspan(1)) {
+    if (!PyLong_CheckExact(index) || !append_integer(index, position)) return {};
+  }
+  if (position.size() == 1 && x->ndim() > 1) {
+    std::int64_t rest = position[0] < 0 ? position[0] + x->size() : position[0];
+    if (rest < 0 || rest >= x->size()) return {};
+    position = x->shape();
+    for (std::int64_t& length : std::views::reverse(position))
+      length = std::exchange(rest, rest / length) % length;
+  }
+  detail::Number element;
+  if (!detail::try_read(*x, position, element)) return {};
+  return to_python(detail::to_scalar(element));
 }
 
 nb::object copy_in_c_order(Arguments arguments, Op /*op*/) {
@@ -82,8 +137,16 @@ void find_quick_forms(nb::handle module) {
   add(module, "empty", {create_shaped<empty>});
   add(module, "zeros", {create_shaped<zeros>});
   add(module, "ones", {create_shaped<ones>});
-  add(module.attr("Array"), "copy", {copy_in_c_order});
-  add(module.attr("Array"), "reshape", {reshape_method});
+  add(module, "empty_like", {create_like<empty_like>});
+  add(module, "zeros_like", {create_like<zeros_like>});
+  add(module, "ones_like", {create_like<ones_like>});
+  add(module, "arange", {range_of_integers});
+  const nb::object type = module.attr("Array");
+  add(type, "copy", {copy_in_c_order});
+  add(type, "item", {item_at});
+  add(type, "ravel", {flat_view});
+  add(type, "reshape", {reshape_method});
+  add(type, "transpose", {transposed});
 }
 
 QuickForm quick_form_of(nb::handle native) {

@@ -7,6 +7,7 @@
 #include "core/interruption.hpp"
 #include "core/refusal.hpp"
 #include "graph/evaluate.hpp"
+#include "graph/index_map.hpp"
 
 namespace ndfuse::graph {
 namespace {
@@ -126,6 +127,30 @@ std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist) {
     return false;
   });
   return cut.empty() ? weigh(graph, node, true) : cut;
+}
+
+bool is_short(const Node& node) noexcept {
+  const std::int64_t count = product(node.extents) * product(node.reduced.extents);
+  const DType widest = node.arity > 0 ? node.inputs().back().dtype : float64;
+  return count <= tuning.eager_elements || count <= tuning.eager_bytes / itemsize(widest);
+}
+
+void settle_short_operands(const Node& node) {
+  for (const Input& input : node.inputs()) {
+    if (!input.is_pending()) continue;
+    const auto slices = count_slices(node.loop(), input.map, input.storage->size);
+    bool stays_pending = false;
+    if (slices && *slices <= most_slices) {
+      LockedGraph graph(*input.storage);
+      const auto look_at = [&](const Ref& storage) {
+        stays_pending = stays_pending || !is_short(*storage->node);
+        return !stays_pending;
+      };
+      if (input.is_pending() && look_at(input.storage))
+        graph.walk_down(*input.storage->node, look_at);
+    }
+    if (!stays_pending) evaluate(*input.storage);
+  }
 }
 
 bool is_freeing() noexcept { return freeing; }

@@ -17,6 +17,14 @@ namespace ndfuse::graph {
 /// streamed reductions so. Throws if an input has been abandoned.
 std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist);
 
+/// Whether the loop of `node` takes less time to run than to record.
+bool is_short(const Node& node) noexcept;
+
+/// Evaluates each operand of a short node unless the node could fuse with long work beneath it.
+/// Otherwise one small pending array would make all that follows from it pending too. Call it
+/// without the lock.
+void settle_short_operands(const Node& node);
+
 /// Whether this thread is evaluating only to free memory. It must then not wait for another
 /// thread's pass. Any call can set off such an evaluation, and its caller may hold a lock that the
 /// other thread's interrupt check needs.

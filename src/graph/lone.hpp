@@ -10,8 +10,8 @@ namespace ndfuse::graph {
 /// caller holds the graph lock.
 bool could_run_alone(const Node& node, DType dtype);
 
-/// Stores `storage` by a `Sweep`, if it `may_run_alone` and that still suits it. Returns whether it
-/// did. Call it without the lock.
+/// Stores `storage` by a `Sweep` or a `MatrixReduction`, if it `may_run_alone` and that still suits
+/// it. Returns whether it did. Call it without the lock.
 bool try_to_run_alone(Storage& storage);
 
 }  // namespace ndfuse::graph

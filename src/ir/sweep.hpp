@@ -52,7 +52,7 @@ struct Sweep {
 
 /// A resident reduction of a matrix on the host whose columns are adjacent.
 struct MatrixReduction {
-  /// The most bytes that the matrix may have.
+  /// The most bytes of a matrix whose columns are reduced.
   static constexpr std::int64_t most_bytes = std::int64_t{32} << 10U;
 
   ops::Reduction reduction;

@@ -2,6 +2,7 @@
 // would, so the bits are the same. `invoke` has already seen that each operand `is_at_hand`.
 #include <cstring>
 
+#include "graph/bounds.hpp"
 #include "graph/write.hpp"
 #include "primitives/elementwise.hpp"
 #include "primitives/reduce.hpp"
@@ -272,12 +273,18 @@ bool Fill::run_small(const Array& destination) const {
 }
 
 graph::Handle record_or_run(DType dtype, std::unique_ptr<graph::Node> node) {
+  const auto has_pending = [&] {
+    return std::ranges::any_of(node->inputs(), &graph::Input::is_pending);
+  };
   // Where each launch is dear, even the smallest ops are worth fusing.
-  if (product(node->extents) * product(node->reduced.extents) > tuning.eager_elements ||
-      std::ranges::any_of(node->inputs(), &graph::Input::is_pending) ||
-      devices::capabilities_of(node->device).is_asynchronous) {
+  if (!graph::is_short(*node) || devices::capabilities_of(node->device).is_asynchronous)
     return graph::record(dtype, std::move(node));
-  }
+  const std::int64_t count = product(node->extents) * product(node->reduced.extents);
+  // A loop that no sweep has taken, and that is not very short, may yet fuse with what follows.
+  const bool is_worth_recording =
+      count > tuning.eager_elements && (!has_pending() || !is_short(count, dtype));
+  if (!is_worth_recording) graph::settle_short_operands(*node);
+  if (is_worth_recording || has_pending()) return graph::record(dtype, std::move(node));
   graph::Handle storage = graph::allocate(node->device, dtype, product(node->extents));
   graph::run_at_once(*node, {*storage, 0, dense_strides(node->extents)});
   return storage;

@@ -101,6 +101,29 @@ TEST(Invisible, ShortRunsNeedNoPass) {
   }
 }
 
+// Each of these runs at once or alone as it stands, and in passes under the other limits.
+TEST(Invisible, SmallAndLoneOpsOfAnyLayout) {
+  Random random(4);
+  for (int round = 0; round < rounds(150) && !HasFailure(); ++round) {
+    const Shape shape = random.shape(round % 3 == 0 ? 30'000 : 2000);
+    const Array x = random.array(shape, random.pick<DType>({float32, float64, complex64}), true);
+    const Array y = random.array(shape, random.pick<DType>({x.dtype(), int16}), true);
+    if (shape.empty() || x.size() == 0) continue;
+    SCOPED_TRACE(testing::Message() << x.dtype() << shape);
+    expect_invisible([&] { return x / y(-1); });
+    expect_invisible([&] { return sum(x, {.axis = 0}); });
+    expect_invisible([&] { return sum(y, {.axis = -1}); });
+    expect_invisible([&] { return max(x, {.axis = -1}); });
+    expect_invisible([&] {
+      Array updated = copy(x);
+      eval(updated);
+      updated *= y;
+      updated(slice(1, none)) -= updated(slice(none, -1));
+      return updated;
+    });
+  }
+}
+
 TEST(Invisible, DotProductsAndDistancesOfRows) {
   Random random(4);
   for (ir::Backend* backend : simd_backends()) {

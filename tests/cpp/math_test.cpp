@@ -52,7 +52,7 @@ TEST(Numbers, GiveTheBitsOfArrays) {
       const Array b = random.array({}, random.dtype(), true);
       const detail::Number x = detail::read_number(a);
       const detail::Number y = detail::read_number(b);
-      const Scalar plain = random.pick<Scalar>({true, 2, 3, -1, 300, 0.5, 2.0, 2.5});
+      const Scalar plain = random.pick<Scalar>({true, 2, 3, 4, -1, 300, 0.5, -0.5, 1.5, 2.0, 2.5});
       const detail::Number z = detail::to_number(plain, default_dtype(plain.kind()));
       const auto compare = [&](detail::NumberOperand left, detail::NumberOperand right,
                                std::array<Operand, 2> operands) {
@@ -65,6 +65,7 @@ TEST(Numbers, GiveTheBitsOfArrays) {
       compare({x.bytes, x.dtype, false}, {y.bytes, y.dtype, false}, {a, b});
       compare({x.bytes, x.dtype, false}, {z.bytes, z.dtype, true}, {a, plain});
       compare({z.bytes, z.dtype, true}, {y.bytes, y.dtype, false}, {plain, b});
+      compare({z.bytes, z.dtype, true}, {z.bytes, z.dtype, true}, {plain, plain});
     }
   }
   EXPECT_GT(compared, 1500);

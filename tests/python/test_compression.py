@@ -40,6 +40,17 @@ def test_it_is_a_read_only_array():
         packed[0] = 1
 
 
+@pytest.mark.parametrize("limit", [None, 8 * MEGABYTE])
+def test_it_is_read_against_its_order(limit):
+    x = sample((1703, 1703)).round()
+    packed, cube = nd.compress(x), nd.compress(x[:1700].reshape(17, 100, 1703))
+    with nd.Context(max_primary_memory=limit):
+        assert_same((packed * packed.T).sum(axis=1), (x * x.T).sum(axis=1))
+        found = (packed[::-1, 3::2].T - packed[3::2]).max(axis=1)
+        assert_same(found, (x[::-1, 3::2].T - x[3::2]).max(axis=1))
+    assert_same(nd.asarray(cube.T, order="C"), x[:1700].reshape(17, 100, 1703).T)
+
+
 def test_it_is_never_expanded_whole(tmp_path):
     rows, width = 8192, 1024
     with nd.Context(max_primary_memory=12 * MEGABYTE, max_threads=2):

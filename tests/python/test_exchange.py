@@ -249,9 +249,13 @@ def test_bfloat16_goes_through_dlpack():
     assert_same(nd.from_dlpack(Foreign()) == x, np.array([True, True]))
 
 
-def test_long_work_releases_the_gil():
+@pytest.mark.parametrize(
+    "compute",
+    [nd.eval, lambda x: x[5], lambda x: x.tolist(), lambda x: x @ x, lambda x: x.fill(x[:1].max())],
+)
+def test_long_work_releases_the_gil(compute):
     x = nd.linspace(0, 1, 3000)
-    total = nd.sum(nd.sin(x[:, None] - x))
+    total = nd.sum(nd.sin(x[:, None] - x), axis=1)
     about_to_compute = threading.Event()
     seen = []
     watcher = threading.Thread(
@@ -262,7 +266,7 @@ def test_long_work_releases_the_gil():
     try:
         watcher.start()
         about_to_compute.set()
-        nd.eval(total)
+        compute(total)
         ran_meanwhile = bool(seen)
     finally:
         sys.setswitchinterval(interval)

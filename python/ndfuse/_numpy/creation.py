@@ -61,6 +61,7 @@ def copy(a: Any, order: str = "K") -> Any:
 def _like(name: str) -> Function:
     like, shaped = getattr(nd, f"{name}_like"), getattr(nd, name)
 
+    @usually(like)
     def create(
         a: Any, *fill: Any, dtype: Any = None, order: str = "K", shape: Any = None, **rest: Any
     ) -> Any:
@@ -78,6 +79,7 @@ for _name in ("empty", "zeros", "ones", "full"):
 
 
 @native(np.arange)
+@usually(nd.arange)
 def arange(start: Any, /, stop: Any = None, step: Any = 1, dtype: Any = None, **where: Any) -> Any:
     bounds = (start, step) if stop is None else (start, stop, step)
     # With a dtype, NumPy rounds the first two elements and steps by their difference.

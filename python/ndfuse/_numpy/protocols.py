@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import ndfuse as nd
+from ndfuse import _core
 from ndfuse._numpy import bridge
 from ndfuse._numpy.mirror import FUNCTION_TYPES, stand_in
 
@@ -22,6 +23,8 @@ def array_function(function: Any, types: Collection[type], args: Any, kwargs: An
     # A subclass of NumPy's array, such as a masked one, means more than its elements.
     if not {nd.Array, np.ndarray}.issuperset(types) or not isinstance(function, FUNCTION_TYPES):
         return bridge.call(function, args, kwargs)
+    if function is not np.empty_like:
+        _core._stand_ins[function] = stand_in(function)
     return stand_in(function)(*args, **kwargs)
 
 
@@ -32,4 +35,5 @@ def array_ufunc(ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) ->
     # Stand-ins last for good, and a program may make any number of ufuncs.
     if getattr(np, ufunc.__name__, None) is not ufunc:
         return bridge.call(getattr(ufunc, method), inputs, kwargs)
+    _core._stand_ins[ufunc] = stand_in(ufunc)
     return getattr(stand_in(ufunc), method)(*inputs, **kwargs)

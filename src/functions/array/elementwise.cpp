@@ -18,6 +18,14 @@ bool is_slack(const Operand& bound, DType dtype, bool lower) {
          !fits(value, dtype) && (value.real() < 0) == lower;
 }
 
+/// `isnan`, `isinf` or `isfinite` of a long stored array of integers, which need not be read.
+[[gnu::noinline]] std::optional<Array> known_predicate(Op op, const Operand& operand) {
+  const Array* const x = operand.array();
+  if (x == nullptr || !may_run_small(*x) || is_short(x->size(), x->dtype()) || !x->is_contiguous())
+    return {};
+  return full_like(*x, op == Op::isfinite, {.dtype = bool_});
+}
+
 }  // namespace
 
 Array apply(Op op, std::span<const Operand> operands) {
@@ -25,10 +33,7 @@ Array apply(Op op, std::span<const Operand> operands) {
   return invoke({info.name, true}, operands, [&] {
     const DType dtype = computing_dtype(op, operands);
     if (ops::row(op).rule == ops::Rule::predicate && !is_inexact(dtype)) {
-      // The answer does not depend on the elements, which then need not be read.
-      const Array* const x = operands[0].array();
-      if (x != nullptr && may_run_small(*x) && !is_short(x->size(), dtype) && x->is_contiguous())
-        return full_like(*x, op == Op::isfinite, {.dtype = bool_});
+      if (auto result = known_predicate(op, operands[0])) return std::move(*result);
     }
     if (info.arity == 2 && (may_be_rewritten(op) || op == Op::divide)) {
       if (auto result = rewrite(op, dtype, operands[0], operands[1])) return std::move(*result);

@@ -45,6 +45,18 @@ bool needs_care(Op op, const NumberOperand& operand, DType common, DType dtype) 
          (rule == ops::Rule::real_floating && is_integer(common));
 }
 
+/// A rewritten power of a `float32` or `float64`. Returns false for any other.
+bool raise_number(const NumberOperand& base, DType dtype, double exponent, Number& result) {
+  const auto raise = [&](auto x) {
+    std::memcpy(&x, base.bytes, sizeof x);
+    x = power_by_formula(x, exponent);
+    std::memcpy(result.bytes, &x, sizeof x);
+    result.dtype = dtype;
+    return true;
+  };
+  return base.dtype == dtype && (dtype == float64 ? raise(0.0) : dtype == float32 && raise(0.0F));
+}
+
 /// For each op and dtype, the dtype that it computes in and the one that it gives, if it needs only
 /// one kernel.
 constexpr auto dtypes_of_ops = [] {
@@ -143,10 +155,12 @@ bool apply_to_numbers(Op op, std::span<const NumberOperand> operands, Number& re
   const auto& dtypes = dtypes_of_ops[static_cast<std::size_t>(op)][index_of(common)];
   if (!dtypes || kernels == nullptr || is_watched()) return false;
   const auto [dtype, given] = *dtypes;
+  if (operands[0].is_weak && last.is_weak && (op == Op::pow || !is_real_float(dtype))) return false;
   if (op == Op::pow && last.is_weak) {
     const Scalar exponent = value_of(last);
     if (exponent.real() == 2 && exponent.imag() == 0) op = Op::square;
-    else if (is_rewritten_power(dtype, exponent.real())) return false;
+    else if (is_rewritten_power(dtype, exponent.real()))
+      return raise_number(operands[0], dtype, exponent.real(), result);
   }
   std::array<Cell, 2> cells;
   std::array<const std::byte*, 2> data = {operands[0].bytes, last.bytes};

@@ -60,8 +60,15 @@ Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step,
     ops::to_cell("arange", start, dtype);
     ops::to_cell("arange", end, dtype);
   }
+  // Arithmetic modulo 2^64 serves int64 and uint64 alike.
+  if (dtype == int64 && is_short(count, dtype)) {
+    if (Array x = empty({count}, {.dtype = dtype, .device = device}); may_run_small(x)) {
+      auto* const elements = reinterpret_cast<std::uint64_t*>(stored_data(x));
+      for (std::int64_t i = 0; i < count; ++i) elements[i] = start.bits() + (i * step.bits());
+      return x;
+    }
+  }
   return tabulate(count, dtype, device, [&](const Array& index) {
-    // Arithmetic modulo 2^64 serves int64 and uint64 alike.
     Array wrapped =
         (index * static_cast<std::int64_t>(step.bits())) + static_cast<std::int64_t>(start.bits());
     if (fits(start, int64) && fits(end, int64)) return wrapped;

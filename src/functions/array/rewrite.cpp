@@ -48,17 +48,7 @@ std::optional<Array> power(DType dtype, const Array& base, const Scalar& exponen
                         " is not an integer; use a float base or exponent");
   }
   if (!is_rewritten_power(dtype, n)) return {};
-  const Array x = as_dtype(base, dtype);
-  // Unlike sqrt, pow gives +0 for -0 and infinity for minus infinity.
-  const auto root = [&] { return where(x == -infinity, infinity, sqrt(x) + 0.0); };
-  if (n == 2) return square(x);
-  if (n == 3) return square(x) * x;
-  if (n == 4) return square(square(x));
-  if (n == -1) return reciprocal(x);
-  if (n == 0.5) return root();
-  if (n == -0.5) return reciprocal(root());
-  if (n == 1.5) return abs(x) * root();
-  return positive(x);
+  return power_by_formula(as_dtype(base, dtype), n);
 }
 
 /// Division by a power of two as multiplication by its reciprocal, which gives the same bits. The

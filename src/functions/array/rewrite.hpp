@@ -2,10 +2,12 @@
 // invokes `Elementwise`.
 #pragma once
 
+#include <cmath>
+#include <limits>
 #include <optional>
 
 #include "elementwise/table.hpp"
-#include "ndfuse/array.hpp"
+#include "ndfuse/math.hpp"
 
 namespace ndfuse {
 
@@ -21,5 +23,44 @@ constexpr bool may_be_rewritten(Op op) noexcept {
 
 /// Whether `rewrite` takes a power with this real exponent.
 bool is_rewritten_power(DType dtype, double exponent) noexcept;
+
+/// What the formulas below call when they are given a number, and not an array.
+namespace of_numbers {
+using std::abs;
+using std::sqrt;
+template <std::floating_point T>
+T square(T x) {
+  return x * x;
+}
+template <std::floating_point T>
+T reciprocal(T x) {
+  return 1 / x;
+}
+template <std::floating_point T>
+T positive(T x) {
+  return x;
+}
+template <std::floating_point T>
+T where(bool condition, float yes, T no) {
+  return condition ? yes : no;
+}
+}  // namespace of_numbers
+
+/// `x` to a power `n` that is rewritten.
+template <class T>
+T power_by_formula(const T& x, double n) {
+  using namespace of_numbers;
+  constexpr float endless = std::numeric_limits<float>::infinity();
+  // Unlike sqrt, pow gives +0 for -0 and infinity for minus infinity.
+  const auto root = [&] { return where(x == -endless, endless, sqrt(x) + 0); };
+  if (n == 2) return square(x);
+  if (n == 3) return square(x) * x;
+  if (n == 4) return square(square(x));
+  if (n == -1) return reciprocal(x);
+  if (n == 0.5) return root();
+  if (n == -0.5) return reciprocal(root());
+  if (n == 1.5) return abs(x) * root();
+  return positive(x);
+}
 
 }  // namespace ndfuse

@@ -22,8 +22,14 @@ template <Op op, DType dtype>
 HWY_FLATTEN void op_loop(void* out, const void* a, const void* b, const void* c,
                          std::int64_t count) {
   auto* results = static_cast<Native<ops::result_dtype(op, dtype)>*>(out);
-  NDFUSE_INDEPENDENT
-  for (std::int64_t i = 0; i < count; ++i) results[i] = ops::apply_at<op, dtype>(a, b, c, i);
+  if constexpr (op == Op::bitwise_count && itemsize(dtype) >= 4 && HWY_TARGET <= HWY_AVX2) {
+    // One instruction counts a wide integer's bits faster than a vector does.
+    for (std::int64_t i = 0; i < count; ++i)
+      results[i] = std::popcount(ops::scalar::magnitude(static_cast<const Native<dtype>*>(a)[i]));
+  } else {
+    NDFUSE_INDEPENDENT
+    for (std::int64_t i = 0; i < count; ++i) results[i] = ops::apply_at<op, dtype>(a, b, c, i);
+  }
 }
 
 }  // namespace

@@ -173,7 +173,15 @@ HWY_NOINLINE hn::Vec<hn::ScalableTag<T>> sum_pairwise(const T* in, std::int64_t 
 /// Reduces each row to one element of `out`.
 template <Reduction reduction, class T>
 HWY_NOINLINE void reduce_rows(T* out, Rows in, std::int64_t rows, std::int64_t cols) {
-  if constexpr (scalar::Complex<T> || reduction == Reduction::prod) {
+  if constexpr (scalar::Complex<T> && reduction == Reduction::sum) {
+    // The real and imaginary parts alternate in the lanes.
+    using Part = T::value_type;
+    const hn::ScalableTag<Part> d;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const auto sums = sum_pairwise(row_of<Part>(in, row), 2 * cols);
+      out[row] = {hn::ReduceSum(d, hn::OddEven(hn::Zero(d), sums)), hn::ReduceSum(d, hn::OddEven(sums, hn::Zero(d)))};
+    }
+  } else if constexpr (scalar::Complex<T> || reduction == Reduction::prod) {
     for (std::int64_t row = 0; row < rows; ++row)
       out[row] = reduce_pairwise<reduction>(row_of<T>(in, row), cols);
   } else {
