@@ -3,6 +3,7 @@
 #include <map>
 #include <ranges>
 
+#include "ndfuse/joining.hpp"
 #include "ndfuse/manipulation.hpp"
 #include "slots.hpp"
 
@@ -58,6 +59,23 @@ nb::object range_of_integers(Arguments arguments, Op /*op*/) {
   return new_array([&] {
     const MaybeWithoutGil unlocked;
     return arange(bounds[0], bounds[1], bounds[2]);
+  }());
+}
+
+nb::object join(Arguments arguments, Op /*op*/) {
+  if (arguments.size() != 1) return {};
+  PyObject* const given = arguments[0];
+  const bool is_list = PyList_CheckExact(given);
+  if (!is_list && !PyTuple_CheckExact(given)) return {};
+  std::vector<Array> arrays(Py_SIZE(given));
+  for (Py_ssize_t i = 0; i < std::ssize(arrays); ++i) {
+    const Array* const x = simple_array((is_list ? PyList_GetItem : PyTuple_GetItem)(given, i));
+    if (x == nullptr) return {};
+    arrays[i] = *x;
+  }
+  return new_array([&] {
+    const MaybeWithoutGil unlocked;
+    return concat(arrays);
   }());
 }
 
@@ -140,6 +158,7 @@ void find_quick_forms(nb::handle module) {
   add(module, "empty_like", {create_like<empty_like>});
   add(module, "zeros_like", {create_like<zeros_like>});
   add(module, "ones_like", {create_like<ones_like>});
+  add(module, "concat", {join});
   add(module, "arange", {range_of_integers});
   const nb::object type = module.attr("Array");
   add(type, "copy", {copy_in_c_order});

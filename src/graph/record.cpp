@@ -81,7 +81,7 @@ Handle add_node(DType dtype, std::unique_ptr<Node> node, bool& reads_exposed) {
 
 }  // namespace
 
-Handle allocate(Device device, DType dtype, std::int64_t size) {
+[[gnu::flatten]] Handle allocate(Device device, DType dtype, std::int64_t size) {
   count_new_array();
   ContextState& context = this_context();
   bound_orphans(context, device, size * itemsize(dtype));

@@ -39,6 +39,10 @@ struct Iota {
   Array run() const;
 };
 
+/// `op` by one call of its kernel, if the operands are short arrays at hand, of one shape and dtype
+/// and with no gaps. They then need no promotion, no broadcast and no rewrite.
+std::optional<Array> call_kernel(Op op, std::span<const Operand> operands);
+
 // Shorthands that invoke those primitives.
 
 inline Array cast_copy(const Array& x, DType dtype, std::optional<Order> order = {}) {

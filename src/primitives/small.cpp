@@ -83,23 +83,18 @@ void copy_into(const Array& out, const Array& x) {
   devices::cpu_backend().sweep(sweep);
 }
 
-[[gnu::noinline]] std::optional<Array> swept(const Elementwise& op,
-                                             std::span<const Operand> operands) {
-  const Shape* shape = nullptr;
-  Shape common;
-  for (const Operand& operand : operands) {
-    if (operand.array() == nullptr) continue;
-    const Shape& own = layout_of(*operand.array()).shape;
-    if (own.size() > Sweep::most_axes || !is_short(product(own), op.dtype)) return {};
-    if (shape == nullptr) shape = &own;
-    else if (own != *shape) shape = &(common = broadcast(op.name, *shape, own));
+/// For each op and dtype, whether the op has a kernel that takes that very dtype.
+constexpr auto takes_as_it_is = [] {
+  std::array<std::array<bool, dtype_count>, ops::op_count> table = {};
+  for (const ops::Row& row : ops::table) {
+    for (std::size_t index = 0; index < dtype_count; ++index) {
+      const auto dtype = static_cast<DType>(index);
+      table[static_cast<std::size_t>(row.info.op)][index] =
+          ops::operand_dtype(row.info.op, dtype) == dtype && !ops::widens(row.info.op, dtype);
+    }
   }
-  if (shape == nullptr || product(*shape) == 0 || !is_short(product(*shape), op.dtype)) return {};
-  const std::array<Cell, 3> cells = cells_of(op, operands);
-  Array result = new_result(*shape, ops::result_dtype(op.op, op.dtype), operands);
-  sweep_into(result, op, operands, cells);
-  return result;
-}
+  return table;
+}();
 
 /// The stride with which `axes` of `layout` step evenly, if they do.
 std::optional<std::int64_t> even_stride(const Layout& layout, const Dims& axes) {
@@ -137,23 +132,43 @@ bool may_overlap(const Array& a, const Array& b) {
   return footprint(a).may_overlap(footprint(b));
 }
 
-std::optional<Array> Elementwise::run_small(std::span<const Operand> operands) const {
-  // Arrays of one shape and dtype, with no gaps, are one call of the kernel.
-  if (ops::widens(op, dtype) || operands[0].array() == nullptr) return swept(*this, operands);
-  const Shape& shape = layout_of(*operands[0].array()).shape;
+[[gnu::flatten]] std::optional<Array> call_kernel(Op op, std::span<const Operand> operands) {
+  const Array* const last = operands.back().array();
+  if (last == nullptr) return {};
+  const DType dtype = storage_of(*last).dtype;
+  const Shape& shape = layout_of(*last).shape;
   const std::int64_t size = product(shape);
-  if (!is_short(size, dtype)) return {};
+  if (!is_short(size, dtype) || !takes_as_it_is[static_cast<std::size_t>(op)][index_of(dtype)] ||
+      is_watched())
+    return {};
   std::array<const std::byte*, 3> data = {};
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Array* x = operands[i].array();
-    if (x == nullptr || storage_of(*x).dtype != ops::dtype_at(op, dtype, i) ||
-        (i > 0 && layout_of(*x).shape != shape) || !is_contiguous(layout_of(*x)))
-      return swept(*this, operands);
+    if (x == nullptr || storage_of(*x).dtype != ops::dtype_at(op, dtype, i) || !is_at_hand(*x) ||
+        (x != last && layout_of(*x).shape != shape) || !is_contiguous(layout_of(*x)))
+      return {};
     data[i] = stored_data(*x);
   }
   Array result = new_dense(shape, size, ops::result_dtype(op, dtype));
-  devices::cpu_backend().kernels->op(op, dtype)(storage_of(result).data, data[0], data[1], data[2],
-                                                size);
+  devices::cpu_backend().kernels->op(dtype == bool_ ? ops::on_bools(op) : op, dtype)(
+      storage_of(result).data, data[0], data[1], data[2], size);
+  return result;
+}
+
+std::optional<Array> Elementwise::run_small(std::span<const Operand> operands) const {
+  const Shape* shape = nullptr;
+  Shape common;
+  for (const Operand& operand : operands) {
+    if (operand.array() == nullptr) continue;
+    const Shape& own = layout_of(*operand.array()).shape;
+    if (own.size() > Sweep::most_axes || !is_short(product(own), dtype)) return {};
+    if (shape == nullptr) shape = &own;
+    else if (own != *shape) shape = &(common = broadcast(name, *shape, own));
+  }
+  if (shape == nullptr || product(*shape) == 0 || !is_short(product(*shape), dtype)) return {};
+  const std::array<Cell, 3> cells = cells_of(*this, operands);
+  Array result = new_result(*shape, ops::result_dtype(op, dtype), operands);
+  sweep_into(result, *this, operands, cells);
   return result;
 }
 

@@ -26,10 +26,7 @@ bool is_slack(const Operand& bound, DType dtype, bool lower) {
   return full_like(*x, op == Op::isfinite, {.dtype = bool_});
 }
 
-}  // namespace
-
-Array apply(Op op, std::span<const Operand> operands) {
-  const OpInfo& info = checked_info(op, std::ssize(operands));
+[[gnu::noinline]] Array apply_to_any(Op op, const OpInfo& info, std::span<const Operand> operands) {
   return invoke({info.name, true}, operands, [&] {
     const DType dtype = computing_dtype(op, operands);
     if (ops::row(op).rule == ops::Rule::predicate && !is_inexact(dtype)) {
@@ -40,6 +37,14 @@ Array apply(Op op, std::span<const Operand> operands) {
     }
     return invoke(Elementwise{dtype == bool_ ? ops::on_bools(op) : op, dtype, info.name}, operands);
   });
+}
+
+}  // namespace
+
+Array apply(Op op, std::span<const Operand> operands) {
+  const OpInfo& info = checked_info(op, std::ssize(operands));
+  if (std::optional<Array> result = call_kernel(op, operands)) return std::move(*result);
+  return apply_to_any(op, info, operands);
 }
 
 Array clip(Array given, const std::optional<Operand>& min, const std::optional<Operand>& max) {
