@@ -28,6 +28,7 @@ SUITES = {
     "workloads": [*IN_PYTHON, "numexpr", FLOOR],
     "shapes": [*IN_PYTHON, "numexpr", *engines.IN_CPP],
     "fields": IN_PYTHON,
+    "steps": IN_PYTHON,
     "sizes": [*IN_PYTHON, "numexpr", *engines.IN_CPP],
     "programs": ["numpy", "nd4j"],
 }

@@ -17,6 +17,9 @@ struct Dispatcher {
   QuickForm quick;
   /// Takes the positional arguments, the keywords, and the native function's error or None.
   PyObject* otherwise;
+  /// NumPy's function, if it has no native one, and what turns its result into ndfuse's. Or null.
+  PyObject* original;
+  PyObject* adopt;
   /// The most positional arguments that `native` takes.
   Py_ssize_t most_positional;
   /// Whether the result may share memory with the first argument, which must then be an `Array`.
@@ -92,6 +95,17 @@ bool applies_into_out(const Dispatcher& self, std::span<PyObject* const> all, Py
   }
 }
 
+bool is_plain_real(PyObject* object) noexcept {
+  return PyFloat_CheckExact(object) || PyLong_CheckExact(object);
+}
+
+/// Calls NumPy's function on numbers, as a loop of single random draws does. Nothing is lent.
+nb::object call_original(const Dispatcher& self, std::span<PyObject* const> numbers) {
+  const nb::object value =
+      checked(PyObject_Vectorcall(self.original, numbers.data(), numbers.size(), nullptr));
+  return is_plain_real(value.ptr()) ? value : settled(nb::handle(self.adopt)(value, nb::list()));
+}
+
 PyObject* call(PyObject* object, PyObject* const* args, std::size_t flags,
                PyObject* names) noexcept {
   return guarded([&] {
@@ -99,6 +113,9 @@ PyObject* call(PyObject* object, PyObject* const* args, std::size_t flags,
     const auto positional = static_cast<Py_ssize_t>(flags & ~PY_VECTORCALL_ARGUMENTS_OFFSET);
     const std::span all(args, positional + (names != nullptr ? PyTuple_Size(names) : 0));
     if (applies_into_out(self, all, names)) return nb::borrow(all.back());
+    if (self.original != nullptr && names == nullptr && std::ranges::all_of(all, is_plain_real) &&
+        !current_context().log_fallbacks())
+      return call_original(self, all);
     nb::object error;
     if (suits_native(self, all, positional, names)) {
       nb::object result = nb::steal(call_native(self, all, flags, names));
@@ -122,8 +139,11 @@ int initialise(PyObject* object, PyObject* args, PyObject* /*kwargs*/) noexcept 
   PyObject* native = nullptr;
   PyObject* otherwise = nullptr;
   int shares = 0;
-  if (PyArg_ParseTuple(args, "OOnp", &native, &otherwise, &self.most_positional, &shares) == 0)
+  if (PyArg_ParseTuple(args, "OOnp|OO", &native, &otherwise, &self.most_positional, &shares,
+                       &self.original, &self.adopt) == 0)
     return -1;
+  Py_XINCREF(self.original);
+  Py_XINCREF(self.adopt);
   self.native = native == Py_None ? nullptr : Py_NewRef(native);
   self.quick = quick_form_of(native);
   self.otherwise = Py_NewRef(otherwise);

@@ -120,6 +120,43 @@ std::optional<std::int64_t> even_stride(const Layout& layout, const Dims& axes) 
   return devices::cpu_backend().reduce(matrix);
 }
 
+/// An extreme of all the bools of `x`, or its position. The first that is true or false settles it.
+bool find_extreme_bool(ops::Reduction reduction, const Array& x, std::byte* out) {
+  const bool wanted = reduction == ops::Reduction::max || reduction == ops::Reduction::argmax;
+  const std::int64_t size = layout_of(x).size();
+  const std::int64_t searched = size <= tuning.swept_bytes() ? size : tuning.eager_bytes;
+  const std::byte* const data = stored_data(x);
+  const auto* const found =
+      static_cast<const std::byte*>(std::memchr(data, wanted ? 1 : 0, searched));
+  if (found == nullptr && searched < size) return false;
+  const std::int64_t position = found != nullptr ? found - data : 0;
+  if (ops::gives_position(reduction)) std::memcpy(out, &position, sizeof position);
+  else *out = data[position];
+  return true;
+}
+
+/// An extreme of all of `x`, or its position. The order of the comparisons does not matter, so one
+/// call of the kernel for rows gives what a pass would.
+[[gnu::noinline]] std::optional<Array> whole_extreme(const Reduce& reduce, const Array& x) {
+  const Layout& layout = layout_of(x);
+  const DType dtype = storage_of(x).dtype;
+  const ops::Reduction reduction = reduce.reduction;
+  if (reduction == ops::Reduction::sum || reduction == ops::Reduction::prod || reduce.keepdims ||
+      reduce.axes.size() != layout.rank() || !is_contiguous(layout) || is_complex(dtype) ||
+      (dtype != bool_ && layout.size() * itemsize(dtype) > tuning.swept_bytes()))
+    return {};
+  Array result = new_dense({}, 1, reduce.result_dtype(x));
+  std::byte* const out = storage_of(result).data;
+  if (dtype == bool_
+          ? !find_extreme_bool(reduction, x, out)
+          : !devices::cpu_backend().reduce({reduction, dtype, ir::ReducedAxes::Style::rows, 1,
+                                            layout.size(), 0, stored_data(x), out}))
+    return {};
+  // The order does decide between 0 and -0.
+  if (is_real_float(storage_of(result).dtype) && ops::to_scalar(out, dtype).real() == 0) return {};
+  return result;
+}
+
 }  // namespace
 
 bool may_overlap(const Array& a, const Array& b) {
@@ -214,9 +251,9 @@ std::optional<Array> Reduce::run_small(const Array& x) const {
   const DType dtype = storage_of(x).dtype;
   if (!is_short(layout.size(), dtype) ||
       layout.size() * itemsize(dtype) > ir::MatrixReduction::most_bytes)
-    return {};
+    return whole_extreme(*this, x);
   Loop loop = loop_over(layout);
-  if (!loop.order.is_resident()) return {};
+  if (!loop.order.is_resident()) return layout.size() > 0 ? whole_extreme(*this, x) : std::nullopt;
   const bool by_rows = loop.order.style == ir::ReducedAxes::Style::rows;
   const Dims& down = by_rows ? loop.kept : loop.reduced;
   const Dims& across = by_rows ? loop.reduced : loop.kept;

@@ -61,6 +61,18 @@ def test_an_op_that_stands_alone(n):
     assert_same(earlier, expected)
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint32", "float16", "float64"])
+@pytest.mark.parametrize("n", [20_000, 40_000, 600_000])
+def test_extremes_of_a_whole_array(dtype, n):
+    odd_ones = [(0, 1), (1, 0)] + [(1, np.nan)] * ("float" in dtype)
+    for (usual, odd), place in itertools.product(odd_ones, [[], [0], [n // 2, n - 2], [n - 1]]):
+        x = np.full(n, usual, dtype)
+        x[place] = odd
+        a = nd.asarray(x.reshape(-1, 100), copy=True)
+        for name in ["min", "max", "argmin", "argmax", "any", "all"]:
+            assert_same(getattr(nd, name)(a), getattr(np, name)(x))
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_indices_and_masks(dtype):
     a, x = pair((70, 3), dtype)
@@ -134,6 +146,18 @@ def test_functions_of_plain_numbers(value):
         ours, theirs = getattr(xp, name)(value), getattr(np, name)(value)
         assert (str(ours.dtype), str(ours)) == (str(theirs.dtype), str(theirs))
     assert str(xp.maximum(value, 3)) == str(np.maximum(value, 3))
+
+
+def test_numpy_runs_calls_on_numbers_that_ndfuse_lacks():
+    def draws(space):
+        space.random.seed(3)
+        return [space.random.rand(), space.random.randint(9), space.random.normal(1.0, 2, 4)]
+
+    ours, theirs = draws(xp), draws(np)
+    assert [(type(x), x) for x in ours[:2]] == [(type(x), x) for x in theirs[:2]]
+    assert_same(ours[2], theirs[2])
+    with pytest.raises(ValueError, match="negative"):
+        xp.random.rand(-1)
 
 
 def test_items_by_position():

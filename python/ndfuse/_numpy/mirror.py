@@ -31,7 +31,9 @@ class Function(_core._Dispatcher):
         found = NATIVES.get(original)
         self._native = found.function if found else None
         functools.update_wrapper(self, original, updated=())
-        super().__init__(self._native, self._otherwise, sys.maxsize, bool(found and found.shares))
+        shares = bool(found and found.shares)
+        direct = () if found or original in bridge.CONVERTERS else (original, bridge.adopt)
+        super().__init__(self._native, self._otherwise, sys.maxsize, shares, *direct)
 
     def __repr__(self) -> str:
         return repr(self._original)

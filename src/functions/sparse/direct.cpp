@@ -85,6 +85,7 @@ Array Factorization::condition_estimate() const {
   const Use state(*shared_, "condition_estimate");
   return invoke("condition_estimate", {}, [&] {
     state->require_usable("condition_estimate");
+    require_square("condition_estimate", state->matrix());
     const SparseArray a = state->whole();
     if (a.nnz() == 0) return ones({}, {real_part(state->dtype()), a.device()});
     const Array inverse_norm = linalg::estimate_norm(

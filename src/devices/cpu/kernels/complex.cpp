@@ -23,6 +23,8 @@ HWY_INLINE V compute(D d, V a, V b) {
     return hn::Sub(a, b);
   } else if constexpr (op == Op::negative) {
     return hn::Neg(a);
+  } else if constexpr (op == Op::round) {
+    return hn::Round(a);
   } else if constexpr (op == Op::conj) {
     return hn::OddEven(hn::Neg(a), a);
   } else {
@@ -77,6 +79,23 @@ void extreme_loop(void* out, const void* a, const void* b, const void* /*c*/, st
                static_cast<T*>(out) + (2 * i));
   }
   by_body(i, count);
+}
+
+/// `less` or `less_equal`, or with `is_reversed` their opposites. It has no branch to mispredict.
+template <class T, bool or_equal, bool is_reversed>
+void order_loop(void* out, const void* a, const void* b, const void* /*c*/, std::int64_t count) {
+  const T* const x = static_cast<const T*>(is_reversed ? b : a);
+  const T* const y = static_cast<const T*>(is_reversed ? a : b);
+  NDFUSE_INDEPENDENT
+  for (std::int64_t i = 0; i < count; ++i) {
+    const T p = x[(2 * i) + 1];
+    const T q = y[(2 * i) + 1];
+    const bool is_before = x[2 * i] < y[2 * i];
+    const bool is_tied = x[2 * i] == y[2 * i];
+    const bool are_numbers = !std::isunordered(p, q);
+    const bool wins_tie = or_equal ? p <= q : p < q;
+    static_cast<bool*>(out)[i] = (is_before & are_numbers) | (is_tied & wins_tie);
+  }
 }
 
 /// Gives the same bits as `ops::scalar::modulus`. The scalar body redoes each lane whose sum of
@@ -158,6 +177,11 @@ template <class T, Op... each>
 void install(Kernels& kernels) {
   constexpr DType dtype = dtype_of<std::complex<T>>;
   ((kernels.elementwise.op(each, dtype) = parts_loop<each, T>), ...);
+  kernels.elementwise.op(Op::round, dtype) = parts_loop<Op::round, T>;
+  kernels.elementwise.op(Op::less, dtype) = order_loop<T, false, false>;
+  kernels.elementwise.op(Op::less_equal, dtype) = order_loop<T, true, false>;
+  kernels.elementwise.op(Op::greater, dtype) = order_loop<T, false, true>;
+  kernels.elementwise.op(Op::greater_equal, dtype) = order_loop<T, true, true>;
   kernels.elementwise.op(Op::abs, dtype) = abs_loop<T>;
   kernels.elementwise.op(Op::divide, dtype) = quotient_loop<Op::divide, T>;
   kernels.elementwise.op(Op::reciprocal, dtype) = quotient_loop<Op::reciprocal, T>;
