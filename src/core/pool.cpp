@@ -10,6 +10,7 @@
 #include <atomic>
 #include <mutex>
 #include <optional>
+#include <span>
 
 #include "core/block_lists.hpp"
 #include "core/fork.hpp"
@@ -58,6 +59,34 @@ Block map_pages(std::int64_t bytes) {
   return {.base = base, .capacity = capacity, .zeroed = true};
 }
 
+/// Cuts `capacity` bytes from the shortest run of adjacent kept blocks that has them. Without this,
+/// a program would keep blocks for each size that it ever uses, and so several times its peak.
+Block cut_from_run(std::int64_t capacity) noexcept {
+  std::array<Block, blocks.size()> sorted;
+  std::ranges::partial_sort_copy(std::span(blocks).first(block_count), sorted, {}, &Block::base,
+                                 &Block::base);
+  Block best;
+  for (std::size_t next = 0; next < block_count;) {
+    Block run = sorted[next++];
+    while (next < block_count && sorted[next].base == run.base + run.capacity)
+      run.capacity += sorted[next++].capacity;
+    if (run.capacity >= capacity && (best.base == nullptr || run.capacity < best.capacity))
+      best = run;
+  }
+  if (best.base == nullptr) return {};
+  std::byte* const end = best.base + capacity;
+  for (std::size_t index = block_count; index-- > 0;) {
+    Block& block = blocks[index];
+    if (block.base < best.base || block.base >= end) continue;
+    const std::int64_t taken = std::min<std::int64_t>(end - block.base, block.capacity);
+    block.base += taken;
+    block.capacity -= taken;
+    kept -= taken;
+    if (block.capacity == 0) remove(index);
+  }
+  return {.base = best.base, .capacity = capacity};
+}
+
 [[gnu::noinline]] Block kept_block(std::int64_t bytes) {
   const std::int64_t largest = bytes + (bytes / 16) + sysconf(_SC_PAGESIZE);
   const int shard = thread_state().shard;
@@ -69,7 +98,7 @@ Block map_pages(std::int64_t bytes) {
     if (blocks[index].shard == shard) return remove(index);
     found = found.value_or(index);
   }
-  return found ? remove(*found) : Block{};
+  return found ? remove(*found) : cut_from_run(round_up(bytes, sysconf(_SC_PAGESIZE)));
 }
 
 }  // namespace

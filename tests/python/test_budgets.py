@@ -165,3 +165,12 @@ def test_a_read_that_has_no_room_to_lend_loses_nothing():
         assert float(nd.sum(doubled)) == 2_000_000
     for data in pickles:
         assert_same(pickle.loads(data), np.ones(1_000_000))
+
+
+def test_the_pool_cuts_blocks_of_other_sizes_from_what_it_keeps():
+    nd.env.trim()
+    for megabytes in (40, 9, 31, 17, 40, 3, 25):
+        first, second = (nd.full(megabytes << 19, value, dtype="uint8") for value in (1, 2))
+        assert (int(first.sum()), int(second.sum())) == (first.size, 2 * first.size)
+        del first, second
+    assert nd.env.pool_bytes() < 75 << 20
