@@ -45,6 +45,8 @@ struct Entry {
   bool is_unrolled = false;
   /// Into how many slices the readers and unrolled reductions above it cut it.
   std::int64_t slices = 1;
+  /// Whether it, or a node beneath it, reads a large operand against that operand's order.
+  bool transposes = false;
   /// Whether it has to be stored before the pass, and so is no part of it.
   bool is_need = false;
   /// The bytes of the needs at and beneath it.
@@ -80,6 +82,7 @@ class Planner {
       }
     }
     if (plan_.needs.size() > 1) split_if_needs_are_large();
+    if (plan_.needs.empty()) split_if_transposing();
     if (plan_.needs.empty()) choose_stores();
     if (plan_.needs.empty()) emit();
     return std::move(plan_);
@@ -237,6 +240,37 @@ class Planner {
     }
   }
 
+  /// A reduction takes its elements in a fixed order, and so cannot read a transposed operand in
+  /// blocks, as other passes do. Over long rows each element would then cost a cache line, and to
+  /// store what is reduced is several times quicker.
+  void split_if_transposing() {
+    constexpr std::int64_t least_elements = std::int64_t{1} << 21U;
+    constexpr std::int64_t least_row = 1024;
+    if (reduced_.style == ReducedAxes::Style::none || request_.frugal ||
+        product(loop_) < least_elements ||
+        devices::capabilities_of(request_.roots[0]->device).is_asynchronous)
+      return;
+    for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+      const Node& node = entry->node();
+      for (const Input& input : node.inputs()) {
+        if (!input.storage) continue;
+        if (node.kind != Step::Kind::reduce) {
+          const Strides& strides = input.map.strides;
+          entry->transposes |=
+              (is_pending(input) && entry_of(input).transposes) ||
+              (node.extents.size() > 1 && node.extents.back() >= least_row &&
+               input.storage->is_plain() && std::abs(strides.back()) >= least_row &&
+               contains(strides, 1) && !contains(strides, 0));
+        } else if (is_pending(input) && entry_of(input).transposes &&
+                   input.storage->bytes() <= tuning.largest_inflated_bytes) {
+          plan_.needs = {{Ref(*input.storage),
+                          "it reads a transposed array, which a reduction could not do in blocks"}};
+          return;
+        }
+      }
+    }
+  }
+
   /// A huge broadcast is computed again wherever it is read, since memory matters more than work.
   bool is_too_large_to_store(const Entry& entry) const {
     return !entry.is_root && !is_wanted(entry) && entry.node().is_inflated() &&
@@ -305,7 +339,8 @@ class Planner {
   /// For other nodes a name is not enough: the pass must be repeating earlier work. The second time
   /// that work is done, the newest kept node above it is stored, and the third time, the older ones
   /// too. An inflated node is stored only from the fourth time, and only if it is dear and not
-  /// huge. A node at a cut is stored at once.
+  /// huge. A node at a cut is stored at once, and so is a quotient or the like that fits the cache
+  /// and that another pending node reads.
   bool is_worth_storing(const Entry& entry) const {
     constexpr int dear_work = 16;
     const Node& node = entry.node();
@@ -314,7 +349,11 @@ class Planner {
       return entry.repeats >= 3 && node.cost >= dear_work &&
              entry.storage->bytes() <= tuning.largest_inflated_bytes;
     }
-    return node.kind == Step::Kind::reduce || node.is_at_cut ||
+    const bool is_slower_than_cache =
+        node.kind == Step::Kind::apply && ops::row(node.op).cost > 1 &&
+        entry.storage->bytes() <= tuning.swept_bytes() && !entry.is_beneath_extra_store &&
+        entry.slices == 1 && has_other_readers(entry);
+    return node.kind == Step::Kind::reduce || node.is_at_cut || is_slower_than_cache ||
            entry.repeats > (entry.is_beneath_extra_store ? 1 : 0);
   }
 

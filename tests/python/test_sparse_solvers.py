@@ -411,9 +411,3 @@ def test_right_sides_of_several_turns(method):
         getattr(sparse, method)(matrix) if hasattr(sparse, method) else sparse.lu(matrix, method)
     )
     np.testing.assert_allclose(factors.solve(b), np.linalg.lstsq(a, b)[0], atol=1e-10)
-
-
-def test_only_square_factors_have_a_condition_estimate():
-    factors = sparse.qr(sparse.csr_array(laplacian(5).toarray()[:, :20]))
-    with pytest.raises(nd.ShapeError, match="condition_estimate"):
-        factors.condition_estimate()

@@ -24,7 +24,8 @@ HWY_INLINE V compute(D d, V a, V b) {
   } else if constexpr (op == Op::negative) {
     return hn::Neg(a);
   } else if constexpr (op == Op::round) {
-    return hn::Round(a);
+    // Without SSE4, rounding loses the sign of a zero.
+    return hn::CopySign(hn::Round(a), a);
   } else if constexpr (op == Op::conj) {
     return hn::OddEven(hn::Neg(a), a);
   } else {
@@ -173,6 +174,28 @@ void quotient_loop(void* out, const void* x, const void* y, const void* /*c*/, s
   by_body(i, count);
 }
 
+/// Gives the bits of `ops::scalar::sign`. The scalar body does each vector that has a zero, an
+/// infinity or a NaN.
+template <class T>
+void sign_loop(void* out, const void* a, const void* /*b*/, const void* /*c*/, std::int64_t count) {
+  const hn::ScalableTag<T> d;
+  constexpr std::int64_t each = hn::MaxLanes(d) / 2;
+  for (std::int64_t i = 0; i < count; i += each) {
+    const std::int64_t taken = std::min(each, count - i);
+    const auto x = hn::LoadNOr(hn::Set(d, 1), d, static_cast<const T*>(a) + (2 * i), 2 * taken);
+    const auto scaled = hn::Div(x, hn::Max(hn::Abs(x), hn::Reverse2(d, hn::Abs(x))));
+    const auto squares = hn::Mul(scaled, scaled);
+    const auto unit = hn::Div(scaled, hn::Sqrt(hn::Add(squares, hn::Reverse2(d, squares))));
+    if (hn::AllFalse(d, hn::IsNaN(unit))) {
+      hn::StoreN(unit, d, static_cast<T*>(out) + (2 * i), 2 * taken);
+      continue;
+    }
+    for (std::int64_t j = i; j < i + taken; ++j)
+      static_cast<std::complex<T>*>(out)[j] =
+          ops::scalar::sign(static_cast<const std::complex<T>*>(a)[j]);
+  }
+}
+
 template <class T, Op... each>
 void install(Kernels& kernels) {
   constexpr DType dtype = dtype_of<std::complex<T>>;
@@ -183,6 +206,7 @@ void install(Kernels& kernels) {
   kernels.elementwise.op(Op::greater, dtype) = order_loop<T, false, true>;
   kernels.elementwise.op(Op::greater_equal, dtype) = order_loop<T, true, true>;
   kernels.elementwise.op(Op::abs, dtype) = abs_loop<T>;
+  kernels.elementwise.op(Op::sign, dtype) = sign_loop<T>;
   kernels.elementwise.op(Op::divide, dtype) = quotient_loop<Op::divide, T>;
   kernels.elementwise.op(Op::reciprocal, dtype) = quotient_loop<Op::reciprocal, T>;
   kernels.elementwise.op(Op::maximum, dtype) = extreme_loop<Op::maximum, T>;
