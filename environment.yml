@@ -71,6 +71,8 @@ dependencies:
   - hypothesis=6
   - ndindex=1
   - safetensors=0.8
+  - huggingface_hub>=0.30,<2
+  - tokenizers=0
   - pip=26
   # The reference and lint
   - doxygen=1

@@ -29,7 +29,7 @@ set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 nanobind_add_stub(ndfuse_stub MODULE ndfuse._core OUTPUT ${package}/_core.pyi
                   PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
                   INCLUDE_PRIVATE DEPENDS _core stub_patterns.txt)
-foreach(name blas cuda fft linalg random sparse special)
+foreach(name blas cuda fft linalg nn random sparse special)
   nanobind_add_stub(ndfuse_${name}_stub MODULE ndfuse.${name} OUTPUT ${package}/${name}.pyi
                     PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
   add_dependencies(ndfuse_stub ndfuse_${name}_stub)

@@ -1,5 +1,6 @@
-"""Saves the pixels of scikit-learn's handwritten digits, without their labels, and prints the path.
+"""Saves the pixels of scikit-learn's handwritten digits, and prints the path.
 
+A .npz file gets their labels too.
 The data are UCI's optical digits, by E. Alpaydin and C. Kaynak.
 """
 
@@ -9,5 +10,9 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 if __name__ == "__main__":
-    np.save(sys.argv[1], np.ascontiguousarray(load_digits().data))
+    pixels, labels = load_digits(return_X_y=True)
+    if sys.argv[1].endswith(".npz"):
+        np.savez(sys.argv[1], pixels=pixels, labels=labels)
+    else:
+        np.save(sys.argv[1], np.ascontiguousarray(pixels))
     print(sys.argv[1])

@@ -272,6 +272,8 @@ inline Array logb(Array x);
 /// Returns `x1` times 2 to the power `x2`, elementwise, with one rounding. The fraction of `x2` is
 /// dropped. Complex input throws `DTypeError`.
 inline Array scalb(Operand x1, Operand x2);
+/// Returns `x1 * x2`, elementwise, but 0 wherever `x2` is 0, even if `x1` is NaN or infinite there.
+inline Array multiply_no_nan(Operand x1, Operand x2);
 
 }  // namespace special
 

@@ -129,6 +129,13 @@ class NDFUSE_API NonFiniteError : public Error {
   using Error::Error;
 };
 
+/// Thrown when a gradient cannot be taken through a step: it has no rule, or hands the values to
+/// code that ndfuse cannot follow.
+class NDFUSE_API GradientError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Thrown when a file is damaged, ambiguous or of an unknown format, or when a format cannot hold
 /// the data to be saved.
 class NDFUSE_API FormatError : public Error {

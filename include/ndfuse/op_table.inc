@@ -96,6 +96,7 @@ NDFUSE_BINARY(heaviside,           real_floating,  2, 0, "0 where x1 is negative
 NDFUSE_BINARY(lcm,                 integers,      90, 0, "Least common multiple.")
 NDFUSE_IN(special, 1, logb,        real_floating, 16, 0, "The exponent of x in base 2, rounded down.")
 NDFUSE_IN(special, 2, scalb,       real_floating, 16, 0, "x1 times 2 to the power of x2, whose fraction is dropped.")
+NDFUSE_IN(special, 2, multiply_no_nan, floating,   1, 0, "x1 * x2, but 0 where x2 is 0, even if x1 is NaN or infinite.")
 // clang-format on
 
 #undef NDFUSE_UNARY

@@ -7,11 +7,13 @@ from ndfuse import blas as blas
 from ndfuse import cuda as cuda
 from ndfuse import fft as fft
 from ndfuse import linalg as linalg
+from ndfuse import nn as nn
 from ndfuse import random as random
 from ndfuse import results as results
 from ndfuse import sparse as sparse
 from ndfuse import special as special
 from ndfuse._archive import Archive as Archive
+from ndfuse._autodiff import *  # noqa: F403
 from ndfuse._core import *  # noqa: F403
 from ndfuse._errors import *  # noqa: F403
 from ndfuse._info import __array_namespace_info__ as __array_namespace_info__

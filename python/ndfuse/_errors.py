@@ -67,6 +67,10 @@ class NonFiniteError(Error, FloatingPointError):
     """An op that made a NaN or an infinity while `stop_at_non_finite` was on."""
 
 
+class GradientError(Error, RuntimeError):
+    """A step with no gradient, or one that hands values to code that a gradient cannot follow."""
+
+
 class FormatError(Error, ValueError):
     """A file that is damaged, ambiguous or of an unknown format."""
 

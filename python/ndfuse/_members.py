@@ -108,7 +108,7 @@ class _Others:
         return _fallback.bridge("this").adopt(array[()] if scalar else array, [])
 
     def __format__(self: Any, spec: str) -> str:
-        return format(self.item(), spec) if spec else str(self)
+        return format(_core._stop_gradient(self).item(), spec) if spec else str(self)
 
     @property
     def flat(self: Any) -> Any:

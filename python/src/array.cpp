@@ -1,6 +1,7 @@
 // The attributes and conversions of `Array`.
 #include "define.hpp"
 #include "ndfuse/access.hpp"
+#include "ndfuse/autodiff.hpp"
 #include "ndfuse/creation.hpp"
 #include "ndfuse/elementwise.hpp"
 #include "ndfuse/manipulation.hpp"
@@ -11,6 +12,13 @@ namespace ndfuse::python {
 namespace {
 
 nb::object item(ArrayLike self) { return to_python(number_from(self)); }
+
+/// `self`, for a use that no gradient could follow anyway, such as a test or a whole number.
+nb::object as_constant(nb::handle self) {
+  const Array* const x = is_array(self) ? &instance_of(self).array : held_array(self);
+  if (x == nullptr || !detail::is_differentiated(*x)) return nb::borrow(self);
+  return new_array(stop_gradient(values_of(self)));
+}
 
 /// What Python's `int`, `float` or `complex` makes of the only element.
 nb::object convert(nb::handle self, PyTypeObject& type) {
@@ -229,12 +237,12 @@ void add_conversion_slots(Slots& slots) {
     if (!is_array(self) && !scalar_of(self).held && scalar_of(self).dtype <= uint64)
       return scalar_of(self).bytes != decltype(ScalarInstance::bytes)() ? 1 : 0;
     return guarded([&] {
-      const Scalar value = number_from({self});
+      const Scalar value = number_from({as_constant(self)});
       return value.real() != 0 || value.imag() != 0 ? 1 : 0;
     });
   };
   const unaryfunc to_int = [](PyObject* self) {
-    return guarded([&] { return convert(self, PyLong_Type); });
+    return guarded([&] { return convert(as_constant(self), PyLong_Type); });
   };
   const unaryfunc to_float = [](PyObject* self) {
     return guarded([&] { return convert(self, PyFloat_Type); });

@@ -1,5 +1,6 @@
 // The type `Array`: the life of its objects, and how each knows the array that it is a view of.
 #include "ndfuse/access.hpp"
+#include "ndfuse/autodiff.hpp"
 #include "ndfuse/elementwise.hpp"
 #include "ndfuse/manipulation.hpp"
 #include "slots.hpp"
@@ -64,9 +65,15 @@ Array view_of_part(const Array& whole, Op part) {
 }
 
 /// Turns a part into an array of its own. If nothing else can see the whole, a copy is as good as a
-/// view, and fuses.
+/// view, and fuses. No gradient could follow a view, so it gets a copy that refuses writes.
 void resolve_part(nb::handle object, Op part) {
   const ArrayInstance& self = instance_of(object);
+  if (detail::is_differentiated(self.array)) {
+    Array values =
+        detail::with_access(computed_part(self, part), !detail::is_sole_handle(self.array));
+    if (self.part) rebind(object, std::move(values));
+    return;
+  }
   Array resolved = detail::is_sole_handle(self.array) && !self.array.is_read_only()
                        ? computed_part(self, part)
                        : view_of_part(Array(self.array), part);

@@ -51,6 +51,7 @@ nb::object translate(const std::exception_ptr& thrown) {
   NDFUSE_TRANSLATE(DeviceError)
   NDFUSE_TRANSLATE(CancelledError)
   NDFUSE_TRANSLATE(NonFiniteError)
+  NDFUSE_TRANSLATE(GradientError)
   NDFUSE_TRANSLATE(FormatError)
   NDFUSE_TRANSLATE(Error)
 #undef NDFUSE_TRANSLATE

@@ -57,6 +57,7 @@ NB_MODULE(_core, module) {
   bind_type_info(module);
   bind_compression(module);
   bind_shape_info(module, array);
+  bind_autodiff(module);
   bind_evaluation(module);
   bind_diagnostics(module);
   bind_context(module);
@@ -76,6 +77,10 @@ NB_MODULE(_core, module) {
   linalg.attr("LinAlgError") = nb::module_::import_("ndfuse._errors").attr("LinAlgError");
   nb::module_ random = sibling("ndfuse.random", "Counter-based random numbers, whose draws fuse.");
   bind_random(random);
+  nb::module_ nn = sibling("ndfuse.nn", "The operations of neural networks, and their optimisers.");
+  bind_nn(nn);
+  bind_optimizers(nn);
+  nn.attr("tanh") = module.attr("tanh");
   nb::module_ sparse =
       sibling("ndfuse.sparse", "Sparse matrices, and direct and iterative solvers.");
   bind_sparse(sparse);

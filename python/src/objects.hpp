@@ -31,7 +31,8 @@ struct ScalarInstance {
   /// The number lies where NumPy's scalars have theirs, and zeros follow it.
   std::array<std::byte, sizeof(detail::Number::bytes)> bytes;
   DType dtype;
-  /// The value while it is pending or on a GPU. Nothing else has a handle to its storage.
+  /// The value while it is pending, on a GPU, or part of a gradient. Nothing else has a handle to
+  /// its storage.
   std::optional<Array> held;
 };
 

@@ -4,10 +4,16 @@
 // for an array of NumPy's. `_scalars.py` gives them all the members of an array.
 #include <cmath>
 
+#include "ndfuse/autodiff.hpp"
 #include "slots.hpp"
 
 namespace ndfuse::python {
 namespace {
+
+/// Whether the number of an array of rank 0 can be had for nothing, and is all that there is to it.
+bool is_known(const Array& x) {
+  return !x.is_pending() && x.device() == Device{} && !detail::is_differentiated(x);
+}
 
 /// By `Scalar::Kind`.
 constinit std::array<PyTypeObject*, 4> kind_types = {};
@@ -17,10 +23,10 @@ constinit bool gives_exact_types = false;
 /// False and true, which exist once each.
 constinit std::array<PyObject*, 2> truths = {};
 
-ScalarInstance& make_instance(DType dtype, bool is_known) {
+ScalarInstance& make_instance(DType dtype, bool has_number) {
   const int kind = (dtype > bool_ ? 1 : 0) + (dtype > uint64 ? 1 : 0) + (dtype > float64 ? 1 : 0);
   PyTypeObject* const exact =
-      is_known && gives_exact_types ? exact_types[static_cast<std::size_t>(dtype)] : nullptr;
+      has_number && gives_exact_types ? exact_types[static_cast<std::size_t>(dtype)] : nullptr;
   ScalarInstance& self =
       Instances<ScalarInstance>::allocate(exact != nullptr ? exact : kind_types[kind]);
   self.bytes = {};
@@ -120,7 +126,7 @@ detail::Number held_number(nb::handle scalar) noexcept {
 std::optional<detail::Number> known_number(nb::handle scalar) {
   const ScalarInstance& self = scalar_of(scalar);
   if (!self.held) return held_number(scalar);
-  if (self.held->is_pending() || self.held->device() != Device{}) return {};
+  if (!is_known(*self.held)) return {};
   return detail::read_number(*self.held);
 }
 
@@ -134,7 +140,7 @@ nb::object new_scalar(const detail::Number& number) {
 nb::object new_result(Array x) {
   if (x.ndim() > 0) return new_array(std::move(x));
   if (detail::Number number; detail::try_read(x, {}, number)) return new_scalar(number);
-  if (!x.is_pending() && x.device() == Device{}) return new_scalar(detail::read_number(x));
+  if (is_known(x)) return new_scalar(detail::read_number(x));
   if (!detail::is_sole_handle(x)) {
     // Copying one element of a pending array computes all of it.
     const MaybeWithoutGil unlocked;
@@ -147,7 +153,8 @@ nb::object new_result(Array x) {
 
 nb::object settled(nb::object result) {
   const Array* const held = is_scalar(result) ? held_array(result) : nullptr;
-  if (held == nullptr || held->device() != Device{}) return result;
+  if (held == nullptr || held->device() != Device{} || detail::is_differentiated(*held))
+    return result;
   return new_scalar([&] {
     const MaybeWithoutGil unlocked;
     return detail::read_number(*held);

@@ -42,6 +42,8 @@ struct ThreadState {
   /// An op read exposed storage outside a deferred scope.
   bool compound_reads_exposed = false;
 
+  /// Whether it treats every array as a constant: see `autodiff::Untraced`.
+  bool is_untraced = false;
   bool is_ending = false;
   /// How many `graph::FreeLater`s are alive on it, and the storage that they have queued.
   int free_later_depth = 0;

@@ -38,6 +38,10 @@ struct Tuning {
   std::int64_t prefetch_bytes = std::int64_t{4} << 20U;
   /// A CPU pass that writes this much to one array bypasses the cache.
   std::int64_t streaming_bytes = std::int64_t{16} << 20U;
+  /// The most scores that attention holds at a time on the CPU.
+  std::int64_t score_block_bytes = std::int64_t{1} << 20U;
+  /// The most scores, or copied windows of a convolution, that a GPU holds at a time.
+  std::int64_t window_block_bytes = std::int64_t{64} << 20U;
   /// The size of a compressed array's blocks, once decoded.
   std::int64_t block_bytes = std::int64_t{128} << 10U;
   /// The most that one thread keeps decoded of each compressed operand, to read it again.

@@ -6,8 +6,10 @@
 
 #include "core/interruption.hpp"
 #include "core/refusal.hpp"
+#include "devices/backends.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/index_map.hpp"
+#include "graph/long_expressions.hpp"
 
 namespace ndfuse::graph {
 namespace {
@@ -91,6 +93,26 @@ std::vector<Ref> streamed_beneath(LockedGraph& graph, Node& node) {
   return found;
 }
 
+/// Weighing and planning a long expression pays only over a long loop, and a GPU would take long to
+/// compile it. A short op, such as one on a total, does not cut what is long already.
+int most_nodes(const Node& node) {
+  constexpr std::int64_t least_elements = std::int64_t{1} << 18U;
+  const auto is_over_limit = [](const Input& input) {
+    return input.is_pending() && input.storage->node->weight > tuning.expression_nodes;
+  };
+  const bool is_long =
+      LongExpressions::are_allowed() && !devices::capabilities_of(node.device).is_asynchronous &&
+      (product(node.loop()) >= least_elements || std::ranges::any_of(node.inputs(), is_over_limit));
+  return tuning.expression_nodes * (is_long ? 16 : 1);
+}
+
+/// A long expression is weighed exactly only now and then, since each time takes a walk over it.
+bool may_skip_walk(const Node& node) {
+  constinit thread_local unsigned skipped = 0;
+  return most_nodes(node) > tuning.expression_nodes &&
+         (node.weight <= most_nodes(node) || ++skipped % 16 != 0);
+}
+
 }  // namespace
 
 std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist) {
@@ -109,7 +131,7 @@ std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist) {
   // The sum counts shared nodes more than once, as the range of serials does not.
   node.weight =
       static_cast<int>(std::min<std::uint64_t>(node.weight, serial - node.first_serial + 1));
-  if (node.weight <= tuning.expression_nodes) return {};
+  if (node.weight <= tuning.expression_nodes || (!insist && may_skip_walk(node))) return {};
   // Both count nodes that have been stored since.
   int beneath = 0;
   node.first_serial = serial;
@@ -119,7 +141,7 @@ std::vector<Ref> weigh(LockedGraph& graph, Node& node, bool insist) {
   });
   node.weight = beneath + 1;
   std::vector<Ref> cut;
-  if (node.weight <= tuning.expression_nodes) return cut;
+  if (node.weight <= most_nodes(node)) return cut;
   mark_names_at_cut(graph, node);
   graph.walk_down(node, [&](const Ref& storage) {
     if (!insist && storage->node->is_inflated()) return true;

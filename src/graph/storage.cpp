@@ -13,6 +13,7 @@ Storage::Storage(ContextState& owner_context, Device home, DType element_type,
 
 Storage::~Storage() {
   if (node) LockedGraph(*this).remove(*this);
+  delete observer.load(std::memory_order_relaxed);
   if (!orphan) return;
   for (ContextState* at = context.get(); at != nullptr; at = at->parent.get()) {
     const std::int64_t left = at->orphan_bytes -= held_bytes();

@@ -22,6 +22,14 @@ namespace ndfuse::graph {
 class LeakRecord;
 struct Input;
 struct Node;
+struct Storage;
+
+/// What a layer above keeps with a storage, and that is told before the storage is written.
+struct WriteObserver : Noncopyable {
+  virtual ~WriteObserver() = default;
+  /// It is called without the graph lock if `is_observed` is set, and may record new readers.
+  virtual void before_write(Storage& storage) = 0;
+};
 
 /// The elements that an array and its views share. A storage starts either pending, with a `node`,
 /// or stored, with `data`. Once stored it stays so, at one address.
@@ -71,6 +79,9 @@ struct Storage : Noncopyable, Listed {
   std::atomic<bool> pending = false;
   /// Whether `note_if_orphan` has counted it.
   std::atomic<bool> orphan = false;
+  /// Set if a tape that may still be open has a variable for it: see `is_traced`.
+  std::atomic<bool> may_be_traced = false;
+  std::atomic<bool> is_observed = false;
   /// What `could_run_alone` said as its node was recorded.
   bool may_run_alone = false;
   const DType dtype;
@@ -92,6 +103,8 @@ struct Storage : Noncopyable, Listed {
   std::shared_ptr<const ir::CompressedBlocks> blocks;
   /// Set only if the setting `detect_leaks` was on when its first array was made.
   std::unique_ptr<LeakRecord> leak_record;
+  /// Owned by the storage. It is set at most once.
+  std::atomic<WriteObserver*> observer = nullptr;
   /// Belongs to the language front: see `detail::front_object`.
   void* front_object = nullptr;
 

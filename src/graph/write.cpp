@@ -127,6 +127,7 @@ void prepare_change(Storage& storage, const Layout& layout, const Storage* exemp
                     bool is_certain) {
   evaluate(storage);
   if (is_free_to_write(storage)) return;
+  if (storage.is_observed) storage.observer.load()->before_write(storage);
   const Footprint written(storage.address(layout.offset), layout.shape, layout.strides,
                           storage.dtype);
   const Change change = {storage, written, exempt, is_certain};

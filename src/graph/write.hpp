@@ -11,7 +11,8 @@ namespace ndfuse::graph {
 
 /// Whether no pending array or pass can need the values of `storage`, which is stored.
 inline bool is_free_to_write(const Storage& storage) noexcept {
-  return storage.readers == 0 && !(storage.may_have_alias() && anyone_defers());
+  return storage.readers == 0 && !storage.is_observed &&
+         !(storage.may_have_alias() && anyone_defers());
 }
 
 /// Makes it safe to change the elements at `layout`. It evaluates `storage`, deals with the pending

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "ir/array_jobs.hpp"
+#include "ir/contraction_job.hpp"
 #include "ir/dense_job.hpp"
 #include "ir/sparse_jobs.hpp"
 
@@ -20,8 +21,8 @@ struct UserKernelJob {
 };
 
 using Job = std::variant<GatherJob, ScatterJob, MaskedSelectJob, ScanJob, SortJob, SearchJob,
-                         InterpolationJob, FftJob, SmallProductJob, DenseJob, SparseProductJob,
-                         SparseSubstitutionJob, SparseFactorJob, SparseSolveJob, SparseMatmulJob,
-                         IncompleteLuJob, OrderingJob, UserKernelJob>;
+                         InterpolationJob, FftJob, SmallProductJob, DenseJob, ContractionJob,
+                         SparseProductJob, SparseSubstitutionJob, SparseFactorJob, SparseSolveJob,
+                         SparseMatmulJob, IncompleteLuJob, OrderingJob, UserKernelJob>;
 
 }  // namespace ndfuse::ir

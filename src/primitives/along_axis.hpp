@@ -17,6 +17,7 @@ struct Scan {
     const std::int64_t length = x.shape()[axis];
     return {x.dtype(), multiplies, outer, length, x.size() / outer / length, out, bind.as_dense(x)};
   }
+  Array run_traced(const Array& x) const;
 };
 
 /// Sorts and searches compare bools as their bytes.
@@ -33,6 +34,7 @@ struct Sort {
     return {compared_as(x),  gives_positions, descending, x.size() / x.shape(-1), x.shape(-1), out,
             bind.as_dense(x)};
   }
+  Array run_traced(const Array& x) const;
 };
 
 /// Where each of `needles` belongs in the vector `sorted`, which has the same dtype: before the
@@ -48,6 +50,7 @@ struct Search {
     return {compared_as(sorted),   after_equals,          needles.size(), sorted.size(), out,
             bind.as_dense(sorted), bind.as_dense(needles)};
   }
+  Array run_traced(const Array& sorted, const Array& needles) const;
 };
 
 /// At each of `points`, the line through the `knots` and their `values`, which are float64 vectors.
@@ -59,6 +62,7 @@ struct Interpolate {
                            const Array& values) const {
     return {points.size(), knots.size(), out, bind.as_dense(knots), bind.as_dense(values)};
   }
+  Array run_traced(const Array& points, const Array& knots, const Array& values) const;
 };
 
 /// The unscaled Fourier transform of `length` points along the last axis. With `real`, it goes from
@@ -82,6 +86,7 @@ struct Fft {
             out,
             bind.as_dense(x)};
   }
+  Array run_traced(const Array& x) const;
 };
 
 }  // namespace ndfuse

@@ -70,6 +70,7 @@ struct SmallProduct {
 
   Array result(const Array& a, const Array& b) const;
   ir::SmallProductJob job(JobOperands& bind, Region out, const Array& a, const Array& b) const;
+  Array run_traced(const Array& a, const Array& b) const;
 };
 
 /// Runs the routine that `options` names, unless `out` is empty. The job's dtype, operands and

@@ -15,6 +15,7 @@ struct Elementwise {
 
   std::optional<Array> run_small(std::span<const Operand> operands) const;
   Array run(std::span<const Operand> operands) const;
+  Array run_traced(std::span<const Operand> operands) const;
   /// Like `run_small`, but writes the result over the first of two operands, whose shape it has.
   bool update_small(std::span<const Operand> operands) const;
 };
@@ -27,6 +28,7 @@ struct Cast {
 
   std::optional<Array> run_small(const Array& x) const;
   Array run(const Array& x) const;
+  Array run_traced(const Array& x) const;
 };
 
 /// The int64 array whose element (i, j, ...) is `offset + i * strides[0] + j * strides[1] + ...`.

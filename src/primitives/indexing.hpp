@@ -18,6 +18,7 @@ struct Gather {
     return empty_on(source, shape, storage_of(source).stored_dtype());
   }
   ir::GatherJob job(JobOperands& bind, Region out, const Array& source, const Array& offsets) const;
+  Array run_traced(const Array& source, const Array& offsets) const;
 };
 
 /// Writes the runs of `values`, each `length` elements long, to `destination` at `offsets`, or with
@@ -27,6 +28,7 @@ struct Scatter {
   std::int64_t length;
 
   void run(const Array& destination, const Array& values, const Array& offsets) const;
+  void run_traced(const Array& destination, const Array& values, const Array& offsets) const;
 };
 
 /// The elements of `values` at which `mask` is true, or with no `values`, their positions in C
@@ -42,6 +44,7 @@ struct MaskedSelect {
     return {values != nullptr ? values->dtype() : int64, mask.size(), out,
             values != nullptr ? bind.as_dense(*values) : Region(), bind.as_dense(mask)};
   }
+  Array run_traced(const Array& mask, const Array* values) const;
 };
 
 /// What int64 arrays of one shape pick along the first axes of an array, one for each axis. It has

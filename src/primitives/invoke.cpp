@@ -29,6 +29,7 @@ constinit thread_local OpenCalls open_calls;
 /// A NaN accounts for either, and an infinity for an infinity. If `elementwise`, an operand's
 /// element accounts only for the elements that it broadcasts to.
 bool makes(bool nan, const Array& result, std::span<const Operand> operands, bool elementwise) {
+  const autodiff::Untraced scope;
   return static_cast<bool>(compound([&] {
     Array made = nan ? isnan(result) : isinf(result);
     for (const Operand& operand : operands) {

@@ -1,6 +1,6 @@
 // The one way into the engine. A public function composes *primitives*, and runs each by `invoke`.
 // What applies to all ops is here alone: the trace of calls, the check for NaN and infinity, the
-// choice of the path for small arrays, and the launch of jobs.
+// choice of the path for small arrays, the gradient tapes, and the launch of jobs.
 #pragma once
 
 #include "primitives/job_operands.hpp"
@@ -93,8 +93,15 @@ bool may_run_small(const Operands&... operands) {
 /// It may also have `run_small(operands...)`, which calls a kernel directly, or declines. That is
 /// tried first if each operand `is_at_hand`, unless a setting such as `profiling` must see every
 /// pass.
+///
+/// If an operand `is_traced`, `run_traced(operands...)` invokes the primitive again, untraced, and
+/// records its rule on the tapes. A job that lacks one throws as it binds such an operand.
 template <class Primitive, class... Operands>
 auto invoke(const Primitive& primitive, Operands&&... operands) {
+  if constexpr (requires { &Primitive::run_traced; }) {
+    if ((is_traced(operands) || ...)) [[unlikely]]
+      return primitive.run_traced(std::forward<Operands>(operands)...);
+  }
   if constexpr (requires { primitive.run_small(operands...); }) {
     if (may_run_small(operands...)) {
       if (auto result = primitive.run_small(operands...)) {

@@ -15,6 +15,7 @@ Array dense(const Array& x) {
 
 Region region_of(const Array& x) {
   if (x.size() == 0) return {};
+  require_untraced("a function that has no gradient", x);
   graph::evaluate(storage_of(x));
   return storage_of(x).region(layout_of(x).offset, x.size());
 }

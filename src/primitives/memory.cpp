@@ -54,6 +54,7 @@ Array Transfer::run(const Array& x) const {
 }
 
 Cell ReadElement::run(const Array& x) const {
+  require_untraced("reading a number from an array", x);
   graph::Storage& storage = storage_of(x);
   const std::int64_t place = layout_of(x).offset + offset;
   if (storage.blocks) return ReadElement().run(plain(view_of(x, {{}, {}, place})));
@@ -64,6 +65,7 @@ Cell ReadElement::run(const Array& x) const {
 }
 
 std::shared_ptr<void> Lend::run(const Array& x) const {
+  require_untraced("handing an array to NumPy, a guard or other code", x);
   if (access == Access::write) require_writable("borrow", x);
   const Array lent = decoded(x);
   std::byte* const data = evaluated_data(lent);

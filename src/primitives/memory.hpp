@@ -37,6 +37,7 @@ struct Transfer {
   Device device;
 
   Array run(const Array& x) const;
+  Array run_traced(const Array& x) const;
 };
 
 /// The element that is `offset` elements from the first one of `x`, from any device.

@@ -14,6 +14,7 @@ struct Reduce {
 
   std::optional<Array> run_small(const Array& x) const;
   Array run(const Array& x) const;
+  Array run_traced(const Array& x) const;
 
   DType result_dtype(const Array& x) const {
     return ops::gives_position(reduction) ? int64 : x.dtype();

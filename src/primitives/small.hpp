@@ -6,15 +6,16 @@
 #include <algorithm>
 
 #include "devices/backends.hpp"
-#include "primitives/array_state.hpp"
+#include "primitives/autodiff/traced.hpp"
 
 namespace ndfuse {
 
-/// Whether this thread can read `x` directly: its elements are stored, plain and on the host.
+/// Whether this thread can read `x` directly: its elements are stored, plain and on the host, and
+/// no tape has to see the op.
 inline bool is_at_hand(const Array& x) {
   const graph::Storage& storage = storage_of(x);
   return !storage.pending && storage.is_plain() &&
-         devices::backend_of(storage.device).kernels != nullptr;
+         devices::backend_of(storage.device).kernels != nullptr && !is_traced(x);
 }
 
 inline bool is_at_hand(std::span<const Operand> operands) {

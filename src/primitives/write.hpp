@@ -22,6 +22,7 @@ struct Write {
 
   bool run_small(const Array& destination, const Array& value) const;
   void run(const Array& destination, Array value) const;
+  void run_traced(const Array& destination, Array value) const;
 };
 
 /// Writes one number, of the destination's dtype, to all its elements.
@@ -30,6 +31,7 @@ struct Fill {
 
   bool run_small(const Array& destination) const;
   void run(const Array& destination) const;
+  void run_traced(const Array& destination) const;
 };
 
 }  // namespace ndfuse

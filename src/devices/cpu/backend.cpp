@@ -43,7 +43,8 @@ void CpuBackend::run(const Job& job, const Execution& execution) {
   std::visit(
       [&]<class Typed>(const Typed& typed) {
         if constexpr (std::same_as<Typed, ir::SmallProductJob>) all_kernels_.small_product(typed);
-        else if constexpr (std::same_as<Typed, DenseJob>) run_job(typed, all_kernels_, execution);
+        else if constexpr (requires { run_job(typed, all_kernels_, execution); })
+          run_job(typed, all_kernels_, execution);
         else run_job(typed, execution);
       },
       job);

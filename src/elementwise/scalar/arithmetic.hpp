@@ -31,6 +31,11 @@ T multiply(T a, T b) {
 }
 
 template <class T>
+T multiply_no_nan(T a, T b) {
+  return b == T{0} ? T{0} : multiply(a, b);
+}
+
+template <class T>
 T square(T x) {
   return multiply(x, x);
 }
@@ -189,7 +194,7 @@ T sign(T x) {
     if (isinf(x.real()) && !isinf(x.imag())) return {sign(x.real()), 0};
     if (isinf(x.imag()) && !isinf(x.real())) return {0, sign(x.imag())};
     const T scaled = x / std::fmax(std::fabs(x.real()), std::fabs(x.imag()));
-    return scaled / abs(scaled);
+    return scaled / modulus(scaled.real(), scaled.imag());
   } else {
     const T unit = static_cast<T>((x > 0 ? 1 : 0) - (less(x, T{0}) ? 1 : 0));
     return isnan(x) ? x : unit;

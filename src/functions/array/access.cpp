@@ -89,6 +89,7 @@ std::shared_ptr<void> detail::borrow_as(const Array& x, Access access, DType dty
 
 void detail::copy_out(const Array& x, DType dtype, void* destination) {
   const ApiCall call("to_vector", x);
+  require_untraced("to_vector", x);
   evaluated_data(x);
   ops::require_castable("to_vector", x.dtype(), dtype);
   if (is_integer(dtype) && x.size() > 0 && result_type(x.dtype(), dtype) != dtype) {

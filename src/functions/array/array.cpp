@@ -69,6 +69,8 @@ Scalar Array::item() const {
 void Array::cast_item(DType to, void* value) const {
   const ApiCall call("item", *this);
   ops::require_castable("item", dtype(), to);
+  // A whole number is constant between its steps, so no gradient is lost with it.
+  const autodiff::Untraced scope(thread_state().is_untraced || !is_inexact(to));
   const Cell element = only_element(*this);
   require_representable("item", ops::to_scalar(element.bytes, dtype()), to);
   ops::plain_kernels().cast(to, dtype())(value, element.bytes, nullptr, nullptr, 1);

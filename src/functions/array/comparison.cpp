@@ -2,6 +2,7 @@
 #include "ndfuse/comparison.hpp"
 
 #include "functions/array/common.hpp"
+#include "primitives/derivatives.hpp"
 #include "primitives/promotion.hpp"
 
 namespace ndfuse {
@@ -41,7 +42,9 @@ Array distances(std::string_view op, const Array& a, const Array& b, Metric metr
     Array result;
     switch (metric) {
       // The square of a float32 may be out of the range of float32.
-      case Metric::euclidean: result = sqrt(sum(square(as_dtype(u - v, float64)), {-1})); break;
+      case Metric::euclidean:
+        result = autodiff::root_of_squares(sum(square(as_dtype(u - v, float64)), {-1}));
+        break;
       case Metric::manhattan: result = total(abs(u - v)); break;
       // For unit vectors this is 1 - u.v, without its cancellation.
       case Metric::cosine: result = total(square(u - v)) / 2; break;

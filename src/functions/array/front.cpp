@@ -188,6 +188,7 @@ bool is_sole_handle(const Array& x) noexcept {
 void expose_for_good(const Array& x) {
   graph::Storage& storage = storage_of(x);
   if (storage.blocks) return;
+  require_untraced("handing an array to other code", x);
   // The address may be used to reach any element of the storage.
   graph::expose(storage, storage.size > 0 ? Layout{{storage.size}, {1}} : layout_of(x), false);
 }

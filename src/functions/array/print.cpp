@@ -98,11 +98,13 @@ class Printer {
 
 std::string to_string(const Array& x) {
   const ApiCall call("to_string", x);
+  const autodiff::Untraced scope;
   return x.ndim() == 0 ? format_scalar(x.item(), x.dtype()) : Printer(x, "", 0, 0).print();
 }
 
 std::string repr(const Array& x) {
   const ApiCall call("repr", x);
+  const autodiff::Untraced scope;
   constexpr std::string_view prefix = "Array(";
   const bool hides_shape = x.size() > most_unabridged || (x.size() == 0 && x.ndim() > 1);
   return text(prefix, Printer(x, ",", prefix.size(), 1).print(),

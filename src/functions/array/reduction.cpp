@@ -8,6 +8,8 @@
 #include "elementwise/kernel.hpp"
 #include "functions/array/common.hpp"
 #include "ndfuse/statistics.hpp"
+#include "primitives/autodiff/recording.hpp"
+#include "primitives/derivatives.hpp"
 #include "primitives/reduce.hpp"
 
 namespace ndfuse {
@@ -112,7 +114,7 @@ Array average(const Reducer& over, const Array& x) {
 
 /// The sum of squared deviations of a real `x`, in two passes. The second also sums the deviations,
 /// which cancels the rounding error of the mean.
-Array squared_deviations(const Reducer& over, const Array& x) {
+Array corrected_squares(const Reducer& over, const Array& x) {
   const Array deviation = x - average(over.keeping_dims(), x);
   const Array squares = over.reduce(Reduction::sum, square(deviation));
   const Array drift = over.reduce(Reduction::sum, deviation);
@@ -120,6 +122,19 @@ Array squared_deviations(const Reducer& over, const Array& x) {
   const double largest =
       x.dtype() == float32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
   return maximum(squares - minimum(drift * (drift / over.count()), largest), 0);
+}
+
+Array squared_deviations(const Reducer& over, const Array& x) {
+  return autodiff::with_rule(
+      {x}, [&] { return corrected_squares(over, x); },
+      [&](const Array& /*result*/) {
+        return [kept = over.keeping_dims(), saved = autodiff::Saved(x)](autodiff::Backward& step) {
+          const Array values = *saved;
+          const Array centre = average(kept, values);
+          const Array g = 2 * reshape(step.cotangent(), centre.shape());
+          step.give(0, autodiff::chained(values - centre, g));
+        };
+      });
 }
 
 /// The variance, or with `root`, the standard deviation.
@@ -132,7 +147,7 @@ Array spread(std::string_view op, bool root, const Array& x, const VarOptions& o
                                                 squared_deviations(over, imag(values))
                                           : squared_deviations(over, values);
     const Array variance = total / (freedom > 0 ? freedom : not_a_number);
-    return as_dtype(root ? sqrt(variance) : variance, real_part(dtype));
+    return as_dtype(root ? autodiff::root_of_squares(variance) : variance, real_part(dtype));
   });
 }
 

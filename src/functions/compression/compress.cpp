@@ -129,6 +129,7 @@ std::string to_string(Lossy lossy) {
 
 Array compress(const Array& x, const CompressOptions& options) {
   const ApiCall call("compress", x);
+  require_untraced("compress", x);
   Contents contents = form_of(x.shape(), x.dtype(), options);
   contents.chunks = chunks_of(x, contents);
   return array_of(std::move(contents));
@@ -168,6 +169,7 @@ Compressor::~Compressor() = default;
 
 void Compressor::append(const Array& x) {
   const ApiCall call("append", x);
+  require_untraced("append", x);
   if (x.ndim() == 0) fail<ShapeError>("append: a piece needs an axis to be joined along");
   const TurnLock::Turn turn(*lock_, "append");
   require_whole("append", turn, state_);

@@ -4,8 +4,8 @@
 
 #include <set>
 
+#include "core/reservation.hpp"
 #include "functions/io/errors.hpp"
-#include "functions/io/reservation.hpp"
 #include "ndfuse/io.hpp"
 
 namespace ndfuse::io {

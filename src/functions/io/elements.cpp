@@ -80,6 +80,7 @@ std::span<const std::byte> Pieces::next() {
   const bool swaps = order_ != std::endian::native;
   piece_ = on_device(swaps ? cast_copy(part, part.dtype(), Order::c) : dense(part), {});
   if (swaps) swap_bytes(piece_);
+  require_untraced("save", piece_);
   return {evaluated_data(piece_), static_cast<std::size_t>(piece_.nbytes())};
 }
 

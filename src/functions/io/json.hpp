@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/reservation.hpp"
 #include "functions/io/input.hpp"
-#include "functions/io/reservation.hpp"
 
 namespace ndfuse::io {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "core/reservation.hpp"
 #include "functions/io/input.hpp"
-#include "functions/io/reservation.hpp"
 
 namespace ndfuse::io {
 

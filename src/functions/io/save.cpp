@@ -50,6 +50,7 @@ void save_matrix(const std::filesystem::path& path, const io::Matrix& x,
 
 void save(const std::filesystem::path& path, const Array& x, const SaveOptions& options) {
   const Saving saving(path, options);
+  require_untraced("save", x);
   switch (saving.format) {
     case FileFormat::npy: return io::write_npy(path, x);
     case FileFormat::npz:

@@ -19,7 +19,8 @@ BlasCall::BlasCall(std::string_view op, std::initializer_list<Operand> inputs,
     : call_(op, std::span(inputs), destination),
       op_(op),
       destination_(destination),
-      dtype_(destination.dtype()) {
+      dtype_(destination.dtype()),
+      is_traced_(ndfuse::is_traced(std::span(inputs)) || ndfuse::is_traced(destination)) {
   require_writable(op, destination);
   if (!is_inexact(dtype_))
     fail<DTypeError>(op, ": the destination must be of floats or complex numbers, not ", dtype_);

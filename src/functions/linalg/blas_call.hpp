@@ -19,6 +19,9 @@ class BlasCall {
   std::string_view op() const noexcept { return op_; }
   /// The dtype in which the call computes.
   DType dtype() const noexcept { return dtype_; }
+  /// Whether a gradient is being taken through an operand. The call must then be made of functions
+  /// that have rules.
+  bool is_traced() const noexcept { return is_traced_; }
 
   /// Throws unless the last axes of `x` are `core`, and the others broadcast to `batch`.
   void require_shape(std::string_view name, const Array& x, const Shape& batch,
@@ -36,6 +39,7 @@ class BlasCall {
   std::string_view op_;
   const Array& destination_;
   DType dtype_;
+  bool is_traced_;
 };
 
 /// Runs trmm or trsm with a triangular `a`, in place on `out`. `out` must suit BLAS, in either

@@ -2,6 +2,7 @@
 // column-major, so for a row-major destination the whole equation is transposed.
 #include "functions/linalg/blas_call.hpp"
 #include "functions/linalg/checks.hpp"
+#include "functions/linalg/gradients.hpp"
 #include "functions/linalg/multiply.hpp"
 #include "ndfuse/blas.hpp"
 
@@ -37,7 +38,7 @@ void general(const BlasCall& call, const Stack& a, const Stack& b, const Array& 
   const std::int64_t depth = a.array.shape(-1);
   call.require_shape("the left factor", a.array, batch_of(c), {c.shape(-2), depth});
   call.require_shape("the right factor", b.array, batch_of(c), {depth, c.shape(-1)});
-  if (depth > 0 && suits_gemm(a, b)) {
+  if (depth > 0 && !call.is_traced() && suits_gemm(a, b)) {
     return call.write(c, [&](const Array& out) {
       run_gemm(job_in_place(call, Routine::gemm, alpha, beta), a, b, out);
     });
@@ -64,6 +65,12 @@ void symmetric(std::string_view op, Routine routine, const Array& a, const Array
   const std::int64_t n = c.shape(options.side == Side::Left ? -2 : -1);
   call.require_shape("a", a, batch_of(c), {n, n});
   call.require_shape("the other factor", b, batch_of(c), {c.shape(-2), c.shape(-1)});
+  if (call.is_traced()) {
+    const Stack whole = operand(call, mirrored(a, options.uplo, routine == Routine::hemm));
+    const bool is_left = options.side == Side::Left;
+    return general(call, is_left ? whole : operand(call, b), is_left ? operand(call, b) : whole, c,
+                   options.alpha, options.beta);
+  }
   DenseJob job = job_in_place(call, is_complex(call.dtype()) ? routine : Routine::symm,
                               options.alpha, options.beta);
   job.side = options.side;
@@ -96,6 +103,15 @@ void rank_k(std::string_view op, Routine routine, const Array& a, const Array& c
     fail<ArgumentError>(op, ": alpha and beta must be real");
   Stack factor = operand(call, a, options.trans);
   call.require_shape("op(a)", factor.array, batch_of(c), {c.shape(-1), factor.array.shape(-1)});
+  if (call.is_traced()) {
+    const Array updated = copy(c);
+    general(call, factor,
+            factor.with(routine == Routine::herk ? Transpose::ConjTrans : Transpose::Trans),
+            updated, options.alpha, options.beta);
+    const Array is_written = triangle_of(ones_like(c, {bool_}), options.uplo);
+    return c.assign(
+        where(is_written, mirrored(updated, options.uplo, routine == Routine::herk), c));
+  }
   // A job takes no empty operand, but `c` must still be scaled by `beta`.
   if (a.size() == 0) factor = zeros({c.shape(-1), 1}, {call.dtype(), c.device()});
   DenseJob job = job_in_place(call, is_complex(call.dtype()) ? routine : Routine::syrk,
@@ -127,6 +143,14 @@ void triangular(std::string_view op, Routine routine, const Array& a, const Arra
   job.uplo = options.trans == Transpose::NoTrans ? options.uplo : flipped(options.uplo);
   job.diag = options.diag;
   const Stack triangle = operand(call, a, options.trans);
+  if (call.is_traced()) {
+    const auto turned = [&](const Array& x) { return options.side == Side::Left ? x : x.mT(); };
+    const Array matrix = turned(triangle_of(triangle.values(), job.uplo, options.diag));
+    const bool lower = (job.uplo == Uplo::Lower) == (options.side == Side::Left);
+    return b.assign(options.alpha * turned(routine == Routine::trmm
+                                               ? matmul(matrix, turned(b))
+                                               : solve_triangular(matrix, turned(b), {lower})));
+  }
   call.write(b, [&](const Array& out) { run_triangular(job, triangle, out); });
 }
 

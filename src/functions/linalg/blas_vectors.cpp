@@ -76,7 +76,12 @@ Array asum(const Array& x) {
 }
 
 Array iamax(const Array& x) {
-  return invoke("iamax", {x}, [&] { return argmax(moduli("iamax", x), {-1}); });
+  return invoke("iamax", {x}, [&] {
+    const Array sizes = moduli("iamax", x);
+    if (x.shape(-1) == 0)
+      fail<ShapeError>("iamax: shape ", x.shape(), " has no elements to choose from");
+    return argmax(sizes, {-1});
+  });
 }
 
 }  // namespace ndfuse::blas

@@ -169,18 +169,38 @@ template <class Kind>
 std::shared_ptr<const Factors> factored(std::string_view op, const Array& a) {
   const ApiCall call(op, a);
   std::same_as<Kind, QrFactors> ? require_matrices(op, a) : require_square(op, a);
-  return std::make_shared<Kind>(a);
+  auto factors = autodiff::untraced([&] { return std::make_shared<Kind>(a); });
+  const bool is_hermitian = std::same_as<Kind, CholeskyFactors> || std::same_as<Kind, LdlFactors>;
+  if (is_traced(a)) factors->traced_matrix.emplace(is_hermitian ? mirrored(a) : a);
+  return factors;
 }
 
 /// Runs the public function `op`, which returns `part(factors)`. The result is a copy, so that no
-/// write reaches the factors.
+/// write reaches the factors. Its rule is `make_rule()`.
 template <class Kind, class Part>
-Array part_of(std::string_view op, const Factors& factors, const Part& part) {
-  return invoke(op, {}, [&] {
+Array part_of(std::string_view op, const Factors& factors, const std::function<Rule()>& make_rule,
+              const Part& part) {
+  const auto forward = [&] {
     return cast_copy(on_device(part(static_cast<const Kind&>(factors)), factors.outline.device()),
                      factors.dtype);
+  };
+  return invoke(op, {}, [&] {
+    return autodiff::with_rule({factors.matrix()}, forward,
+                               [&](const Array& /*result*/) { return make_rule(); });
   });
 }
+
+/// The rule of a factor that `function` also computes.
+std::function<Rule()> rule_as(const Factors& factors, Array (*function)(const Array&)) {
+  return [&factors, function]() -> Rule {
+    return [function, saved = std::vector{Saved(factors.matrix())}](autodiff::Backward& step) {
+      autodiff::pull_back_through([&](const Arrays& a) { return Arrays{function(a[0])}; }, saved,
+                                  step);
+    };
+  };
+}
+
+Rule no_ldl_rule() { return autodiff::missing_rule("A factor of LDL"); }
 
 }  // namespace
 
@@ -190,11 +210,15 @@ LDL::LDL(const Array& a) : Factorization(factored<LdlFactors>("LDL", a)) {}
 QR::QR(const Array& a) : Factorization(factored<QrFactors>("QR", a)) {}
 
 Array LU::L() const {
-  return part_of<LuFactors>("L", factors(), [](auto& lu) { return unit_lower(lu.packed.factors); });
+  return part_of<LuFactors>(
+      "L", factors(), [&] { return lu_rule(*this, false); },
+      [](auto& lu) { return unit_lower(lu.packed.factors); });
 }
 
 Array LU::U() const {
-  return part_of<LuFactors>("U", factors(), [](auto& lu) { return triu(lu.packed.factors); });
+  return part_of<LuFactors>(
+      "U", factors(), [&] { return lu_rule(*this, true); },
+      [](auto& lu) { return triu(lu.packed.factors); });
 }
 
 Array LU::permutation() const {
@@ -203,12 +227,13 @@ Array LU::permutation() const {
 }
 
 Array Cholesky::L() const {
-  return part_of<CholeskyFactors>("L", factors(), [](auto& own) { return own.lower; });
+  const auto rule = rule_as(factors(), [](const Array& a) { return cholesky(a); });
+  return part_of<CholeskyFactors>("L", factors(), rule, [](auto& own) { return own.lower; });
 }
 
 // LAPACK does not apply an interchange to the columns of L before it, so that is done here.
 Array LDL::L() const {
-  return part_of<LdlFactors>("L", factors(), [](const LdlFactors& ldl) {
+  return part_of<LdlFactors>("L", factors(), no_ldl_rule, [](const LdlFactors& ldl) {
     const Array lower = cast_copy(on_device(where(ldl.couplings(), 0, ldl.packed.factors), {}),
                                   ldl.packed.factors.dtype(), Order::c);
     std::byte* const data = evaluated_data(lower);
@@ -225,7 +250,7 @@ Array LDL::L() const {
 }
 
 Array LDL::D() const {
-  return part_of<LdlFactors>("D", factors(), [](const LdlFactors& ldl) {
+  return part_of<LdlFactors>("D", factors(), no_ldl_rule, [](const LdlFactors& ldl) {
     const Array under = where(ldl.couplings(), ldl.packed.factors, 0);
     Array blocks = under + adjoint(under);
     diagonal(blocks).assign(real(diagonal(ldl.packed.factors)));
@@ -240,11 +265,13 @@ Array LDL::permutation() const {
 }
 
 Array QR::Q() const {
-  return part_of<QrFactors>("Q", factors(), [](auto& qr) { return qr.q; });
+  const auto rule = rule_as(factors(), [](const Array& a) { return qr(a).Q; });
+  return part_of<QrFactors>("Q", factors(), rule, [](auto& qr) { return qr.q; });
 }
 
 Array QR::R() const {
-  return part_of<QrFactors>("R", factors(), [](auto& qr) { return qr.r; });
+  const auto rule = rule_as(factors(), [](const Array& a) { return qr(a).R; });
+  return part_of<QrFactors>("R", factors(), rule, [](auto& qr) { return qr.r; });
 }
 
 }  // namespace ndfuse::linalg

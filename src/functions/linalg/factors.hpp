@@ -2,6 +2,7 @@
 // implements it for each kind, and factorization.cpp builds their common members on it.
 #pragma once
 
+#include "functions/linalg/gradients.hpp"
 #include "functions/linalg/systems.hpp"
 #include "ndfuse/factors.hpp"
 
@@ -25,6 +26,12 @@ struct Factors : Noncopyable {
   DType dtype = float64;
   /// The 1-norm of each matrix that `solve_square` solves with.
   Array norm;
+  /// The whole matrices that were factored, if they were traced.
+  std::optional<Saved> traced_matrix;
+
+  /// The array through which a gradient reaches `a`. Its values are those of `a` only if it is
+  /// traced.
+  Array matrix() const { return traced_matrix ? **traced_matrix : outline; }
 
  protected:
   /// Sets `outline`, `dtype` and `norm`. `column_sums` has the sum of the moduli in each column of

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "functions/array/complex_parts.hpp"
+#include "functions/linalg/gradients.hpp"
 #include "functions/linalg/multiply.hpp"
 #include "functions/linalg/systems.hpp"
 #include "ndfuse/joining.hpp"
@@ -44,10 +45,34 @@ Array least_norm(const Array& basis, const Array& target, const Array& kept,
   return multiplied(q, y);
 }
 
+/// The results of `lstsq` that are floats, by functions that have rules. `a` has this `rank`.
+Arrays by_pseudo_inverse(const Array& rank, const Arrays& operands) {
+  const Array& a = operands[0];
+  const RightSide right("lstsq", a, a.shape(-2), operands[1]);
+  const Array values = svdvals(a);
+  // This cuts between the least singular value that counts and the next.
+  const Array places = positions(a.device(), {values.shape(-1)}, {1});
+  const Array counts = places < rank(ellipsis, newaxis);
+  const Array least = min(where(counts, values, infinity), {-1});
+  const Array cut = (least + max(where(counts, 0, values), {-1})) / (2 * values(ellipsis, 0));
+  const Array x = matmul(pinv(a, {stop_gradient(cut)}), right.matrices());
+  return {right.shaped(x), squared_norms(right.matrices() - matmul(a, x)), values};
+}
+
+LstsqResult traced_lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
+  LstsqResult found = autodiff::untraced([&] { return lstsq(a, b, options); });
+  if (a.size() == 0) return found;
+  const Arrays floats = autodiff::with_gradient_of(
+      {a, b}, [&] { return Arrays{found.solution, found.residuals, found.singular_values}; },
+      std::bind_front(by_pseudo_inverse, copy(found.rank)));
+  return {floats[0], floats[1], found.rank, floats[2]};
+}
+
 }  // namespace
 
 LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
   const ApiCall call("lstsq", a, b);
+  if (is_traced(a) || is_traced(b)) return traced_lstsq(a, b, options);
   require_matrices("lstsq", a);
   require_fitting("lstsq", {Routine::qr}, a);
   const std::int64_t m = a.shape(-2);

@@ -3,6 +3,7 @@
 #include "functions/linalg/multiply.hpp"
 
 #include "ndfuse/evaluation.hpp"
+#include "primitives/dense_gradients.hpp"
 
 namespace ndfuse::linalg {
 namespace {
@@ -91,9 +92,7 @@ void multiply_into(const Array& a, const Array& b, const Array& out) {
   }
 }
 
-}  // namespace
-
-Array multiplied(const Array& a, const Array& b) {
+Array product_of(const Array& a, const Array& b) {
   const DType dtype = result_type(a.dtype(), b.dtype());
   const Shape shape =
       joined(broadcast("matmul", batch_of(a), batch_of(b)), {a.shape(-2), b.shape(-1)});
@@ -109,6 +108,15 @@ Array multiplied(const Array& a, const Array& b) {
   Array result = as_dtype(out, dtype);
   evaluated_data(result);
   return result;
+}
+
+}  // namespace
+
+Array multiplied(const Array& a, const Array& b) {
+  if (!is_traced(a) && !is_traced(b)) return product_of(a, b);
+  return autodiff::with_rule(
+      {a, b}, [&] { return product_of(autodiff::original_of(a), autodiff::original_of(b)); },
+      [&](const Array& /*result*/) { return autodiff::product_rule(a, b); });
 }
 
 Array summed_products(const Array& a, const Array& b, const Axes& axes) {

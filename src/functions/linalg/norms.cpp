@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "functions/linalg/stacks.hpp"
+#include "primitives/derivatives.hpp"
 
 namespace ndfuse::linalg {
 namespace {
@@ -24,7 +25,8 @@ std::optional<Array> unscaled_norm(const Array& x, const SumOptions& over) {
 Array euclidean(const Array& x, const Axes& axis) {
   const SumOptions over = {.axis = axis, .keepdims = true};
   if (real_part(x.dtype()) == float32)
-    return sqrt(sum(squared_moduli(as_dtype(x, result_type(x.dtype(), float64))), over));
+    return autodiff::root_of_squares(
+        sum(squared_moduli(as_dtype(x, result_type(x.dtype(), float64))), over));
   if (std::optional<Array> norm = unscaled_norm(x, over)) return std::move(*norm);
   // A power of two keeps the squares in range, and rounds nothing that matters.
   const bool has_parts = is_complex(x.dtype());
@@ -33,7 +35,7 @@ Array euclidean(const Array& x, const Axes& axis) {
   const Array scale = where(greatest > 0x1p400, 0x1p-600, where(greatest < 0x1p-400, 0x1p600, 1.0));
   const Array squares =
       has_parts ? square(real(x) * scale) + square(imag(x) * scale) : square(x * scale);
-  return sqrt(sum(squares, over)) / scale;
+  return autodiff::root_of_squares(sum(squares, over)) / scale;
 }
 
 /// The vector norm of order `ord`. The reduced axes stay in the result, with length 1.

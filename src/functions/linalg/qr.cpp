@@ -1,4 +1,5 @@
 // `qr`, which unpacks Q and R from the Householder factors that systems.cpp computes.
+#include "functions/linalg/gradients.hpp"
 #include "functions/linalg/systems.hpp"
 #include "ndfuse/joining.hpp"
 
@@ -10,9 +11,12 @@ QRResult qr(const Array& x, const QROptions& options) {
   const DType dtype = inexact_dtype(x.dtype());
   const std::int64_t m = x.shape(-2);
   const std::int64_t kept = options.mode == QRMode::complete ? m : std::min(m, x.shape(-1));
-  const Packed packed = householder_factors("qr", x, working_dtype(dtype));
-  return {as_dtype(expanded_q(packed, kept), dtype),
-          as_dtype(triu(packed.factors(ellipsis, slice(0, kept), slice())), dtype)};
+  const auto factors = [&]() -> Arrays {
+    const Packed packed = householder_factors("qr", x, working_dtype(dtype));
+    return {expanded_q(packed, kept), triu(packed.factors(ellipsis, slice(0, kept), slice()))};
+  };
+  const Arrays both = autodiff::with_joint_rule({&x, 1}, factors, qr_rule);
+  return {as_dtype(both[0], dtype), as_dtype(both[1], dtype)};
 }
 
 }  // namespace ndfuse::linalg

@@ -1,5 +1,6 @@
 // `solve`, `inv`, `det` and the other functions of square matrices that keep no factor object.
 // Small matrices on the CPU go to ndfuse's own kernels, and the rest to LAPACK or cuSOLVER.
+#include "functions/linalg/gradients.hpp"
 #include "functions/linalg/systems.hpp"
 #include "ndfuse/joining.hpp"
 
@@ -34,6 +35,42 @@ Array solved(std::string_view op, const Array& a, const RightSide& b, DType dtyp
   return x;
 }
 
+/// `solved`, with a rule that uses the same factors. Small matrices are factored again.
+Array solved_with_rule(const Array& a, const RightSide& b, DType dtype) {
+  autodiff::LinearSystem system;
+  if (is_small(a) && is_small(b.matrices())) {
+    system.solve = [saved = Saved(a), dtype](const Array& right, bool turns) {
+      const Array matrix = turns ? adjoint(*saved) : *saved;
+      return solved("solve", matrix, RightSide("solve", matrix, matrix.shape(-2), right), dtype);
+    };
+  } else {
+    system.solve = [lu = autodiff::untraced([&] {
+                      return pivoted_factors("solve", Routine::lu, a, dtype);
+                    })](const Array& right, bool turns) {
+      const DType own = lu.factors.dtype();
+      const Transpose flag = is_complex(own) ? Transpose::ConjTrans : Transpose::Trans;
+      Array x = RightSide("solve", lu.factors, right.shape(-2), right).copy_as(own);
+      run({.routine = Routine::lu_solve, .trans = turns ? flag : Transpose::NoTrans},
+          {lu.factors, lu.values, x});
+      return x;
+    };
+  }
+  return autodiff::solve_system(std::make_shared<autodiff::LinearSystem>(std::move(system)), a,
+                                b.matrices(), false);
+}
+
+Array inverse_of(const Array& x) {
+  const DType dtype = working_dtype(x.dtype());
+  const std::int64_t n = x.shape(-1);
+  if (is_small(x)) return solve_small("inv", x, {}, x.shape(), dtype);
+  const Packed lu = pivoted_factors("inv", Routine::lu, x, dtype);
+  Array inverse = empty_columns(x, batch_of(x), n, n, dtype);
+  inverse.assign(0);
+  diagonal(inverse).assign(1);
+  run({Routine::lu_solve}, {lu.factors, lu.values, inverse});
+  return inverse;
+}
+
 /// Numbers along the last axis whose product is the determinant of each matrix.
 Array determinant_pivots(std::string_view op, const Array& x) {
   require_square(op, x);
@@ -53,6 +90,20 @@ Array determinant_pivots(std::string_view op, const Array& x) {
   return copy(where(is_finite(ellipsis, 0), signed_pivots(lu), not_a_number));
 }
 
+Array determinant(const Array& x) {
+  const Array pivots = determinant_pivots("det", x);
+  const DType dtype = pivots.dtype();
+  // The direct product keeps the most digits, so it is used where no partial product can leave
+  // the normal range. `range` is minus the logarithm of the least normal number.
+  const double range = real_part(dtype) == float32 ? 87 : 708;
+  const Array logs = log(abs(pivots));
+  Array plain = prod(pivots, {-1});
+  const Array in_range = sum(abs(logs), {-1}) < range;
+  if (!capabilities(x).is_asynchronous && all(in_range)) return plain;
+  const auto [direction, logarithm] = slogdet_of(pivots, dtype);
+  return where(in_range, plain, direction * exp(logarithm));
+}
+
 }  // namespace
 
 Array solve(const Array& x1, const Array& x2) {
@@ -60,23 +111,18 @@ Array solve(const Array& x1, const Array& x2) {
     require_square("solve", x1);
     const RightSide b("solve", x1, x1.shape(-2), x2);
     const DType dtype = result_type(inexact_dtype(x1.dtype()), inexact_dtype(x2.dtype()));
-    return b.shaped(as_dtype(solved("solve", x1, b, working_dtype(dtype)), dtype));
+    const Array x = is_traced(x1) || is_traced(x2) ? solved_with_rule(x1, b, working_dtype(dtype))
+                                                   : solved("solve", x1, b, working_dtype(dtype));
+    return b.shaped(as_dtype(x, dtype));
   });
 }
 
 Array inv(const Array& x) {
   return invoke("inv", {x}, [&] {
     require_square("inv", x);
-    const DType dtype = working_dtype(x.dtype());
-    const std::int64_t n = x.shape(-1);
-    if (is_small(x))
-      return as_dtype(solve_small("inv", x, {}, x.shape(), dtype), inexact_dtype(x.dtype()));
-    const Packed lu = pivoted_factors("inv", Routine::lu, x, dtype);
-    const Array inverse = empty_columns(x, batch_of(x), n, n, dtype);
-    inverse.assign(0);
-    diagonal(inverse).assign(1);
-    run({Routine::lu_solve}, {lu.factors, lu.values, inverse});
-    return as_dtype(inverse, inexact_dtype(x.dtype()));
+    return as_dtype(autodiff::with_rule(
+                        {x}, [&] { return inverse_of(x); }, inverse_rule),
+                    inexact_dtype(x.dtype()));
   });
 }
 
@@ -90,42 +136,41 @@ Array solve_triangular(const Array& a, const Array& b, const SolveTriangularOpti
     require_finite(op, options.lower ? tril(a, {-skipped}) : triu(a, {skipped}));
     if (!options.unit_diagonal) require_nonzero_diagonal(op, a);
     const DType dtype = result_type(inexact_dtype(a.dtype()), inexact_dtype(b.dtype()));
-    const Array x = right.copy_as(working_dtype(dtype));
-    substitute(a, options.lower ? Uplo::Lower : Uplo::Upper, x,
-               options.unit_diagonal ? Diag::Unit : Diag::NonUnit);
-    return right.shaped(as_dtype(x, dtype));
+    const Uplo uplo = options.lower ? Uplo::Lower : Uplo::Upper;
+    const Diag diag = options.unit_diagonal ? Diag::Unit : Diag::NonUnit;
+    return right.shaped(as_dtype(substituted(a, uplo, diag, right, working_dtype(dtype)), dtype));
   });
 }
 
 Array cholesky(const Array& x, const CholeskyOptions& options) {
   return invoke("cholesky", {x}, [&] {
     require_square("cholesky", x);
-    const Array lower =
-        cholesky_factor("cholesky", options.upper ? x.mT() : x, working_dtype(x.dtype()));
+    const Array a = options.upper ? x.mT() : x;
+    const Array lower = autodiff::with_rule(
+        {a}, [&] { return cholesky_factor("cholesky", a, working_dtype(x.dtype())); },
+        cholesky_rule);
     return as_dtype(options.upper ? lower.mT() : lower, inexact_dtype(x.dtype()));
   });
 }
 
 Array det(const Array& x) {
   return invoke("det", {x}, [&] {
-    const Array pivots = determinant_pivots("det", x);
-    const DType dtype = pivots.dtype();
-    // The direct product keeps the most digits, so it is used where no partial product can leave
-    // the normal range. `range` is minus the logarithm of the least normal number.
-    const double range = real_part(dtype) == float32 ? 87 : 708;
-    const Array logs = log(abs(pivots));
-    const Array plain = prod(pivots, {-1});
-    const Array in_range = sum(abs(logs), {-1}) < range;
-    if (!capabilities(x).is_asynchronous && all(in_range))
-      return as_dtype(plain, inexact_dtype(x.dtype()));
-    const auto [direction, logarithm] = slogdet_of(pivots, dtype);
-    return as_dtype(where(in_range, plain, direction * exp(logarithm)), inexact_dtype(x.dtype()));
+    const Array value = autodiff::with_rule(
+        {x}, [&] { return determinant(x); }, std::bind_front(determinant_rule, x));
+    return as_dtype(value, inexact_dtype(x.dtype()));
   });
 }
 
 SlogdetResult slogdet(const Array& x) {
   const ApiCall call("slogdet", x);
-  return slogdet_of(determinant_pivots("slogdet", x), inexact_dtype(x.dtype()));
+  const Arrays both = autodiff::with_joint_rule(
+      {&x, 1},
+      [&]() -> Arrays {
+        auto [sign, size] = slogdet_of(determinant_pivots("slogdet", x), inexact_dtype(x.dtype()));
+        return {std::move(sign), std::move(size)};
+      },
+      [&](const Arrays& results) { return log_determinant_rule(x, results[0]); });
+  return {both[0], both[1]};
 }
 
 }  // namespace ndfuse::linalg

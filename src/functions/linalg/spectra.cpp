@@ -1,6 +1,7 @@
 // Eigenvalues and singular values, each by a `Dense` job on a column-major copy, and the functions
 // that follow from them: `matrix_rank` and `pinv`.
 #include "functions/array/complex_parts.hpp"
+#include "functions/linalg/gradients.hpp"
 #include "functions/linalg/multiply.hpp"
 #include "functions/linalg/systems.hpp"
 #include "ndfuse/joining.hpp"
@@ -9,9 +10,22 @@
 namespace ndfuse::linalg {
 namespace {
 
+/// `compute(op, x, true)` with its `rule`, which needs the vectors even if the caller does not.
+EigResult traced_pairs(std::string_view op, const Array& x,
+                       EigResult (*compute)(std::string_view, const Array&, bool),
+                       Rule (*rule)(const Arrays&)) {
+  const auto forward = [&]() -> Arrays {
+    auto [values, vectors] = compute(op, x, true);
+    return {std::move(values), std::move(vectors)};
+  };
+  const Arrays both = autodiff::with_joint_rule({&x, 1}, forward, rule);
+  return {both[0], both[1]};
+}
+
 /// The eigenvalues of Hermitian matrices. Here and in the next three functions, the result's
 /// vectors are unspecified unless `vectors` is set.
 EigResult hermitian(std::string_view op, const Array& x, bool vectors) {
+  if (is_traced(x)) return traced_pairs(op, x, hermitian, eigh_rule);
   require_square(op, x);
   const DType dtype = inexact_dtype(x.dtype());
   const DenseJob job = {.routine = Routine::eigh, .vectors = vectors};
@@ -31,6 +45,13 @@ EigResult generalised(std::string_view op, const Array& x, const Array& b, bool 
   require_finite(op, tril(x));
   const DType given = result_type(inexact_dtype(x.dtype()), inexact_dtype(b.dtype()));
   const DType dtype = working_dtype(given);
+  if (is_traced(x) || is_traced(b)) {
+    const Array root = cholesky(as_dtype(b, dtype));
+    const Array half = solve_triangular(root, mirrored(as_dtype(x, dtype)), {.lower = true});
+    const auto [values, basis] = eigh(solve_triangular(root, adjoint(half), {.lower = true}));
+    return {as_dtype(values, real_part(given)),
+            as_dtype(solve_triangular(adjoint(root), basis), given)};
+  }
   const Array lower = cholesky_factor(op, b, dtype);
   const Array below = tril(as_dtype(x, dtype), {-1});
   const Array work = column_copy(below + adjoint(below), dtype, both.batch());
@@ -43,6 +64,7 @@ EigResult generalised(std::string_view op, const Array& x, const Array& b, bool 
 }
 
 EigResult general(std::string_view op, const Array& x, bool vectors) {
+  if (is_traced(x)) return traced_pairs(op, x, general, eig_rule);
   require_square(op, x);
   const DType dtype = working_dtype(x.dtype());
   const std::int64_t n = x.shape(-1);
@@ -67,6 +89,14 @@ EigResult general(std::string_view op, const Array& x, bool vectors) {
 
 /// The SVD, left in the working dtype. The job takes no wide matrix, so one is transposed.
 SVDResult singular(std::string_view op, const Array& x, bool vectors, bool full) {
+  if (is_traced(x)) {
+    const auto forward = [&]() -> Arrays {
+      auto [u, s, vh] = singular(op, x, true, full);
+      return {std::move(u), std::move(s), std::move(vh)};
+    };
+    const Arrays all = autodiff::with_joint_rule({&x, 1}, forward, svd_rule);
+    return {all[0], all[1], all[2]};
+  }
   require_matrices(op, x);
   const bool is_wide = x.shape(-2) < x.shape(-1);
   const Array tall = is_wide ? x.mT() : x;
@@ -148,16 +178,20 @@ Array svdvals(const Array& x) {
 Array matrix_rank(const Array& x, const RankOptions& options) {
   constexpr std::string_view op = "matrix_rank";
   return invoke(op, {x}, [&] {
+    const autodiff::Untraced scope;
     return count_nonzero(significant(op, x, singular(op, x, false, false).S, options), {-1});
   });
 }
 
 Array pinv(const Array& x, const RankOptions& options) {
   return invoke("pinv", {x}, [&] {
-    const auto [u, s, vh] = singular("pinv", x, true, false);
-    const Array kept = significant("pinv", x, s, options)(ellipsis, newaxis, slice());
-    const Array scaled = where(kept, adjoint(vh) / s(ellipsis, newaxis, slice()), 0);
-    return as_dtype(multiplied(scaled, adjoint(u)), inexact_dtype(x.dtype()));
+    const auto inverse = [&] {
+      const auto [u, s, vh] = singular("pinv", x, true, false);
+      const Array kept = significant("pinv", x, s, options)(ellipsis, newaxis, slice());
+      return multiplied(where(kept, adjoint(vh) / s(ellipsis, newaxis, slice()), 0), adjoint(u));
+    };
+    return as_dtype(autodiff::with_rule({x}, inverse, std::bind_front(pseudo_inverse_rule, x)),
+                    inexact_dtype(x.dtype()));
   });
 }
 

@@ -3,6 +3,7 @@
 #include "functions/linalg/systems.hpp"
 
 #include "functions/linalg/blas_call.hpp"
+#include "functions/linalg/gradients.hpp"
 #include "ndfuse/joining.hpp"
 
 namespace ndfuse::linalg {
@@ -75,6 +76,22 @@ void substitute(const Stack& a, Uplo uplo, const Array& x, Diag diag) {
   job.uplo = uplo;
   job.diag = diag;
   run_triangular(job, {as_dtype(a.array, x.dtype()), a.conjugated}, x);
+}
+
+Array substituted(const Array& a, Uplo uplo, Diag diag, const RightSide& b, DType dtype) {
+  const auto solve = [=](const Array& matrix, const Array& right, bool turns) {
+    Array x = RightSide("solve_triangular", matrix, matrix.shape(-2), right).copy_as(dtype);
+    substitute(Stack(matrix).with(turns ? Transpose::ConjTrans : Transpose::NoTrans),
+               turns ? ir::flipped(uplo) : uplo, x, diag);
+    return x;
+  };
+  if (!is_traced(a) && !is_traced(b.matrices())) return solve(a, b.matrices(), false);
+  const auto system = std::make_shared<autodiff::LinearSystem>(
+      [solve, saved = Saved(a)](const Array& right, bool turns) {
+        return solve(*saved, right, turns);
+      });
+  return autodiff::solve_system(system, is_traced(a) ? triangle_of(a, uplo, diag) : a, b.matrices(),
+                                false);
 }
 
 Array signed_pivots(const Packed& lu) {

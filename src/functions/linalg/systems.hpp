@@ -56,6 +56,9 @@ Array expanded_q(const Packed& qr, std::int64_t columns);
 /// regard for pending readers, so it must not be an array that the application has.
 void substitute(const Stack& a, Uplo uplo, const Array& x, Diag diag = Diag::NonUnit);
 
+/// The same as a new array of `dtype`, which has a gradient.
+Array substituted(const Array& a, Uplo uplo, Diag diag, const RightSide& b, DType dtype);
+
 /// Along the last axis, numbers whose product is the determinant.
 Array signed_pivots(const Packed& lu);
 /// The sign and the logarithm of the product of `pivots`, as `slogdet` returns them for `dtype`.

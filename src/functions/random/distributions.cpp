@@ -2,6 +2,7 @@
 // random numbers of a `Draw`, so the result fuses like any other expression.
 #include "elementwise/scalar/random.hpp"
 #include "functions/random/draw.hpp"
+#include "functions/random/replay.hpp"
 #include "ndfuse/type_info.hpp"
 
 namespace ndfuse::random {
@@ -37,7 +38,7 @@ std::vector<Generator> Generator::spawn(std::int64_t n_children) {
   if (n_children < 0 || n_children > most_children) {
     fail<ArgumentError>("spawn: the count must be from 0 to ", most_children, ", not ", n_children);
   }
-  const std::uint64_t first = position_.fetch_add(n_children);
+  const std::uint64_t first = Replay::reserve(position_, n_children);
   std::vector<Generator> children;
   children.reserve(n_children);
   for (std::int64_t i = 0; i < n_children; ++i)

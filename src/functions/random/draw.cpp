@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "functions/random/replay.hpp"
 #include "ndfuse/type_info.hpp"
 
 namespace ndfuse::random {
@@ -39,7 +40,7 @@ void Draw::require(const Array& holds, std::string_view rule) const {
 }
 
 Array Draw::counters() {
-  const std::uint64_t first = generator_.position_.fetch_add(product(shape_));
+  const std::uint64_t first = Replay::reserve(generator_.position_, product(shape_));
   return as_dtype(positions(device_, shape_, dense_strides(shape_)), uint64) + first;
 }
 

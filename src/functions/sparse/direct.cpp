@@ -2,14 +2,15 @@
 // and leave the numerical work to `FactorState`.
 #include "functions/linalg/condition.hpp"
 #include "functions/linalg/stacks.hpp"
-#include "functions/sparse/shared_factors.hpp"
+#include "functions/sparse/gradients.hpp"
 #include "functions/sparse/systems.hpp"
 
 namespace ndfuse::sparse {
 namespace {
 
 using detail::FactorState;
-using Use = detail::SharedFactors::Use;
+using detail::SharedFactors;
+using Use = SharedFactors::Use;
 
 // `Library` starts with the values of `Method`, so a cast converts between them.
 static_assert(static_cast<int>(Method::cusolver_rf) == static_cast<int>(Library::cusolver_rf));
@@ -23,14 +24,28 @@ std::unique_ptr<FactorState> factored(std::string_view op, const FactorState::Re
 }
 
 /// Checks `b`, which is a vector or a matrix, and solves for it in the dtype that the user expects.
-Array solved(std::string_view op, FactorState& state, const Array& b, blas::Transpose trans) {
+Array solved(std::string_view op, const std::shared_ptr<SharedFactors>& shared, const Array& b,
+             blas::Transpose trans) {
   linalg::require_valid(trans);
+  std::optional<Use> use(std::in_place, *shared, op);
+  FactorState& state = **use;
   state.require_usable(op);
   require_right_side(op, b, state.matrix().shape(trans == blas::Transpose::NoTrans ? 0 : 1),
                      state.matrix().device());
-  const Array x = as_dtype(state.solve(b.ndim() == 1 ? b(slice(), newaxis) : b, trans),
-                           result_type(state.dtype(), inexact_dtype(b.dtype())));
-  return b.ndim() == 1 ? x(slice(), 0) : x;
+  const DType dtype = result_type(state.dtype(), inexact_dtype(b.dtype()));
+  Array x = b.ndim() == 1 ? b(slice(), newaxis) : b;
+  if (is_traced(b) || is_traced(state.matrix().data())) {
+    const TracedFactors factors(shared, state);
+    use.reset();
+    x = factors.solve(x, trans);
+  } else {
+    x = state.solve(x, trans);
+  }
+  return as_dtype(b.ndim() == 1 ? x(slice(), 0) : x, dtype);
+}
+
+std::shared_ptr<SharedFactors> shared(std::unique_ptr<FactorState> state) {
+  return std::make_shared<SharedFactors>(std::move(state));
 }
 
 void require_same_kind(std::string_view op, const FactorState& state, const Array& data) {
@@ -64,8 +79,7 @@ std::int64_t Factorization::repivot_count() const {
 }
 
 Array Factorization::solve(const Array& b, const SolveOptions& options) const {
-  const Use state(*shared_, "solve");
-  return invoke("solve", {b}, [&] { return solved("solve", *state, b, options.trans); });
+  return invoke("solve", {b}, [&] { return solved("solve", shared_, b, options.trans); });
 }
 
 linalg::SlogdetResult Factorization::slogdet() const {
@@ -73,25 +87,36 @@ linalg::SlogdetResult Factorization::slogdet() const {
   const Use state(*shared_, "slogdet");
   state->require_usable("slogdet");
   require_square("slogdet", state->matrix());
-  const auto [sign, logarithm] = state->determinant();
-  const DType dtype = state->dtype();
-  const Device device = state->matrix().device();
-  return {full({}, is_complex(dtype) ? Scalar(sign / std::abs(sign)) : Scalar(sign.real()),
-               {dtype, device}),
-          full({}, logarithm, {real_part(dtype), device})};
+  const auto both = [&]() -> autodiff::Arrays {
+    const auto [sign, logarithm] = state->determinant();
+    const DType dtype = state->dtype();
+    const Device device = state->matrix().device();
+    return {full({}, is_complex(dtype) ? Scalar(sign / std::abs(sign)) : Scalar(sign.real()),
+                 {dtype, device}),
+            full({}, logarithm, {real_part(dtype), device})};
+  };
+  const TracedFactors factors(shared_, *state);
+  const autodiff::Arrays found = autodiff::with_joint_rule(
+      std::array{factors.coefficients()}, both,
+      [&](const autodiff::Arrays& results) { return factors.log_determinant_rule(results[0]); });
+  return {found[0], found[1]};
 }
 
 Array Factorization::condition_estimate() const {
   const Use state(*shared_, "condition_estimate");
-  return invoke("condition_estimate", {}, [&] {
+  const auto estimate = [&] {
     state->require_usable("condition_estimate");
-    require_square("condition_estimate", state->matrix());
     const SparseArray a = state->whole();
     if (a.nnz() == 0) return ones({}, {real_part(state->dtype()), a.device()});
     const Array inverse_norm = linalg::estimate_norm(
         a.device(), a.shape(0),
         [&](const Array& x, blas::Transpose trans) { return state->solve(x, trans); });
     return as_dtype(inverse_norm * ndfuse::max(sum(abs(a), {0})), real_part(state->dtype()));
+  };
+  return invoke("condition_estimate", {}, [&] {
+    return autodiff::with_rule({state->matrix().data()}, estimate, [](const Array& /*result*/) {
+      return autodiff::missing_rule("condition_estimate");
+    });
   });
 }
 
@@ -121,7 +146,8 @@ Array Factorization::solve_batch(const Array& data, const Array& b,
                         result_type(state->dtype(), inexact_dtype(data.dtype())));
     }();
     // The batch has factors of its own, so this object's stay as they are and need not be locked.
-    FactorState own(op, request, model.with_data(as_dtype(model.data(), dtype)));
+    const auto own = shared(
+        std::make_unique<FactorState>(op, request, model.with_data(as_dtype(model.data(), dtype))));
     if (data.ndim() != 2 || data.shape(1) != model.nnz())
       fail<ShapeError>(op, ": shape ", data.shape(), " is not that of sets of ", model.nnz(),
                        " values");
@@ -132,7 +158,7 @@ Array Factorization::solve_batch(const Array& data, const Array& b,
     Array x = empty_on(b, shape, result_type(dtype, inexact_dtype(b.dtype())));
     for (std::int64_t i = 0; i < data.shape(0); ++i) {
       try {
-        own.factor(op, model.with_data(data(i)));
+        Use(*own, op)->factor(op, model.with_data(data(i)));
         x(i).assign(solved(op, own, b.ndim() == 1 ? b : b(i), options.trans));
       } catch (const LinAlgError& error) {
         raise(LinAlgError(text(error.what(), ", at batch index ", i), i, error.pivot()));
@@ -149,7 +175,7 @@ Factorization factorize(const SparseArray& a) {
 Array solve(const SparseArray& a, const Array& b) {
   return invoke("solve", {a.data(), b}, [&] {
     require_right_side("solve", b, a.shape(0), a.device());
-    return solved("solve", *factored("solve", {}, a), b, blas::Transpose::NoTrans);
+    return solved("solve", shared(factored("solve", {}, a)), b, blas::Transpose::NoTrans);
   });
 }
 
@@ -181,12 +207,17 @@ LstsqResult lstsq(const SparseArray& a, const Array& b) {
     // rank is not full those give no best fit, so the matrix itself is factored.
     state = factored("lstsq", {Library::spqr, true}, a);
   }
-  const Array x = solved("lstsq", *state, b, blas::Transpose::NoTrans);
-  const Array squares = ndfuse::square(ndfuse::abs(b - matmul(state->matrix(), x)));
+  const SparseArray matrix = state->matrix();
+  const std::int64_t rank = state->rank();
+  if (rank < std::min(a.shape(0), a.shape(1))) {
+    for (const Array& operand : {a.data(), b}) require_untraced("lstsq of deficient rank", operand);
+  }
+  const Array x = solved("lstsq", shared(std::move(state)), b, blas::Transpose::NoTrans);
+  const Array squares = ndfuse::square(ndfuse::abs(b - matmul(matrix, x)));
   return {x,
           as_dtype(ndfuse::sum(b.ndim() == 1 ? squares(slice(), newaxis) : squares, {0}),
                    real_part(x.dtype())),
-          full({}, state->rank(), {int64, a.device()})};
+          full({}, rank, {int64, a.device()})};
 }
 
 }  // namespace ndfuse::sparse

@@ -66,6 +66,7 @@ EigNearestResult eig_nearest(const SparseArray& given, const Scalar& shift,
                              const EigNearestOptions& options) {
   constexpr std::string_view op = "eig_nearest";
   const ApiCall call(op, given.data(), shift);
+  require_untraced(op, given.data());
   require_square(op, given);
   require_finite(op, given);
   if (given.shape(0) == 0) fail<ShapeError>(op, ": a matrix with no rows has no eigenvalue");

@@ -97,6 +97,8 @@ std::optional<std::int64_t> FactorState::factor_with(Library library, Pivots piv
 
 void FactorState::factor(std::string_view op, const SparseArray& a) {
   const SparseArray snapshot = a.with_data(cast_copy(a.data(), result_type(dtype_, float64)));
+  // The snapshot is what a gradient goes through. Nothing that is made from it here is traced.
+  const autodiff::Untraced scope;
   evaluated_data(snapshot.data());
   if (!all(isfinite(snapshot.data())))
     require_finite(op, request_.library == Library::cholmod ? tril(snapshot) : snapshot);

@@ -6,6 +6,7 @@
 #include "functions/linalg/stacks.hpp"
 #include "functions/sparse/krylov.hpp"
 #include "ndfuse/evaluation.hpp"
+#include "primitives/dense_gradients.hpp"
 
 namespace ndfuse::sparse {
 namespace {
@@ -131,9 +132,15 @@ Array minimal_residual(Cycle& cycle, const Array& r) {
   return cycle.preconditioned(basis.combination(asarray(target, {.device = Device{}})));
 }
 
-IterativeResult iterate(std::string_view op, Array (*method)(Cycle&, const Array&),
-                        const LinearOperator& a, const Array& b, const IterativeOptions& options) {
-  const ApiCall call(op, b);
+using Iteration = Array (*)(Cycle&, const Array&);
+
+/// Sets `is_differentiated` if a gradient is being taken through `a` or `b`. The result is
+/// untraced.
+IterativeResult iterate(std::string_view op, Iteration method, const LinearOperator& a,
+                        const Array& b, const IterativeOptions& options, bool& is_differentiated) {
+  const bool traces = !thread_state().is_untraced;
+  is_differentiated = is_traced(b);
+  const autodiff::Untraced scope;
   require_vector(op, "b", b);
   const std::int64_t most = options.maxiter.value_or(10 * b.size());
   if (std::isnan(options.rtol + options.atol) || options.rtol < 0 || options.atol < 0 || most < 0 ||
@@ -150,7 +157,12 @@ IterativeResult iterate(std::string_view op, Array (*method)(Cycle&, const Array
   Array x = has_start ? cast_copy(*options.x0,
                                   result_type(right.dtype(), working_dtype(options.x0->dtype())))
                       : zeros_like(right);
-  Array r = right - a(x);
+  Array r = right - [&] {
+    const autodiff::Untraced as_before(!traces);
+    Array product = a(x);
+    is_differentiated = is_differentiated || is_traced(product);
+    return product;
+  }();
   x = as_dtype(x, r.dtype());
   const double tolerance = std::max(options.rtol * norm(right), options.atol);
   IterativeResult result = {x, 0, norm(r)};
@@ -168,18 +180,72 @@ IterativeResult iterate(std::string_view op, Array (*method)(Cycle&, const Array
   return result;
 }
 
+/// The adjoint of `a` as it is now, for vectors like `x`.
+LinearOperator adjoint_of(const LinearOperator& a, const Array& x) {
+  const auto times = [&](const autodiff::Arrays& vector) { return autodiff::Arrays{a(vector[0])}; };
+  return [pullback = vjp(times, {x}).pullback](const Array& y) { return pullback({y})[0]; };
+}
+
+/// The inverse of `a`, for the backward pass. It is a constant there.
+std::shared_ptr<autodiff::LinearSystem> inverse_of(std::string_view op, Iteration method,
+                                                   const LinearOperator& a, const Array& x,
+                                                   const IterativeOptions& options) {
+  std::array<IterativeOptions, 2> settings = {options, options};
+  for (IterativeOptions& each : settings) each.x0 = none;
+  const LinearOperator turned = adjoint_of(a, x);
+  if (options.M && method != conjugate_gradients) settings[1].M = adjoint_of(*options.M, x);
+  return std::make_shared<autodiff::LinearSystem>([=](const Array& b, bool adjoint) -> Array {
+    // The tolerance is relative, since a cotangent has other units than `b`.
+    IterativeOptions own = settings.at(adjoint ? 1 : 0);
+    own.atol = 0;
+    if (own.rtol == 0) own.rtol = IterativeOptions().rtol;
+    bool unused = false;
+    const IterativeResult found =
+        iterate(op, method, adjoint ? turned : adjoint_of(turned, x), b(slice(), 0), own, unused);
+    if (!found.converged)
+      raise(LinAlgError(text(op, ": the solve for its gradient did not converge"), 0, none));
+    return found.solution(slice(), newaxis);
+  });
+}
+
+// The gradient is that of the exact solution, not of the iterations. It is taken through steps of
+// Newton's method, `x + inv(a) @ (b - a(x))`, whose values count as zero. Each makes one more order
+// of derivative right, so there is one for each tape.
+IterativeResult solve_by(std::string_view op, Iteration method, const LinearOperator& a,
+                         const Array& b, const IterativeOptions& options) {
+  const ApiCall call(op, b);
+  bool is_differentiated = false;
+  IterativeResult result = iterate(op, method, a, b, options, is_differentiated);
+  if (!is_differentiated) return result;
+  Array& x = result.solution;
+  const auto inverse = inverse_of(op, method, a, copy(x), options);
+  const auto rule = [&](const Array& /*result*/) -> autodiff::Rule {
+    if (!result.converged) return autodiff::missing_rule(text(op, " that has not converged"));
+    return [inverse](autodiff::Backward& step) {
+      const Array g = step.cotangent()(slice(), newaxis);
+      step.give(0, autodiff::solve_system(inverse, Array(), g, true)(slice(), 0));
+    };
+  };
+  for (std::size_t done = 0, orders = 1; done < orders; ++done) {
+    const Array residual = b - a(x);
+    orders = autodiff::links_of(residual).size();
+    x = x + autodiff::with_rule({residual}, [&] { return zeros_like(x); }, rule);
+  }
+  return result;
+}
+
 }  // namespace
 
 IterativeResult cg(const LinearOperator& a, const Array& b, const IterativeOptions& options) {
-  return iterate("cg", conjugate_gradients, a, b, options);
+  return solve_by("cg", conjugate_gradients, a, b, options);
 }
 
 IterativeResult bicgstab(const LinearOperator& a, const Array& b, const IterativeOptions& options) {
-  return iterate("bicgstab", stabilised_gradients, a, b, options);
+  return solve_by("bicgstab", stabilised_gradients, a, b, options);
 }
 
 IterativeResult gmres(const LinearOperator& a, const Array& b, const IterativeOptions& options) {
-  return iterate("gmres", minimal_residual, a, b, options);
+  return solve_by("gmres", minimal_residual, a, b, options);
 }
 
 }  // namespace ndfuse::sparse

@@ -2,6 +2,7 @@
 #include "functions/sparse/systems.hpp"
 #include "ndfuse/products.hpp"
 #include "ndfuse/sparse_iterative.hpp"
+#include "primitives/autodiff/recording.hpp"
 
 namespace ndfuse::sparse {
 
@@ -36,12 +37,18 @@ LinearOperator ilu0(const SparseArray& a) {
   require_square("ilu0", a);
   require_finite("ilu0", a);
   const SparseArray rows = a.tocsr();
-  const SparseArray on_host = rows.to_device({});
-  const StoredCsr matrix =
-      stored_csr(pattern_of(on_host), cast_copy(on_host.data(), working_dtype(a.dtype())));
-  if (const auto fault = invoke(IncompleteLu{}, matrix))
-    fail_at("ilu0", *fault, "has a zero pivot");
-  return [factors = rows.with_data(on_device(matrix.values, a.device()))](const Array& x) {
+  const auto factor = [&] {
+    const SparseArray on_host = rows.to_device({});
+    const StoredCsr matrix =
+        stored_csr(pattern_of(on_host), cast_copy(on_host.data(), working_dtype(a.dtype())));
+    if (const auto fault = invoke(IncompleteLu{}, matrix))
+      fail_at("ilu0", *fault, "has a zero pivot");
+    return on_device(matrix.values, a.device());
+  };
+  const Array values = autodiff::with_rule({rows.data()}, factor, [](const Array& /*result*/) {
+    return autodiff::missing_rule("ilu0");
+  });
+  return [factors = rows.with_data(values)](const Array& x) {
     require_right_side("ilu0", x, factors.shape(0), factors.device());
     const Array between = substituted(factors, blas::Uplo::Lower, blas::Diag::Unit, x);
     return substituted(factors, blas::Uplo::Upper, blas::Diag::NonUnit, between);

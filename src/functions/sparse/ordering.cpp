@@ -9,6 +9,7 @@ namespace ndfuse::sparse {
 
 Array ordering(const SparseArray& a, Ordering method) {
   return invoke("ordering", {a.data()}, [&] {
+    const autodiff::Untraced scope;
     require_square("ordering", a);
     if (method > Ordering::metis)
       fail<ArgumentError>("there is no ordering ", static_cast<int>(method));

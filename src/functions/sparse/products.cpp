@@ -2,6 +2,7 @@
 // has a suitable kernel, and is otherwise composed of gathers and sums.
 #include "functions/linalg/stacks.hpp"
 #include "functions/sparse/assembly.hpp"
+#include "functions/sparse/gradients.hpp"
 #include "functions/sparse/selection.hpp"
 
 namespace ndfuse::sparse {
@@ -24,7 +25,7 @@ Array aligned(const Array& given) {
              : copy(x);
 }
 
-Array times_dense(const SparseArray& given, const Array& b) {
+Array dense_product(const SparseArray& given, const Array& b) {
   const DType dtype = result_type(given.dtype(), b.dtype());
   Shape shape = b.shape();
   shape[0] = given.shape(0);
@@ -39,6 +40,21 @@ Array times_dense(const SparseArray& given, const Array& b) {
   const SparseArray rows = sorted_by(given, false);
   const StoredCsr a = stored_csr(pattern_of(rows), aligned(as_dtype(rows.data(), x.dtype())));
   return as_dtype(invoke(SparseProduct{}, a, x), dtype);
+}
+
+Array times_dense(const SparseArray& a, const Array& b) {
+  using autodiff::Saved;
+  return autodiff::with_rule(
+      {a.data(), b}, [&] { return dense_product(a, b); },
+      [&](const Array& /*result*/) {
+        return [outline = outline_of(a), data = Saved(a.data()),
+                right = Saved(b)](autodiff::Backward& step) {
+          const Array g = step.cotangent();
+          if (step.wants(0)) step.give(0, outer_on_pattern(outline, g, *right));
+          if (step.wants(1))
+            step.give(1, matmul(outline.T().with_data(linalg::conjugate(*data)), g));
+        };
+      });
 }
 
 /// `a @ b` for CSR arrays on any device. It lists every term, and then adds up those at one place,
@@ -94,9 +110,10 @@ SparseArray matmul(const SparseArray& x1, const SparseArray& x2) {
     return rows.with_data(as_dtype(rows.data(), kernel_dtype(dtype)));
   };
   // The kernel needs scratch for each column of `x2`, which is too dear if `x2` has far fewer
-  // entries than columns.
+  // entries than columns. It also has no gradient.
   const bool suits_kernel = capabilities(x1.data()).has_own_kernels && x1.nnz() > 0 &&
-                            x2.nnz() > 0 && x2.shape(1) <= 64 * x2.nnz();
+                            x2.nnz() > 0 && x2.shape(1) <= 64 * x2.nnz() && !is_traced(x1.data()) &&
+                            !is_traced(x2.data());
   const SparseArray product = (suits_kernel ? by_rows : by_terms)(prepared(x1), prepared(x2));
   return product.with_data(as_dtype(product.data(), dtype));
 }

@@ -2,6 +2,7 @@
 #include "functions/sparse/systems.hpp"
 
 #include "functions/linalg/stacks.hpp"
+#include "functions/sparse/gradients.hpp"
 
 namespace ndfuse::sparse {
 
@@ -40,6 +41,20 @@ bool is_hermitian(const SparseArray& a) {
 Array substituted(const SparseArray& rows, blas::Uplo uplo, blas::Diag diag, const Array& b) {
   const DType dtype = result_type(rows.dtype(), b.dtype());
   if (rows.nnz() == 0 || b.size() == 0) return cast_copy(b, dtype);
+  if (is_traced(rows.data()) || is_traced(b)) {
+    const auto solve = [outline = outline_of(rows), data = autodiff::Saved(rows.data()), uplo,
+                        diag](const Array& right, bool adjoint) {
+      if (!adjoint) return substituted(outline.with_data(*data), uplo, diag, right);
+      return substituted(outline.T().with_data(linalg::conjugate(*data)).tocsr(), ir::flipped(uplo),
+                         diag, right);
+    };
+    const Array depth =
+        uplo == blas::Uplo::Lower ? rows.row() - rows.col() : rows.col() - rows.row();
+    const Array read = where(depth >= (diag == blas::Diag::Unit ? 1 : 0), rows.data(), 0);
+    const Array x = autodiff::solve_system(system_on(rows, solve), read,
+                                           b.ndim() == 1 ? b(slice(), newaxis) : b, false);
+    return b.ndim() == 1 ? x(slice(), 0) : x;
+  }
   const StoredCsr a = stored_csr(pattern_of(rows), as_dtype(rows.data(), dtype));
   return invoke(SparseSubstitution{uplo, diag}, a, as_dtype(b, dtype));
 }

@@ -115,6 +115,7 @@ Id float_op(Op op, V a, V b, ops::Kernel kernel) {
     case Op::add: return (a + b).id;
     case Op::subtract: return (a - b).id;
     case Op::multiply: return (a * b).id;
+    case Op::multiply_no_nan: return ((a * b) & not_equal(b, b.constant(0))).id;
     case Op::divide: return (a / b).id;
     case Op::square: return (a * a).id;
     case Op::reciprocal: return (a.constant(1) / a).id;

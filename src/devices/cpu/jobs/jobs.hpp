@@ -17,6 +17,7 @@ void run_job(const SearchJob& job, const Execution& execution);
 void run_job(const ir::InterpolationJob& job, const Execution& execution);
 void run_job(const FftJob& job, const Execution& execution);
 void run_job(const DenseJob& job, const Kernels& kernels, const Execution& execution);
+void run_job(const ir::ContractionJob& job, const Kernels& kernels, const Execution& execution);
 void run_job(const SparseProductJob& job, const Execution& execution);
 void run_job(const SparseSubstitutionJob& job, const Execution& execution);
 void run_job(const SparseFactorJob& job, const Execution& execution);

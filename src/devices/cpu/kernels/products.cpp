@@ -1,5 +1,5 @@
-// The innermost loop of ndfuse's own matrix products, which dense/own_product.cpp calls on packed
-// operands.
+// The innermost loops of ndfuse's own matrix products, which dense/own_product.cpp and
+// dense/contraction.cpp call.
 #include "devices/cpu/kernels/dispatch.hpp"
 
 #include "devices/cpu/dense/kernels.hpp"
@@ -93,6 +93,68 @@ void multiply_tile(std::int64_t depth, const std::byte* packed_a, const std::byt
   }
 }
 
+constexpr std::int64_t window_vectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
+
+/// The tile is `vectors` wide, or narrower, in which case it is handed on.
+template <class T, std::int64_t vectors = window_vectors>
+void multiply_windows(const WindowKernel::Tile& tile) {
+  constexpr std::int64_t rows = WindowKernel::rows;
+  const hn::ScalableTag<T> d;
+  constexpr std::int64_t lanes = hn::MaxLanes(d);
+  if constexpr (vectors > 1) {
+    if (tile.width <= (vectors - 1) * lanes) return multiply_windows<T, vectors - 1>(tile);
+  }
+  const std::byte* starts[rows];
+  hn::Vec<decltype(d)> sums[rows][vectors];
+#pragma GCC unroll 24
+  for (std::int64_t i = 0; i < rows * vectors; ++i) {
+    starts[i / vectors] = tile.a + tile.row_offsets[i / vectors];
+    sums[i / vectors][i % vectors] = hn::Zero(d);
+    __builtin_prefetch(
+        tile.out.data + (i / vectors * tile.out.stride) + (i % vectors * lanes * sizeof(T)), 1);
+  }
+  const auto* b = reinterpret_cast<const T*>(tile.b);
+  const std::int64_t* const end = tile.depth_offsets + tile.depth;
+#pragma GCC unroll 2
+  for (const std::int64_t* offset = tile.depth_offsets; offset != end;
+       ++offset, b += vectors * lanes) {
+    hn::Vec<decltype(d)> line[vectors];
+#pragma GCC unroll 4
+    for (std::int64_t j = 0; j < vectors; ++j) line[j] = hn::Load(d, b + (j * lanes));
+#pragma GCC unroll 6
+    for (std::int64_t i = 0; i < rows; ++i) {
+      const auto factor = hn::Set(d, *reinterpret_cast<const T*>(starts[i] + *offset));
+#pragma GCC unroll 4
+      for (std::int64_t j = 0; j < vectors; ++j)
+        sums[i][j] = hn::MulAdd(factor, line[j], sums[i][j]);
+    }
+  }
+  const Rows start = tile.start;
+  const Rows out = tile.out;
+  const std::int64_t height = tile.height;
+  const std::int64_t rest = tile.width - ((vectors - 1) * lanes);
+#pragma GCC unroll 24
+  for (std::int64_t i = 0; i < rows * vectors; ++i) {
+    const std::int64_t row = i / vectors;
+    const std::int64_t col = i % vectors * lanes;
+    if (row >= height) continue;
+    const std::int64_t count = i % vectors == vectors - 1 ? rest : lanes;
+    auto sum = sums[row][i % vectors];
+    if (start.data != nullptr) {
+      const T* const from = reinterpret_cast<const T*>(start.data + (row * start.stride)) + col;
+      sum = hn::Add(sum, count == lanes ? hn::LoadU(d, from) : hn::LoadN(d, from, count));
+    }
+    T* const to = reinterpret_cast<T*>(out.data + (row * out.stride)) + col;
+    if (count == lanes) hn::StoreU(sum, d, to);
+    else hn::StoreN(sum, d, to, count);
+  }
+}
+
+template <class T>
+constexpr WindowKernel window_of = {hn::MaxLanes(hn::ScalableTag<T>()),
+                                    window_vectors* hn::MaxLanes(hn::ScalableTag<T>()),
+                                    multiply_windows<T>};
+
 template <class T, bool paired = false>
 constexpr TileKernel tile_of = {tile_rows, tile_vectors* hn::MaxLanes(hn::ScalableTag<T>()),
                                 multiply_tile<T, paired>};
@@ -107,6 +169,7 @@ constexpr ProductKernels all = [] {
   set(float32, complex64, tile_of<float>);
   set(float64, complex128, tile_of<double>);
   kernels.paired = tile_of<std::uint32_t, true>;
+  kernels.windows = {window_of<float>, window_of<double>};
   return kernels;
 }();
 

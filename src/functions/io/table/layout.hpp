@@ -1,8 +1,8 @@
 // The first step in reading a table: finds its delimiter, width and header from its first lines.
 #pragma once
 
+#include "core/reservation.hpp"
 #include "functions/io/line_reader.hpp"
-#include "functions/io/reservation.hpp"
 #include "functions/io/table/cells.hpp"
 #include "ndfuse/io.hpp"
 

@@ -37,7 +37,7 @@ void write_rows(TextWriter& file, const Array& x, char delimiter) {
   for (std::int64_t index = 0; index < boxes.count(); ++index) {
     Stage::reach(index, boxes.count());
     const Array part = dense(as_dtype(on_device(part_of(x, boxes[index]), {}), dtype_of<T>));
-    for (const T value : std::span(reinterpret_cast<const T*>(evaluated_data(part)), part.size()))
+    for (const T value : std::span(region_of(part).as<const T>(), part.size()))
       file.write(value, ++written % width == 0 ? '\n' : delimiter);
   }
 }

@@ -1,0 +1,13 @@
+// What the public functions on gradients share.
+#pragma once
+
+#include "primitives/autodiff/recording.hpp"
+
+namespace ndfuse::autodiff {
+
+/// Throws unless `given`, which is a tangent or a cotangent, suits an array of this shape and
+/// dtype.
+void require_like(std::string_view op, std::string_view what, const Array& given,
+                  const Shape& shape, DType dtype);
+
+}  // namespace ndfuse::autodiff

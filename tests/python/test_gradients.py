@@ -1,0 +1,325 @@
+"""The interface of gradients: trees, kinks, errors, rules of one's own, and memory."""
+
+import collections
+import functools
+import math
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import ndfuse as nd
+import ndfuse.numpy as fused
+from differences import check
+
+X = np.array([0.5, -1.0, 2.0])
+
+
+def gradient(function, x):
+    return np.array(nd.grad(lambda own: nd.sum(function(own)))(nd.asarray(x, copy=True)))
+
+
+def test_trees_argnums_and_aux():
+    Pair = collections.namedtuple("Pair", "first second")
+
+    def loss(params, x, *, scale):
+        total = nd.sum(params["w"] * x) * params["pair"].first + params["pair"].second[0] ** 2
+        return scale * total, {"total": total}
+
+    params = {"w": X, "pair": Pair(2.0, [3.0, nd.ones(2)]), "absent": None}
+    (value, aux), (of_params, of_x) = nd.value_and_grad(loss, (0, -1), True)(params, X + 1, scale=2)
+    assert (value, float(aux["total"])) == (45, 22.5)
+    assert_array_equal(of_params["w"], 4 * (X + 1))
+    assert (of_params["pair"].first, of_params["pair"].second[0]) == (13.5, 12)
+    assert_array_equal(of_params["pair"].second[1], [0, 0])
+    assert of_params["absent"] is None
+    assert_array_equal(of_x, 4 * X)
+    assert nd.grad(lambda x: (x * x, "aux"), has_aux=True)(3.0) == (6, "aux")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
+def test_a_gradient_has_its_argument_s_dtype(dtype):
+    x = nd.asarray(X, dtype=dtype)
+    found = nd.grad(lambda x: nd.sum(nd.sin(x) * nd.asarray(X)) + x @ x)(x)
+    assert found.dtype == x.dtype
+    assert_allclose(nd.astype(found, nd.float64), np.cos(X) * X + 2 * X, rtol=2e-2)
+
+
+def test_nested_gradients_keep_apart():
+    assert nd.grad(nd.grad(nd.grad(nd.sin)))(0.3) == pytest.approx(-math.cos(0.3))
+    assert nd.grad(lambda x: x * nd.grad(lambda y: x + y)(x))(2.0) == 1
+    x = nd.asarray(X, copy=True)
+    assert_array_equal(nd.grad(lambda own: nd.sum(own * x))(x), X)
+
+
+def test_complex_gradients_point_uphill():
+    assert nd.grad(lambda z: nd.abs(z) ** 2)(1 + 2j) == pytest.approx(2 + 4j)
+
+
+@pytest.mark.parametrize(
+    ("function", "x", "expected"),
+    [
+        (lambda x: nd.where(x > 0, nd.sqrt(x), 0), [4.0, 0, -1], [0.25, 0, 0]),
+        (lambda x: nd.where(x == 0, 0, x * nd.log(x)), [1.0, 0], [1, 0]),
+        (lambda x: (1 / x)[x != 0], [2.0, 0], [-0.25, 0]),
+        (nd.abs, [0.0, -2], [0, -1]),
+        (lambda x: nd.maximum(x, 0), [0.0, 1, -1], [0.5, 1, 0]),
+        (nd.max, [3.0, 1, 3], [0.5, 0, 0.5]),
+        (nd.linalg.vector_norm, [0.0, 0], [0, 0]),
+        (nd.std, [2.0, 2], [0, 0]),
+        (lambda x: nd.hypot(x, x), [0.0], [0]),
+        (lambda x: nd.cdist(x, x), [[0.0, 0], [3, 4]], [[-1.2, -1.6], [1.2, 1.6]]),
+        (lambda x: x**0 + x**1 + x**2 + x**3, [0.0], [1]),
+        (nd.logsumexp, [-np.inf, 1, 1], [0, 0.5, 0.5]),
+        (nd.linalg.eigvalsh, np.eye(2), np.eye(2)),
+        (nd.linalg.pinv, np.eye(2), -np.ones((2, 2))),
+        (lambda x: x * nd.floor(x) + x * nd.stop_gradient(x), [1.5], [2.5]),
+    ],
+)
+def test_kinks_and_unused_sides(function, x, expected):
+    assert_allclose(gradient(function, x), expected, atol=1e-15)
+
+
+def test_the_unused_side_gives_no_nan_to_the_second_order():
+    def root(x):
+        return nd.where(x > 0, nd.sqrt(x * x * x), 0)
+
+    assert nd.grad(nd.grad(root))(-1.0) == 0
+    assert nd.jvp(root, (-1.0,), (1.0,))[1] == 0
+
+
+@pytest.mark.parametrize("size", [3, 100_000])
+@pytest.mark.parametrize("module", [nd, np])
+def test_overwritten_values_still_count(size, module):
+    x = nd.linspace(0, 1, size)
+    old = np.array(x.copy())
+    constant = module.full(size, 3.0)
+
+    def function(own):
+        y = nd.exp(own * constant)
+        result = y * own
+        y += 1
+        own[:] = 7
+        constant[:] = 5
+        return result
+
+    value, pullback = nd.vjp(function, x)
+    assert_array_equal(np.array(x.copy()), old)
+    x[:] = value[:] = constant[:] = 9
+    for _ in range(2):
+        assert_allclose(pullback(nd.ones(size))[0], np.exp(3 * old) * (1 + 3 * old))
+
+
+def test_an_argument_that_is_written_after_the_call():
+    a = nd.ones((200, 200))
+    _, pullback = nd.vjp(lambda own: own @ own, a)
+    a[:] = 0
+    assert_array_equal(pullback(nd.ones((200, 200)))[0], np.full((200, 200), 400))
+
+
+def test_gradients_are_arrays_of_their_own():
+    first, second = nd.grad(lambda a, b: nd.sum(a + b), (0, 1))(X, X)
+    first += 1
+    assert_array_equal(second, [1, 1, 1])
+
+
+def into_numpy(x):
+    nd.from_dlpack(np.zeros(3))[:] = x
+    return x
+
+
+@pytest.mark.parametrize(
+    "leave",
+    [
+        np.asarray,
+        np.i0,
+        fused.i0,
+        lambda x: float(x[0]),
+        lambda x: math.sin(nd.sum(x)),
+        lambda x: math.sin(fused.sum(x)),
+        lambda x: x[0].item(),
+        lambda x: x.tolist(),
+        lambda x: nd.full(2, x[0]),
+        lambda x: np.zeros(3).__setitem__(0, x[0]),
+        lambda x: pickle.loads(pickle.dumps(x)),
+        lambda x: pickle.loads(pickle.dumps(x[0])),
+        np.from_dlpack,
+        nd.compress,
+        into_numpy,
+        lambda x: nd.linalg.LU(x * nd.eye(3)).condition_estimate(),
+        lambda x: nd.linalg.LDL(x * nd.eye(3)).D,
+        lambda x: nd.linalg.svd(x[:, None])[0],
+        lambda x: nd.sparse.eig_nearest(nd.sparse.csr_array(x * nd.eye(3)), 0)[0],
+        lambda x: nd.sparse.cg(nd.eye(3) * [1, 2, 9], x, maxiter=1).solution,
+    ],
+)
+def test_what_a_gradient_cannot_follow_is_an_error(leave):
+    with pytest.raises(nd.GradientError):
+        gradient(leave, X)
+
+
+@pytest.mark.parametrize("suffix", ["npy", "npz", "safetensors", "csv", "b2nd", "mtx"])
+def test_saving_a_traced_array_is_an_error(tmp_path, suffix):
+    def save(x):
+        nd.save(tmp_path / f"x.{suffix}", {"x": x} if suffix in {"npz", "safetensors"} else x)
+
+    with pytest.raises(nd.GradientError):
+        gradient(save, np.eye(2))
+    assert not list(tmp_path.iterdir())
+
+
+def test_printing_and_branching_are_allowed():
+    kept = []
+
+    def function(x):
+        kept.extend([x, f"{x} {x[0]!r} {x[0]:.2f}", int(x[2]), float(nd.stop_gradient(x[1]))])
+        return x * x if x[0] and x[1] < 0 else x
+
+    assert_array_equal(gradient(function, X), 2 * X)
+    assert kept[1].endswith("0.50")
+    assert kept[2:] == [2, -1]
+    assert_array_equal(np.asarray(kept[0]), X)
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        (lambda: nd.grad(nd.sin)(X), nd.ShapeError),
+        (lambda: nd.grad(nd.sin)(1), nd.DTypeError),
+        (lambda: nd.grad(nd.sin)(1j), nd.DTypeError),
+        (lambda: nd.grad(nd.sin, 1)(1.0), nd.ArgumentError),
+        (lambda: nd.grad(lambda x: (x, x))(1.0), nd.ArgumentError),
+        (lambda: nd.grad(nd.sin, has_aux=True)(1.0), nd.ArgumentError),
+        (lambda: nd.vjp(nd.sin, X)[1](X[:2]), nd.ShapeError),
+        (lambda: nd.jvp(nd.sin, (X,), (X, X)), nd.ArgumentError),
+        (lambda: nd.grad(lambda x: [][0])(1.0), IndexError),
+    ],
+)
+def test_wrong_calls(call, error):
+    with pytest.raises(error):
+        call()
+
+
+def test_numpy_code_differentiates():
+    def program(x):
+        u = fused.zeros(6)
+        u[1:4] = fused.array([x[0] * x[1], 2.0, fused.dot(x, x)])
+        total = 0.0
+        for value in x:
+            total += value**2 * fused.sqrt(abs(value))
+        for _ in range(3):
+            u[1:-1] += 0.1 * (u[2:] - 2 * u[1:-1] + u[:-2])
+        fused.multiply(u, total, out=u)
+        matrix = fused.outer(x, x) + fused.diag(x + 5)
+        return fused.hstack(
+            [u.cumsum(), np.exp(x).mean(), fused.linalg.solve(matrix, x), fused.linalg.norm(x)]
+        )
+
+    check(program, X)
+
+
+def test_other_threads_record_too():
+    def function(x):
+        with ThreadPoolExecutor(2) as pool:
+            return sum(pool.map(lambda k: nd.sin(k * x), range(40)))
+
+    assert_allclose(gradient(function, X), sum(k * np.cos(k * X) for k in range(40)))
+
+
+def test_custom_vjp_wraps_other_libraries():
+    @nd.custom_vjp
+    def scaled_sine(x, extra):
+        return nd.asarray(np.sin(np.asarray(x)) * extra["by"])
+
+    scaled_sine.defvjp(
+        lambda x, extra: (scaled_sine(x, extra), (x, extra["by"])),
+        lambda kept, g: (g * nd.cos(kept[0]) * kept[1], None),
+    )
+    check(lambda x: scaled_sine(x * x, extra={"by": 3}), X, order=3)
+
+
+def test_custom_vjp_can_change_a_gradient():
+    clipped = nd.custom_vjp(lambda most, x: x, nondiff_argnums=[0])
+    clipped.defvjp(lambda most, x: (x, None), lambda most, _, g: (nd.clip(g, -most, most),))
+    assert_array_equal(gradient(lambda x: clipped(1, x) * X + x, X), np.clip(X, -1, 1) + 1)
+
+
+def test_custom_vjp_refuses_a_hidden_argument():
+    def function(x):
+        times = nd.custom_vjp(lambda y: y * x)
+        times.defvjp(lambda y: (y * x, None), lambda _, g: (g,))
+        return times(x)
+
+    with pytest.raises(nd.GradientError, match="no argument"):
+        gradient(function, X)
+
+
+def test_checkpoint_changes_no_gradient():
+    def function(x, w):
+        inner = nd.checkpoint(lambda own, power: {"y": nd.sin(own * w) ** power, "n": power})
+        return nd.checkpoint(lambda own: inner(inner(own, 2)["y"], power=3)["y"] * own)(x)
+
+    check(function, X, X + 2)
+
+
+def test_checkpoint_repeats_draws():
+    def with_wrapper(wrap):
+        generator = nd.random.Generator(3)
+        layer = wrap(lambda x: nd.nn.dropout(x * x, generator=generator))
+        return gradient(
+            lambda x: wrap(lambda own: layer(layer(own)))(x), np.arange(50.0)
+        ), generator.position
+
+    plain, checkpointed = with_wrapper(lambda f: f), with_wrapper(nd.checkpoint)
+    assert_array_equal(plain[0], checkpointed[0])
+    assert plain[1] == checkpointed[1]
+
+
+def test_checkpoint_refuses_what_it_cannot_repeat():
+    rng, leaked = np.random.default_rng(0), []
+    with pytest.raises(nd.GradientError, match="other results"):
+        gradient(nd.checkpoint(lambda x: x * rng.random(3)), X)
+    leaks = nd.checkpoint(lambda x: leaked.append(x * x) or x)
+    with pytest.raises(nd.GradientError, match="outside"):
+        gradient(lambda x: leaks(x) + leaked[0], X)
+
+
+def peak_of(function, x):
+    with nd.Context() as context:
+        nd.eval(nd.grad(lambda own: nd.sum(function(own)))(x))
+        return context.device_peak("cpu") / x.nbytes
+
+
+def test_cheap_values_are_not_kept():
+    x = nd.linspace(0, 1, 1 << 21)
+    nd.eval(x)
+    assert peak_of(lambda x: nd.sin(nd.tanh(x * x + 1) * x) ** 2, x) < 1.1
+
+
+def test_checkpoint_saves_memory():
+    x, w = nd.ones((20_000, 16)), nd.eye(16)
+
+    def layers(own):
+        for _ in range(8):
+            own = nd.tanh(own @ w)
+        return own
+
+    def network(wrap):
+        return lambda own: functools.reduce(lambda value, _: wrap(layers)(value), range(8), own)
+
+    assert peak_of(network(nd.checkpoint), x) < 0.5 * peak_of(network(lambda f: f), x)
+
+
+def test_the_tape_counts_against_the_budget():
+    def long(x):
+        for _ in range(20_000):
+            x = x + 1
+        return x
+
+    with nd.Context(max_primary_memory="4MB") as context:
+        with pytest.raises(nd.MemoryLimitError):
+            nd.grad(long)(1.0)
+        assert nd.grad(nd.sin)(0.0) == 1
+    assert context.device_counter("cpu") < 100_000
