@@ -26,7 +26,7 @@ PUBLISHED = {
     "resnet18": "timm/resnet18.a1_in1k",
 }
 # The shapes of each network's weights, and of one input.
-TRAINED = {
+TRAINED: dict[str, tuple[list[tuple[int, ...]], tuple[int, ...]]] = {
     "cnn": ([(32, 1, 3, 3), (64, 32, 3, 3), (128, 1024), (10, 128)], (1, 8, 8)),
     "cnn28": ([(32, 1, 3, 3), (64, 32, 3, 3), (128, 12544), (10, 128)], (1, 28, 28)),
     "mlp": ([(1024, 784), (1024, 1024), (10, 1024)], (784,)),

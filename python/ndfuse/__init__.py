@@ -15,6 +15,7 @@ from ndfuse import special as special
 from ndfuse._archive import Archive as Archive
 from ndfuse._autodiff import *  # noqa: F403
 from ndfuse._core import *  # noqa: F403
+from ndfuse._custom_rules import *  # noqa: F403
 from ndfuse._errors import *  # noqa: F403
 from ndfuse._info import __array_namespace_info__ as __array_namespace_info__
 from ndfuse.sparse import SparseArray as SparseArray

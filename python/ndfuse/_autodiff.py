@@ -1,6 +1,8 @@
 """Gradients under JAX's names. These functions only take trees apart, and put them together."""
 
 import functools
+import numbers
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,10 +10,10 @@ from ndfuse import _core
 from ndfuse._errors import ArgumentError
 from ndfuse._trees import as_arrays, leaves_like, leaves_of, outline_of, with_leaves
 
-__all__ = ["checkpoint", "custom_vjp", "grad", "jvp", "stop_gradient", "value_and_grad", "vjp"]
+__all__ = ["grad", "jvp", "stop_gradient", "value_and_grad", "vjp"]
 
 Function = Callable[..., Any]
-Arrays = list[_core.Array]
+Arrays = Sequence[_core.Array]
 
 
 def _results(outline: Any, arrays: Arrays) -> Any:
@@ -25,11 +27,15 @@ class _Flattened:
     def __init__(self, function: Function, primals: Any, has_aux: bool) -> None:
         self.function, self.has_aux = function, has_aux
         self.inputs = outline_of(primals)
+        # A number must not become an array, which `+=` would change in place.
+        self.are_arrays = [type(leaf) is _core.Array for leaf in leaves_of(primals)]
         self.outputs: Any = None
         self.aux: Any = None
 
     def __call__(self, arrays: Arrays) -> Arrays:
-        result = self.function(*with_leaves(self.inputs, arrays))
+        pairs = zip(arrays, self.are_arrays, strict=True)
+        own = [x if is_array or x.ndim else x[()] for x, is_array in pairs]
+        result = self.function(*with_leaves(self.inputs, own))
         if self.has_aux:
             if not isinstance(result, tuple | list) or len(result) != 2:
                 raise ArgumentError("with has_aux, the function must return a pair")
@@ -39,7 +45,7 @@ class _Flattened:
 
 
 def _places(argnums: int | Sequence[int], count: int) -> list[int]:
-    given = [argnums] if isinstance(argnums, int) else list(argnums)
+    given = list(argnums) if isinstance(argnums, Sequence) else [operator.index(argnums)]
     places = [place % count for place in given if -count <= place < count]
     if len(set(places)) != len(given):
         raise ArgumentError(f"argnums {argnums} does not fit {count} positional arguments")
@@ -67,7 +73,7 @@ def _differentiate(
 
     value, *found = _core._value_and_gradients(one_number, as_arrays(leaves_of(primals)))
     gradients = _results(flat.inputs, found)
-    return value, flat.aux, gradients[0] if isinstance(argnums, int) else tuple(gradients)
+    return value, flat.aux, tuple(gradients) if isinstance(argnums, Sequence) else gradients[0]
 
 
 def value_and_grad(
@@ -129,114 +135,11 @@ def jvp(
     return (*(_results(flat.outputs, arrays) for arrays in both), *([flat.aux] if has_aux else []))
 
 
-def _is_array(leaf: Any) -> bool:
-    return isinstance(leaf, _core.Array | _core.Scalar)
-
-
-def _arrays_in(tree: Any) -> Arrays:
-    return as_arrays(filter(_is_array, leaves_of(tree)))
-
-
-def _refill(tree: Any) -> Callable[[Arrays], Any]:
-    """A function that puts other arrays in the tree's places, and keeps its other leaves."""
-    outline = outline_of(tree)
-    others = [None if _is_array(leaf) else leaf for leaf in leaves_of(tree)]
-
-    def refilled(arrays: Arrays) -> Any:
-        given = iter(arrays)
-        return with_leaves(outline, [next(given) if leaf is None else leaf for leaf in others])
-
-    return refilled
-
-
 def stop_gradient(x: Any) -> Any:
     """A copy of an array, or of a list or dict of arrays, that gradients treat as a constant."""
-    return with_leaves(
-        x, [_core._stop_gradient(leaf) if _is_array(leaf) else leaf for leaf in leaves_of(x)]
-    )
 
+    def constant(leaf: Any) -> Any:
+        is_plain = isinstance(leaf, numbers.Number | str) and not isinstance(leaf, _core.Scalar)
+        return leaf if is_plain else _core._stop_gradient(leaf)
 
-def checkpoint(fun: Function) -> Function:
-    """Returns `fun`, made to keep only its arguments and results for the backward pass.
-
-    That pass calls it again, and repeats its draws from ndfuse's generators.
-    """
-
-    @functools.wraps(fun)
-    def checkpointed(*args: Any, **kwargs: Any) -> Any:
-        arrays = _arrays_in((args, kwargs))
-        if not any(map(_core._is_differentiated, arrays)):
-            return fun(*args, **kwargs)
-        refill = _refill((args, kwargs))
-        results: list[Callable[[Arrays], Any]] = []
-
-        def flat(own: Arrays) -> Arrays:
-            positional, named = refill(own)
-            result = fun(*positional, **named)
-            results[:] = [_refill(result)]
-            return _arrays_in(result)
-
-        values = _core._checkpoint(flat, arrays)
-        return results[0](values)
-
-    return checkpointed
-
-
-class custom_vjp:
-    """A function with a gradient of your own, which `defvjp` gives it.
-
-    The arguments at `nondiff_argnums` get no gradient, and are passed first to the backward half.
-    """
-
-    def __init__(self, fun: Function, nondiff_argnums: Sequence[int] = ()) -> None:
-        functools.update_wrapper(self, fun)
-        self._fun, self._fixed = fun, tuple(nondiff_argnums)
-        self._halves: tuple[Function, Function] | None = None
-
-    def defvjp(self, fwd: Function, bwd: Function) -> None:
-        """`fwd(*args)` returns the result and any residuals that `bwd` needs.
-
-        `bwd(residuals, cotangent)` returns a tuple with a cotangent for each argument, or None.
-        """
-        self._halves = fwd, bwd
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if not any(map(_core._is_differentiated, _arrays_in((args, kwargs)))):
-            return self._fun(*args, **kwargs)
-        if self._halves is None:
-            raise ArgumentError("custom_vjp: give the function its gradient with defvjp first")
-        fwd, bwd = self._halves
-        if kwargs:
-            import inspect
-
-            bound = inspect.signature(self._fun).bind(*args, **kwargs)
-            bound.apply_defaults()
-            args = bound.args
-        fixed = [args[place] for place in sorted(_places(self._fixed, len(args)))]
-        places = sorted(set(range(len(args))) - set(_places(self._fixed, len(args))))
-        free = tuple(args[place] for place in places)
-        refill, outline = _refill(free), outline_of(free)
-        models = [
-            (leaf.shape, leaf.device) if _is_array(leaf) else None for leaf in leaves_of(free)
-        ]
-        template = _replaced(args, places, [None] * len(places))
-        made: dict[str, Any] = {}
-
-        def forward(own: Arrays) -> tuple[Arrays, Arrays]:
-            result, residuals = fwd(*_replaced(template, places, refill(own)))
-            made.update(result=outline_of(result), residuals=_refill(residuals))
-            return as_arrays(leaves_of(result)), _arrays_in(residuals)
-
-        def backward(residuals: Arrays, cotangents: Arrays) -> Arrays:
-            found = bwd(
-                *fixed, made["residuals"](residuals), with_leaves(made["result"], cotangents)
-            )
-            leaves = leaves_like(outline, found, "what the backward function returns")
-            return as_arrays(
-                _core.zeros(model[0], device=model[1]) if leaf is None else leaf
-                for leaf, model in zip(leaves, models, strict=True)
-                if model is not None
-            )
-
-        values = _core._custom_vjp(lambda own: forward(own)[0], forward, backward, _arrays_in(free))
-        return _results(made["result"], values)
+    return with_leaves(x, map(constant, leaves_of(x)))

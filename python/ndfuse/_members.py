@@ -108,7 +108,7 @@ class _Others:
         return _fallback.bridge("this").adopt(array[()] if scalar else array, [])
 
     def __format__(self: Any, spec: str) -> str:
-        return format(_core._stop_gradient(self).item(), spec) if spec else str(self)
+        return format(_core._as_constant(self).item(), spec) if spec else str(self)
 
     @property
     def flat(self: Any) -> Any:
@@ -136,9 +136,11 @@ class _Others:
 def _printing(native: Callable[[Array], str], text: Callable[[Any], str]) -> Callable[[Array], str]:
     def show(self: Array) -> str:
         if _fallback.like_numpy and self.device == "cpu" and self.dtype != "bfloat16":
+            # Text takes no part in a gradient, so the values may leave for NumPy.
+            values = _core._as_constant(self)
             if isinstance(self, _core.Scalar):
-                return text(self.dtype.type(self.item()))
-            return text(_numpy_view(self))
+                return text(self.dtype.type(values.item()))
+            return text(_numpy_view(values))
         return native(self)
 
     return show

@@ -23,11 +23,12 @@ def _itself(self: Any, *_: Any) -> Any:
 
 
 def _as_number(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda self, *args: function(self.item(), *args)
+    """For a function with a whole result, which loses no gradient."""
+    return lambda self, *args: function(_core._as_constant(self).item(), *args)
 
 
 def _round(self: _core.Array, digits: int | None = None) -> Any:
-    return round(self.item()) if digits is None else self.round(digits)
+    return _as_number(round)(self) if digits is None else self.round(digits)
 
 
 def _as_real(kind: type) -> Callable[..., Any]:
@@ -37,6 +38,15 @@ def _as_real(kind: type) -> Callable[..., Any]:
 
 def _reduce(self: _core.Array, _protocol: int) -> tuple[Any, ...]:
     return operator.getitem, (self[...], ())
+
+
+def _handed_over(rule: str) -> Callable[..., Any]:
+    def protocol(_self: Any, *args: Any, **kwargs: Any) -> Any:
+        from ndfuse._numpy import protocols
+
+        return getattr(protocols, rule)(*args, **kwargs)
+
+    return protocol
 
 
 def _add(kind: type, /, **members: Any) -> None:
@@ -77,3 +87,8 @@ def install() -> None:
     _complete(numbers.Integral.register(_core._IntegerScalar), "i")
     _complete(numbers.Real.register(_core._RealScalar), "f")
     _complete(numbers.Complex.register(_core._ComplexScalar), "c")
+    _complete(numbers.Real.register(_core._TracedRealScalar), "f")
+    _complete(numbers.Complex.register(_core._TracedComplexScalar), "c")
+    for kind in (_core._TracedRealScalar, _core._TracedComplexScalar):
+        _add(kind, __array_ufunc__=_handed_over("array_ufunc"))
+        _add(kind, __array_function__=_handed_over("array_function"))

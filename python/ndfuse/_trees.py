@@ -1,29 +1,71 @@
-"""A *tree* is an array or a number, or a list, tuple or dict of trees. None is an empty tree."""
+"""A *tree* is an array or a number, or a list, tuple, dict or dataclass of trees.
 
+None is an empty tree, and a sparse matrix is a tree with its data as its one leaf.
+"""
+
+import copy
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ndfuse import _core
 from ndfuse._errors import ArgumentError
+from ndfuse.sparse import SparseArray
+
+
+@dataclasses.dataclass
+class _Pattern:
+    """A sparse matrix whose data may be any leaf."""
+
+    pattern: SparseArray
+    data: Any
+
+
+def _branches(tree: Any) -> dict[Any, Any] | None:
+    """The trees within a tree, by their keys. The order of a dict's items makes no difference."""
+    if isinstance(tree, list | tuple):
+        return dict(enumerate(tree))
+    if isinstance(tree, dict):
+        return {key: tree[key] for key in sorted(tree, key=repr)}
+    if isinstance(tree, SparseArray | _Pattern):
+        return {"data": tree.data}
+    if dataclasses.is_dataclass(type(tree)):
+        return {field.name: getattr(tree, field.name) for field in dataclasses.fields(tree)}
+    return {} if tree is None else None
 
 
 def leaves_of(tree: Any) -> list[Any]:
-    if isinstance(tree, dict):
-        tree = list(tree.values())
-    if isinstance(tree, list | tuple):
-        return [leaf for item in tree for leaf in leaves_of(item)]
-    return [] if tree is None else [tree]
+    branches = _branches(tree)
+    return (
+        [tree]
+        if branches is None
+        else [leaf for item in branches.values() for leaf in leaves_of(item)]
+    )
 
 
 def _rebuilt(tree: Any, leaves: Iterator[Any]) -> Any:
-    if isinstance(tree, dict):
-        copied = tree.copy()
-        copied.update({key: _rebuilt(item, leaves) for key, item in tree.items()})
-        return copied
+    branches = _branches(tree)
+    if branches is None:
+        return next(leaves)
+    items = {key: _rebuilt(item, leaves) for key, item in branches.items()}
     if isinstance(tree, list | tuple):
-        items = [_rebuilt(item, leaves) for item in tree]
-        return getattr(tree, "_make", type(tree))(items)
-    return None if tree is None else next(leaves)
+        return getattr(tree, "_make", type(tree))(items.values())
+    if isinstance(tree, SparseArray):
+        tree = _Pattern(
+            tree.with_data(
+                _core.broadcast_to(_core.asarray(False, device=tree.device), (tree.nnz,))
+            ),
+            None,
+        )
+    if isinstance(tree, _Pattern) and isinstance(items["data"], _core.Array):
+        return tree.pattern.with_data(items["data"])
+    copied = copy.copy(tree)
+    for key, item in items.items():
+        if isinstance(tree, dict):
+            copied[key] = item
+        else:
+            object.__setattr__(copied, key, item)
+    return copied
 
 
 def with_leaves(tree: Any, leaves: Iterable[Any]) -> Any:
@@ -40,20 +82,14 @@ def leaves_like(model: Any, tree: Any, what: str) -> list[Any]:
     """The leaves of `tree`, in the order of `model`. Where a whole branch is None, each is None."""
     if tree is None or model is None:
         return [None] * len(leaves_of(model))
-    if isinstance(model, dict) and isinstance(tree, dict) and model.keys() == tree.keys():
-        return [leaf for key in model for leaf in leaves_like(model[key], tree[key], what)]
-    if (
-        isinstance(model, list | tuple)
-        and isinstance(tree, list | tuple)
-        and len(model) == len(tree)
-    ):
-        pairs = zip(model, tree, strict=True)
-        return [leaf for first, second in pairs for leaf in leaves_like(first, second, what)]
-    if isinstance(model, dict | list | tuple) or isinstance(tree, dict):
+    wanted, given = _branches(model), _branches(tree)
+    if wanted is None and (given is None or isinstance(tree, list | tuple)):
+        return [tree]
+    if wanted is None or given is None or wanted.keys() != given.keys():
         raise ArgumentError(
             f"{what} must have the form {outline_of(model)}, not {outline_of(tree)}"
         )
-    return [tree]
+    return [leaf for key in wanted for leaf in leaves_like(wanted[key], given[key], what)]
 
 
 def as_arrays(leaves: Iterable[Any]) -> list[_core.Array]:
@@ -63,4 +99,6 @@ def as_arrays(leaves: Iterable[Any]) -> list[_core.Array]:
 def map_pairs(function: Callable[..., list[_core.Array]], params: Any, grads: Any) -> Any:
     """`function` of the leaves of both, in the form of `params`."""
     paired = leaves_like(params, grads, "the gradients")
+    if any(leaf is None for leaf in paired):
+        raise ArgumentError("a gradient is None; leave a frozen parameter out of the update")
     return with_leaves(params, function(as_arrays(leaves_of(params)), as_arrays(paired)))

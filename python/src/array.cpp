@@ -17,7 +17,8 @@ nb::object item(ArrayLike self) { return to_python(number_from(self)); }
 nb::object as_constant(nb::handle self) {
   const Array* const x = is_array(self) ? &instance_of(self).array : held_array(self);
   if (x == nullptr || !detail::is_differentiated(*x)) return nb::borrow(self);
-  return new_array(stop_gradient(values_of(self)));
+  const Array constant = stop_gradient(values_of(self));
+  return is_array(self) ? new_array(constant) : settled(new_result(constant));
 }
 
 /// What Python's `int`, `float` or `complex` makes of the only element.
@@ -260,6 +261,7 @@ void bind_array(nb::module_& module, ArrayClass& type) {
   module.def("_is_sole_handle", [](Destination self) {
     return detail::is_sole_handle(instance_of(self.object).array);
   });
+  module.def("_as_constant", as_constant, nb::sig("def _as_constant(x: object, /) -> Array"));
   module.def("_set_writable", set_writable);
   module.def("_expose_for_good", detail::expose_for_good, WithoutGil());
   module.def("_as_view_of", detail::as_view_of);

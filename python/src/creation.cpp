@@ -1,6 +1,7 @@
 #include "ndfuse/creation.hpp"
 
 #include "define.hpp"
+#include "ndfuse/autodiff.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -45,23 +46,46 @@ void bind_filled(nb::module_& module, const std::string& name, const std::string
       nb::arg());
 }
 
+/// The `fill_value` of `full`. One through which a gradient is being taken stays an array.
+class FillValue {
+ public:
+  explicit FillValue(ArrayLike given) {
+    if (is_ours(given.object) && given.values().size() == 1 &&
+        detail::is_differentiated(given.values()))
+      traced_ = given.values();
+    else number_ = number_from(given);
+  }
+
+  /// The result of `make(number)`.
+  template <class Make>
+  Array in(const Make& make) const {
+    Array result = make(number_);
+    if (traced_) result.assign(*traced_);
+    return result;
+  }
+
+ private:
+  Scalar number_ = 0;
+  std::optional<Array> traced_;
+};
+
 void bind_full(nb::module_& module) {
   bind_creator<const Shape&, ArrayLike>(
       module, "full", "A new array of one value.",
       [](const Shape& shape, ArrayLike fill) {
         const OptionalDType own =
             plain_number(fill.object, false) ? OptionalDType() : fill.array().dtype();
-        return [=, value = number_from(fill)](CreateOptions options) {
+        return [=, value = FillValue(fill)](CreateOptions options) {
           if (!options.dtype) options.dtype = own;
-          return full(shape, value, options);
+          return value.in([&](const Scalar& number) { return full(shape, number, options); });
         };
       },
       "shape"_a, "fill_value"_a);
   bind_creator<ArrayLike, ArrayLike>(
       module, "full_like", "An array like the one given, of one value.",
       [](ArrayLike x, ArrayLike fill) {
-        return [model = x.array(), value = number_from(fill)](const CreateOptions& options) {
-          return full_like(model, value, options);
+        return [model = x.array(), value = FillValue(fill)](const CreateOptions& options) {
+          return value.in([&](const Scalar& number) { return full_like(model, number, options); });
         };
       },
       nb::arg(), "fill_value"_a);

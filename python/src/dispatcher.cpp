@@ -57,11 +57,18 @@ bool suits_native(const Dispatcher& self, std::span<PyObject* const> all, Py_ssi
   return std::ranges::none_of(all, is_special);
 }
 
+/// The package has loaded its errors before any dispatcher exists.
+PyObject* gradient_error() {
+  const nb::error_scope kept;
+  return nb::object(nb::module_::import_("ndfuse._errors").attr("GradientError")).ptr();
+}
+
 /// Whether the error that is set is about the arguments, and not a budget, a cancel or a device.
 bool blames_arguments() {
   return PyErr_ExceptionMatches(PyExc_TypeError) != 0 ||
          PyErr_ExceptionMatches(PyExc_ValueError) != 0 ||
-         PyErr_ExceptionMatches(PyExc_IndexError) != 0;
+         PyErr_ExceptionMatches(PyExc_IndexError) != 0 ||
+         PyErr_ExceptionMatches(gradient_error()) != 0;
 }
 
 PyObject* call_native(const Dispatcher& self, std::span<PyObject* const> all, std::size_t flags,

@@ -1,6 +1,7 @@
 // NumPy's methods, with those of NumPy's arguments that ndfuse deals with itself. `_members.py`
 // puts a dispatcher before each, which sees to the others.
 #include "define.hpp"
+#include "ndfuse/autodiff.hpp"
 #include "ndfuse/elementwise.hpp"
 #include "ndfuse/indexing.hpp"
 #include "ndfuse/joining.hpp"
@@ -173,8 +174,13 @@ void bind_values(Type& type) {
       },
       "order"_a = "C", "A writable copy, in C order unless `order` is 'F' or 'K'.");
   define(
-      type, "fill", [](Array& self, const Scalar& value) { self.assign(value); }, "value"_a,
-      "Sets every element.");
+      type, "fill",
+      [](Array& self, const Operand& value) {
+        const Array* const x = value.array();
+        if (x != nullptr && x->size() == 1 && detail::is_differentiated(*x)) self.assign(*x);
+        else self.assign(x != nullptr ? x->item() : value.scalar());
+      },
+      "value"_a, "Sets every element.");
   define(
       type, "clip",
       [](const Array& self, const std::optional<Operand>& min, const std::optional<Operand>& max) {

@@ -36,8 +36,16 @@ void bind_optimizers(nb::module_& module) {
           "The next parameters. Both arguments are arrays, or lists or dicts of them, of one form.")
       .def_rw("lr", &Optimizer::lr, "The learning rate, which may be changed between steps.")
       .def_rw("steps", &Optimizer::steps, "The number of updates so far.")
-      .def_rw("state", &Optimizer::state,
-              "The running averages or sums of each parameter in turn.");
+      .def_prop_rw(
+          "state", [](const Optimizer& self) { return Arrays{self.state}; },
+          [](Optimizer& self, const Converted<std::vector<Array>>::Given& given) {
+            std::vector<Array> state = Converted<std::vector<Array>>(given).value;
+            for (Array& x : state) x = copy(x);
+            self.state = std::move(state);
+          },
+          "The running averages or sums of each parameter in turn.")
+      .def("__copy__", [](const Optimizer& self) { return self; })
+      .def("__deepcopy__", [](const Optimizer& self, nb::handle /*memo*/) { return self; });
   module.def(
       "sgd",
       [](double lr, double momentum, double decay, bool nesterov) {

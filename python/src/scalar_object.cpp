@@ -15,16 +15,18 @@ bool is_known(const Array& x) {
   return !x.is_pending() && x.device() == Device{} && !detail::is_differentiated(x);
 }
 
-/// By `Scalar::Kind`.
-constinit std::array<PyTypeObject*, 4> kind_types = {};
+/// By `Scalar::Kind`, and then for real and complex scalars through which a gradient is being
+/// taken. NumPy hands calls on those over to ndfuse.
+constinit std::array<PyTypeObject*, 6> kind_types = {};
 /// By dtype, or null.
 constinit std::array<PyTypeObject*, static_cast<std::size_t>(complex128) + 1> exact_types = {};
 constinit bool gives_exact_types = false;
 /// False and true, which exist once each.
 constinit std::array<PyObject*, 2> truths = {};
 
-ScalarInstance& make_instance(DType dtype, bool has_number) {
-  const int kind = (dtype > bool_ ? 1 : 0) + (dtype > uint64 ? 1 : 0) + (dtype > float64 ? 1 : 0);
+ScalarInstance& make_instance(DType dtype, bool has_number, bool is_differentiated = false) {
+  const int kind = (is_differentiated ? 2 : 0) + (dtype > bool_ ? 1 : 0) +
+                   (dtype > uint64 ? 1 : 0) + (dtype > float64 ? 1 : 0);
   PyTypeObject* const exact =
       has_number && gives_exact_types ? exact_types[static_cast<std::size_t>(dtype)] : nullptr;
   ScalarInstance& self =
@@ -90,7 +92,7 @@ PyObject* construct(PyTypeObject* type, PyObject* args, PyObject* /*kwargs*/) no
   return guarded([&] {
     const nb::object value = nb::handle(args)[nb::int_(0)];
     const nb::object number = looks_like_array(value) ? value : nb::float_(value);
-    constexpr std::array widest = {bool_, int64, float64, complex128};
+    constexpr std::array widest = {bool_, int64, float64, complex128, float64, complex128};
     const std::size_t kind = std::ranges::find(kind_types, type) - kind_types.begin();
     const nb::handle named = reinterpret_cast<PyObject*>(type);
     return from_number(kind < widest.size() ? widest[kind] : nb::cast<DType>(named), {number});
@@ -146,7 +148,7 @@ nb::object new_result(Array x) {
     const MaybeWithoutGil unlocked;
     x = copy(x);
   }
-  ScalarInstance& self = make_instance(x.dtype(), false);
+  ScalarInstance& self = make_instance(x.dtype(), false, detail::is_differentiated(x));
   self.held = std::move(x);
   return nb::steal(&self.head);
 }
@@ -165,8 +167,10 @@ void make_scalar_types(nb::module_& module) {
   scalar_type = make_type(module, "ndfuse._core.Scalar", sizeof(PyObject),
                           Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_BASETYPE, shared_slots());
   const nb::handle base = reinterpret_cast<PyObject*>(scalar_type);
-  constexpr std::array names = {"ndfuse._core._BoolScalar", "ndfuse._core._IntegerScalar",
-                                "ndfuse._core._RealScalar", "ndfuse._core._ComplexScalar"};
+  constexpr std::array names = {
+      "ndfuse._core._BoolScalar",       "ndfuse._core._IntegerScalar",
+      "ndfuse._core._RealScalar",       "ndfuse._core._ComplexScalar",
+      "ndfuse._core._TracedRealScalar", "ndfuse._core._TracedComplexScalar"};
   for (std::size_t kind = 0; kind < names.size(); ++kind) {
     Slots own = {slot(Py_tp_dealloc, destroy), slot(Py_tp_new, construct)};
     if (static_cast<Scalar::Kind>(kind) == Scalar::Kind::integer)

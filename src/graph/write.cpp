@@ -100,7 +100,9 @@ void thin_out_readers(const Change& change) {
   constexpr int crowd = 64;
   constexpr int most_passed = 4096;
   Storage& storage = change.storage;
-  if (storage.readers < crowd || (storage.readers_passed += storage.readers) < most_passed) return;
+  if (storage.readers < crowd) return;
+  storage.readers_passed += storage.readers;
+  if (storage.readers_passed < most_passed) return;
   storage.readers_passed = 0;
   std::vector<Ref> readers;
   {

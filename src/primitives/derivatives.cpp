@@ -43,8 +43,14 @@ Array digamma(const Array& given) {
   return where(reflects, total - (pi / tan(pi * (own - round(own)))), total);
 }
 
-/// All of `g` where an operand `wins`, and half of it at a tie.
-Array share(const Array& wins, At p) { return where(wins, p.g, where(p.x == p.y, 0.5 * p.g, 0)); }
+/// None of `g` where an operand `loses`, and half of it at a tie. A NaN loses to nothing.
+Array share(const Array& loses, At p) { return where(loses, 0, where(p.x == p.y, 0.5 * p.g, p.g)); }
+
+/// `z / (x * x + y * y)` with no underflow, or 0 at the origin.
+Array over_squares(const Array& z, At p) {
+  const Array inverse = untraced([&] { return 1 / or_one(maximum(abs(p.x), abs(p.y))); });
+  return z * inverse * inverse / or_one(square(p.x * inverse) + square(p.y * inverse));
+}
 
 Array gap(const Array& a, const Array& b) { return where(isinf(a) & (a == b), 0, a - b); }
 
@@ -84,10 +90,10 @@ Derivative derivative_of(Op op, DType dtype) {
       return {{x | result, [](At p) { return chained(where(p.x == 0, 0, 1 / abs(p.x)), p.g - (p.result * real(conj(p.result) * p.g))); }}};
     case Op::copysign: return {by(both, [](At p) { return sign(p.x) * copysign(1, p.y); })};
     case Op::hypot: return {by(x | result, [](At p) { return p.x / or_one(p.result); }), by(y | result, [](At p) { return p.y / or_one(p.result); })};
-    case Op::maximum: return {{both, [](At p) { return share(p.x > p.y, p); }}, {both, [](At p) { return share(p.y > p.x, p); }}};
-    case Op::minimum: return {{both, [](At p) { return share(p.x < p.y, p); }}, {both, [](At p) { return share(p.y < p.x, p); }}};
-    case Op::fmax: return {{both, [](At p) { return share((p.x > p.y) | isnan(p.y), p); }}, {both, [](At p) { return share((p.y > p.x) | isnan(p.x), p); }}};
-    case Op::fmin: return {{both, [](At p) { return share((p.x < p.y) | isnan(p.y), p); }}, {both, [](At p) { return share((p.y < p.x) | isnan(p.x), p); }}};
+    case Op::maximum: return {{both, [](At p) { return share(p.x < p.y, p); }}, {both, [](At p) { return share(p.y < p.x, p); }}};
+    case Op::minimum: return {{both, [](At p) { return share(p.x > p.y, p); }}, {both, [](At p) { return share(p.y > p.x, p); }}};
+    case Op::fmax: return {{both, [](At p) { return share((p.x < p.y) | isnan(p.x), p); }}, {both, [](At p) { return share((p.y < p.x) | isnan(p.y), p); }}};
+    case Op::fmin: return {{both, [](At p) { return share((p.x > p.y) | isnan(p.x), p); }}, {both, [](At p) { return share((p.y > p.x) | isnan(p.y), p); }}};
     case Op::remainder: return {passed_on, by(both, [](At p) { return -floor_divide(p.x, p.y); })};
     case Op::fmod: return {passed_on, by(both | result, [](At p) { return round((p.result - p.x) / p.y); })};
     case Op::heaviside: return {{}, {x, [](At p) { return where(p.x == 0, p.g, 0); }}};
@@ -108,7 +114,7 @@ Derivative derivative_of(Op op, DType dtype) {
     case Op::asin: return {by(x, [](At p) { return 1 / sqrt((1 - p.x) * (1 + p.x)); })};
     case Op::acos: return {by(x, [](At p) { return -1 / sqrt((1 - p.x) * (1 + p.x)); })};
     case Op::atan: return {by(x, [](At p) { return 1 / (1 + square(p.x)); })};
-    case Op::atan2: return {by(both, [](At p) { return p.y / or_one(square(p.x) + square(p.y)); }), by(both, [](At p) { return -p.x / or_one(square(p.x) + square(p.y)); })};
+    case Op::atan2: return {by(both, [](At p) { return over_squares(p.y, p); }), by(both, [](At p) { return -over_squares(p.x, p); })};
     case Op::sinh: return {by(x, [](At p) { return cosh(p.x); })};
     case Op::cosh: return {by(x, [](At p) { return sinh(p.x); })};
     case Op::tanh: return {by(result, [](At p) { return (1 - p.result) * (1 + p.result); })};

@@ -147,10 +147,10 @@ Array Reduce::run_traced(const Array& x) const {
       const Array g = spread(step.cotangent(), values.shape(), over);
       if (kind == ops::Reduction::prod)
         return step.give(0, chained(product_slopes(values, found, over), g));
-      // Equal extremes share the cotangent evenly.
+      // Equal extremes share the cotangent evenly. If the extreme is NaN, so are all the shares.
       const Array is_extreme = values == found;
       const Array count = sum(as_dtype(is_extreme, real_part(g.dtype())), {over, {}, true});
-      step.give(0, where(is_extreme, g / count, 0));
+      step.give(0, where(is_extreme, g / count, chained(0 / count, g)));
     };
   });
 }

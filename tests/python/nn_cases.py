@@ -97,6 +97,7 @@ for reduction in ("none", "mean", "sum"):
         paired += [f"cross_entropy(x, A([{labels}]){options}, label_smoothing=0.1"]
     add([f"F.{call}, reduction='{reduction}')" for call in paired], (4, 5), (4, 5), (5,))
 add(["F.cross_entropy(x, A([[0, 2], [1, 1]]))", "F.cross_entropy(x[0, :, 0], A(1))"], (2, 3, 2))
+add(["F.binary_cross_entropy(x - K(x) + A(np.eye(2)[:, [0, 0]]), A(np.eye(2)))"], (2, 2))
 for queries, keys in ((5, 7), (300, 700)):
     masks = [
         "",

@@ -1,6 +1,7 @@
 """The interface of gradients: trees, kinks, errors, rules of one's own, and memory."""
 
 import collections
+import dataclasses
 import functools
 import math
 import pickle
@@ -141,7 +142,7 @@ def into_numpy(x):
         lambda x: math.sin(fused.sum(x)),
         lambda x: x[0].item(),
         lambda x: x.tolist(),
-        lambda x: nd.full(2, x[0]),
+        lambda x: nd.arange(x[2]),
         lambda x: np.zeros(3).__setitem__(0, x[0]),
         lambda x: pickle.loads(pickle.dumps(x)),
         lambda x: pickle.loads(pickle.dumps(x[0])),
@@ -323,3 +324,129 @@ def test_the_tape_counts_against_the_budget():
             nd.grad(long)(1.0)
         assert nd.grad(nd.sin)(0.0) == 1
     assert context.device_counter("cpu") < 100_000
+
+
+def test_numbers_stay_immutable():
+    def tripled(x):
+        total = x
+        total += x
+        kept = nd.checkpoint(nd.sum)(x)
+        other = kept
+        other += 1
+        return total + kept
+
+    assert nd.value_and_grad(tripled)(1.0) == (3, 3)
+
+
+def test_sparse_matrices_and_dataclasses_are_trees():
+    @dataclasses.dataclass(frozen=True)
+    class Model:
+        matrix: object
+        scale: float
+
+    def loss(model):
+        doubled = nd.checkpoint(lambda a: a * 2)(model.matrix)
+        return nd.sum(doubled @ X + nd.stop_gradient(model).matrix @ X) * model.scale
+
+    found = nd.grad(loss)(Model(nd.sparse.csr_array(np.eye(3)), 2.0))
+    assert_array_equal(found.matrix.toarray(), np.diag(4 * X))
+    assert found.scale == 3 * X.sum()
+
+
+def test_custom_vjp_keeps_keywords_and_numpy_residuals():
+    times = nd.custom_vjp(lambda x, by, *, power=1: x * by**power)
+    times.defvjp(
+        lambda x, by, power: (x * by**power, (by, power)),
+        lambda kept, g: (g * kept[0] ** kept[1], None),
+    )
+
+    def function(x):
+        by = np.full(3, 2.0)
+        y = times(x, by, power=3)
+        by[:] = 0
+        return y
+
+    assert_array_equal(gradient(function, X), [8, 8, 8])
+
+
+def test_jvp_refuses_a_rule_that_is_not_linear():
+    clipped = nd.custom_vjp(lambda x: x)
+    clipped.defvjp(lambda x: (x, None), lambda _, g: (nd.clip(g, -0.5, 0.5),))
+    with pytest.raises(nd.GradientError, match="linear"):
+        nd.jvp(clipped, (1.0,), (1.0,))
+
+
+def test_checkpoint_sees_a_loop_s_variable_as_it_was():
+    def function(p):
+        u = nd.ones(1)
+        for k in (1.0, 2.0, 3.0):
+            u = nd.checkpoint(lambda u, p: u + k * p)(u, p)  # noqa: B023
+        return u
+
+    assert gradient(function, 0.0) == 6
+
+
+def test_awkward_points():
+    assert np.isnan(gradient(nd.max, [1.0, np.nan])).all()
+    assert_array_equal(gradient(lambda x: nd.maximum(x, 0), [np.nan]), [1])
+    assert nd.grad(nd.grad(nd.sinc))(0.0) == pytest.approx(-(math.pi**2) / 3)
+    assert gradient(lambda y: nd.atan2(y, 1e-25), np.float32(1e-25)) == pytest.approx(5e24)
+
+
+def test_stop_at_non_finite_looks_only_at_the_gradient():
+    with nd.Context(stop_at_non_finite=True):
+        assert nd.grad(nd.special.gammaln)(1.0) == pytest.approx(-np.euler_gamma)
+        with pytest.raises(nd.NonFiniteError, match="grad"):
+            nd.grad(nd.sqrt)(0.0)
+
+
+def filled(np, x):
+    a, b = np.zeros((3, 3)), np.zeros(2)
+    np.fill_diagonal(a, x[0])
+    b.fill(x[0, 1])
+    return a, b, np.full(2, x[1, 1]), np.full_like(b, x[2, 2])
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "[numpy.sqrt(2) * x.sum(), numpy.ones(3) * x[0, 0]]",
+        "[x[0, 1] * numpy.ones(2), numpy.sin(x[1, 1])]",
+        "[np.real(np.vdot(x, x)), np.ravel(x[0, 0]), np.atleast_1d(x[0, 1]), x * np.ndim(x[0, 0])]",
+        "[*filled(np, x), np.linspace(x[0, 0], x[1, 1], 4)]",
+        "[np.linspace(x[0], 2, 3, endpoint=False)]",
+        "[np.block([[x, x], [x[0], 1, 2, x[1, 1]]])]",
+        "[np.insert(x, 1, x[0], axis=0), np.delete(x, 1, 1)]",
+        "[*np.array_split(x, 2), np.rot90(x), np.diagflat(x[0])]",
+        "[np.extract(x > 0, x), np.resize(x, 11)]",
+        "[np.cov(x), np.corrcoef(x), np.percentile(x, 30, axis=0), np.quantile(x, [0.1, 0.7])]",
+        "[np.convolve(x[0, :k], x.ravel(), m) for k in (2, 3) for m in ('full', 'same', 'valid')]",
+        "[np.correlate(*pair, 'same') for pair in ((x[0, :2], x.ravel()), (x.ravel(), x[0, :2]))]",
+        "[np.trapezoid(x, x[0]), np.vander(x[0], 4), x.ravel()[np.argpartition(x.ravel(), 2)]]",
+        "[np.linalg.pinv(x[:2]), *np.linalg.lstsq(x[:, :2], x[0])[:2]]",
+        "[np.linalg.multi_dot([x, x, x[0]])]",
+        "[np.linalg.svd(x, compute_uv=False), np.sort(np.linalg.eigvals(x + x.T))]",
+    ],
+)
+def test_calls_that_numpy_would_otherwise_run(expression):
+    x = np.random.default_rng(0).normal(size=(3, 3))
+    function = eval(f"lambda np, x: {expression}", {"numpy": np, "filled": filled})
+    values = nd.vjp(lambda own: function(fused, own), x)[0]
+    for got, expected in zip(values, function(np, x), strict=True):
+        assert got.shape == np.shape(expected)
+        assert_allclose(got, expected, atol=1e-12)
+    check(lambda own: function(fused, own), x)
+
+
+@pytest.mark.parametrize("like_numpy", [False, True])
+def test_a_traced_value_prints(like_numpy, monkeypatch):
+    monkeypatch.setattr("ndfuse._fallback.like_numpy", like_numpy)
+    texts = []
+
+    def function(x):
+        texts.append(f"{x * 2!s} {x.sum()!r}")
+        return x * 2
+
+    assert_array_equal(gradient(function, [1.0, 2.0]), [2, 2])
+    function(nd.asarray([1.0, 2.0]))
+    assert texts[0] == texts[1]

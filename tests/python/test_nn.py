@@ -1,5 +1,6 @@
 """`nn` against PyTorch, forward and backward, and what PyTorch cannot show."""
 
+import copy
 import os
 import pickle
 import subprocess
@@ -146,6 +147,25 @@ def test_attention_drops_the_same_weights_in_both_passes():
     arrays = arrays_for([(2, 300, 4), (2, 600, 4), (2, 600, 3)])
     assert not np.allclose(attend(*arrays), nn.scaled_dot_product_attention(*arrays))
     check(attend, *arrays, order=1)
+
+
+def test_an_optimizer_resumes_whatever_the_order_of_a_dict():
+    first, second = nn.sgd(0.1, 0.9), nn.sgd(0.1, 0.9)
+    gradients = {"a": 1.0, "b": -1.0}
+    params = first.update({"a": 0.0, "b": 0.0}, gradients)
+    second.state, second.steps = [np.array(x) for x in first.state], first.steps
+    for optimizer in (copy.copy(first), first, second):
+        found = optimizer.update({"b": params["b"], "a": params["a"]}, gradients)
+        assert_allclose([found["a"], found["b"]], [-0.29, 0.29])
+
+
+def test_half_floats_sum_in_float32():
+    def halves(shape, value):
+        return nd.full(shape, value, dtype="float16")
+
+    assert nd.all(nn.linear(halves((2, 2), 200), halves((4, 2), 200), halves(4, -60000)) == 20000)
+    rows = nd.zeros(5000, dtype="int64")
+    assert nd.grad(lambda w: nd.sum(nn.embedding(rows, w)))(halves((1, 1), 1)) == 5000
 
 
 def test_an_empty_batch():

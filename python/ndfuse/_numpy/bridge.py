@@ -1,5 +1,6 @@
 """Calls NumPy on the memory of ndfuse's arrays, and turns its results into ndfuse's."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 import ndfuse as nd
 from ndfuse import _core
-from ndfuse._numpy.table import Function
+from ndfuse._numpy.table import NATIVES, Function
 
 # Each array that NumPy got, with the object that the caller gave for it.
 type Loans = list[tuple[np.ndarray[Any, Any], Any]]
@@ -105,6 +106,25 @@ def _converted(value: Any, source: Any, loans: Loans) -> Any:
     return adopt(value, loans)
 
 
+def _with_gradient(function: Function, args: Any, kwargs: dict[str, Any]) -> Any:
+    """A call that NumPy cannot make, since a gradient is being taken through an argument."""
+    from ndfuse._numpy.differentiable import SUBSTITUTES
+
+    result = NotImplemented
+    with contextlib.suppress(TypeError):  # It was given an option that only NumPy has.
+        if function in SUBSTITUTES:
+            result = SUBSTITUTES[function](*args, **kwargs)
+        elif function in NATIVES and args and isinstance(args[0], _core.Scalar):
+            result = NATIVES[function].function(nd.asarray(args[0]), *args[1:], **kwargs)
+    if result is not NotImplemented:
+        return result
+    name = getattr(function, "__qualname__", None) or function.__name__
+    raise nd.GradientError(
+        f"{name} with these arguments is left to NumPy, where no gradient can follow; use other "
+        "functions, pass its arguments through stop_gradient, or give it a rule with custom_vjp"
+    ) from None
+
+
 def call(function: Function, args: Any, kwargs: dict[str, Any], error: Any = None) -> Any:
     """`error` is what ndfuse made of the same call. It stands if NumPy's is of no other kind."""
     loans: Loans = []
@@ -114,6 +134,11 @@ def call(function: Function, args: Any, kwargs: dict[str, Any], error: Any = Non
         if _core._logs_fallbacks():
             _log(function)
         value = function(*given, **named)
+    except nd.GradientError:
+        # No gradient can be written into an array while NumPy has a view of it.
+        given, named = (), {}
+        loans.clear()
+        return _with_gradient(function, args, kwargs)
     except Exception as theirs:
         if isinstance(error, nd.Error) and (
             isinstance(error, type(theirs)) or isinstance(theirs, nd.DeviceError | BufferError)

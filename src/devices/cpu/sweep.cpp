@@ -26,7 +26,8 @@ void arrange(Sweep& sweep) noexcept {
       for (Sweep::Operand& x : operands) std::swap(x.strides[at - 1], x.strides[at]);
     }
   }
-  for (std::size_t outer = last, inner = last; outer-- > 0 && sweep.extents[outer] > 1;) {
+  for (std::size_t after = last, inner = last; after > 0 && sweep.extents[after - 1] > 1; --after) {
+    const std::size_t outer = after - 1;
     const std::int64_t extent = std::exchange(sweep.extents[outer], 1);
     const auto is_even = [&](const Sweep::Operand& x) {
       return x.strides[outer] == x.strides[inner] * sweep.extents[inner];

@@ -8,6 +8,7 @@
 #include "functions/array/common.hpp"
 #include "functions/array/complex_parts.hpp"
 #include "ndfuse/type_info.hpp"
+#include "primitives/autodiff/recording.hpp"
 
 namespace ndfuse {
 namespace {
@@ -37,6 +38,14 @@ double ratio_in(const Array& x, double a, double b) {
 Array rounded_real(const Array& x, int decimals) {
   const double scale = std::pow(10.0, std::fabs(static_cast<double>(decimals)));
   return decimals > 0 ? round(x * scale) / scale : round(x / scale) * scale;
+}
+
+/// `sin(t) / t`, in a form whose derivatives do not cancel near 0.
+autodiff::Arrays sine_quotient(const autodiff::Arrays& operands) {
+  const Array& t = operands[0];
+  Array series = ones_like(t);
+  for (int term = 16; term > 0; term -= 2) series = 1 - (series * square(t) / (term * (term + 1)));
+  return {where(abs(t) < 0.5, series, sin(t) / t)};
 }
 
 }  // namespace
@@ -73,8 +82,11 @@ Array angle(const Array& z) {
 Array sinc(const Array& x) {
   return invoke({"sinc", true}, {x}, [&] {
     const Array turned = x * pi;
-    const Array safe = where(turned, turned, finfo(turned.dtype()).eps);
-    return sin(safe) / safe;
+    const auto quotient = [&] {
+      const Array safe = where(turned, turned, finfo(turned.dtype()).eps);
+      return autodiff::Arrays{sin(safe) / safe};
+    };
+    return autodiff::with_gradient_of({turned}, quotient, sine_quotient)[0];
   });
 }
 

@@ -1,7 +1,5 @@
 // `custom_vjp` and `checkpoint`. Each hides the application's function from the innermost tape,
 // which gets one entry for the whole call. Enclosing tapes see the function's own ops.
-#include <cmath>
-
 #include "functions/array/common.hpp"
 #include "functions/autodiff/transforms.hpp"
 #include "functions/random/replay.hpp"
@@ -34,11 +32,26 @@ bool is_on(const Array& x, const std::shared_ptr<Tape>& tape) {
 
 /// Whether the two differ by no more than another order of a vendor's sums could explain.
 bool agree(const Array& first, const Array& second) {
+  constexpr double most_error = 32;
   if (first.shape() != second.shape() || first.dtype() != second.dtype()) return false;
   if (first.size() == 0 || !is_inexact(first.dtype())) return true;
   const Untraced scope;
   const Array size = max(where(isfinite(first), abs(first), 0));
-  return !any(abs(first - second) > std::sqrt(finfo(first.dtype()).eps) * size).item<bool>();
+  return !any(abs(first - second) > most_error * finfo(first.dtype()).eps * size).item<bool>();
+}
+
+/// `backward` has `found` its results for the cotangents `given`. Tries it on a multiple of those.
+void require_linear(const CustomBackward& backward, const Arrays& residuals, Arrays given,
+                    const Arrays& found) {
+  static constexpr double factor = -4;
+  const Untraced scope;
+  for (Array& x : given) x = is_inexact(x.dtype()) ? x * factor : x;
+  const auto is_multiple = [](const Array& first, const Array& second) {
+    return agree(first * factor, second * 1.0);
+  };
+  if (!std::ranges::equal(found, backward(residuals, given), is_multiple))
+    fail<GradientError>(
+        "jvp: the backward function of a custom_vjp is not linear in its cotangent");
 }
 
 Rule custom_rule(const CustomBackward& backward, const CustomForward& made, std::size_t count) {
@@ -57,6 +70,7 @@ Rule custom_rule(const CustomBackward& backward, const CustomForward& made, std:
       fail<ArgumentError>("custom_vjp: the backward function returned ", found.size(),
                           " cotangents for ", count, " arguments");
     }
+    if (Transposing::is_on()) require_linear(backward, values_of(residuals), given, found);
     for (std::size_t i = 0; i < count; ++i) {
       if (!step.wants(i)) continue;
       require_like("custom_vjp", "cotangent", found[i], step.layout(i).shape, complex128);

@@ -44,14 +44,20 @@ std::vector<std::optional<Array>> checked_seeds(std::string_view op, std::string
   return checked;
 }
 
-/// Each as an array of its own, and zeros for one that is absent.
-Arrays completed(std::vector<std::optional<Array>> found, const std::vector<Outline>& outlines) {
+/// The cotangents of the arguments of `call`, each as an array of its own. The backward pass counts
+/// as one op on `operands`, since its rules make NaNs that they then leave unused.
+Arrays pulled_back(std::string_view op, const Linearization& call,
+                   std::span<const std::optional<Array>> seeds,
+                   const std::vector<Outline>& outlines, bool is_last, const Arrays& operands) {
+  const ApiCall backward(op, std::span(operands));
   const graph::LongExpressions uncut;
   Arrays arrays;
-  for (std::optional<Array>& x : found) {
+  for (std::optional<Array>& x : call.pull_back(seeds, is_last)) {
     const Outline& outline = outlines[arrays.size()];
     arrays.push_back(x ? compound([&] { return fresh(std::move(*x)); })
                        : zeros(outline.shape, outline.options));
+    if (backward.checks())
+      ApiCall::check(op, arrays.back(), std::vector<Operand>(operands.begin(), operands.end()));
   }
   return arrays;
 }
@@ -84,7 +90,7 @@ Arrays detail::value_and_gradients(const ArraysFunction& function, const Arrays&
   if (!is_real_float(value.dtype()))
     fail<DTypeError>("grad: the function must return a real float, not ", value.dtype());
   const std::optional<Array> one = ones_like(value);
-  Arrays found = completed(call.pull_back({&one, 1}, true), outlines_of(primals));
+  Arrays found = pulled_back("grad", call, {&one, 1}, outlines_of(primals), true, primals);
   found.insert(found.begin(), value);
   return found;
 }
@@ -95,9 +101,8 @@ VjpResult vjp(const ArraysFunction& function, const Arrays& primals) {
   const Arrays values = std::exchange(call->values, {});
   return {values, [call, inputs = outlines_of(primals),
                    outputs = outlines_of(values)](const Arrays& cotangents) {
-            return completed(
-                call->pull_back(checked_seeds("vjp", "cotangent", cotangents, outputs), false),
-                inputs);
+            return pulled_back("vjp", *call, checked_seeds("vjp", "cotangent", cotangents, outputs),
+                               inputs, false, cotangents);
           }};
 }
 
@@ -115,11 +120,13 @@ JvpResult jvp(const ArraysFunction& function, const Arrays& primals, const Array
   }
   const Linearization transposed(
       [&](const Arrays& cotangents) {
+        const Transposing scope;
         const std::vector<std::optional<Array>> given(cotangents.begin(), cotangents.end());
-        return completed(call.pull_back(given, true), outlines_of(primals));
+        return pulled_back("jvp", call, given, outlines_of(primals), true, primals);
       },
       points, wanted);
-  return {call.values, completed(transposed.pull_back(seeds, true), outlines_of(call.values))};
+  return {call.values,
+          pulled_back("jvp", transposed, seeds, outlines_of(call.values), true, tangents)};
 }
 
 }  // namespace ndfuse

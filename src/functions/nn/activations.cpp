@@ -99,7 +99,7 @@ Array hardswish(const Array& input) {
 
 Array glu(const Array& input, std::int64_t dim) {
   return of_floats("glu", input, [&](const Array& x) {
-    if (x.shape(dim) % 2 != 0)
+    if (x.shape()[normalize_axis("glu", dim, x.shape().size())] % 2 != 0)
       fail<ShapeError>("glu: axis ", dim, " of shape ", x.shape(), " is odd");
     const Views halves = split(x, 2, {dim});
     return halves[0] * special::expit(halves[1]);

@@ -95,8 +95,8 @@ Arrays checked_operands(Arrays operands, const std::optional<Array>& mask, bool 
   const std::int64_t groups = is_grouped ? key.shape(-3) : 1;
   if (is_grouped &&
       (groups == 0 || query.shape(-3) % groups != 0 || operands[2].shape(-3) != groups))
-    fail<ShapeError>(op, ": the heads of shape ", key.shape(), " do not divide those of ",
-                     query.shape());
+    fail<ShapeError>(op, ": keys of shape ", key.shape(), " and values of ", operands[2].shape(),
+                     " need one number of heads, which divides that of ", query.shape());
   for (const Array& x : operands) {
     Shape own = batch_of(x);
     if (is_grouped) own.back() = query.shape(-3);
@@ -104,7 +104,9 @@ Arrays checked_operands(Arrays operands, const std::optional<Array>& mask, bool 
   }
   if (mask) {
     require_on(op, *mask, query.device());
-    if (mask->dtype() != bool_) require_floats(op, *mask);
+    if (mask->dtype() != bool_ && !is_real_float(mask->dtype()))
+      fail<DTypeError>(op, ": a mask is of bools, or of floats to add, not of ", mask->dtype(),
+                       "; for 0 and 1, pass mask != 0");
     const Shape scores = joined(batch, {query.shape(-2), key.shape(-2)});
     if (broadcast(op, mask->shape(), scores) != scores)
       fail<ShapeError>(op, ": a mask of shape ", mask->shape(), " does not fit scores of ", scores);
@@ -144,7 +146,7 @@ Array scaled_dot_product_attention(const Array& query, const Array& key, const A
                      working,
                      {shape, dense_strides(shape, memory_order(layout_of(operands[0])))}});
     const double scale =
-        options.scale.value_or(1 / std::sqrt(static_cast<double>(query.shape(-1))));
+        options.scale.value_or(1 / std::sqrt(std::max(static_cast<double>(query.shape(-1)), 1.0)));
     if (key.shape(-2) == 0) {
       out.assign(0);
     } else if (out.size() > 0) {

@@ -48,7 +48,7 @@ Array linear(const Array& input, const Array& weight, const LinearOptions& optio
     Array y;
     if (is_traced(x) || is_traced(weight) || (bias && is_traced(*bias)) ||
         x.shape(0) < least_rows || !capabilities(x).has_own_kernels) {
-      y = matmul(x, weight.T());
+      y = matmul(as_dtype(x, working), as_dtype(weight, working).T());
       y = activated(bias ? y + *bias : y, options.activation);
     } else {
       y = contracted(as_dtype(x, working)(newaxis), 1, as_dtype(weight, working).T()(newaxis), bias,
@@ -64,8 +64,14 @@ Array embedding(const Array& input, const Array& weight, const EmbeddingOptions&
     if (weight.ndim() != 2)
       fail<ShapeError>("embedding: a weight of shape ", weight.shape(), " is no matrix");
     const std::int64_t count = weight.shape(0);
-    if (any(input < 0)) fail<IndexingError>("embedding: index ", min(input).item(), " is negative");
-    Array rows = take(weight, input, {0});
+    if (any((input < 0) | (input >= count))) {
+      fail<IndexingError>("embedding: indices from ", min(input).item(), " to ", max(input).item(),
+                          " do not all name one of ", count, " rows");
+    }
+    // A row's gradient is a sum, which half floats would soon stop adding to.
+    const Array table =
+        is_traced(weight) ? as_dtype(weight, result_type(weight.dtype(), float32)) : weight;
+    Array rows = as_dtype(take(table, input, {0}), weight.dtype());
     if (!options.padding_idx) return rows;
     const std::int64_t fixed = *options.padding_idx;
     if (fixed < -count || fixed >= count)

@@ -41,6 +41,20 @@ Array binary(const Array& log_yes, const Array& log_no, const Array& target,
                   options.weight);
 }
 
+/// `log(p)`, or with `of_rest`, `log(1 - p)`, but at least -100. As in PyTorch, its slope stays
+/// finite, and is not 0 for a probability of 0.
+Array floored_log(const Array& p, bool of_rest) {
+  return autodiff::with_rule(
+      {p}, [&] { return maximum(of_rest ? log1p(-p) : log(p), -100); },
+      [&](const Array& /*result*/) {
+        return [of_rest, saved = Saved(p)](Backward& step) {
+          const double least = 1e-12F;  // PyTorch's, in every dtype.
+          const Array x = *saved;
+          step.give(0, step.cotangent() * (of_rest ? -x : 1 - x) / maximum(x * (1 - x), least));
+        };
+      });
+}
+
 std::size_t class_axis(std::string_view op, const Array& x) {
   if (x.ndim() == 0) fail<ShapeError>(op, ": an input of rank 0 has no classes");
   return x.ndim() == 1 ? 0 : 1;
@@ -70,11 +84,14 @@ Array class_loss(std::string_view op, const Array& logs, const Array& target,
     return reduced(smoothed(-sum(terms * as_dtype(target, logs.dtype()), {axis})),
                    options.reduction);
 
-  require_integers(op, "labels", target.dtype());
-  if (target.shape() !=
-      joined(select(logs.shape(), axis_range(0, axis)), tail(logs.shape(), axis + 1)))
-    fail<ShapeError>(op, ": labels of shape ", target.shape(), " do not fit an input of shape ",
+  if (!is_integer(target.dtype()) ||
+      target.shape() !=
+          joined(select(logs.shape(), axis_range(0, axis)), tail(logs.shape(), axis + 1))) {
+    fail<ShapeError>(op, ": a target of ", target.dtype(), " and shape ", target.shape(),
+                     " is neither integer labels, which lack the axis of classes, nor float "
+                     "probabilities, for an input of shape ",
                      logs.shape());
+  }
   const Array counts = target != options.ignore_index;
   const Array is_outside = counts & ((target < 0) | (target >= classes));
   if (any(is_outside))
@@ -123,12 +140,13 @@ Array kl_div(const Array& input, const Array& target, Reduction reduction, bool 
 
 Array binary_cross_entropy(const Array& input, const Array& target,
                            const BinaryLossOptions& options) {
-  return paired("binary_cross_entropy", input, target, options.reduction,
-                [&](const Array& x, const Array& y) {
-                  if (!all((x >= 0) & (x <= 1)))
-                    fail<ArgumentError>("binary_cross_entropy: the input must be from 0 to 1");
-                  return binary(maximum(log(x), -100), maximum(log1p(-x), -100), y, options);
-                });
+  return paired(
+      "binary_cross_entropy", input, target, options.reduction,
+      [&](const Array& x, const Array& y) {
+        if (!all((x >= 0) & (x <= 1) & (y >= 0) & (y <= 1)))
+          fail<ArgumentError>("binary_cross_entropy: the input and the target must be from 0 to 1");
+        return binary(floored_log(x, false), floored_log(x, true), y, options);
+      });
 }
 
 Array binary_cross_entropy_with_logits(const Array& input, const Array& target,

@@ -23,14 +23,17 @@ void require_state(std::string_view op, const LstmState& state, const Shape& sha
   require_parameter(op, "the cell state", state.c, shape, input);
 }
 
-Array input_share(const Array& input, const LstmWeights& weights) {
+Array widened(const Array& x) { return as_dtype(x, working_dtype(x.dtype())); }
+
+Array input_share(const Array& given, const LstmWeights& weights) {
+  const Array input = widened(given);
   if (!weights.bias_ih || !weights.bias_hh)
     return linear(input, weights.weight_ih, {weights.bias_ih ? weights.bias_ih : weights.bias_hh});
   return linear(input, weights.weight_ih, {*weights.bias_ih + *weights.bias_hh});
 }
 
-LstmState next_state(const Array& share, const LstmState& state, const LstmWeights& weights) {
-  const Views gates = split(share + linear(state.h, weights.weight_hh), 4, {-1});
+LstmState next_state(const Array& share, const LstmState& state, const Array& weight_hh) {
+  const Views gates = split(share + linear(state.h, weight_hh), 4, {-1});
   const Array c = (sigmoid(gates[1]) * state.c) + (sigmoid(gates[0]) * tanh(gates[2]));
   return {sigmoid(gates[3]) * tanh(c), c};
 }
@@ -43,7 +46,9 @@ LstmState lstm_cell(const Array& input, const LstmState& hx, const LstmWeights& 
   Shape shape = input.shape();
   shape.back() = hidden_size("lstm_cell", weights, input);
   require_state("lstm_cell", hx, shape, input);
-  return next_state(input_share(input, weights), hx, weights);
+  const LstmState next = next_state(input_share(input, weights), hx, widened(weights.weight_hh));
+  const DType dtype = result_type(input.dtype(), weights.weight_ih.dtype());
+  return {as_dtype(next.h, dtype), as_dtype(next.c, dtype)};
 }
 
 LstmResult lstm(const Array& input, const std::vector<LstmWeights>& params,
@@ -68,11 +73,12 @@ LstmResult lstm(const Array& input, const std::vector<LstmWeights>& params,
     if (hidden_size("lstm", params[i], x) != shape.back())
       fail<ShapeError>("lstm: its layers have hidden states of different lengths");
     const Array shares = input_share(x, params[i]);
+    const Array recurrent = widened(params[i].weight_hh);
     LstmState state = {first.h(i), first.c(i)};
     Arrays outputs(steps);
     for (std::int64_t done = 0; done < steps; ++done) {
       const std::int64_t step = i % directions == 0 ? done : steps - 1 - done;
-      state = next_state(shares(step), state, params[i]);
+      state = next_state(shares(step), state, recurrent);
       outputs[step] = state.h;
     }
     last_h.push_back(state.h);
@@ -82,7 +88,10 @@ LstmResult lstm(const Array& input, const std::vector<LstmWeights>& params,
     x = directions == 1 ? sides[0] : concat(sides, {-1});
     sides.clear();
   }
-  return {options.batch_first ? swapaxes(x, 0, 1) : x, {stack(last_h), stack(last_c)}};
+  const DType dtype = result_type(input.dtype(), params[0].weight_ih.dtype());
+  x = as_dtype(x, dtype);
+  return {options.batch_first ? swapaxes(x, 0, 1) : x,
+          {as_dtype(stack(last_h), dtype), as_dtype(stack(last_c), dtype)}};
 }
 
 }  // namespace ndfuse::nn

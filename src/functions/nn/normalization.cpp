@@ -64,7 +64,10 @@ Array batch_norm(const Array& input, const BatchNormOptions& options) {
     for (const auto* running : {&options.running_mean, &options.running_var}) {
       if (!*running) continue;
       require_writable(op, **running);
-      require_untraced("updating the running statistics of batch_norm", **running);
+      if (is_traced(**running))
+        fail<GradientError>(op,
+                            ": training writes to the running statistics, so keep them apart from "
+                            "the parameters that are differentiated");
     }
     const Array centre = mean(x, {axes, true});
     const Array variance = mean(square(x - centre), {axes, true});

@@ -55,6 +55,7 @@ std::vector<Array> Optimizer::update(const std::vector<Array>& params,
                                      const std::vector<Array>& grads) {
   const ApiCall call("update", std::span(params));
   require_below("update", "lr", lr);
+  require_below("update", "steps", static_cast<double>(steps));
   if (grads.size() != params.size() || (!state.empty() && state.size() != slots_ * params.size()))
     fail<ShapeError>("update: ", params.size(), " parameters do not fit ", grads.size(),
                      " gradients and ", state.size(), " arrays of state");

@@ -26,11 +26,11 @@ Recording::Recording(std::span<const Array> operands) {
 
 void Recording::add_operand(const Array* x, std::size_t index, std::size_t count) {
   if (x == nullptr) return;
-  for (Link& link : links_of(*x)) {
+  for (const Link& link : links_of(*x)) {
     auto found = std::ranges::find(entries_, link.tape, [](auto& entry) { return entry.first; });
     if (found == entries_.end()) {
       link.tape->make_room();
-      found = entries_.insert(found, {std::move(link.tape), {std::vector<Use>(count), {}, {}}});
+      found = entries_.insert(found, {link.tape, {std::vector<Use>(count), {}, {}}});
     }
     found->second.operands[index] = {link.variable, layout_of(*x)};
   }

@@ -82,7 +82,7 @@ class Tape : Noncopyable {
   Tape() = default;
   /// A tape that records nothing. It marks the arrays inside a `checkpoint`, which may not be used
   /// after it for as long as `outer` is open.
-  explicit Tape(const std::shared_ptr<Tape>& outer) noexcept : outer_(outer), discards_(true) {}
+  explicit Tape(const std::shared_ptr<Tape>& outer) : outer_(outer), discards_(true) {}
 
   bool is_open() const noexcept;
   void close() noexcept;

@@ -299,7 +299,8 @@ bool TileLoop::generate() {
     if (each.has_rest) {
       Chain single = each.chain;
       single.unrolled_rows = 1;
-      if (!(each.code_for_rest = loop_for(single, *kernels))) return false;
+      each.code_for_rest = loop_for(single, *kernels);
+      if (!each.code_for_rest) return false;
     }
     return (each.code = loop_for(each.chain, *kernels)) != nullptr;
   });

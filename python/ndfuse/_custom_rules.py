@@ -1,0 +1,148 @@
+"""`custom_vjp` and `checkpoint`, which hand the arrays of their trees to the library."""
+
+import functools
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ndfuse import _core
+from ndfuse._autodiff import Arrays, Function, _places, _replaced, _results
+from ndfuse._errors import ArgumentError
+from ndfuse._trees import as_arrays, leaves_like, leaves_of, outline_of, with_leaves
+
+__all__ = ["checkpoint", "custom_vjp"]
+
+
+def _is_array(leaf: Any) -> bool:
+    return isinstance(leaf, _core.Array | _core.Scalar)
+
+
+def _arrays_in(tree: Any) -> Arrays:
+    return as_arrays(filter(_is_array, leaves_of(tree)))
+
+
+def _is_differentiated(tree: Any) -> bool:
+    return any(map(_core._is_differentiated, filter(_is_array, leaves_of(tree))))
+
+
+def _refill(tree: Any) -> Callable[[Arrays], Any]:
+    """A function that puts other arrays in the tree's places, and keeps its other leaves."""
+
+    def maker(leaf: Any) -> Callable[[Any], Any]:
+        if _is_array(leaf):
+            return next if type(leaf) is _core.Array else lambda given: next(given)[()]
+        # NumPy's arrays may be written before the backward pass.
+        kept = leaf.copy() if hasattr(leaf, "__array_interface__") else leaf
+        return lambda _: kept
+
+    outline, makers = outline_of(tree), [maker(leaf) for leaf in leaves_of(tree)]
+
+    def refilled(arrays: Arrays) -> Any:
+        given = iter(arrays)
+        return with_leaves(outline, [make(given) for make in makers])
+
+    return refilled
+
+
+def _frozen(fun: Function) -> Function:
+    """A function that will see the variables around `fun` as they are now, such as a loop's."""
+    if not isinstance(fun, types.FunctionType):
+        return fun
+
+    def kept(cell: types.CellType) -> types.CellType:
+        try:
+            return types.CellType(cell.cell_contents)
+        except ValueError:  # The variable has no value yet.
+            return cell
+
+    cells = tuple(map(kept, fun.__closure__ or ()))
+    frozen = types.FunctionType(fun.__code__, dict(fun.__globals__), None, fun.__defaults__, cells)
+    frozen.__kwdefaults__ = fun.__kwdefaults__
+    return frozen
+
+
+def checkpoint(fun: Function) -> Function:
+    """Returns `fun`, made to keep only its arguments and results for the backward pass.
+
+    That pass calls it again, and repeats its draws from ndfuse's generators.
+    """
+
+    @functools.wraps(fun)
+    def checkpointed(*args: Any, **kwargs: Any) -> Any:
+        if not _is_differentiated((args, kwargs)):
+            return fun(*args, **kwargs)
+        refill, again = _refill((args, kwargs)), _frozen(fun)
+        results: list[Callable[[Arrays], Any]] = []
+
+        def flat(own: Arrays) -> Arrays:
+            positional, named = refill(own)
+            result = (again if results else fun)(*positional, **named)
+            results[:] = [_refill(result)]
+            return _arrays_in(result)
+
+        values = _core._checkpoint(flat, _arrays_in((args, kwargs)))
+        return results[0](values)
+
+    return checkpointed
+
+
+class custom_vjp:
+    """A function with a gradient of your own, which `defvjp` gives it.
+
+    The arguments at `nondiff_argnums` get no gradient, and are passed first to the backward half.
+    """
+
+    def __init__(self, fun: Function, nondiff_argnums: Sequence[int] = ()) -> None:
+        functools.update_wrapper(self, fun)
+        self._fun, self._fixed = fun, tuple(nondiff_argnums)
+        self._halves: tuple[Function, Function] | None = None
+
+    def defvjp(self, fwd: Function, bwd: Function) -> None:
+        """`fwd(*args)` returns the result and any residuals that `bwd` needs.
+
+        `bwd(residuals, cotangent)` returns a tuple with a cotangent, or None, for each positional
+        parameter of the function.
+        """
+        self._halves = fwd, bwd
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not _is_differentiated((args, kwargs)):
+            return self._fun(*args, **kwargs)
+        if self._halves is None:
+            raise ArgumentError("custom_vjp: give the function its gradient with defvjp first")
+        import inspect
+
+        fwd, bwd = self._halves
+        if isinstance(self._fun, types.FunctionType):
+            bound = inspect.signature(self._fun).bind(*args, **kwargs)
+            bound.apply_defaults()
+            args, kwargs = bound.args, bound.kwargs
+        fixed_places = sorted(_places(self._fixed, len(args)))
+        fixed = [args[place] for place in fixed_places]
+        if _is_differentiated((fixed, kwargs)):
+            raise ArgumentError(
+                "custom_vjp: only positional arguments outside nondiff_argnums can have a gradient"
+            )
+        places = [place for place in range(len(args)) if place not in fixed_places]
+        free = tuple(args[place] for place in places)
+        refill, outline = _refill(free), outline_of(free)
+        models = [(x.shape, x.device) if _is_array(x) else None for x in leaves_of(free)]
+        template = _replaced(args, places, [None] * len(places))
+        made: dict[str, Any] = {}
+
+        def forward(own: Arrays) -> tuple[Arrays, Arrays]:
+            result, residuals = fwd(*_replaced(template, places, refill(own)), **kwargs)
+            made.update(result=outline_of(result), residuals=_refill(residuals))
+            return as_arrays(leaves_of(result)), _arrays_in(residuals)
+
+        def backward(residuals: Arrays, cotangents: Arrays) -> Arrays:
+            found = bwd(*fixed, made["residuals"](residuals), _results(made["result"], cotangents))
+            leaves = leaves_like(outline, found, "what the backward function returns")
+            return as_arrays(
+                _core.zeros(model[0], device=model[1]) if leaf is None else leaf
+                for leaf, model in zip(leaves, models, strict=True)
+                if model is not None
+            )
+
+        values = _core._custom_vjp(lambda own: forward(own)[0], forward, backward, _arrays_in(free))
+        return _results(made["result"], values)
