@@ -58,10 +58,10 @@ constexpr std::uintptr_t page = 4096;
 constexpr std::uintptr_t cache_line = 64;
 constexpr greg_t trap_flag = 0x100;
 
-constinit std::array<std::uintptr_t, std::size_t{1} << 20U> lines;
+constinit std::array<std::uintptr_t, std::size_t{1} << 20U> lines = {};
 constinit std::size_t count = 0;
 /// One instruction can write to two pages.
-constinit std::array<std::uintptr_t, 2> open_pages;
+constinit std::array<std::uintptr_t, 2> open_pages = {};
 
 void protect(std::uintptr_t begin, std::uintptr_t end, int access) {
   mprotect(reinterpret_cast<void*>(begin), end - begin, access);  // NOLINT(*-int-to-ptr)

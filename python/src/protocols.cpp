@@ -85,7 +85,7 @@ void refuse_masked(nb::handle object) {
 
 void bind_protocols(nb::module_& module, ArrayClass& type) {
   const auto erased = [](auto* function) {
-    return reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(function));
+    return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
   };
   static std::array<PyMethodDef, 2> methods = {{
       {"__array_ufunc__", erased(array_ufunc), METH_FASTCALL | METH_KEYWORDS, nullptr},

@@ -129,10 +129,10 @@ nb::object same_array(Arguments arguments, Op /*op*/) {
 nb::object reshape_method(Arguments arguments, Op /*op*/) {
   if (arguments.size() < 2 || simple_array(arguments[0]) == nullptr) return {};
   std::optional<Shape> shape = arguments.size() == 2 ? dims_from(arguments[1]) : Shape();
+  if (!shape) return {};
   for (std::size_t i = 1; i < arguments.size() && arguments.size() > 2; ++i) {
     if (!append_integer(arguments[i], *shape)) return {};
   }
-  if (!shape) return {};
   return new_array([&] {
     const MaybeWithoutGil unlocked;
     return reshape(instance_of(arguments[0]).array, *shape);
