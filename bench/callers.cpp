@@ -24,6 +24,11 @@ struct Case {
   std::function<void(const nd::Array&)> call;
 };
 
+double median(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
+}
+
 /// The seconds of one call, while `others` more threads make the same calls on arrays of their own.
 double seconds_beside(const Case& row, int others) {
   std::atomic<bool> is_over = false;
@@ -36,7 +41,7 @@ double seconds_beside(const Case& row, int others) {
   std::vector<double> samples;
   std::jthread([&] {
     const nd::Array x = nd::ones(row.shape);
-    while (samples.size() < 41) {
+    while (samples.size() < 11) {
       constexpr int calls = 2000;
       const auto start = std::chrono::steady_clock::now();
       for (int i = 0; i < calls; ++i) row.call(x);
@@ -45,8 +50,7 @@ double seconds_beside(const Case& row, int others) {
     }
   }).join();
   is_over = true;
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
+  return median(samples);
 }
 
 /// Notes each write to the memory that all threads share: the library's variables, and the main
@@ -163,8 +167,11 @@ int main() {
       "| Call | Alone, ns | Beside another | Slower by | Contended writes "
       "|\n|---|--:|--:|--:|--:|");
   for (const Case& row : cases) {
-    const double alone = seconds_beside(row, 0);
-    const double beside = seconds_beside(row, 1);
+    // The host moves the processors about, so the two take many short turns.
+    std::array<std::vector<double>, 2> turns;
+    for (int turn = 0; turn < 30; ++turn) turns[turn % 2].push_back(seconds_beside(row, turn % 2));
+    const double alone = median(turns[0]);
+    const double beside = median(turns[1]);
     std::printf("| %s | %.0f | %.0f | %.2fx | %.1f |\n", row.name, alone * 1e9, beside * 1e9,
                 beside / alone, contended_writes(row));
   }

@@ -1,7 +1,8 @@
 """Whole networks in `float32`, beside PyTorch's eager mode. The same code runs on both.
 
 Each engine runs each row in a process of its own, and their results are compared. The memory is
-the most that the process takes beyond what it had with its weights and inputs loaded.
+the most that the process takes beyond what it had with its weights and inputs loaded. The engine
+"onednn" is PyTorch with oneDNN at its best for single calls, for the published networks.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -65,9 +67,28 @@ def training_step(xp: Any, nn: Any, parameters: list[Any], *batch: Any) -> Calla
     return their_step
 
 
+def with_onednn(torch: Any) -> Any:
+    """PyTorch's functions, but weights are packed once for oneDNN, and channels lie last."""
+    ops, packed = torch.ops.mkldnn, {}
+
+    def conv2d(x: Any, weight: Any, bias: Any, stride: int, padding: int) -> Any:
+        geometry = [padding] * 2, [stride] * 2, [1, 1], 1
+        if weight not in packed:
+            packed[weight] = ops._reorder_convolution_weight(weight, *geometry, x.shape)
+        x = x.contiguous(memory_format=torch.channels_last)
+        return ops._convolution_pointwise(x, packed[weight], bias, *geometry, "none", [], "")
+
+    def linear(x: Any, weight: Any, bias: Any) -> Any:
+        if weight not in packed:
+            packed[weight] = ops._reorder_linear_weight(weight, x[..., 0].numel())
+        return ops._linear_pointwise(x, packed[weight], bias, "none", [], "")
+
+    return types.SimpleNamespace(**vars(torch.nn.functional) | {"conv2d": conv2d, "linear": linear})
+
+
 def prepare(engine: str, row: str, folder: Path) -> Callable[[], Any]:
-    xp = importlib.import_module(engine)
-    nn = xp.nn if engine == "ndfuse" else xp.nn.functional
+    xp = importlib.import_module("ndfuse" if engine == "ndfuse" else "torch")
+    nn = with_onednn(xp) if engine == "onednn" else getattr(xp.nn, "functional", xp.nn)
     name, batch = row.split()[0], int(row.split()[1])
     rng = np.random.default_rng(0)
 
@@ -111,6 +132,25 @@ def measure(engine: str, row: str, folder: Path) -> tuple[float, float, Any]:
     return statistics.median(samples) * 1e3, megabytes("VmHWM") - before, result
 
 
+def compare(row: str, folder: str, peer_python: str, rounds: int) -> str:
+    pythons = {"ndfuse": sys.executable, "torch": peer_python}
+    if row.split()[0] in PUBLISHED:
+        pythons["onednn"] = peer_python
+    runs = [
+        pickle.loads(subprocess.check_output([python, __file__, "--child", engine, row, folder]))
+        for _ in range(rounds)
+        for engine, python in pythons.items()
+    ]
+    for run in runs:
+        np.testing.assert_allclose(run[2], runs[1][2], rtol=2e-3, atol=2e-4)
+    ours, theirs, *packed = np.median(
+        np.reshape([run[:2] for run in runs], (rounds, -1, 2)), axis=0
+    )
+    times = f"{ours[0]:.3g} | {theirs[0]:.3g} | {theirs[0] / ours[0]:.2f}x"
+    onednn = f"{packed[0][0]:.3g}" if packed else ""
+    return f"| {row.replace(' ', ', ')} | {times} | {onednn} | {ours[1]:.0f} | {theirs[1]:.0f} |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer-python", default=sys.executable)
@@ -124,27 +164,14 @@ def main() -> None:
     from huggingface_hub import hf_hub_download
     from safetensors.numpy import load_file
 
-    print("| Network, batch | ndfuse, ms | PyTorch, ms | Ratio | ndfuse, MB | PyTorch, MB |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Network, batch | ndfuse | PyTorch | Ratio | oneDNN | ndfuse, MB | PyTorch, MB |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for name, model in PUBLISHED.items():
             weights: dict[str, Any] = load_file(hf_hub_download(model, "model.safetensors"))
             np.savez(f"{folder}/{name}.npz", **weights)
         for row in filter(re.compile(args.only).search, ROWS):
-            runs = [
-                pickle.loads(
-                    subprocess.check_output([python, __file__, "--child", engine, row, folder])
-                )
-                for _ in range(args.rounds)
-                for engine, python in (("ndfuse", sys.executable), ("torch", args.peer_python))
-            ]
-            np.testing.assert_allclose(runs[0][2], runs[1][2], rtol=2e-3, atol=2e-4)
-            ours, theirs = (np.median([run[:2] for run in runs[i::2]], axis=0) for i in (0, 1))
-            times = f"{ours[0]:.3g} | {theirs[0]:.3g} | {theirs[0] / ours[0]:.2f}x"
-            print(
-                f"| {row.replace(' ', ', ')} | {times} | {ours[1]:.0f} | {theirs[1]:.0f} |",
-                flush=True,
-            )
+            print(compare(row, folder, args.peer_python, args.rounds), flush=True)
 
 
 if __name__ == "__main__":

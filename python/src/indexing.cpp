@@ -174,9 +174,12 @@ nb::object get_item(nb::handle object, nb::handle key) {
     if (nb::object element = try_get(object, position.indices()); element.is_valid())
       return element;
   }
-  const Array self = array_of(object);
+  // A copy of the handle would take two atomic operations, so only what lets the GIL go makes one.
+  const std::optional<Array> made =
+      simple_array(object) != nullptr ? std::nullopt : std::optional(array_of(object));
+  const Array& self = made ? *made : instance_of(object).array;
   if (simple_array(key) != nullptr && instance_of(key).array.ndim() > 0) {
-    if (std::optional<Array> picked = detail::try_pick(self, Array(instance_of(key).array)))
+    if (auto picked = detail::try_pick(Array(self), Array(instance_of(key).array)))
       return new_array(std::move(*picked));
   }
   Subscript subscript(self, key);
@@ -184,8 +187,9 @@ nb::object get_item(nb::handle object, nb::handle key) {
   if (subscript.is_basic()) {
     part = self.index(subscript.basic());
   } else {
+    const Array held = self;  // NOLINT(performance-unnecessary-copy-initialization)
     const MaybeWithoutGil unlocked;
-    part = get_at(self, subscript.keys());
+    part = get_at(held, subscript.keys());
   }
   if (part.ndim() > 0 || subscript.has_ellipsis()) return new_array(std::move(part));
   return settled(new_result(std::move(part)));

@@ -97,3 +97,16 @@ def test_correction():
     x = sample((6, 4))
     assert_close(nd.var(x, axis=0, correction=1.5), np.var(x, axis=0, ddof=1.5), 1e-14)
     assert math.isnan(nd.std(x, correction=24))
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("name", ["min", "max", "argmin", "argmax"])
+@pytest.mark.parametrize("odd", [0, complex(0, np.nan), complex(np.nan, 0), complex(0, np.inf)])
+@pytest.mark.parametrize("length", [1, 7, 8, 37, 3000])
+def test_complex_extremes_break_ties_and_find_nans(dtype, name, odd, length):
+    rng = np.random.default_rng(length)
+    x = (rng.integers(-9, 10, (40, length)) + 1j * rng.integers(-2, 3, (40, length))).astype(dtype)
+    x[np.arange(40), rng.integers(length, size=40)] = odd
+    for axis in (None, 1):
+        got = getattr(nd, name)(nd.asarray(x), axis=axis)
+        np.testing.assert_array_equal(np.asarray(got), getattr(np, name)(x, axis=axis))

@@ -225,6 +225,14 @@ struct Position {
         const auto lane = hn::FindFirstTrue(d, hn::Eq(hn::LoadU(d, in + i), hn::Set(d, best)));
         if (lane >= 0) return i + lane;
       }
+    } else if (!scalar::isnan(best)) {
+      using Part = T::value_type;
+      const hn::ScalableTag<Part> d;
+      constexpr std::int64_t step = hn::MaxLanes(d) / 2;
+      const auto* const parts = reinterpret_cast<const Part*>(in);
+      while (i + step <= count &&
+             hn::AllFalse(d, hn::LoadU(d, parts + (2 * i)) == hn::Set(d, best.real())))
+        i += step;
     }
     while (i + 1 < count && in[i] != best && !scalar::isnan(in[i])) ++i;
     return i;

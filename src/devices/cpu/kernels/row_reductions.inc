@@ -170,6 +170,27 @@ HWY_NOINLINE hn::Vec<hn::ScalableTag<T>> sum_pairwise(const T* in, std::int64_t 
   return hn::Add(first, sum_pairwise(in + half, count - half));
 }
 
+/// Complex numbers go by their real parts first, so most vectors can be passed over as a whole.
+template <Reduction reduction, class T>
+T complex_extreme(const T* in, std::int64_t count) {
+  using Part = T::value_type;
+  const hn::ScalableTag<Part> d;
+  constexpr std::int64_t step = hn::MaxLanes(d) / 2;
+  constexpr Part sign = reduction == Reduction::max ? 1 : -1;
+  T best = in[0];
+  for (std::int64_t i = 0; i < count; i += step) {
+    // A NaN in either part fails the test.
+    const auto bound = hn::OddEven(hn::Set(d, scalar::infinity<Part>), hn::Set(d, sign * best.real()));
+    const auto loses = [&] {
+      return hn::AllTrue(d, hn::LoadU(d, reinterpret_cast<const Part*>(in + i)) * hn::Set(d, sign) < bound);
+    };
+    while (i + step <= count && loses()) i += step;
+    for (std::int64_t j = i; j < std::min(i + step, count); ++j)
+      best = combine<reduction>(best, in[j]);
+  }
+  return best;
+}
+
 /// Reduces each row to one element of `out`.
 template <Reduction reduction, class T>
 HWY_NOINLINE void reduce_rows(T* out, Rows in, std::int64_t rows, std::int64_t cols) {
@@ -181,9 +202,12 @@ HWY_NOINLINE void reduce_rows(T* out, Rows in, std::int64_t rows, std::int64_t c
       const auto sums = sum_pairwise(row_of<Part>(in, row), 2 * cols);
       out[row] = {hn::ReduceSum(d, hn::OddEven(hn::Zero(d), sums)), hn::ReduceSum(d, hn::OddEven(sums, hn::Zero(d)))};
     }
-  } else if constexpr (scalar::Complex<T> || reduction == Reduction::prod) {
+  } else if constexpr (reduction == Reduction::prod) {
     for (std::int64_t row = 0; row < rows; ++row)
       out[row] = reduce_pairwise<reduction>(row_of<T>(in, row), cols);
+  } else if constexpr (scalar::Complex<T>) {
+    for (std::int64_t row = 0; row < rows; ++row)
+      out[row] = complex_extreme<reduction>(row_of<T>(in, row), cols);
   } else {
     using D = hn::ScalableTag<T>;
     using Extreme = RowExtreme<reduction, D>;
