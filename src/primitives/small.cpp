@@ -228,7 +228,9 @@ std::optional<Array> Cast::run_small(const Array& x) const {
   const Layout& layout = layout_of(x);
   const std::int64_t count = layout.size();
   const DType own = storage_of(x).dtype;
-  if (count == 0 || !is_short(count, dtype) || !is_short(count, own)) return {};
+  // Programs copy an array in order to write to it, so a plain copy would seldom fuse either.
+  const bool is_short_copy = dtype == own && is_contiguous(layout) && is_short_write(x);
+  if (count == 0 || !(is_short_copy || (is_short(count, dtype) && is_short(count, own)))) return {};
   if (order != Order::f && is_contiguous(layout)) {
     Array result = new_dense(layout.shape, count, dtype);
     std::byte* const out = storage_of(result).data;
