@@ -14,18 +14,21 @@ std::string describe_blas() {
   }
 }
 
+std::string describe(Device device) {
+  if (device.kind == DeviceKind::cpu) return to_string(device);
+  if (const auto problem = cuda::why_unusable(device))
+    return to_string(device) + " cannot be used: " + *problem;
+  return to_string(device) + " " + cuda::device_name(device) + " " + cuda::architecture(device);
+}
+
 }  // namespace
 
 Report info() {
   Report devices = Report::array();
-  for (const Device device : env().devices()) {
-    devices.push_back(to_string(device) +
-                      (device.kind == DeviceKind::cpu
-                           ? ""
-                           : " " + cuda::device_name(device) + " " + cuda::architecture(device)));
-  }
+  for (const Device device : env().devices()) devices.push_back(describe(device));
   return {{"version", to_string(version())},
           {"devices", devices},
+          {"cuda", cuda::why_unusable().value_or("ready")},
           {"default_device", to_string(env().default_device())},
           {"simd_target", env().simd_target()},
           {"blas", describe_blas()},

@@ -10,22 +10,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = [
-    "bench/dense.py",
-    "bench/gpu.py",
-    "bench/gpu_dense.py",
-    "bench/side_by_side.py",
-    "bench/workloads.py",
-    "examples/own_kernel.py",
-    "tests/cuda/conftest.py",
-    "tests/cuda/test_dense_on_gpu.py",
-    "tests/cuda/test_on_gpu.py",
-    "tests/cuda/test_sparse_on_gpu.py",
-    "tests/cuda/test_functions_on_gpu.py",
+    "bench/*.py",
+    "examples/*.py",
+    "tests/cuda/*.py",
     "tests/python/dense.py",
     "tests/python/sparse_checks.py",
     "tests/python/function_cases.py",
 ]
-PURE_PACKAGES = ["pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"]
+PURE_PACKAGES = [
+    *["pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"],
+    *["xdist", "execnet"],
+]
 STAND_INS = [
     "libcuda.so.1",
     "libnvrtc.so.13",
@@ -92,8 +87,8 @@ def main(build: Path, archive: Path) -> None:
         copy(build / "python/ndfuse", bundle / "python/ndfuse")
         for module in (build / "src").glob("libndfuse_*.so"):
             copy(module, bundle / "lib" / module.name)
-        for name in SOURCES:
-            copy(ROOT / name, bundle / name)
+        for source in (path for pattern in SOURCES for path in ROOT.glob(pattern)):
+            copy(source, bundle / source.relative_to(ROOT))
         for name in STAND_INS:
             copy(build / "tests/cuda" / name, bundle / "stand-ins" / name)
         for name in PURE_PACKAGES:

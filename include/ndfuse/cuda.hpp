@@ -18,8 +18,16 @@
 // GPU, and otherwise the first GPU.
 namespace ndfuse::cuda {
 
-/// Returns the number of GPUs, which is 0 if there is no CUDA driver.
+/// Returns the number of GPUs, which is 0 if there is no driver for CUDA 12 or later.
 NDFUSE_API int device_count();
+/// Returns why ndfuse cannot compute on a GPU, such as a driver that is too old or a compiler that
+/// is missing, or nothing if it can. It opens the GPU, and compiles an empty kernel for it.
+NDFUSE_API std::optional<std::string> why_unusable(std::optional<Device> device = std::nullopt);
+/// Has NVIDIA's libraries be looked for under `folder` before the usual places. It may be the
+/// folder that holds them, the root of a toolkit or of a conda environment, or pip's folder
+/// `nvidia`. A library that is already in use stays so.
+NDFUSE_API void add_search_path(const std::string& folder);
+
 /// Returns the product name of a GPU. Throws `DeviceError` if there is no such GPU.
 NDFUSE_API std::string device_name(std::optional<Device> device = std::nullopt);
 /// Returns the architecture of a GPU, such as "sm_90". Throws `DeviceError` if there is no such

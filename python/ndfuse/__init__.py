@@ -2,7 +2,7 @@
 
 import math as _math
 
-from ndfuse import _core, _members
+from ndfuse import _core, _members, _nvidia
 from ndfuse import blas as blas
 from ndfuse import cuda as cuda
 from ndfuse import fft as fft
@@ -21,6 +21,7 @@ from ndfuse._info import __array_namespace_info__ as __array_namespace_info__
 from ndfuse.sparse import SparseArray as SparseArray
 
 _members.install()
+_nvidia.add_search_paths()
 
 __version__ = _core.__version__
 __array_api_version__ = "2025.12"

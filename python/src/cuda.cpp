@@ -179,6 +179,10 @@ void bind_of_device(nb::module_& module, const char* name,
 
 void bind_cuda(nb::module_& module) {
   module.def("device_count", device_count, WithoutGil(), "0 if there is no driver.");
+  bind_of_device(module, "why_unusable", why_unusable,
+                 "Why ndfuse cannot compute on the GPU, or None if it can.");
+  module.def("add_search_path", add_search_path, "folder"_a,
+             "Has NVIDIA's libraries be looked for under `folder` before the usual places.");
   bind_of_device(module, "device_name", device_name, "The GPU's name.");
   bind_of_device(module, "architecture", architecture, "Such as 'sm_90'.");
   bind_of_device(module, "synchronize", synchronize,

@@ -119,6 +119,8 @@ struct Budgeted {
 
 /// The most freed memory that is kept for reuse on each device.
 inline constinit std::atomic<std::int64_t> pool_cap = 0;
+/// Whether the application set `pool_cap`. If not, a GPU takes its cap from its own memory.
+inline constinit std::atomic<bool> is_pool_cap_chosen = false;
 
 /// Frees pooled host blocks until they fit `pool_cap`, and until they and the live bytes together
 /// fit the root context's limit.

@@ -85,6 +85,7 @@ void read_variables(ContextState& root) {
   root.host.limit = size_variable("NDFUSE_MAX_PRIMARY_MEMORY", no_limit);
   root.all_gpus.limit = size_variable("NDFUSE_MAX_SPECIAL_MEMORY", no_limit);
   limit_each_gpu(root, size_variable("NDFUSE_MAX_DEVICE_MEMORY", no_limit));
+  is_pool_cap_chosen = variable("NDFUSE_MAX_POOL_MEMORY").has_value();
   pool_cap = size_variable("NDFUSE_MAX_POOL_MEMORY",
                            std::min(available_memory() / 8, std::int64_t{2} << 30U));
 }

@@ -35,6 +35,7 @@ MemoryLimit Environment::max_pool_memory() const { return as_limit(pool_cap); }
 
 void Environment::set_max_pool_memory(LimitLike limit) {
   pool_cap = checked_limit(limit);
+  is_pool_cap_chosen = true;
   for_open_backends(&ir::Backend::fit_pool);
 }
 

@@ -26,14 +26,37 @@ struct GatherJob {
   }
 };
 
-/// `out[offsets[i] + j] = values[i * run + j]`, or with `adds`, `+=` in the order of `i`. If an
-/// offset is assigned twice, the last value wins. Offsets that differ are at least `run` apart.
+/// A gather by `count` int64 indices along each of the first axes of `source`, which it checks as
+/// it goes. It waits for its work, and sets `strayed` if one was out of range. Only a GPU runs it.
+struct PickJob {
+  struct Axis {
+    Region indices = {};
+    std::int64_t extent = 0, stride = 0;
+  };
+
+  DType dtype;
+  std::int64_t count, run;
+  Region out, source;
+  /// The last may be unused, and have no indices.
+  std::array<Axis, 3> axes;
+  bool& strayed;
+
+  Summary summary() const {
+    return {"gather", dtype, loop_of({count, run}), out.bytes + axes[0].indices.bytes, out.bytes};
+  }
+};
+
+/// `out[offsets[i] + j] = values[i * run + j]`, or with `adds`, `+=`, which the CPU does in the
+/// order of `i`. If an offset is assigned twice, the last value wins. Offsets that differ are at
+/// least `run` apart.
 struct ScatterJob {
   DType dtype;
   bool adds;
   std::int64_t count, run;
   /// `out` may have any strides.
   Region out, values, offsets;
+  /// All of `out` lies in the `span` elements from the offset `lowest`.
+  std::int64_t lowest = 0, span = 0;
 
   std::int64_t elements() const noexcept { return count * run; }
   Summary summary() const {
@@ -119,6 +142,8 @@ struct FftJob {
   bool real, inverse;
   std::int64_t rows, length;
   Region out, in;
+  /// The lengths of the axes before the last that are transformed too. Only a GPU is given any.
+  Shape planes = {};
 
   Summary summary() const {
     return {real ? "real_fft" : "fft", dtype, loop_of({rows, length}), in.bytes, out.bytes};

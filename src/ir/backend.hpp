@@ -30,6 +30,8 @@ struct Capabilities {
   /// Whether the workspace of a factorisation, which is counted in 32 bits, can be as large as the
   /// matrix.
   bool workspace_spans_matrix = false;
+  /// The most axes that one `FftJob` transforms.
+  int fft_axes = 1;
   /// The dtype in which `ldl_solve` takes its pivots.
   DType ldl_pivots = int32;
   /// The alignment, in bytes, that the dense operands and values of a sparse product need.

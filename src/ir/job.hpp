@@ -20,9 +20,10 @@ struct UserKernelJob {
   Summary summary() const { return described; }
 };
 
-using Job = std::variant<GatherJob, ScatterJob, MaskedSelectJob, ScanJob, SortJob, SearchJob,
-                         InterpolationJob, FftJob, SmallProductJob, DenseJob, ContractionJob,
-                         SparseProductJob, SparseSubstitutionJob, SparseFactorJob, SparseSolveJob,
-                         SparseMatmulJob, IncompleteLuJob, OrderingJob, UserKernelJob>;
+using Job =
+    std::variant<GatherJob, PickJob, ScatterJob, MaskedSelectJob, ScanJob, SortJob, SearchJob,
+                 InterpolationJob, FftJob, SmallProductJob, DenseJob, ContractionJob,
+                 SparseProductJob, SparseSubstitutionJob, SparseFactorJob, SparseSolveJob,
+                 SparseMatmulJob, IncompleteLuJob, OrderingJob, UserKernelJob>;
 
 }  // namespace ndfuse::ir

@@ -27,10 +27,31 @@ struct SparseProductJob : SparseJob {
   Summary summary() const { return summary_as("sparse_product"); }
 };
 
+/// What a back end has learnt of the two triangles of one pattern, and keeps for later solves. A
+/// solve takes its analysis out while it uses it, so that no two threads share one.
+class TriangleAnalyses : Noncopyable {
+ public:
+  struct Analysis : Noncopyable {
+    virtual ~Analysis() = default;
+  };
+
+  ~TriangleAnalyses() {
+    for (const blas::Uplo uplo : {blas::Uplo::Lower, blas::Uplo::Upper}) exchange(uplo, nullptr);
+  }
+  std::unique_ptr<Analysis> exchange(blas::Uplo uplo, std::unique_ptr<Analysis> analysis) {
+    return std::unique_ptr<Analysis>(
+        kept_[uplo == blas::Uplo::Lower ? 0 : 1].exchange(analysis.release()));
+  }
+
+ private:
+  std::array<std::atomic<Analysis*>, 2> kept_ = {};
+};
+
 /// `out = inv(a) @ x`, for the triangle `uplo` of `a`, whose diagonal has no zero.
 struct SparseSubstitutionJob : SparseJob {
   blas::Uplo uplo;
   blas::Diag diag;
+  TriangleAnalyses& analyses;
 
   Summary summary() const { return summary_as("sparse_triangular_solve"); }
 };

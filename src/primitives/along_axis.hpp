@@ -70,6 +70,8 @@ struct Interpolate {
 struct Fft {
   bool real, inverse;
   std::int64_t length;
+  /// How many axes before the last are transformed too. With any, there is no gradient.
+  std::size_t planes = 0;
 
   Array result(const Array& x) const {
     Shape shape = x.shape();
@@ -84,7 +86,8 @@ struct Fft {
             x.size() / x.shape(-1),
             length,
             out,
-            bind.as_dense(x)};
+            bind.as_dense(x),
+            std::span(x.shape().end() - 1 - planes, planes)};
   }
   Array run_traced(const Array& x) const;
 };

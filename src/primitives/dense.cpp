@@ -133,8 +133,9 @@ std::optional<Fault> Dense::run(const Stacks& stacks) const {
   job.dtype = out.dtype();
   JobOperands bind(out.device());
   Dims extents = batch_of(out);
-  const Array info =
-      job.about().sets_info ? empty_on(out, joined(extents, {1, 1}), int32) : Array();
+  const Array info = job.about().sets_info && stacks.info.size() == 0
+                         ? empty_on(out, joined(extents, {1, 1}), int32)
+                         : stacks.info;
 
   // In the order of `DenseJob::operands`. `strides` will hold each one's strides on the batch axes.
   const std::array<Stack, 7> given = {stacks.a,    stacks.b,     out, stacks.values,

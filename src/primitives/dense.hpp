@@ -55,6 +55,8 @@ struct Stacks {
   Array values = {};
   Array left = {};
   Array right = {};
+  /// If it is given, it gets the status of each matrix, as a 1 by 1 matrix of int32 in C order.
+  Array info = {};
 };
 
 /// The first matrix for which a routine failed: its LAPACK status, `info`, is not 0.

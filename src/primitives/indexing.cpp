@@ -37,6 +37,13 @@ void Scatter::run(const Array& destination, const Array& values, const Array& of
   ir::ScatterJob job = {destination.dtype(), adds,          offsets.size(), length, {},
                         apart(values),       apart(offsets)};
   job.out = bind.update(destination);
+  const Layout& layout = layout_of(destination);
+  job.span = 1;
+  for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
+    const std::int64_t reach = (layout.shape[axis] - 1) * layout.strides[axis];
+    job.lowest += std::min<std::int64_t>(reach, 0);
+    job.span += std::abs(reach);
+  }
   bind.launch(job);
 }
 

@@ -47,8 +47,9 @@ struct MaskedSelect {
   Array run_traced(const Array& mask, const Array* values) const;
 };
 
-/// What int64 arrays of one shape pick along the first axes of an array, one for each axis. It has
-/// only the path for small arrays, and declines all else, an index that is out of range included.
+/// What int64 arrays of one shape pick along the first axes of an array, one for each axis. It
+/// takes small arrays on the CPU, and reads any on a GPU. It declines all else, an index that is
+/// out of range included.
 struct Pick {
   static constexpr std::size_t most_axes = 3;
   std::span<const Array* const> indices;

@@ -55,15 +55,13 @@ struct Selected {
   std::int64_t run = 1;
 };
 
+/// Returns false unless the indices have one shape, and each pick is a run.
 bool describe(const Pick& pick, const Array& x, Selected& selected) {
   const Layout& layout = layout_of(x);
-  if (pick.indices.size() > layout.rank() || !may_run_small(x) || tuning.eager_elements == 0)
-    return false;
+  if (pick.indices.size() > layout.rank()) return false;
   selected.shape = layout_of(*pick.indices[0]).shape;
-  for (const Array* indices : pick.indices) {
-    if (storage_of(*indices).dtype != int64 || !is_at_hand(*indices) ||
-        !is_contiguous(layout_of(*indices)) || layout_of(*indices).shape != selected.shape)
-      return false;
+  for (const Array* indices : pick.indices.subspan(1)) {
+    if (layout_of(*indices).shape != selected.shape) return false;
   }
   selected.count = product(selected.shape);
   for (std::size_t axis = layout.rank(); axis-- > pick.indices.size();) {
@@ -72,9 +70,42 @@ bool describe(const Pick& pick, const Array& x, Selected& selected) {
   }
   for (std::size_t axis = pick.indices.size(); axis < layout.rank(); ++axis)
     selected.shape.push_back(layout.shape[axis]);
-  return selected.shape.size() <= max_rank && selected.count <= most_elements &&
-         selected.run <= most_elements && selected.count * selected.run <= most_elements &&
-         selected.count * selected.run > 0;
+  return selected.shape.size() <= max_rank && selected.count > 0 && selected.run > 0;
+}
+
+bool describe_small(const Pick& pick, const Array& x, Selected& selected) {
+  if (!may_run_small(x) || tuning.eager_elements == 0) return false;
+  for (const Array* indices : pick.indices) {
+    if (storage_of(*indices).dtype != int64 || !is_at_hand(*indices) ||
+        !is_contiguous(layout_of(*indices)))
+      return false;
+  }
+  return describe(pick, x, selected) && selected.count <= most_elements &&
+         selected.run <= most_elements && selected.count * selected.run <= most_elements;
+}
+
+/// The host then waits once, for the gather itself, and no pass goes over the indices before it.
+[[gnu::noinline]] std::optional<Array> read_on_gpu(const Pick& pick, const Array& x) {
+  Selected selected;
+  const auto suits = [&](const Array* indices) {
+    return indices->device() == x.device() && is_integer(indices->dtype()) &&
+           indices->dtype() != uint64;
+  };
+  if (is_traced(x) || !storage_of(x).is_plain() || x.size() == 0 ||
+      !std::ranges::all_of(pick.indices, suits) || !describe(pick, x, selected))
+    return {};
+  Array result = empty_on(x, selected.shape, x.dtype());
+  JobOperands bind(x.device());
+  bool strayed = false;
+  ir::PickJob job = {x.dtype(), selected.count, selected.run, bind.as_is(result), bind.as_is(x),
+                     {},        strayed};
+  std::array<Array, Pick::most_axes> indices;
+  for (std::size_t axis = 0; axis < pick.indices.size(); ++axis) {
+    indices[axis] = dense(as_dtype(*pick.indices[axis], int64));
+    job.axes[axis] = {bind.as_is(indices[axis]), x.shape()[axis], layout_of(x).strides[axis]};
+  }
+  bind.launch(job);
+  return strayed ? std::nullopt : std::optional(std::move(result));
 }
 
 /// Returns `body(picked, bytes)`, where `bytes` are those of a run. The commonest cases are
@@ -97,7 +128,9 @@ bool with_picks(const Pick& pick, const Array& x, std::int64_t run, const Body& 
 
 std::optional<Array> Pick::read(const Array& x) const {
   Selected selected;
-  if (!describe(*this, x, selected)) return {};
+  if (!describe_small(*this, x, selected))
+    return devices::capabilities_of(x.device()).is_asynchronous ? read_on_gpu(*this, x)
+                                                                : std::nullopt;
   Array result = dense_on(x, selected.shape, storage_of(x).dtype);
   const auto copy = [&, out = storage_of(result).data, in = stored_data(x),
                      item = itemsize(storage_of(x).dtype)](const auto& picked, auto bytes) {
@@ -110,7 +143,7 @@ std::optional<Array> Pick::read(const Array& x) const {
 
 bool Pick::write(const Array& x, const Array& values) const {
   Selected selected;
-  if (!describe(*this, x, selected) || !is_at_hand(values) || may_overlap(x, values) ||
+  if (!describe_small(*this, x, selected) || !is_at_hand(values) || may_overlap(x, values) ||
       std::ranges::any_of(indices, [&](const Array* each) { return may_overlap(x, *each); }))
     return false;
   const Layout& given = layout_of(values);

@@ -42,13 +42,15 @@ struct SparseProduct {
 struct SparseSubstitution {
   blas::Uplo uplo;
   blas::Diag diag;
+  /// Those of the pattern of `a`.
+  ir::TriangleAnalyses& analyses;
 
   Array result(const StoredCsr& /*a*/, const Array& x) const {
     return empty_on(x, x.shape(), x.dtype());
   }
   ir::SparseSubstitutionJob job(JobOperands& bind, Region out, const StoredCsr& a,
                                 const Array& x) const {
-    return {a.with(bind, out, x), uplo, diag};
+    return {a.with(bind, out, x), uplo, diag, analyses};
   }
 };
 

@@ -89,8 +89,16 @@ TEST_P(AgainstReference, EveryOpOnEveryDType) {
           if (info.max_ulp == 0 && !differs) return same_bits(actual, expected);
           // The reference has errors of its own, of up to 2 ULP.
           const int ulps = (differs ? 8 : info.max_ulp) * (magnifies ? 16 : 1) + 2;
-          return is_close(actual, expected, ulps * epsilon(actual.dtype()),
-                          ulps * smallest(actual.dtype()));
+          const auto is_within = [&](const Array& x, const Array& y, double absolute) {
+            return is_close(x, y, ulps * epsilon(x.dtype()), absolute);
+          };
+          if (GetParam() != on_gpu || info.op != Op::gammaln || actual.dtype() != float64)
+            return is_within(actual, expected, ulps * smallest(actual.dtype()));
+          // Among the negative zeros of lgamma, CUDA promises no relative error.
+          const Array is_rough = (b > -23.0001) & (b < -2.2637);
+          const Array found = actual.to_device(Device{});
+          const auto elsewhere = is_within(where(is_rough, expected, found), expected, 0);
+          return elsewhere ? is_within(found, expected, 0x1p-44) : elsewhere;
         });
       }
     }

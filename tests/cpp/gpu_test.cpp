@@ -145,6 +145,61 @@ TEST_F(ArraysOnGpu, ThePoolCountsAgainstTheLimitAndIsTrimmed) {
   EXPECT_LT(env().pool_bytes(gpu), 32 * megabyte);
 }
 
+TEST_F(StandInOnGpu, ThePoolsCapIsHalfOfTheDeviceUnlessOneIsChosen) {
+  const std::int64_t usual = pool_cap.exchange(megabyte);
+  const auto kept_after = [](std::int64_t size) {
+    empty({size * megabyte}, {.dtype = uint8});
+    eval(ones({3}) + 1);
+    return env().pool_bytes(gpu) / megabyte;
+  };
+  EXPECT_NEAR(kept_after(100), 100, 1);
+  EXPECT_NEAR(kept_after(600), 512, 1);
+  env().set_max_pool_memory("10M");
+  EXPECT_NEAR(kept_after(100), 10, 1);
+  pool_cap = usual;
+  is_pool_cap_chosen = false;
+}
+
+TEST_F(StandInOnGpu, OneWithNoPoolsReusesAndFreesItsBlocks) {
+  const Device fractional = {DeviceKind::cuda, 1};
+  env().trim();
+  cuda::synchronize();
+  const std::int64_t before = stand_ins->allocations;
+  {
+    Array x = zeros({large}, {.device = fractional});
+    for (int step = 0; step < 20; ++step) eval(x = x + 1);
+    EXPECT_LE(stand_ins->allocations, before + 3);
+    const GpuTenant other;
+    x += 1;
+    EXPECT_EQ(min(x).item<int>(), 21);
+    x += 1;
+  }
+  EXPECT_GE(env().pool_bytes(fractional), large * 8);
+  env().trim();
+  EXPECT_EQ(stand_ins->allocations, before);
+}
+
+TEST_F(StandInOnGpu, SaysWhyItCannotBeUsed) {
+  stand_ins->driver_version = 11080;
+  EXPECT_EQ(cuda::device_count(), 0);
+  EXPECT_EQ(cuda::why_unusable(Device{DeviceKind::cuda, 2}),
+            "NVIDIA's driver is for CUDA 11.8, and 12 or later is needed");
+  stand_ins->driver_version = 12080;
+  EXPECT_EQ(cuda::device_count(), 2);
+  stand_ins->driver_version = 13000;
+  EXPECT_EQ(cuda::why_unusable(), std::nullopt);
+}
+
+TEST_F(StandInOnGpu, ASparseTriangleIsAnalysedOnce) {
+  const SparseArray a = sparse::eye_array(5).tocsr();
+  const std::int64_t before = stand_ins->analyses;
+  for (const double scale : {2.0, 4.0}) {
+    const Array x = sparse::solve_triangular(a.with_data(a.data() * scale), ones({5}));
+    EXPECT_EQ(values(x), std::vector(5, 1 / scale));
+  }
+  EXPECT_EQ(stand_ins->analyses, before + 1);
+}
+
 TEST_F(ArraysOnGpu, SeveralDevices) {
   if (cuda::device_count() < 2) GTEST_SKIP() << "there is one GPU";
   const Array x = arange(large) * 2;

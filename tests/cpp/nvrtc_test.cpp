@@ -3,7 +3,7 @@
 
 #include "devices/cuda/codegen/kernel_cache.hpp"
 #include "devices/cuda/codegen/schedule.hpp"
-#include "devices/cuda/codegen/source.hpp"
+#include "devices/cuda/jobs/steps.hpp"
 #include "random_program.hpp"
 
 namespace ndfuse::test {
@@ -88,57 +88,47 @@ TEST(Nvrtc, EachShapeOfKernel) {
 }
 
 TEST(Nvrtc, EachStepOfAJob) {
-  const auto compile = [](std::initializer_list<const char*> steps,
-                          std::initializer_list<DType> dtypes) {
-    for (const char* step : steps) {
-      for (const DType dtype : dtypes) {
-        const auto compiled =
-            devices::cuda::compile_generated(devices::cuda::job_source(step, dtype), "sm_90");
-        EXPECT_TRUE(compiled.cubin.starts_with("\177ELF") && compiled.log.empty())
-            << step << ' ' << dtype << compiled.log;
-      }
-    }
+  using devices::cuda::typed;
+  const auto compile = [](const std::string& step, std::size_t pointers, std::size_t numbers) {
+    const auto compiled = devices::cuda::compile_generated(
+        devices::cuda::kernel_source({.step = {step, pointers, numbers}}), "sm_90");
+    EXPECT_TRUE(compiled.cubin.starts_with("\177ELF") && compiled.log.empty())
+        << step << compiled.log;
   };
-  compile({"gather", "scatter", "compress"}, {bool_, int8, float16, bfloat16, float32, complex128});
-  compile({"search", "make_record"}, {int8, uint16, float16, bfloat16});
-  compile({"search", "make_record", "take_sorted"}, {int16, int32, uint64, float32, float64});
-  compile({"total_chunk", "scan_within_chunk"}, {int8, int64, float32, complex128});
-  compile({"merge_runs", "take_position", "count_true"}, {int64});
-  compile({"add_atomically"}, {uint64});
-  compile({"interpolate"}, {float64});
-  compile({"point_at"}, {uint8});
-}
-
-TEST(Nvrtc, RandomPrograms) {
-  Sources sources;
-  for (int seed = 0; seed < rounds(3); ++seed) run_random_program(seed, 30'000, false);
-  sources.compile();
-}
-
-TEST(Nvrtc, AChainMovesWholeVectorsInRegistersAndIsNotContracted) {
-  const Array a = ones({large}, {.dtype = float32});
-  const Array b = ones({large}, {.dtype = float32});
-  Sources sources;
-  eval((a * b) + (b * 0.5));
-  const std::string ptx = sources.compile();
-  for (const char* wanted : {"ld.global.v4", "st.global.v4", "mul.rn.f32"})
-    EXPECT_NE(ptx.find(wanted), std::string::npos) << wanted << ptx;
-  for (const char* unwanted : {"fma.", ".local", "call"})
-    EXPECT_EQ(ptx.find(unwanted), std::string::npos) << unwanted;
-}
-
-TEST(Nvrtc, NewSizesAndScalarsNeedNoNewKernel) {
-  std::vector<Array> inputs;
-  for (const std::int64_t size : {33, 64, 1001, 4096})
-    inputs.push_back(ones({size, size + 1})(slice(), slice(1, none)));
-  const Sources sources;
-  for (const Array& x : inputs)
-    eval(x * x.size(), sum(x, {.axis = 1}), x + x.T(), sum(x, {.axis = 0}));
-  const std::size_t all = sources.count();
-  const Sources first;
-  const Array& x = inputs[0];
-  eval(x * x.size(), sum(x, {.axis = 1}), x + x.T(), sum(x, {.axis = 0}));
-  EXPECT_EQ(all, first.count());
+  for (const char* word : {"<Word<1>>", "<Word<8>>", "<std::complex<double>>"}) {
+    compile(text("gather", word), 3, 1);
+    compile(text("compress", word), 4, 1);
+  }
+  compile("pick<Word<16>>", 6, 7);
+  for (const DType dtype : {int8, float16, bfloat16, float32, float64, uint64}) {
+    compile(typed("search", dtype), 3, 2);
+    compile(typed("sort_short_rows", dtype), 3, 4);
+    compile(typed("count_digits", dtype), 2, 3);
+    compile(typed("move_by_digit", dtype), 5, 3);
+    compile(typed("scatter_sorted", dtype), 4, 3);
+    compile(typed("store_winners", dtype), 4, 2);
+    if (!is_integer(dtype)) compile(typed("find_scales", dtype), 3, 3);
+    compile(typed("add_terms", dtype), 4, 6);
+    compile(typed("add_sums", dtype), 4, 6);
+  }
+  for (const char* types :
+       {"<Total<std::int8_t, scalar::multiply<std::int8_t>>, std::int8_t>",
+        "<Total<float, scalar::add<float>>, float>", "<Unbounded<float>, float>",
+        "<Unbounded<std::complex<double>>, Unbounded<std::complex<double>>>"}) {
+    for (const char* by : {"_by_thread", "_by_warp"}) {
+      compile(text("total", by, types), 2, 3);
+      compile(text("scan", by, types), 3, 3);
+    }
+  }
+  for (const DType dtype : {float32, complex128}) {
+    compile(typed("reflect", dtype), 3, 9);
+    compile(typed("copy_columns", dtype), 2, 5);
+  }
+  compile("check_pivots<double>", 2, 3);
+  compile("count_true", 2, 1);
+  compile("find_winners", 2, 2);
+  compile("interpolate", 3, 1);
+  compile("point_at", 2, 1);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ namespace stand_in {
 
 /// What a test can set and see. The stand-in driver exports one as `stand_in_controls`.
 struct Controls {
+  int driver_version = 13000;
   /// The call that fails, counted down with each call. It is 0 while none is to.
   std::int64_t calls_until_failure = 0;
   int failure = 0;
@@ -20,6 +21,8 @@ struct Controls {
   std::int64_t queued = 0;
   std::int64_t allocations = 0;
   std::int64_t modules = 0;
+  /// Of sparse triangles.
+  std::int64_t analyses = 0;
 };
 
 }  // namespace stand_in

@@ -130,7 +130,21 @@ cublasStatus_t getrf(cudaDataType type, cublasHandle_t handle, int n, Pointer li
       touching(device, {a, pivots, info}, [&] {
         info[i] = BY_TYPE(type, LAPACKE_, getrf_work, getrf_work, LAPACK_COL_MAJOR, n, n, a, lda,
                           pivots + (i * n));
+        spoil_after(info[i], type, a, n, lda);
       });
+    }
+  });
+}
+
+cublasStatus_t geqrf(cudaDataType type, cublasHandle_t handle, int m, int n, Pointer as, int lda,
+                     Pointer taus, int* host_info, int count) {
+  *host_info = 0;
+  return submit(handle, leads(lda, m) && n >= 0, [=](int device) {
+    for (int64_t i = 0; i < count; ++i) {
+      const Pointer a = entry_of(device, as, i);
+      const Pointer tau = entry_of(device, taus, i);
+      touching(device, {a, tau},
+               [&] { BY_TYPE(type, LAPACKE_, geqrf, geqrf, LAPACK_COL_MAJOR, m, n, a, lda, tau); });
     }
   });
 }
@@ -256,6 +270,10 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
   cublasStatus_t cublas##letter##getrfBatched(cublasHandle_t handle, int n, T* const a[], int lda, \
                                               int* pivots, int* info, int count) {                 \
     return getrf(type, handle, n, a, lda, pivots, info, count);                                    \
+  }                                                                                                \
+  cublasStatus_t cublas##letter##geqrfBatched(cublasHandle_t handle, int m, int n, T* const a[],   \
+                                              int lda, T* const tau[], int* info, int count) {     \
+    return geqrf(type, handle, m, n, a, lda, tau, info, count);                                    \
   }                                                                                                \
   cublasStatus_t cublas##letter##getrsBatched(                                                     \
       cublasHandle_t handle, cublasOperation_t trans, int n, int columns, const T* const a[],      \

@@ -18,6 +18,8 @@ struct Plan {
   long long rows = 0;
   CUstream stream = nullptr;
   void* workspace = nullptr;
+  /// The lengths of the transformed axes before the last.
+  std::vector<long long> planes = {};
 };
 
 auto* const plans = new std::map<cufftHandle, Plan>;
@@ -31,7 +33,7 @@ cufftResult with_plan(cufftHandle handle, Change change) {
 
 /// `In` and `Out` are `Real` or its complex. A half spectrum stands for a Hermitian whole one.
 template <class In, class Out>
-void transform_row(In* in, Out* out, long long length, int direction) {
+void transform_row(In* in, Out* out, long long length, int direction, double slack = 0) {
   constexpr bool to_real = std::is_floating_point_v<Out>;
   const long long half = (length / 2) + 1;
   for (long long k = 0; k < (std::is_floating_point_v<In> ? half : length); ++k) {
@@ -43,13 +45,29 @@ void transform_row(In* in, Out* out, long long length, int direction) {
     }
     if constexpr (to_real) {
       // cuFFT leaves the result open unless the input really is Hermitian, and may destroy it.
-      out[k] =
-          in[0].imag() == 0 && (length % 2 != 0 || in[half - 1].imag() == 0) ? total.real() : NAN;
+      const auto is_real = [&](long long j) { return std::abs(in[j].imag()) <= slack; };
+      out[k] = is_real(0) && (length % 2 != 0 || is_real(half - 1)) ? total.real() : NAN;
     } else {
       out[k] = Out(total);
     }
   }
   if (to_real) std::fill_n(in, half, In(NAN));
+}
+
+/// Transforms spectra in place along the axes before the last, which has `inner` terms.
+template <class T>
+void transform_planes(T* data, const Plan& plan, long long inner, int direction) {
+  const long long size = plan.rows * inner;
+  for (auto length = plan.planes.rbegin(); length != plan.planes.rend(); inner *= *length++) {
+    std::vector<T> line(*length);
+    std::vector<T> spectrum(*length);
+    for (long long number = 0; number < size / *length; ++number) {
+      T* const first = data + (number / inner * inner * *length) + (number % inner);
+      for (long long j = 0; j < *length; ++j) line[j] = first[j * inner];
+      transform_row(line.data(), spectrum.data(), *length, direction);
+      for (long long j = 0; j < *length; ++j) first[j * inner] = spectrum[j];
+    }
+  }
 }
 
 template <class In, class Out>
@@ -61,12 +79,21 @@ cufftResult execute(cufftHandle handle, cufftType type, void* in, void* out, int
       return CUFFT_INVALID_VALUE;
     const auto work = [=] {
       const long long half = (plan.length / 2) + 1;
+      double slack = 0;
+      if constexpr (std::is_floating_point_v<Out>) {
+        transform_planes(static_cast<In*>(in), plan, half, direction);
+        for (long long i = 0; !plan.planes.empty() && i < plan.rows * half; ++i)
+          slack = std::max(slack, 1e-5 * std::abs(static_cast<In*>(in)[i]));
+      }
       for (long long row = 0; row < plan.rows; ++row) {
         transform_row(
             static_cast<In*>(in) + (row * (sizeof(In) > sizeof(Out) ? half : plan.length)),
             static_cast<Out*>(out) + (row * (sizeof(In) < sizeof(Out) ? half : plan.length)),
-            plan.length, direction);
+            plan.length, direction, slack);
       }
+      if constexpr (!std::is_floating_point_v<Out>)
+        transform_planes(static_cast<Out*>(out), plan,
+                         sizeof(In) < sizeof(Out) ? half : plan.length, direction);
     };
     const CUresult queued =
         stand_in::enqueue(plan.stream, [=, device = stand_in::current_device()] {
@@ -112,10 +139,12 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long* lengths
                                 long long /*out_stride*/, long long /*out_distance*/,
                                 cufftType type, long long rows, size_t* work_bytes) {
   return with_plan(handle, [&](Plan& plan) {
-    if (rank != 1 || in_embedding != nullptr || out_embedding != nullptr || *lengths < 1 ||
-        rows < 1)
+    if (rank < 1 || rank > 3 || in_embedding != nullptr || out_embedding != nullptr ||
+        *lengths < 1 || rows < 1)
       return CUFFT_INVALID_SIZE;
-    plan = {plan.allocates, type, *lengths, rows};
+    plan = {plan.allocates, type, lengths[rank - 1], rows};
+    plan.planes.assign(lengths, lengths + rank - 1);
+    for (const long long length : plan.planes) plan.rows *= length;
     *work_bytes = 1024;
     return CUFFT_SUCCESS;
   });

@@ -2,6 +2,8 @@
 #include <cusolverDn.h>
 #include <lapacke.h>
 
+#include <utility>
+
 #include "dense_library.hpp"
 
 using namespace stand_in;
@@ -9,6 +11,7 @@ using namespace stand_in;
 // NOLINTBEGIN(readability-identifier-naming): cuSOLVER names these
 struct cusolverDnContext : Handle {};
 struct cusolverDnParams {};
+struct gesvdjInfo {};
 // NOLINTEND(readability-identifier-naming)
 
 namespace {
@@ -87,6 +90,8 @@ Status potrf_batched(Type type, Solver handle, cublasFillMode_t uplo, int n, Poi
             const Pointer a = entry_of(device, list, i);
             touching(device, {a, info}, [&] {
               info[i] = BY_TYPE(type, LAPACKE_, potrf_work, potrf_work, order, 'L', n, a, lda);
+              // It may take the root of a negative pivot, and report nothing.
+              if (info[i] > 1) spoil_after(std::exchange(info[i], 0) - 1, type, a, n, lda);
               // The other triangle is this routine's workspace.
               for (int64_t col = 1; col < n; ++col)
                 std::memset(static_cast<char*>(a) + (col * lda * size_of(type)), '?',
@@ -112,6 +117,28 @@ Status syevd(Solver handle, cusolverEigMode_t mode, cublasFillMode_t uplo, int64
       count);
 }
 
+/// It gives V, where LAPACK gives its adjoint.
+template <class T>
+Status gesvdj(Type type, Solver handle, cusolverEigMode_t mode, int m, int n, T* a, int lda,
+              char* s, T* u, int ldu, T* v, int ldv, Workspace scratch, int* info, int count) {
+  const bool valid = std::max(m, n) <= 32 && leads(lda, m) && leads(ldu, m) && leads(ldv, n);
+  const auto work = [=](int64_t i) {
+    std::vector<T> vh(static_cast<size_t>(n) * n);
+    std::vector<double> unconverged(n);
+    const char wanted = mode == CUSOLVER_EIG_MODE_VECTOR ? 'A' : 'N';
+    const int fault = BY_TYPE(
+        type, LAPACKE_, gesvd, gesvd, order, wanted, wanted, m, n, Pointer(a + (i * lda * n)), lda,
+        Pointer(s + (i * std::min(m, n) * size_of(real_part(type)))), Pointer(u + (i * ldu * m)),
+        ldu, Pointer(vh.data()), n, Pointer(unconverged.data()));
+    for (int64_t at = 0; at < std::ssize(vh); ++at) {
+      T& entry = v[(((i * n) + (at % n)) * ldv) + (at / n)] = vh[at];
+      if constexpr (std::is_class_v<T>) entry.y = -entry.y;
+    }
+    return fault;
+  };
+  return submit(handle, valid, {a, s, u, v}, scratch, info, work, count);
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses): the names are cuSOLVER's
@@ -122,6 +149,10 @@ Status cusolverDnCreate(Solver* handle) {
 
 Status cusolverDnCreateParams(Parameters* parameters) {
   return *parameters = new cusolverDnParams, CUSOLVER_STATUS_SUCCESS;
+}
+
+Status cusolverDnCreateGesvdjInfo(gesvdjInfo_t* parameters) {
+  return *parameters = new gesvdjInfo, CUSOLVER_STATUS_SUCCESS;
 }
 
 Status cusolverDnSetStream(Solver handle, cudaStream_t stream) {
@@ -256,8 +287,10 @@ Status cusolverDnXgesvd(Solver handle, Parameters, signed char left, signed char
                                    int* pivots, int* info) {                                       \
     return submit(handle, leads(lda, m), {a, pivots}, {work, elements_for(n), n, type}, info,      \
                   [=](int64_t) {                                                                   \
-                    return BY_TYPE(type, LAPACKE_, getrf_work, getrf_work, order, m, n,            \
-                                   Pointer(a), lda, pivots);                                       \
+                    const int fault = BY_TYPE(type, LAPACKE_, getrf_work, getrf_work, order, m, n, \
+                                              Pointer(a), lda, pivots);                            \
+                    spoil_after(fault, type, Pointer(a), n, lda);                                  \
+                    return fault;                                                                  \
                   });                                                                              \
   }                                                                                                \
   Status cusolverDn##letter##getrs(Solver handle, cublasOperation_t trans, int n, int columns,     \
@@ -314,6 +347,23 @@ Status cusolverDnXgesvd(Solver handle, Parameters, signed char left, signed char
                   [=](int64_t) { return routine(order, letter_of(uplo), n, a, lda, pivots); }); \
   }
 
+#define GESVDJ(letter, T, Real, type)                                                             \
+  Status cusolverDn##letter##gesvdjBatched_bufferSize(                                            \
+      Solver handle, cusolverEigMode_t, int, int n, const T*, int, const Real*, const T*, int,    \
+      const T*, int, int* elements, gesvdjInfo_t, int) {                                          \
+    return answer(handle, n, elements);                                                           \
+  }                                                                                               \
+  Status cusolverDn##letter##gesvdjBatched(                                                       \
+      Solver handle, cusolverEigMode_t mode, int m, int n, T* a, int lda, Real* s, T* u, int ldu, \
+      T* v, int ldv, T* work, int elements, int* info, gesvdjInfo_t, int count) {                 \
+    return gesvdj(type, handle, mode, m, n, a, lda, Pointer(s), u, ldu, v, ldv,                   \
+                  {work, elements, n, type}, info, count);                                        \
+  }
+
+GESVDJ(S, float, float, CUDA_R_32F)
+GESVDJ(D, double, double, CUDA_R_64F)
+GESVDJ(C, cuComplex, float, CUDA_C_32F)
+GESVDJ(Z, cuDoubleComplex, double, CUDA_C_64F)
 ROUTINES(S, float, CUDA_R_32F, orgqr, ormqr)
 ROUTINES(D, double, CUDA_R_64F, orgqr, ormqr)
 ROUTINES(C, cuComplex, CUDA_C_32F, ungqr, unmqr)

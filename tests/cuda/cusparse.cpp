@@ -1,6 +1,8 @@
 // cuSPARSE's generic products and triangular solves, by their definitions.
 #include <cusparse.h>
 
+#include <memory>
+
 #include "sparse_library.hpp"
 
 using namespace stand_in;
@@ -9,6 +11,7 @@ using namespace stand_in;
 struct cusparseContext : Handle {};
 struct cusparseMatDescr {};
 struct cusparseSpMatDescr : Rows {
+  int64_t count = 0;
   cusparseFillMode_t fill = CUSPARSE_FILL_MODE_LOWER;
   cusparseDiagType_t diag = CUSPARSE_DIAG_TYPE_NON_UNIT;
 };
@@ -21,6 +24,8 @@ struct cusparseDnMatDescr {
 struct cusparseDnVecDescr : cusparseDnMatDescr {};
 struct cusparseSpSMDescr {
   void* scratch = nullptr;
+  /// The values as they were at the analysis or the latest update, filled in stream order.
+  std::shared_ptr<std::vector<std::byte>> values;
 };
 
 namespace {
@@ -39,21 +44,25 @@ Status create(T** out, bool valid, T value) {
 
 Status answer(size_t* bytes) { return *bytes = scratch_bytes, CUSPARSE_STATUS_SUCCESS; }
 
-/// With no `beta`, it solves.
+/// With no `beta`, it solves with the `copied` values.
 Status submit(cusparseHandle_t handle, bool is_plain, const void* alpha, cusparseSpMatDescr a,
-              Dense b, const void* beta, Dense c, cudaDataType type, void* scratch) {
+              Dense b, const void* beta, Dense c, cudaDataType type, void* scratch,
+              const std::shared_ptr<std::vector<std::byte>>& copied = nullptr) {
   const bool valid = is_plain && scratch != nullptr && a.cols == b.rows && a.rows == c.rows &&
                      b.cols == c.cols && a.values.type == type && b.values.type == type &&
                      c.values.type == type;
   const Number scale = Numbers{alpha, type}[0];
   const Number kept = beta != nullptr ? Numbers{beta, type}[0] : 0;
-  const auto work = [=] {
+  const Pointer given = a.values.data;
+  if (copied) a.values.data = copied->data();
+  const auto work = [=, alive = copied] {
     std::memset(scratch, '?', scratch_bytes);
     const bool backwards = beta == nullptr && a.fill == CUSPARSE_FILL_MODE_UPPER;
     for (int64_t step = 0; step < c.rows * c.cols; ++step) {
       const int64_t row = backwards ? c.rows - 1 - (step / c.cols) : step / c.cols;
       const int64_t j = step % c.cols;
-      Number sum = 0;
+      // A solve lets through what is not finite in its output, where this takes garbage to be so.
+      Number sum = beta == nullptr && c.values[(row * c.ld) + j] != 0.0 ? NAN : 0;
       Number pivot = a.diag == CUSPARSE_DIAG_TYPE_UNIT ? 1 : 0;
       a.for_each_in(row, [&](int64_t col, Number value) {
         if (beta != nullptr) sum += value * b.values[(col * b.ld) + j];
@@ -67,8 +76,7 @@ Status submit(cusparseHandle_t handle, bool is_plain, const void* alpha, cuspars
   };
   return enter_library(handle, valid, invalid, [&] {
     return enqueue(handle->stream, [=, device = handle->device] {
-      touching(device, {a.starts, a.indices, a.values.data, b.values.data, c.values.data, scratch},
-               work);
+      touching(device, {a.starts, a.indices, given, b.values.data, c.values.data, scratch}, work);
     });
   });
 }
@@ -95,8 +103,9 @@ Status cusparseCreateCsr(cusparseSpMatDescr_t* out, int64_t rows, int64_t cols, 
                          cudaDataType type) {
   const bool valid =
       starts_type == index_type && base == CUSPARSE_INDEX_BASE_ZERO && count <= rows * cols;
-  return create(out, valid,
-                {{rows, cols, starts, indices, {values, type}, index_type == CUSPARSE_INDEX_64I}});
+  return create(
+      out, valid,
+      {{rows, cols, starts, indices, {values, type}, index_type == CUSPARSE_INDEX_64I}, count});
 }
 
 Status cusparseCreateDnMat(cusparseDnMatDescr_t* out, int64_t rows, int64_t cols, int64_t ld,
@@ -161,18 +170,42 @@ Status cusparseSpSM_bufferSize(cusparseHandle_t, Operation, Operation, const voi
   return answer(bytes);
 }
 
-Status cusparseSpSM_analysis(cusparseHandle_t, Operation, Operation, const void*,
+Status cusparseSpSM_updateMatrix(cusparseHandle_t handle, cusparseSpSMDescr_t analysis,
+                                 void* values, cusparseSpSMUpdate_t part) {
+  return enter_library(handle, part == CUSPARSE_SPSM_UPDATE_GENERAL, invalid, [&] {
+    return enqueue(handle->stream, [values, copy = analysis->values, device = handle->device] {
+      touching(device, {values}, [&] { std::memcpy(copy->data(), values, copy->size()); });
+    });
+  });
+}
+
+Status cusparseSpSM_analysis(cusparseHandle_t handle, Operation, Operation, const void*,
                              cusparseConstSpMatDescr_t a, cusparseConstDnMatDescr_t,
-                             cusparseDnMatDescr_t, cudaDataType, cusparseSpSMAlg_t,
+                             cusparseDnMatDescr_t, cudaDataType type, cusparseSpSMAlg_t,
                              cusparseSpSMDescr_t analysis, void* scratch) {
-  analysis->scratch = scratch;
-  return a->rows == a->cols ? Status{} : invalid;
+  if (a->rows != a->cols) return invalid;
+  ++stand_in_controls.analyses;
+  *analysis = {scratch, std::make_shared<std::vector<std::byte>>(a->count * size_of(type))};
+  return cusparseSpSM_updateMatrix(handle, analysis, a->values.data, CUSPARSE_SPSM_UPDATE_GENERAL);
+}
+
+Status cusparseSpMatSetValues(cusparseSpMatDescr_t a, void* values) {
+  return a->values.data = values, Status{};
+}
+
+Status cusparseDnMatSetValues(cusparseDnMatDescr_t x, void* values) {
+  return x->values.data = values, Status{};
+}
+
+Status cusparseGetProperty(libraryPropertyType type, int* value) {
+  return *value = type == MAJOR_VERSION ? 12 : 6, Status{};
 }
 
 Status cusparseSpSM_solve(cusparseHandle_t handle, Operation op_a, Operation op_b,
                           const void* alpha, cusparseConstSpMatDescr_t a,
                           cusparseConstDnMatDescr_t b, cusparseDnMatDescr_t c, cudaDataType type,
                           cusparseSpSMAlg_t, cusparseSpSMDescr_t analysis) {
-  return submit(handle, is_plain(op_a, op_b), alpha, *a, *b, nullptr, *c, type, analysis->scratch);
+  return submit(handle, is_plain(op_a, op_b), alpha, *a, *b, nullptr, *c, type, analysis->scratch,
+                analysis->values);
 }
 // NOLINTEND(readability-identifier-naming)

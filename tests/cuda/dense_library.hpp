@@ -65,6 +65,12 @@ inline const void* entry_of(int device, const void* list, std::int64_t index) {
   return entry;
 }
 
+/// Fills what lies below and to the right of the pivot at fault with NaN, as a division by it may.
+inline void spoil_after(int info, cudaDataType type, char* a, std::int64_t n, std::int64_t lda) {
+  for (std::int64_t col = info; info > 0 && col < n; ++col)
+    std::memset(a + (((col * lda) + info) * size_of(type)), 0xff, (n - info) * size_of(type));
+}
+
 /// Runs `body` as an entry point, unless its arguments are not `valid`. It gives a status in which
 /// `invalid` stands for that.
 template <class Status>

@@ -98,7 +98,8 @@ CUresult cuInit(unsigned /*flags*/) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  return enter(__func__, Needs::nothing, [&] { return give(version, 13000); });
+  return enter(__func__, Needs::nothing,
+               [&] { return give(version, stand_in_controls.driver_version); });
 }
 
 CUresult cuDeviceGetCount(int* count) {
@@ -111,8 +112,11 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   });
 }
 
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice device) {
   return enter(__func__, Needs::nothing, [&] {
+    // The second GPU is like a fractional one.
+    if (which == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
+      return give(value, device == 0 ? 1 : 0);
     return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0);
   });
 }

@@ -26,7 +26,7 @@ struct CUctx_st {
 
 extern "C" stand_in::Controls stand_in_controls;
 
-// Two GPUs of architecture sm_90, with 1 GiB each.
+// Two GPUs of architecture sm_90, with 1 GiB each. The second has no memory pools.
 namespace stand_in {
 
 inline constexpr int device_count = 2;

@@ -72,12 +72,45 @@ CUresult queue_copy(CUstream stream, void* to, const void* from, std::size_t byt
   return enqueue(stream, [=] { with_access(-1, places, [&] { std::memcpy(to, from, bytes); }); });
 }
 
+Allocation* allocate(CUmemoryPool pool, std::size_t bytes) {
+  if (bytes > capacity - pool->used) return nullptr;
+  const std::size_t size = rounded(bytes, page);
+  auto* const pages = static_cast<std::byte*>(mmap(nullptr, size + (2 * page), PROT_NONE,
+                                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) +
+                      page;
+  std::byte* const data = pages + size - rounded(bytes, alignment);
+  pool->used += bytes;
+  pool->reserved = std::max(pool->reserved, pool->used);
+  ++stand_in_controls.allocations;
+  const Allocation made = {pool, {pages, size}, {data, bytes}};
+  return &allocations->emplace(reinterpret_cast<CUdeviceptr>(data), made).first->second;
+}
+
+void bring_about(CUdeviceptr address) {
+  Allocation* const allocation = find(address);
+  if (allocation == nullptr) return;
+  allocation->exists = true;
+  allocation->allow(PROT_READ | PROT_WRITE);
+  std::ranges::fill(allocation->pages, garbage);
+  allocation->allow(PROT_NONE);
+}
+
+void release(CUdeviceptr address) {
+  const Allocation allocation = allocations->extract(address).mapped();
+  if (!allocation.exists)
+    fault(CUDA_ERROR_ILLEGAL_ADDRESS, "memory was freed before it was allocated");
+  munmap(allocation.pages.data() - page, allocation.pages.size() + (2 * page));
+  allocation.pool->used -= allocation.data.size();
+  --stand_in_controls.allocations;
+}
+
 }  // namespace
 
 void with_access(int device, const std::vector<CUdeviceptr>& addresses,
                  const std::function<void()>& work) {
   std::vector<const Allocation*> used;
   for (const CUdeviceptr address : addresses) {
+    if (is_pinned(pointer(address), 1)) continue;
     const Allocation* allocation = find(address);
     if (allocation == nullptr || !allocation->exists ||
         (device >= 0 && allocation->pool->device != device)) {
@@ -104,6 +137,7 @@ CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
         properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE) {
       return CUDA_ERROR_INVALID_VALUE;
     }
+    if (properties->location.id != 0) return CUDA_ERROR_NOT_SUPPORTED;
     static auto* const pools = new std::deque<CUmemPoolHandle_st>;
     *pool = &pools->emplace_back(properties->location.id);
     return CUDA_SUCCESS;
@@ -133,40 +167,53 @@ CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t keep_bytes) {
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPool pool,
                                  CUstream stream) {
   return enter(__func__, Needs::context, [&] {
-    if (bytes > capacity - pool->used) return CUDA_ERROR_OUT_OF_MEMORY;
-    const std::size_t size = rounded(bytes, page);
-    auto* const pages = static_cast<std::byte*>(mmap(nullptr, size + (2 * page), PROT_NONE,
-                                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) +
-                        page;
-    std::byte* const data = pages + size - rounded(bytes, alignment);
-    *address = reinterpret_cast<CUdeviceptr>(data);
-    allocations->emplace(*address, Allocation{pool, {pages, size}, {data, bytes}});
-    pool->used += bytes;
-    pool->reserved = std::max(pool->reserved, pool->used);
-    ++stand_in_controls.allocations;
-    return enqueue(stream, [made = *address] {
-      Allocation* const allocation = find(made);
-      if (allocation == nullptr) return;
-      allocation->exists = true;
-      allocation->allow(PROT_READ | PROT_WRITE);
-      std::ranges::fill(allocation->pages, garbage);
-      allocation->allow(PROT_NONE);
-    });
+    const Allocation* const made = allocate(pool, bytes);
+    if (made == nullptr) return CUDA_ERROR_OUT_OF_MEMORY;
+    *address = reinterpret_cast<CUdeviceptr>(made->data.data());
+    return enqueue(stream, [at = *address] { bring_about(at); });
   });
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
   return enter(__func__, Needs::context, [&] {
     if (!allocations->contains(address)) return CUDA_ERROR_INVALID_VALUE;
-    return enqueue(stream, [address] {
-      const Allocation allocation = allocations->extract(address).mapped();
-      if (!allocation.exists)
-        fault(CUDA_ERROR_ILLEGAL_ADDRESS, "memory was freed before it was allocated");
-      munmap(allocation.pages.data() - page, allocation.pages.size() + (2 * page));
-      allocation.pool->used -= allocation.data.size();
-      --stand_in_controls.allocations;
-    });
+    return enqueue(stream, [address] { release(address); });
   });
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+  return enter(__func__, Needs::context, [&] {
+    static constinit std::array<CUmemPoolHandle_st, device_count> plain = {{{0}, {1}}};
+    const Allocation* const made = allocate(&plain.at(current_device()), bytes);
+    if (made == nullptr) return CUDA_ERROR_OUT_OF_MEMORY;
+    bring_about(*address = reinterpret_cast<CUdeviceptr>(made->data.data()));
+    return CUDA_SUCCESS;
+  });
+}
+
+/// It waits for no work, as the driver does not promise to.
+CUresult cuMemFree(CUdeviceptr address) {
+  return enter(__func__, Needs::context, [&] {
+    return allocations->contains(address) ? (release(address), CUDA_SUCCESS)
+                                          : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) {
+  return enter(__func__, Needs::nothing, [&] { return *bytes = capacity, CUDA_SUCCESS; });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t bytes, CUstream stream) {
+  return enter(__func__, Needs::context, [&] {
+    if (find(to, bytes) == nullptr) return CUDA_ERROR_INVALID_VALUE;
+    return enqueue(stream,
+                   [=] { with_access(-1, {to}, [&] { std::memset(pointer(to), byte, bytes); }); });
+  });
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  return enter(__func__, Needs::context,
+               [&] { return queue_copy(stream, pointer(to), pointer(from), bytes, {to, from}); });
 }
 
 CUresult cuPointerGetAttribute(void* value, CUpointer_attribute /*attribute*/,

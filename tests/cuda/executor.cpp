@@ -27,12 +27,12 @@ struct Fiber {
   State state = State::ended;
   Triple thread = {};
   unsigned word = 0;
-  int lane_mask = 0;
   std::unique_ptr<char[]> stack;
 };
 using State = Fiber::State;
 
 auto* const fibers = new std::array<Fiber, 1024>;
+std::array<unsigned, warp_size> exchanged;
 Jump scheduler;
 Fiber* running = nullptr;
 const Kernel* running_kernel = nullptr;
@@ -82,10 +82,7 @@ bool run_warp(std::span<Fiber> warp) {
       resume(warp[stand_in_controls.warps_descend ? warp.size() - 1 - i : i]);
     if (std::ranges::count(warp, State::at_exchange, &Fiber::state) == 0) return true;
     if (warp.size() != warp_size || !all_are(warp, State::at_exchange)) return false;
-    std::array<unsigned, warp_size> words = {};
-    std::ranges::transform(warp, words.begin(), &Fiber::word);
-    for (std::size_t lane = 0; lane < warp_size; ++lane)
-      warp[lane].word = words.at(lane ^ warp[lane].lane_mask);
+    std::ranges::transform(warp, exchanged.begin(), &Fiber::word);
   }
 }
 
@@ -110,11 +107,10 @@ Triple unravel(std::uint64_t number, Triple size) {
 
 void wait_for_block() { yield(State::at_barrier); }
 
-unsigned exchange_in_warp(unsigned word, int lane_mask) {
+const unsigned* exchange_in_warp(unsigned word) {
   running->word = word;
-  running->lane_mask = lane_mask;
   yield(State::at_exchange);
-  return running->word;
+  return exchanged.data();
 }
 
 void execute(const Kernel& kernel, void** arguments, Triple grid, Triple block) {

@@ -30,7 +30,7 @@ struct Position {
 extern Position position;
 
 void wait_for_block();
-/// Gives the `word` of the lane whose number differs by `lane_mask`. The whole warp must call it.
-unsigned exchange_in_warp(unsigned word, int lane_mask);
+/// Gives the `word` of each of the warp's 32 lanes, until the next call. All of them must call it.
+const unsigned* exchange_in_warp(unsigned word);
 
 }  // namespace stand_in

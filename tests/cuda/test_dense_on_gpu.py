@@ -88,6 +88,51 @@ def test_errors_name_the_matrix_and_pivot():
     dense.check_errors(3)
 
 
+@pytest.mark.parametrize("batch", [(), (3,)])
+def test_the_determinant_of_a_singular_matrix_is_zero(batch):
+    a = np.broadcast_to(dense.random((5, 5), "float64"), (*batch, 5, 5)).copy()
+    a.reshape(-1, 5, 5)[0, :, 1] = 0
+    np.testing.assert_allclose(dense.host(nd.linalg.det(nd.asarray(a))), np.linalg.det(a))
+    for found, expected in zip(nd.linalg.slogdet(nd.asarray(a)), np.linalg.slogdet(a), strict=True):
+        np.testing.assert_allclose(dense.host(found), expected)
+
+
+@pytest.mark.parametrize("side", [3, 70])
+def test_a_batch_names_the_pivot_that_is_not_above_zero(side):
+    a = np.tile(np.eye(side), (4, 1, 1))
+    a[2, -2, -2] = -1
+    with pytest.raises(nd.LinAlgError, match=f"batch index 2 .* pivot {side - 2} "):
+        nd.linalg.cholesky(nd.asarray(a))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(4, 4), (7, 3), (3, 7), (32, 32)])
+def test_batches_of_qr_and_svd_at_any_rank_and_size(shape, dtype):
+    a = dense.random((6, *shape), dtype)
+    a[1], a[2], a[3, :, 0] = 0, 1, 0
+    huge = np.finfo(dtype).max ** 0.75
+    sizes = np.array([1, 1, 1, 1, huge, 1 / huge], np.finfo(dtype).dtype)[:, None, None]
+    error = 300 * np.finfo(dtype).eps
+
+    def assert_orthonormal(x):
+        gap = x.conj().mT @ x - np.eye(x.shape[-1])
+        np.testing.assert_allclose(gap, 0, atol=error)
+
+    for full in (False, True):
+        q, r = map(
+            dense.host, nd.linalg.qr(nd.asarray(a * sizes), mode="complete" if full else "reduced")
+        )
+        assert_orthonormal(q)
+        np.testing.assert_allclose(q @ (r / sizes), a, atol=error)
+        u, s, vh = map(dense.host, nd.linalg.svd(nd.asarray(a * sizes), full_matrices=full))
+        assert_orthonormal(u)
+        assert_orthonormal(vh.mT)
+        s = s[:, None] / sizes
+        np.testing.assert_allclose(u[..., : min(shape)] * s @ vh[:, : min(shape)], a, atol=error)
+    found = dense.host(nd.linalg.svdvals(nd.asarray(a * sizes))) / sizes[:, 0]
+    np.testing.assert_allclose(found, np.linalg.svdvals(a), rtol=error, atol=error)
+
+
 def test_expm_of_a_rotation():
     turned = nd.linalg.expm(nd.asarray([[0.0, -9], [9, 0]]))
     dense.assert_near(turned, [[np.cos(9), -np.sin(9)], [np.sin(9), np.cos(9)]], "float64")

@@ -69,6 +69,21 @@ def test_an_indefinite_matrix_with_a_positive_diagonal():
         sparse.cholesky(a)
 
 
+@pytest.mark.parametrize("columns", [(), (3,)])
+def test_later_triangular_solves_see_new_values(columns):
+    rng = np.random.default_rng(0)
+    a = checks.scattered((40, 40), "float64") + 20 * np.eye(40)
+    pattern = checks.made(a)
+    for lower in (True, False, True, False):
+        values = rng.uniform(1, 2, pattern.nnz) * checks.host(pattern.data)
+        matrix, b = pattern.with_data(nd.asarray(values)), rng.normal(size=(40, *columns))
+        # The pool then gives the solution memory that is full of NaN.
+        nd.eval(nd.full(b.shape, np.nan))
+        x = checks.host(sparse.solve_triangular(matrix, nd.asarray(b), lower=lower))
+        triangle = (np.tril if lower else np.triu)(checks.host(matrix.toarray()))
+        np.testing.assert_allclose(x, np.linalg.solve(triangle, b), atol=1e-10)
+
+
 def test_pivots_that_go_bad():
     checks.check_pivots_that_go_bad()
 

@@ -6,6 +6,7 @@
 #include "devices/cpu/jobs/jobs.hpp"
 #include "devices/cpu/sweep.hpp"
 #include "devices/cpu/tiles/pass.hpp"
+#include "ndfuse/error.hpp"
 
 namespace ndfuse::devices::cpu {
 
@@ -45,6 +46,8 @@ void CpuBackend::run(const Job& job, const Execution& execution) {
         if constexpr (std::same_as<Typed, ir::SmallProductJob>) all_kernels_.small_product(typed);
         else if constexpr (requires { run_job(typed, all_kernels_, execution); })
           run_job(typed, all_kernels_, execution);
+        else if constexpr (std::same_as<Typed, ir::PickJob>)
+          fail<DeviceError>("only a GPU runs a gather that checks its indices");
         else run_job(typed, execution);
       },
       job);

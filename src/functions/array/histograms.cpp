@@ -1,23 +1,28 @@
-// `bincount` and `histogram`. Both find each element's bin, and count by `add_at`.
+// `bincount` and `histogram`. Both find each element's bin, and count by a `Scatter` that adds.
 #include <cmath>
 
 #include "functions/array/common.hpp"
 #include "ndfuse/sequences.hpp"
 #include "ndfuse/sorting.hpp"
 #include "ndfuse/statistics.hpp"
+#include "primitives/indexing.hpp"
 
 namespace ndfuse {
 namespace {
 
 /// For each of `length` bins, how many elements of `bins` name it, or the sum of their weights.
+/// `bins` are int64, and in range.
 Array tally(std::string_view op, const Array& bins, std::int64_t length,
             const std::optional<Array>& weights) {
   if (weights && weights->shape() != bins.shape()) {
     fail<ShapeError>(op, ": weights of shape ", weights->shape(), " do not fit ", bins.shape());
   }
+  if (weights) require_on(op, *weights, bins.device());
   Array totals = zeros({length}, {.dtype = weights ? result_type(weights->dtype(), float64) : int64,
                                   .device = bins.device()});
-  add_at(totals, {bins}, weights ? Operand(*weights) : Operand(1));
+  const Array terms =
+      as_array(weights ? Operand(*weights) : Operand(1), bins.device(), totals.dtype());
+  invoke(Scatter{true, 1}, totals, broadcast_to(terms, bins.shape()), bins);
   return totals;
 }
 
@@ -63,10 +68,13 @@ Array bincount(const Array& x, const BincountOptions& options) {
     require_vector("bincount", "x", x);
     if (x.dtype() != bool_) require_integers("bincount", "x", x.dtype());
     const Array bins = as_dtype(x, int64);
-    if (options.minlength < 0 || any((bins < 0) | (bins == no_limit))) {
+    // As unsigned, a negative element is greater than any other.
+    const std::uint64_t greatest =
+        x.size() > 0 ? max(as_dtype(bins, uint64)).item<std::uint64_t>() : 0;
+    if (options.minlength < 0 || greatest >= no_limit) {
       fail<ArgumentError>("bincount: the elements and minlength must be from 0 to 2^63 - 2");
     }
-    const std::int64_t needed = x.size() > 0 ? max(bins).item<std::int64_t>() + 1 : 0;
+    const std::int64_t needed = x.size() > 0 ? static_cast<std::int64_t>(greatest) + 1 : 0;
     return tally("bincount", bins, std::max(needed, options.minlength), options.weights);
   });
 }

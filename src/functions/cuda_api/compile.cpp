@@ -22,9 +22,7 @@ std::string describe(int status) {
   return std::cmp_less(status, names.size()) ? names.at(status) : "the units do not link";
 }
 
-constinit devices::cuda::Library linker(
-    "libnvJitLink.so.13",
-    "linking needs nvJitLink 13: put it on the library path, or set CUDA_HOME", describe);
+constinit devices::cuda::Library linker(devices::cuda::Component::nvjitlink, describe);
 
 struct Destroy {
   void operator()(nvJitLinkHandle handle) const {

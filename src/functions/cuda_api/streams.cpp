@@ -1,6 +1,8 @@
 // The public functions that describe GPUs, and that share streams and memory with other libraries.
 #include "functions/cuda_api/streams.hpp"
 
+#include "devices/cuda/codegen/nvrtc.hpp"
+#include "devices/cuda/driver/module.hpp"
 #include "ndfuse/cuda.hpp"
 #include "ndfuse/error.hpp"
 #include "primitives/memory.hpp"
@@ -25,6 +27,24 @@ Gpu& gpu_for(std::string_view op, std::optional<Device> device) {
 }
 
 int device_count() { return Gpu::count(); }
+
+std::optional<std::string> why_unusable(std::optional<Device> device) {
+  const Device chosen =
+      device.value_or(Device{DeviceKind::cuda, this_context().default_device().index});
+  if (chosen.kind != DeviceKind::cuda) return text(chosen, " is not a GPU");
+  try {
+    announce_long_work();
+    Gpu& gpu = Gpu::get(chosen.index);
+    devices::cuda::LoadedModule(gpu)
+        .load(devices::cuda::compile("", gpu.architecture(), {}).cubin)
+        .check();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+void add_search_path(const std::string& folder) { devices::cuda::add_search_path(folder); }
 
 std::string device_name(std::optional<Device> device) {
   return gpu_for("device_name", device).model();

@@ -1,10 +1,12 @@
 // The Fourier transforms. Each is a sequence of one-dimensional `Fft` jobs, one for each axis,
-// which is moved last for its job. The jobs do not scale, so that is done here.
+// which is moved last for its job. A GPU takes the last two or three axes in one job. The jobs do
+// not scale, so that is done here.
 #include <cmath>
 
 #include "functions/array/common.hpp"
 #include "functions/array/complex_parts.hpp"
 #include "ndfuse/fft.hpp"
+#include "ndfuse/joining.hpp"
 #include "primitives/along_axis.hpp"
 
 namespace ndfuse::fft {
@@ -21,21 +23,38 @@ Array fitted(const Array& x, DType dtype, std::int64_t length, bool own) {
   return suits && !own ? x : resized_rows(x, dtype, length);
 }
 
-/// The unscaled transform of `length` points along one axis.
-Array along_axis(Kind kind, bool inverse, const Array& x, std::int64_t axis, std::int64_t length) {
+/// Makes the spectra in `rows` those of real signals of `length`, as cuFFT relies on. The first
+/// term of a row, and the last if `length` is even, must be its own conjugate when mirrored along
+/// the `planes` axes before the last. That drops just what would become the signal's imaginary
+/// part.
+void make_hermitian(const Array& rows, std::int64_t length, std::size_t planes) {
+  const std::int64_t half = rows.shape(-1);
+  const Array ends = rows(ellipsis, slice(0, none, length % 2 == 0 ? half - 1 : half));
+  if (planes == 0) return ends.assign(real(ends));
+  const Dims axes = axis_range(rows.ndim() - 1 - planes, rows.ndim() - 1);
+  const Array mirror = roll(flip(ends, {axes}), Dims::filled(planes, 1), {axes});
+  ends.assign((ends * 0.5) + (conj(mirror) * 0.5));
+}
+
+/// The unscaled transform of `length` points along one axis, and along the `planes` axes before it.
+Array along_axis(Kind kind, bool inverse, const Array& x, std::int64_t axis, std::int64_t length,
+                 std::size_t planes = 0) {
   const DType dtype = result_type(working_dtype(x.dtype()), complex64);
   const bool to_real = kind == Kind::real && inverse;
   const bool from_real = kind == Kind::real && !inverse;
-  const std::int64_t half = (length / 2) + 1;
   const Array rows = fitted(moveaxis(x, axis, -1), from_real ? real_part(dtype) : dtype,
-                            to_real ? half : length, to_real);
-  if (to_real) {
-    // In a real signal's spectrum, the first term is real, and so is the last if `length` is even.
-    // cuFFT relies on that.
-    const Array ends = rows(ellipsis, slice(0, none, length % 2 == 0 ? half - 1 : half));
-    ends.assign(real(ends));
-  }
-  return moveaxis(invoke(Fft{kind == Kind::real, inverse, length}, rows), -1, axis);
+                            to_real ? (length / 2) + 1 : length, to_real);
+  if (to_real) make_hermitian(rows, length, planes);
+  return moveaxis(invoke(Fft{kind == Kind::real, inverse, length, planes}, rows), -1, axis);
+}
+
+/// Whether one job can transform all the `axes`: they are the last, and only the very last changes
+/// its length.
+bool suits_one_job(const Array& x, const Dims& axes, const Shape& lengths) {
+  if (axes.size() < 2 || std::ssize(axes) > capabilities(x).fft_axes || is_traced(x)) return false;
+  return axes == axis_range(x.ndim() - axes.size(), x.ndim()) &&
+         std::equal(lengths.begin(), lengths.end() - 1, x.shape().end() - axes.size()) &&
+         std::ranges::min(lengths) > 1;
 }
 
 /// `unscaled(x) / divisor`. The result is right even where the sums over `axes` would overflow
@@ -85,6 +104,8 @@ Array transform(std::string_view op, Kind kind, bool inverse, const Array& x,
 
     const auto unscaled = [&](Array result) {
       if (axes.empty()) return cast_copy(result, result_type(working_dtype(x.dtype()), complex64));
+      if (suits_one_job(x, axes, lengths))
+        return along_axis(kind, inverse, result, axes.back(), lengths.back(), axes.size() - 1);
       // Only the last of `axes` has a real transform, so it comes first in a forward transform and
       // last in an inverse one.
       for (std::size_t step = 0; step < axes.size(); ++step) {

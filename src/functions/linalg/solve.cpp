@@ -86,8 +86,12 @@ Array determinant_pivots(std::string_view op, const Array& x) {
   // A matrix that is not finite is factored as zeros, and gets NaN for its pivots.
   const Array is_finite = all(isfinite(lu.factors), {{-2, -1}, true});
   if (!all(is_finite)) lu.factors.assign(where(is_finite, lu.factors, 0));
-  run({Routine::lu}, {.out = lu.factors, .values = lu.values});
-  return copy(where(is_finite(ellipsis, 0), signed_pivots(lu), not_a_number));
+  const Array info = empty_on(x, joined(batch_of(x), {1, 1}), int32);
+  const auto fault = run({Routine::lu}, {.out = lu.factors, .values = lu.values, .info = info});
+  // After a zero pivot, cuSOLVER and cuBLAS may leave NaN in the rest of the factors.
+  const Array pivots =
+      fault ? where(info(ellipsis, 0) == 0, signed_pivots(lu), 0) : signed_pivots(lu);
+  return copy(where(is_finite(ellipsis, 0), pivots, not_a_number));
 }
 
 Array determinant(const Array& x) {

@@ -39,6 +39,7 @@ class Pattern {
     Array source;
   };
   Flipped flipped() const;
+  ir::TriangleAnalyses& analyses() const noexcept { return analyses_; }
 
   /// A pattern of the same entries that stores their starts, and no major index for each.
   Shared compressed() const { return of_starts(minors_, starts(), minor_); }
@@ -61,6 +62,7 @@ class Pattern {
   std::optional<Array> major_;
   mutable std::optional<Array> starts_;
   mutable std::optional<Flipped> flipped_;
+  mutable ir::TriangleAnalyses analyses_;
 };
 
 /// Lets the sparse functions reach the private parts of a `SparseArray`.

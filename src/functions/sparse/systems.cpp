@@ -56,7 +56,7 @@ Array substituted(const SparseArray& rows, blas::Uplo uplo, blas::Diag diag, con
     return b.ndim() == 1 ? x(slice(), 0) : x;
   }
   const StoredCsr a = stored_csr(pattern_of(rows), as_dtype(rows.data(), dtype));
-  return invoke(SparseSubstitution{uplo, diag}, a, as_dtype(b, dtype));
+  return invoke(SparseSubstitution{uplo, diag, pattern_of(rows).analyses()}, a, as_dtype(b, dtype));
 }
 
 namespace {

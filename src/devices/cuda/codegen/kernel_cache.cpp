@@ -42,7 +42,7 @@ std::string cache_key(const std::string& source, std::string_view architecture) 
 }
 
 std::shared_ptr<const Kernels> build(Gpu& gpu, const KernelKey& wanted, std::string_view& origin) {
-  const std::string source = wanted.job_source.empty() ? kernel_source(wanted) : wanted.job_source;
+  const std::string source = kernel_source(wanted);
   const std::string key = cache_key(source, gpu.architecture());
   const DiskCache disk = DiskCache::configured();
   std::optional<std::string> cubin = disk.find(key);

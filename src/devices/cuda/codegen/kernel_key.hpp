@@ -5,6 +5,15 @@
 
 namespace ndfuse::devices::cuda {
 
+/// A step of a job: a function of kernels/steps.hpp, and how many arguments of each kind it takes.
+struct StepKey {
+  std::string function = {};
+  std::size_t pointers = 0;
+  std::size_t numbers = 0;
+
+  friend bool operator==(const StepKey&, const StepKey&) = default;
+};
+
 /// Sizes, strides, addresses and scalars are no part of the key, but are the kernel's parameters.
 /// First come the numbers that divide the loop among threads, and the extents. Then each input and
 /// each store has an address, offset or value, and its strides.
@@ -14,14 +23,14 @@ struct KernelKey {
   bool wide = false;
   /// How many adjacent elements a thread takes at a time.
   int pack = 1;
-  /// For a step of a job, which has no program, the kernel's whole text. Otherwise empty.
-  std::string job_source = {};
+  /// Set in place of the fields above for a step of a job.
+  StepKey step = {};
 
   friend bool operator==(const KernelKey&, const KernelKey&) = default;
 
   struct Hash {
     std::size_t operator()(const KernelKey& key) const noexcept {
-      return key.program.hash() ^ std::hash<std::string>()(key.job_source);
+      return key.program.hash() ^ std::hash<std::string>()(key.step.function);
     }
   };
 };

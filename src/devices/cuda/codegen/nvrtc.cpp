@@ -14,9 +14,7 @@ namespace {
 
 std::string describe(int status);
 
-constinit Library nvrtc(
-    "libnvrtc.so.13",
-    "compiling kernels needs NVRTC 13: put it on the library path, or set CUDA_HOME", describe);
+constinit Library nvrtc(Component::nvrtc, describe);
 
 std::string describe(int status) {
   const auto name =
@@ -29,6 +27,12 @@ struct Destroy {
     clean_up([&] { NDFUSE_CALL(nvrtc, nvrtcDestroyProgram, &program); });
   }
 };
+
+std::pair<int, int> version_of_nvrtc() {
+  std::pair<int, int> version;
+  NDFUSE_CALL(nvrtc, nvrtcVersion, &version.first, &version.second);
+  return version;
+}
 
 void drop_terminator(std::string& contents) {
   contents.resize(std::min(contents.find('\0'), contents.size()));
@@ -62,9 +66,10 @@ Compiled compile(const std::string& source, std::string_view architecture,
               static_cast<int>(headers.size()), texts.data(), names.data());
   const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, Destroy> owner(program);
 
-  // Without the last two flags, NVRTC loads the driver and changes the whole process's stack limit.
-  flags.insert(flags.begin(), {text("--gpu-architecture=", architecture), "--no-cache",
-                               "--modify-stack-limit=false"});
+  // By default, NVRTC changes the whole process's stack limit, and from 12.9 on loads the driver.
+  flags.insert(flags.begin(),
+               {text("--gpu-architecture=", architecture), "--modify-stack-limit=false"});
+  if (version_of_nvrtc() >= std::pair(12, 9)) flags.emplace_back("--no-cache");
   std::vector<const char*> options(flags.size());
   std::ranges::transform(flags, options.begin(), &std::string::c_str);
   const Status status = NDFUSE_TRY(nvrtc, nvrtcCompileProgram, program,
@@ -89,9 +94,7 @@ Compiled compile(const std::string& source, std::string_view architecture,
 }
 
 std::string compiler_version() {
-  int major = 0;
-  int minor = 0;
-  NDFUSE_CALL(nvrtc, nvrtcVersion, &major, &minor);
+  const auto [major, minor] = version_of_nvrtc();
   return text(major, '.', minor);
 }
 

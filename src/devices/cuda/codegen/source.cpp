@@ -14,19 +14,12 @@ using Kind = Step::Kind;
 using Style = ReducedAxes::Style;
 using ops::Reduction;
 
-std::string type_of(DType dtype) {
-  if (dtype == bool_) return "std::uint8_t";
-  if (is_integer(dtype)) return text("std::", dtype, "_t");
-  if (is_half(dtype)) return dtype == float16 ? "Float16" : "BFloat16";
-  const char* part = real_part(dtype) == float32 ? "float" : "double";
-  return is_complex(dtype) ? text("std::complex<", part, '>') : part;
-}
-
 std::string reducer_of(Reduction reduction, DType dtype) {
   const std::string type = type_of(dtype);
   if (reduction == Reduction::sum) {
     return text(is_complex(dtype) ? "ComplexSum<" : "Sum<", type_of(real_part(dtype)), '>');
   }
+  if (reduction == Reduction::prod && is_inexact(dtype)) return text("Product<", type, '>');
   // In the order of `Reduction`.
   constexpr std::array bodies = {"add", "multiply", "minimum", "maximum", "less", "greater"};
   return text(ops::gives_position(reduction) ? "Position<" : "Running<", type,
@@ -365,22 +358,35 @@ class Writer {
   std::size_t depth_ = 0;
 };
 
-}  // namespace
-
-std::string kernel_source(const KernelKey& key) { return Writer(key).write(); }
-
-std::string job_source(std::string_view function, DType dtype) {
-  return text(R"(#include "devices/cuda/kernels/grid.hpp"
-#include "devices/cuda/kernels/jobs.hpp"
+std::string step_source(const StepKey& step) {
+  std::string parameters;
+  std::string arguments;
+  for (std::size_t i = 0; i < step.pointers + step.numbers; ++i) {
+    parameters += text(i < step.pointers ? ", void* p" : ", std::int64_t p", i);
+    arguments += i < step.pointers ? text(", Untyped{p", i, '}') : text(", p", i);
+  }
+  return text(R"(#include "devices/cuda/kernels/steps.hpp"
 using namespace ndfuse;
 using namespace ndfuse::kernels;
-extern "C" __global__ void __launch_bounds__(block_threads) pass(
-    std::int64_t threads, void* out, const void* first, const void* second, std::int64_t length,
-    std::int64_t inner, std::int64_t option) {
-  const Arguments arguments = {out, first, second, length, inner, option};
+extern "C" __global__ void __launch_bounds__(block_threads) pass(std::int64_t threads)",
+              parameters, R"() {
   std::int64_t i = block_start<std::int64_t>() + thread_in_block();
   for (; i < threads; i += grid_threads<std::int64_t>()) )",
-              function, '<', type_of(dtype), ">(i, arguments);\n}\n");
+              step.function, "(i", arguments, ");\n}\n");
+}
+
+}  // namespace
+
+std::string type_of(DType dtype) {
+  if (dtype == bool_) return "std::uint8_t";
+  if (is_integer(dtype)) return text("std::", dtype, "_t");
+  if (is_half(dtype)) return dtype == float16 ? "Float16" : "BFloat16";
+  const char* part = real_part(dtype) == float32 ? "float" : "double";
+  return is_complex(dtype) ? text("std::complex<", part, '>') : part;
+}
+
+std::string kernel_source(const KernelKey& key) {
+  return key.step.function.empty() ? Writer(key).write() : step_source(key.step);
 }
 
 }  // namespace ndfuse::devices::cuda

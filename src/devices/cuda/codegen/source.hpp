@@ -7,11 +7,11 @@
 
 namespace ndfuse::devices::cuda {
 
-/// The CUDA C++ of a program: a kernel named "pass", and if it is streamed, another named "finish".
+/// The CUDA C++ of a program or a step: a kernel named "pass", and for a streamed reduction,
+/// another named "finish".
 std::string kernel_source(const KernelKey& key);
 
-/// The CUDA C++ of one step of a job: a kernel named "pass" that calls `function`, a template in
-/// kernels/jobs.hpp, on each thread.
-std::string job_source(std::string_view function, DType dtype);
+/// The type of an element in device code.
+std::string type_of(DType dtype);
 
 }  // namespace ndfuse::devices::cuda

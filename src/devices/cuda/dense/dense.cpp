@@ -1,6 +1,7 @@
 // Runs a `DenseJob` on a GPU: cuts a long batch into parts, and sends each to cuBLAS or cuSOLVER.
 #include "devices/cuda/dense/routines.hpp"
 #include "devices/cuda/jobs/jobs.hpp"
+#include "devices/cuda/jobs/steps.hpp"
 
 namespace ndfuse::devices::cuda {
 
@@ -9,6 +10,19 @@ static_assert(static_cast<int>(Side::Right) == CUBLAS_SIDE_RIGHT &&
               static_cast<int>(Transpose::Trans) == CUBLAS_OP_T &&
               static_cast<int>(Transpose::ConjTrans) == CUBLAS_OP_C &&
               static_cast<int>(Diag::Unit) == CUBLAS_DIAG_UNIT);
+
+namespace {
+
+void check_pivots(Gpu& gpu, const DenseJob& job) {
+  const Matrices& x = job.out;
+  const std::int64_t parts = is_complex(job.dtype) ? 2 : 1;
+  run_step(gpu, typed("check_pivots", real_part(job.dtype)), job.batch * kernels::warp_threads,
+           {{region_of(job.info)},
+            {region_of(x)},
+            {x.rows, (x.leading() + 1) * parts, x.batch_stride * parts}});
+}
+
+}  // namespace
 
 void queue_job(Gpu& gpu, const DenseJob& job, const Execution& execution) {
   // The batched routines count matrices in 32 bits, and some count their workspace so too. A part
@@ -26,7 +40,9 @@ void queue_job(Gpu& gpu, const DenseJob& job, const Execution& execution) {
     Session session(
         gpu, execution, {job.a.memory, job.b.memory},
         {job.out.memory, job.values.memory, job.left.memory, job.right.memory, job.info.memory});
-    (job.is_blas() ? queue_blas : queue_solver)(session, part);
+    if (job.is_blas()) queue_blas(session, part);
+    else if (!queue_batched(session, part)) queue_solver(session, part);
+    if (job.routine == Routine::cholesky) check_pivots(gpu, part);
   }
 }
 

@@ -1,5 +1,5 @@
 // What the files that run a `DenseJob` on a GPU share. dense.cpp splits the batch, and passes each
-// part to blas.cpp or solver.cpp.
+// part to blas.cpp, batched.cpp or solver.cpp.
 #pragma once
 
 #include "devices/cuda/driver/session.hpp"
@@ -14,9 +14,17 @@ inline cublasFillMode_t option(Uplo uplo) { return static_cast<cublasFillMode_t>
 inline cublasOperation_t option(Transpose trans) { return static_cast<cublasOperation_t>(trans); }
 inline cublasDiagType_t option(Diag diag) { return static_cast<cublasDiagType_t>(diag); }
 
+inline constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+
+inline cusolverEigMode_t mode_of(bool vectors) {
+  return vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+}
+
 // The caller keeps the job's batch short enough for the 32-bit counts of the batched routines.
 void queue_blas(Session& session, const DenseJob& job);
 void queue_solver(Session& session, const DenseJob& job);
+/// Queues all the factorisations or solves at once, or returns false if no batched routine suits.
+bool queue_batched(Session& session, const DenseJob& job);
 
 }  // namespace ndfuse::devices::cuda
 

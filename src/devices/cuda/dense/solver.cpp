@@ -1,4 +1,4 @@
-// The LAPACK routines of a `DenseJob`, as calls of cuSOLVER and of cuBLAS's batched LU. cuSOLVER's
+// The LAPACK routines of a `DenseJob`, as a call of cuSOLVER for each matrix. cuSOLVER's
 // generic functions (`cusolverDnX...`), which take the dtype as an argument, are used where they
 // exist. LU is the exception, since its pivots have to be int32.
 #include "devices/cuda/dense/routines.hpp"
@@ -6,12 +6,6 @@
 
 namespace ndfuse::devices::cuda {
 namespace {
-
-constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
-
-cusolverEigMode_t mode_of(bool vectors) {
-  return vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
-}
 
 /// Each routine asks how much workspace the first matrix needs, and then reuses that workspace for
 /// every matrix of the batch in turn.
@@ -130,17 +124,6 @@ class Solver {
     });
   }
 
-  void eigh_batched() {
-    const cusolverEigMode_t mode = mode_of(job_.vectors);
-    NDFUSE_CALL(cusolver, cusolverDnXsyevBatched_bufferSize, handle_, parameters_, mode, lower, n_,
-                type_, job_.out.first(), ld_, real_type_, job_.values.first(), type_,
-                &device_bytes_, &host_bytes_, job_.batch);
-    allocate();
-    NDFUSE_CALL(cusolver, cusolverDnXsyevBatched, handle_, parameters_, mode, lower, n_, type_,
-                job_.out.first(), ld_, real_type_, job_.values.first(), type_, device_,
-                device_bytes_, host_, host_bytes_, job_.info.first(), job_.batch);
-  }
-
   void eig() {
     const cusolverEigMode_t mode = mode_of(job_.vectors);
     NDFUSE_CALL(cusolver, cusolverDnXgeev_bufferSize, handle_, parameters_, mode_of(false), mode,
@@ -209,41 +192,9 @@ class Solver {
   Address host_;
 };
 
-/// Queues the whole batch in one call, or returns false if no batched routine suits the job. It
-/// relies on the pivots, values and `info` that a job writes being contiguous across the batch.
-bool queue_batched(Session& session, const DenseJob& job) {
-  constexpr std::int64_t longest_side = 512;
-  const Matrices& x = job.out;
-  if (job.batch == 1 || x.rows > longest_side) return false;
-  if (job.routine == Routine::lu) {
-    NDFUSE_CALL_BY_DTYPE(cublas, job.dtype, cublasSgetrfBatched, cublasDgetrfBatched,
-                         cublasCgetrfBatched, cublasZgetrfBatched, session.blas(), x.rows,
-                         session.addresses_of(x, job.batch), x.leading(), job.values.first(),
-                         job.info.first(), job.batch);
-  } else if (job.routine == Routine::lu_solve && job.b.batch_stride == x.rows) {
-    int on_host = 0;
-    NDFUSE_CALL_BY_DTYPE(cublas, job.dtype, cublasSgetrsBatched, cublasDgetrsBatched,
-                         cublasCgetrsBatched, cublasZgetrsBatched, session.blas(),
-                         option(job.trans), x.rows, x.cols, session.addresses_of(job.a, job.batch),
-                         job.a.leading(), job.b.first(), session.addresses_of(x, job.batch),
-                         x.leading(), &on_host, job.batch);
-  } else if (job.routine == Routine::cholesky) {
-    NDFUSE_CALL_BY_DTYPE(cusolver, job.dtype, cusolverDnSpotrfBatched, cusolverDnDpotrfBatched,
-                         cusolverDnCpotrfBatched, cusolverDnZpotrfBatched, session.solver(), lower,
-                         x.rows, session.addresses_of(x, job.batch), x.leading(), job.info.first(),
-                         job.batch);
-  } else if (job.routine == Routine::eigh) {
-    Solver(session, job).eigh_batched();
-  } else {
-    return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 void queue_solver(Session& session, const DenseJob& job) {
-  if (queue_batched(session, job)) return;
   Solver solver(session, job);
   switch (job.routine) {
     case Routine::lu: return solver.lu();

@@ -15,8 +15,7 @@ std::string describe(int status) {
 
 }  // namespace
 
-constinit Library driver("libcuda.so.1", "CUDA needs NVIDIA's driver, which is not installed",
-                         describe);
+constinit Library driver(Component::driver, describe);
 
 Current::Current(CUcontext context) {
   if (is_lost_to_fork()) {

@@ -18,6 +18,7 @@ constexpr Capabilities gpu_capabilities = {
     // cuSOLVER's batched Cholesky uses the upper triangle as scratch.
     .cholesky_spoils_upper = true,
     .workspace_spans_matrix = true,
+    .fft_axes = 3,
     .ldl_pivots = int64,
     // Before CUDA 13.1, cuSPARSE's products read 16 bytes at a time.
     .sparse_alignment = 16,
@@ -34,10 +35,10 @@ int count_or_throw() {
   note_use_of_driver();
   int version = 0;
   NDFUSE_CALL(driver, cuDriverGetVersion, &version);
-  // Only the major versions are compared: 13020 stands for CUDA 13.2.
-  if (version < CUDA_VERSION / 1000 * 1000) {
-    fail<DeviceError>("NVIDIA's driver is for CUDA ", version / 1000, ", and ", CUDA_VERSION / 1000,
-                      " is needed");
+  // 12080 stands for CUDA 12.8. A driver runs the code of every release of its major version.
+  if (version / 1000 < oldest_major) {
+    fail<DeviceError>("NVIDIA's driver is for CUDA ", version / 1000, '.', version % 1000 / 10,
+                      ", and ", oldest_major, " or later is needed");
   }
   int count = 0;
   NDFUSE_CALL(driver, cuDeviceGetCount, &count);
@@ -85,15 +86,11 @@ Gpu::Gpu(int index)
 
   NDFUSE_CALL(driver, cuDevicePrimaryCtxRetain, &context_, handle);
   const Current current(context_);
-  // ndfuse makes a pool of its own. The default one is shared with other libraries, and gives all
-  // its free memory back to the system at each wait.
-  CUmemPoolProps properties = {};
-  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  properties.location.id = index;
-  NDFUSE_CALL(driver, cuMemPoolCreate, &pool_, &properties);
-  cuuint64_t keep_all = ~cuuint64_t{0};
-  NDFUSE_CALL(driver, cuMemPoolSetAttribute, pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_all);
+  std::size_t bytes = 0;
+  NDFUSE_CALL(driver, cuDeviceTotalMem, &bytes, handle);
+  total_bytes_ = static_cast<std::int64_t>(bytes);
+  pool_ = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0 ? make_driver_pool(index)
+                                                                     : make_block_cache();
   NDFUSE_CALL(driver, cuEventCreate, &event_, CU_EVENT_DISABLE_TIMING);
 }
 

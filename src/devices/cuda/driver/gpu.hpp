@@ -8,19 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "devices/cuda/driver/driver.hpp"
+#include "devices/cuda/driver/pool.hpp"
 #include "ir/backend.hpp"
 
 namespace ndfuse::devices::cuda {
-
-/// The queue of one context's work on one GPU. A `Stream` is never destroyed, but serves one
-/// context after another, so an `Allocation` can always point to it.
-struct Stream {
-  /// The CUDA stream that ndfuse created for it.
-  CUstream own = nullptr;
-  /// Where work goes now: `own`, or after `Gpu::redirect`, a stream of the application's.
-  CUstream handle = nullptr;
-};
 
 class Gpu;
 
@@ -31,6 +22,7 @@ struct Allocation final : DeviceMemory {
   ~Allocation() override;
 
   Gpu& gpu;
+  std::int64_t bytes = 0;
   /// The first stream allocated the block or wrote it last, and the others have read it since.
   /// Guarded by the GPU's lock.
   std::vector<Stream*> users;
@@ -71,6 +63,10 @@ class Gpu final : public Backend, public MemorySource {
   void trim() override;
   std::unique_ptr<SparseFactors> make_factors(SparseFactors::Kind kind, const Csr& matrix,
                                               ContextState& payer, const PlainLu* pivoted) override;
+
+  /// Calls `queue(flag)`, waits for its work, and returns whether that has set the int at `flag`.
+  /// The flag is in the host's pinned memory, so reading it takes no copy.
+  bool read_flag(const std::function<void(const Region&)>& queue);
 
   /// Waits on the host until `stream` has finished its work.
   void wait_for_stream(CUstream stream);
@@ -116,7 +112,6 @@ class Gpu final : public Backend, public MemorySource {
   void release(Allocation& allocation);
   /// Keeps the stream of a context that has ended, for another context to use.
   void retire(Stream& stream);
-  std::int64_t pool_attribute(CUmemPool_attribute attribute);
   /// The most freed bytes that the pool may keep.
   std::int64_t pool_allowance() const noexcept;
   void shrink_pool(std::int64_t keep_bytes);
@@ -125,7 +120,8 @@ class Gpu final : public Backend, public MemorySource {
   static void trim_staging();
 
   CUcontext context_ = nullptr;
-  CUmemoryPool pool_ = nullptr;
+  std::unique_ptr<Pool> pool_;
+  std::int64_t total_bytes_ = 0;
   std::string model_;
   std::string architecture_;
 

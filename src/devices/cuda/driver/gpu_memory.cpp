@@ -1,4 +1,4 @@
-// A GPU's memory, from CUDA's stream-ordered pool. Allocating and freeing are queued on a stream
+// A GPU's memory, from its pool. Allocating and freeing are queued on a stream
 // like kernels, so the host normally waits for neither.
 #include <algorithm>
 
@@ -13,16 +13,13 @@ Allocation::~Allocation() {
 
 std::unique_ptr<DeviceMemory> Gpu::obtain(std::int64_t bytes) {
   auto allocation = std::make_unique<Allocation>(*this);
+  allocation->bytes = bytes;
   const auto attempt = [&] {
     const Turn turn(*this);
     allocation->users = {&stream_of(this_context())};
-    CUdeviceptr address = 0;
-    const Status status =
-        NDFUSE_TRY(driver, cuMemAllocFromPoolAsync, &address, bytes, pool_, turn.stream());
-    if (status.code == CUDA_ERROR_OUT_OF_MEMORY) return false;
-    status.check();
+    const CUdeviceptr address = pool_->allocate(bytes, *allocation->users[0]);
     allocation->address = reinterpret_cast<std::byte*>(address);  // NOLINT(*-int-to-ptr): it is one
-    return true;
+    return address != 0;
   };
   // If the device is full, let the queued frees finish, empty the pool and try once more.
   if (!attempt()) {
@@ -37,21 +34,14 @@ std::unique_ptr<DeviceMemory> Gpu::obtain(std::int64_t bytes) {
 
 void Gpu::release(Allocation& allocation) {
   Turn turn(*this, root_context());
-  CUstream last = allocation.users.back()->handle;
-  turn.hand_over(&allocation, last);
-  NDFUSE_CALL(driver, cuMemFreeAsync, device_pointer(allocation.address), last);
-}
-
-std::int64_t Gpu::pool_attribute(CUmemPool_attribute attribute) {
-  cuuint64_t bytes = 0;
-  NDFUSE_CALL(driver, cuMemPoolGetAttribute, pool_, attribute, &bytes);
-  return static_cast<std::int64_t>(bytes);
+  const Stream& last = *allocation.users.back();
+  turn.hand_over(&allocation, last.handle);
+  pool_->release(device_pointer(allocation.address), allocation.bytes, last);
 }
 
 std::int64_t Gpu::pool_bytes() {
   const Current current(context_);
-  const std::int64_t reserved = pool_attribute(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
-  return std::max<std::int64_t>(reserved - pool_attribute(CU_MEMPOOL_ATTR_USED_MEM_CURRENT), 0);
+  return pool_->idle_bytes();
 }
 
 /// The open GPUs have equal shares of the room that is left under the limit on all GPUs together.
@@ -61,15 +51,13 @@ std::int64_t Gpu::pool_allowance() const noexcept {
   int sharers = 0;
   for (int index = 0; index < most_gpus; ++index) sharers += if_open(index) != nullptr ? 1 : 0;
   const std::int64_t share = root.all_gpus.room() / sharers;
-  return std::max<std::int64_t>(std::min({pool_cap.load(), own.room(), share}), 0);
+  const std::int64_t cap = is_pool_cap_chosen ? pool_cap.load() : total_bytes_ / 2;
+  return std::max<std::int64_t>(std::min({cap, own.room(), share}), 0);
 }
 
-/// The driver gives back only the memory whose queued freeing the host has waited for.
 void Gpu::shrink_pool(std::int64_t keep_bytes) {
-  if (pool_bytes() <= keep_bytes) return;
   const Current current(context_);
-  NDFUSE_CALL(driver, cuMemPoolTrimTo, pool_,
-              pool_attribute(CU_MEMPOOL_ATTR_USED_MEM_CURRENT) + keep_bytes);
+  pool_->shrink(keep_bytes);
 }
 
 void Gpu::fit_pool() {

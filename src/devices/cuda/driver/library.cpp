@@ -1,4 +1,4 @@
-// Opens NVIDIA's libraries with dlopen, and notices a fork after CUDA has been used.
+// Finds the functions of NVIDIA's libraries, and notices a fork after CUDA has been used.
 #include "devices/cuda/driver/library.hpp"
 
 #include <dlfcn.h>
@@ -8,7 +8,6 @@
 #include <climits>
 #include <format>
 
-#include "core/variables.hpp"
 #include "ndfuse/error.hpp"
 
 namespace ndfuse::devices::cuda {
@@ -27,19 +26,14 @@ void note_use_of_driver() noexcept { driver_used = true; }
 
 void* Library::open() {
   if (void* const opened = handle_) return opened;
-  void* opened = dlopen(file_, RTLD_NOW | RTLD_LOCAL);
-  if (opened != nullptr) return handle_ = opened;
-  const std::string cause = dlerror();
-  const std::string toolkit(variable("CUDA_HOME").value_or("/usr/local/cuda"));
-  opened = dlopen(text(toolkit, "/lib64/", file_).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (opened == nullptr) fail<DeviceError>(remedy_, " (", cause, ')');
-  return handle_ = opened;
+  return handle_ = open_library(component_);
 }
 
 void* Library::symbol(const char* name) {
   void* const found = dlsym(open(), name);
   if (found == nullptr)
-    fail<DeviceError>(file_, " is too old to have ", name, "; CUDA 13 is needed");
+    fail<DeviceError>(name_of(component_), " is too old to have ", name,
+                      "; CUDA 12.6 or later is needed");
   return found;
 }
 

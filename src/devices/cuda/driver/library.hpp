@@ -9,16 +9,16 @@
 
 #include "core/log.hpp"
 #include "core/text.hpp"
+#include "devices/cuda/driver/toolkit.hpp"
 
 namespace ndfuse::devices::cuda {
 
-/// One shared library, such as cuBLAS. It is sought on the loader's path, and then under CUDA_HOME.
+/// One shared library, such as cuBLAS.
 class Library {
  public:
-  /// `remedy` tells the user how to get the library if it is missing. `describe` turns one of its
-  /// status codes into words. Status 0 is success.
-  constexpr Library(const char* file, const char* remedy, std::string (*describe)(int)) noexcept
-      : file_(file), remedy_(remedy), describe_(describe) {}
+  /// `describe` turns one of its status codes into words. Status 0 is success.
+  constexpr Library(Component component, std::string (*describe)(int)) noexcept
+      : component_(component), describe_(describe) {}
 
   /// The address of a function. Throws a `DeviceError` if the library or the function is missing.
   void* symbol(const char* name);
@@ -30,8 +30,7 @@ class Library {
  private:
   void* open();
 
-  const char* file_;
-  const char* remedy_;
+  Component component_;
   std::string (*describe_)(int);
   std::atomic<void*> handle_ = nullptr;
 };

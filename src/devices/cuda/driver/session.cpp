@@ -2,7 +2,7 @@
 #include "devices/cuda/driver/session.hpp"
 
 #include "core/fork.hpp"
-#include "devices/cuda/jobs/jobs.hpp"
+#include "devices/cuda/jobs/steps.hpp"
 
 namespace ndfuse::devices::cuda {
 namespace {
@@ -34,18 +34,9 @@ Session::Handles* take_handles(Gpu& gpu) {
 
 }  // namespace
 
-constinit Library cublas(
-    "libcublas.so.13",
-    "products on a GPU need cuBLAS: put it on the library path, or set CUDA_HOME", describe_blas);
-constinit Library cusolver(
-    "libcusolver.so.12",
-    "factorisations on a GPU need cuSOLVER: put it on the library path, or set CUDA_HOME",
-    describe_solver);
-
-constinit Library cusparse(
-    "libcusparse.so.12",
-    "sparse arrays on a GPU need cuSPARSE: put it on the library path, or set CUDA_HOME",
-    describe_sparse);
+constinit Library cublas(Component::cublas, describe_blas);
+constinit Library cusolver(Component::cusolver, describe_solver);
+constinit Library cusparse(Component::cusparse, describe_sparse);
 
 Session::Session(Gpu& gpu, const Execution& execution, std::initializer_list<DeviceMemory*> read,
                  std::initializer_list<DeviceMemory*> written)
@@ -100,6 +91,12 @@ cusolverDnParams_t Session::solver_parameters() {
   return handles_->parameters;
 }
 
+gesvdjInfo_t Session::jacobi_parameters() {
+  if (handles_->jacobi == nullptr)
+    NDFUSE_CALL(cusolver, cusolverDnCreateGesvdjInfo, &handles_->jacobi);
+  return handles_->jacobi;
+}
+
 cusparseHandle_t Session::sparse() {
   if (handles_->sparse == nullptr) {
     cusparseHandle_t made = nullptr;
@@ -120,9 +117,8 @@ Address Session::on_host(std::int64_t bytes) {
 
 Address Session::addresses_of(const Matrices& matrices, std::int64_t count) {
   const Address list = on_device(count * std::int64_t{sizeof(void*)});
-  run_step(gpu_, "point_at", uint8, count,
-           {Region{list, scratch_.back().device_memory()}, {matrices.data, matrices.memory}},
-           {matrices.batch_stride * matrices.item});
+  run_step(gpu_, "point_at", count,
+           {{{list}}, {region_of(matrices)}, {matrices.batch_stride * matrices.item}});
   return list;
 }
 

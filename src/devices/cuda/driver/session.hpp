@@ -25,12 +25,14 @@ class Session : Noncopyable {
           std::initializer_list<DeviceMemory*> written);
   ~Session();
 
+  Gpu& gpu() const noexcept { return gpu_; }
   const Execution& execution() const noexcept { return execution_; }
 
   // The libraries' handles. Each is made at its first use, which also opens its library.
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
   cusolverDnParams_t solver_parameters();
+  gesvdjInfo_t jacobi_parameters();
   cusparseHandle_t sparse();
 
   // Scratch, which lasts as long as the session.
@@ -47,6 +49,7 @@ class Session : Noncopyable {
     cublasHandle_t blas = nullptr;
     cusolverDnHandle_t solver = nullptr;
     cusolverDnParams_t parameters = nullptr;
+    gesvdjInfo_t jacobi = nullptr;
     cusparseHandle_t sparse = nullptr;
     Handles* next = nullptr;
   };
@@ -65,6 +68,10 @@ class Session : Noncopyable {
   bool used_solver_ = false;
   std::vector<Buffer> scratch_;
 };
+
+inline Region region_of(const Matrices& matrices) noexcept {
+  return {matrices.data, matrices.memory};
+}
 
 /// CUDA's name for a dtype, which must be a real or complex float.
 cudaDataType data_type_of(DType dtype) noexcept;

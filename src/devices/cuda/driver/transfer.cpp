@@ -143,6 +143,17 @@ void Gpu::copy(const Region& to, const Region& from) {
   copy_between(*this, to, Gpu::get(from.device.index), from, from.bytes);
 }
 
+bool Gpu::read_flag(const std::function<void(const Region&)>& queue) {
+  std::unique_ptr<Staging> staging = take_staging(*this);
+  volatile int& flag = *static_cast<int*>(staging->memory);
+  flag = 0;
+  queue({staging->buffer(0)});
+  wait();
+  const bool is_set = flag != 0;
+  give_back(std::move(staging));
+  return is_set;
+}
+
 void Gpu::trim_staging() {
   std::vector<std::unique_ptr<Staging>> freed_after_the_lock;
   const std::scoped_lock lock(mutex);

@@ -16,12 +16,11 @@ std::string describe(int status) {
   return status == CUFFT_ALLOC_FAILED ? "out of memory" : "a cufftResult";
 }
 
-constinit Library cufft("libcufft.so.12",
-                        "FFTs on a GPU need cuFFT: put it on the library path, or set CUDA_HOME",
-                        describe);
+constinit Library cufft(Component::cufft, describe);
 
-/// What a plan is for: the GPU, the kind of transform, the number of rows and their length.
-using Key = std::tuple<Gpu*, cufftType, long long, long long>;
+/// What a plan is for: the GPU, the kind of transform, the number of transforms, and their
+/// lengths along each axis.
+using Key = std::tuple<Gpu*, cufftType, long long, std::vector<long long>>;
 
 struct Plan : Noncopyable {
   explicit Plan(Key planned) noexcept : key(std::move(planned)) {}
@@ -56,15 +55,15 @@ std::shared_ptr<Plan> plan_for(const Key& key) {
     }
   }
   auto plan = std::make_shared<Plan>(key);
-  auto [gpu, type, rows, length] = key;
+  auto [gpu, type, count, lengths] = key;
   const Current current(gpu->context());
   NDFUSE_CALL(cufft, cufftCreate, &plan->handle);
   plan->exists = true;
   // Each job brings the workspace, so that it is charged to the job's payer.
   NDFUSE_CALL(cufft, cufftSetAutoAllocation, plan->handle, 0);
   // With `inembed` and `onembed` null, the rows are contiguous and the strides are ignored.
-  NDFUSE_CALL(cufft, cufftMakePlanMany64, plan->handle, 1, &length, nullptr, 1, 0, nullptr, 1, 0,
-              type, rows, &plan->work_bytes);
+  NDFUSE_CALL(cufft, cufftMakePlanMany64, plan->handle, static_cast<int>(lengths.size()),
+              lengths.data(), nullptr, 1, 0, nullptr, 1, 0, type, count, &plan->work_bytes);
 
   std::shared_ptr<Plan> dropped_after_the_lock;
   const std::scoped_lock lock(mutex);
@@ -76,7 +75,7 @@ std::shared_ptr<Plan> plan_for(const Key& key) {
   return plan;
 }
 
-cufftType type_of(const FftJob& job) {
+cufftType transform_of(const FftJob& job) {
   const bool single = job.dtype == complex64;
   if (!job.real) return single ? CUFFT_C2C : CUFFT_Z2Z;
   if (job.inverse) return single ? CUFFT_C2R : CUFFT_Z2D;
@@ -94,7 +93,10 @@ void trim_plans() {
 void queue_job(Gpu& gpu, const FftJob& job, const Execution& execution) {
   using Single = cufftComplex;
   using Double = cufftDoubleComplex;
-  const std::shared_ptr<Plan> plan = plan_for({&gpu, type_of(job), job.rows, job.length});
+  std::vector<long long> lengths(job.planes.begin(), job.planes.end());
+  lengths.push_back(job.length);
+  const std::shared_ptr<Plan> plan =
+      plan_for({&gpu, transform_of(job), job.rows / product(job.planes), std::move(lengths)});
   const Buffer workspace(execution.payer, static_cast<std::int64_t>(plan->work_bytes), gpu);
   const cufftHandle handle = plan->handle;
   const Region& in = job.in;
@@ -110,7 +112,7 @@ void queue_job(Gpu& gpu, const FftJob& job, const Execution& execution) {
   turn.will_write(out.memory);
   NDFUSE_CALL(cufft, cufftSetStream, handle, turn.stream());
   if (workspace.bytes() > 0) NDFUSE_CALL(cufft, cufftSetWorkArea, handle, workspace.data());
-  switch (type_of(job)) {
+  switch (transform_of(job)) {
     case CUFFT_C2C:
       return NDFUSE_CALL(cufft, cufftExecC2C, handle, in.as<Single>(), out.as<Single>(), direction);
     case CUFFT_Z2Z:

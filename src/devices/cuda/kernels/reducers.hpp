@@ -4,12 +4,10 @@
 #pragma once
 
 #include "devices/cuda/kernels/packs.hpp"
+#include "devices/cuda/kernels/products.hpp"
 #include "devices/cuda/kernels/sizes.hpp"
-#include "elementwise/scalar/arithmetic.hpp"
 
 namespace ndfuse::kernels {
-
-namespace scalar = ops::scalar;
 
 template <class T>
 using Terms = Pack<T, reduction_pack>;
@@ -73,7 +71,28 @@ struct ComplexSum {
   Sum<Part> imag;
 };
 
-/// A reduction whose running value is itself an element: a product, a minimum or a maximum.
+/// A product of floats or of complex numbers.
+template <class T>
+struct Product {
+  __forceinline__ void take(const Terms<T>& terms, int count, std::int64_t /*position*/) {
+#pragma unroll
+    for (int e = 0; e < reduction_pack; ++e) {
+      if (e < count) merge({Unbounded<T>(terms.at[e])});
+    }
+  }
+  /// Multiplying by a complex 1 would turn an infinity into NaN, so a 1 is passed over.
+  __forceinline__ void merge(const Product& other) {
+    if (is_one()) total = other.total;
+    else if (!other.is_one()) total = Unbounded<T>::combine(total, other.total);
+  }
+  __forceinline__ T result() const { return static_cast<T>(total); }
+
+  __forceinline__ bool is_one() const { return total.fraction == T{1} && total.exponent == 0; }
+
+  Unbounded<T> total;
+};
+
+/// A reduction whose running value is itself an element: an extreme, or a product of integers.
 template <class T, T (*combine)(T, T)>
 struct Running {
   __forceinline__ void take(const Terms<T>& terms, int count, std::int64_t /*position*/) {

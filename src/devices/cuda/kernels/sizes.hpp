@@ -10,13 +10,22 @@ inline constexpr int warp_threads = 32;
 /// summation, so it cannot depend on what else is in the pass.
 inline constexpr int reduction_pack = 4;
 
-/// How many consecutive elements along the scanned axis one thread of a scan takes.
-inline constexpr int scan_chunk = 32;
+/// The elements that a thread of a scan loads at a time.
+inline constexpr int scan_pack = 4;
 
-/// The size of a `Record` (jobs.hpp), which a sort moves in place of each element.
-inline constexpr int record_bytes = 16;
+/// The elements of a mask that one warp counts and selects by.
+inline constexpr int mask_piece = 2048;
 
-/// The most bytes that a reducer (reducers.hpp) takes, for elements of `item` bytes.
+/// The elements that a block sorts in its shared memory, and so the longest row sorted that way.
+inline constexpr int short_sort_tile = 2048;
+/// The elements that a block moves in one pass of a radix sort, and the values of a digit.
+inline constexpr int radix_tile = 4096;
+inline constexpr int radix_digits = 256;
+
+/// With more terms than this, a limb of a sum in fixed point would keep under 31 bits of each.
+inline constexpr int most_fixed_point_terms = 0x7fff'ffff;
+
+/// The most bytes that a reducer, or the state of a scan, takes, for elements of `item` bytes.
 constexpr int reducer_bytes(int item) { return item > 8 ? 32 : 16; }
 
 }  // namespace ndfuse::kernels
