@@ -209,3 +209,14 @@ def test_a_sparse_mean_whose_sum_overflows():
 def test_real_sparse_factors_keep_the_parts_of_a_right_side_apart():
     x = nd.sparse.solve(nd.sparse.eye_array(1) * -2, [complex(4, np.inf)])
     assert_parts_close(x, [complex(-2, -np.inf)], 0)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+@pytest.mark.parametrize("length", [4, 8, 12, 1000, 100_000])
+def test_no_part_of_a_product_overflows_by_itself(dtype, length):
+    big = 2.0 ** (np.finfo(dtype).maxexp * 3 // 4)
+    for pattern in ([big, 1 / big], [1 / big, big, big, 1 / big], [0, big, big, big]):
+        x = np.resize(pattern, (3, length)).astype(dtype)
+        for a, axis in ((x[0], None), (x, 1), (x.T.copy(), 0), (x, (0, 1))):
+            assert_same(nd.prod(nd.asarray(a), axis=axis), np.prod(a, axis=axis))
+    assert nd.prod(nd.arange(length, dtype=dtype)) == 0

@@ -122,6 +122,23 @@ def test_wheels(dist, application):
     assert run(python, "-c", probe) == "3.0\n4.0 [5.]\n"
 
 
+@pytest.mark.skipif(not LONG, reason="it downloads gigabytes; run ./dev test --long")
+@pytest.mark.parametrize("major", [12, 13])
+def test_a_kernel_compiles_and_links_with_each_extra(major, dist, application):
+    python = bare_environment(application)
+    run(python, "-m", "pip", "install", "-f", dist, f"ndfuse[cuda{major}]", env=DEVELOPER)
+    probe = """if True:
+        import ndfuse as nd
+        source = 'extern "C" __global__ void one(int* x) { *x = 1; }'
+        assert nd.cuda.Linker("sm_90").add_source(source).link().startswith(b"\\177ELF")
+        print(open("/proc/self/maps").read())
+    """
+    loaded = set(re.findall(r"/\S+/libnv\S+", run(python, "-c", probe)))
+    assert all(path.startswith(str(application)) and f".so.{major}" in path for path in loaded)
+    assert len(loaded) == 3
+    shutil.rmtree(application / "venv")
+
+
 def test_gpl_code_and_licences_are_in_the_right_wheel(dist):
     free, gpl = (
         " ".join(zipfile.ZipFile(next(dist.glob(f"{name}-*-cp312-abi3-*.whl"))).namelist())

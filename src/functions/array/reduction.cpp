@@ -7,6 +7,8 @@
 
 #include "elementwise/kernel.hpp"
 #include "functions/array/common.hpp"
+#include "ndfuse/evaluation.hpp"
+#include "ndfuse/sequences.hpp"
 #include "ndfuse/statistics.hpp"
 #include "primitives/autodiff/recording.hpp"
 #include "primitives/derivatives.hpp"
@@ -51,6 +53,21 @@ class Reducer {
     return keepdims_ ? result : Array(squeeze(result, axes_));
   }
 
+  /// The products of floats, each multiplied from its first element to its last.
+  Array product_in_order(const Array& x) const {
+    Dims order;
+    Shape shape = x.shape();
+    for (const bool reduced : {false, true}) {
+      for (std::int64_t axis = 0; axis < x.ndim(); ++axis) {
+        if ((std::ranges::count(axes_, axis) > 0) == reduced) order.push_back(axis);
+      }
+    }
+    for (const std::int64_t axis : axes_) shape[axis] = 1;
+    const Array rows = reshape(permute_dims(x, order), {-1, count_});
+    const Array result = reshape(cumulative_prod(rows, {.axis = 1})(slice(), -1), shape);
+    return keepdims_ ? result : Array(squeeze(result, axes_));
+  }
+
  private:
   std::string_view op_;
   Dims axes_;
@@ -68,13 +85,37 @@ Array reduction_call(std::string_view op, const Array& x, const Axes& axis, bool
 /// Half floats are reduced as float32.
 Array without_halves(const Array& x) { return is_half(x.dtype()) ? cast_copy(x, float32) : x; }
 
+/// The CPU multiplies long rows in groups, of which one may overflow while another is 0. So a
+/// product that is out of the normal range is made again in order, if its factors both grow and
+/// shrink it. A GPU keeps the exponents apart, and needs no check.
+Array float_product(const Reducer& over, const Array& x) {
+  constexpr std::int64_t longest_in_order = 4;
+  Array grouped = over.reduce(Reduction::prod, x);
+  if (over.count() <= longest_in_order || grouped.size() == 0 || capabilities(x).is_asynchronous)
+    return grouped;
+  const double least = real_part(x.dtype()) == float32 ? 0x1p-126 : 0x1p-1022;
+  const Array is_doubtful = autodiff::untraced([&]() -> Array {
+    eval(grouped);
+    const Array is_normal = isfinite(grouped) & (abs(grouped) >= least);
+    if (all(is_normal)) return {};
+    const Array sizes = abs(x);
+    const Array low = over.reduce(Reduction::min, sizes);
+    const Array high = over.reduce(Reduction::max, sizes);
+    return (!is_normal) & (low < 1) & (high > 1) & ((low > 0) | (grouped != 0));
+  });
+  if (is_doubtful.size() == 0 || !any(is_doubtful)) return grouped;
+  return copy(where(is_doubtful, over.product_in_order(x), grouped));
+}
+
 Array accumulate(Reduction reduction, const Array& x, const SumOptions& options) {
   const std::string_view op = ops::name(reduction);
   return reduction_call(op, x, options.axis, options.keepdims, [&](const Reducer& over) {
     const DType dtype = options.dtype.value_or(widened_for_sum(x.dtype()));
     ops::require_castable(op, x.dtype(), dtype);
     const Array terms = without_halves(as_dtype(as_dtype(x, dtype), widened_for_sum(dtype)));
-    return as_dtype(over.reduce(reduction, terms), dtype);
+    const bool multiplies_floats = reduction == Reduction::prod && is_inexact(dtype);
+    return as_dtype(multiplies_floats ? float_product(over, terms) : over.reduce(reduction, terms),
+                    dtype);
   });
 }
 

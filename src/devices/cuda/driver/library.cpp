@@ -33,7 +33,7 @@ void* Library::symbol(const char* name) {
   void* const found = dlsym(open(), name);
   if (found == nullptr)
     fail<DeviceError>(name_of(component_), " is too old to have ", name,
-                      "; CUDA 12.6 or later is needed");
+                      "; CUDA 12.8 or later is needed");
   return found;
 }
 

@@ -59,43 +59,47 @@ void* if_loaded(Component component, int major) {
   return open_file(file_of(component, major), RTLD_NOLOAD);
 }
 
-/// The paths to try, in order. One of them is the bare name, which the loader looks for.
-std::vector<fs::path> candidates(Component component, int major) {
-  const std::string file = file_of(component, major);
-  std::vector<fs::path> paths;
-  const auto look_under = [&](const fs::path& root) {
-    const fs::path package = major == 12 ? files_of(component).package : text("cu", major);
-    for (const fs::path& folder : {root, root / "lib64", root / "lib", root / package / "lib"}) {
-      std::error_code ignored;
-      // The name of cuSPARSE does not tell the versions apart, but that of its linker does.
-      const bool is_of_another =
-          component == Component::cusparse &&
-          fs::exists(folder / file_of(Component::nvjitlink, major == 12 ? 13 : 12), ignored) &&
-          !fs::exists(folder / file_of(Component::nvjitlink, major), ignored);
-      if (!is_of_another && fs::exists(folder / file, ignored)) paths.push_back(folder / file);
-    }
-  };
-  {
-    const std::scoped_lock lock(mutex);
-    for (const fs::path& root : *added) look_under(root);
-  }
-  if (const auto home = variable("CUDA_HOME")) look_under(*home);
-  paths.emplace_back(file);
-  if (const auto prefix = variable("CONDA_PREFIX")) look_under(*prefix);
-  look_under("/usr/local/cuda");
-  look_under(text("/usr/local/cuda-", major));
-  return paths;
+/// The places to look under, in order. The empty one stands for the loader's own path.
+std::vector<fs::path> roots() {
+  std::unique_lock lock(mutex);
+  std::vector<fs::path> all = *added;
+  lock.unlock();
+  if (const auto home = variable("CUDA_HOME")) all.emplace_back(*home);
+  all.emplace_back();
+  if (const auto prefix = variable("CONDA_PREFIX")) all.emplace_back(*prefix);
+  all.insert(all.end(), {"/usr/local/cuda", "/usr/local/cuda-13", "/usr/local/cuda-12"});
+  return all;
 }
 
-/// Null if it is nowhere. `cause` then has the loader's words.
+/// Null if it is not there. If it is there and does not load, `cause` gets the loader's words.
+void* open_under(const fs::path& root, Component component, int major, std::string& cause) {
+  const std::string file = file_of(component, major);
+  if (root.empty()) {
+    void* const opened = open_file(file);
+    if (opened == nullptr && cause.empty()) cause = dlerror();
+    return opened;
+  }
+  const fs::path package = major == 12 ? files_of(component).package : text("cu", major);
+  for (const fs::path& folder : {root, root / "lib64", root / "lib", root / package / "lib"}) {
+    const auto has = [&](Component wanted, int version) {
+      std::error_code ignored;
+      return fs::exists(folder / file_of(wanted, version), ignored);
+    };
+    // The name of cuSPARSE does not tell the versions apart, but that of its linker does.
+    const bool is_of_another = component == Component::cusparse &&
+                               has(Component::nvjitlink, major == 12 ? 13 : 12) &&
+                               !has(Component::nvjitlink, major);
+    if (is_of_another || !has(component, major)) continue;
+    if (void* const opened = open_file(folder / file)) return opened;
+    cause = dlerror();
+  }
+  return nullptr;
+}
+
 void* search(Component component, int major, std::string& cause) {
   if (void* const loaded = if_loaded(component, major)) return loaded;
-  bool is_there = false;
-  for (const fs::path& path : candidates(component, major)) {
-    if (void* const opened = open_file(path)) return opened;
-    // Why a file that is there did not load says more than that another is not there.
-    if (!is_there) cause = dlerror();
-    is_there = is_there || path.has_parent_path();
+  for (const fs::path& root : roots()) {
+    if (void* const opened = open_under(root, component, major, cause)) return opened;
   }
   return nullptr;
 }
@@ -124,7 +128,7 @@ std::string remedy(int major) {
 }
 
 /// It follows the libraries that the process already has, such as PyTorch's, if the driver can run
-/// them. Otherwise it is the newest version whose compiler is installed.
+/// them. Otherwise it is that of the first compiler that is found, and that the driver can run.
 int choose_major() {
   const int newest = newest_usable();
   if (void* const cusparse = if_loaded(Component::cusparse, newest)) {
@@ -135,13 +139,15 @@ int choose_major() {
         if_loaded(Component::cublas, major) != nullptr)
       return major;
   }
-  std::array<std::string, 2> causes;
-  for (int major = newest; major >= oldest_major; --major) {
-    if (search(Component::nvrtc, major, causes.at(newest - major)) != nullptr) return major;
+  std::string cause;
+  for (const fs::path& root : roots()) {
+    for (int major = newest; major >= oldest_major; --major) {
+      if (open_under(root, Component::nvrtc, major, cause) != nullptr) return major;
+    }
   }
   fail<DeviceError>("compiling kernels needs NVRTC ",
                     newest == 12 ? "12, as the driver is for CUDA 12" : "13 or 12", ": ",
-                    remedy(newest), " (", causes[0], ')');
+                    remedy(newest), " (", cause, ')');
 }
 
 }  // namespace
