@@ -64,8 +64,9 @@ NDFUSE_API Selection get_at(const Array& x, const std::vector<Key>& keys);
 /// `ShapeError` if `value` does not broadcast to the selection.
 NDFUSE_API void set_at(Writable x, const std::vector<Key>& keys, const Operand& value);
 /// Adds `value` to `x[keys]`, as `numpy.add.at` does: once for each time that an element is
-/// selected, in the index's order. Throws `IndexingError` for an index out of range, before
-/// anything is written, and `DTypeError` if `x` is bool or the sums are of a higher kind than `x`.
+/// selected, and on the CPU in the index's order. Throws `IndexingError` for an index out of range,
+/// before anything is written, and `DTypeError` if `x` is bool or the sums are of a higher kind
+/// than `x`.
 NDFUSE_API void add_at(Writable x, const std::vector<Key>& keys, const Operand& value);
 
 template <class... Entries>

@@ -10,6 +10,7 @@
 #include "devices/launch.hpp"
 #include "graph/bounds.hpp"
 #include "graph/index_map.hpp"
+#include "graph/plan_cache.hpp"
 
 namespace ndfuse::graph {
 namespace {
@@ -59,7 +60,9 @@ struct Entry {
 /// only one set of those, which all its reductions share.
 class Planner {
  public:
-  Planner(const LockedGraph& graph, const Request& request) : graph_(graph), request_(request) {}
+  /// If `leaves` is given, it gets each input that the program reads.
+  Planner(const LockedGraph& graph, const Request& request, ListedVector<Leaf>* leaves = nullptr)
+      : graph_(graph), request_(request), leaves_(leaves) {}
 
   Plan plan() {
     const Node& leader = *request_.roots[0]->node;
@@ -342,11 +345,10 @@ class Planner {
   /// huge. A node at a cut is stored at once, and so is a quotient or the like that fits the cache
   /// and that another pending node reads.
   bool is_worth_storing(const Entry& entry) const {
-    constexpr int dear_work = 16;
     const Node& node = entry.node();
     if (request_.frugal || !entry.is_kept) return false;
     if (node.is_inflated()) {
-      return entry.repeats >= 3 && node.cost >= dear_work &&
+      return entry.repeats >= repeats_of_stored_inflated && node.cost >= dear_inflated_work &&
              entry.storage->bytes() <= tuning.largest_inflated_bytes;
     }
     const bool is_slower_than_cache =
@@ -420,19 +422,25 @@ class Planner {
     if (entry.is_unrolled) {
       std::vector<int> terms;
       for (const IndexMap& term : terms_of(node, use))
-        terms.push_back(step_of(node.slots[0], term, order));
+        terms.push_back(step_of(entry, node.slots[0], term, order));
       return plan_.program.add_unrolled(node.reduction, terms);
     }
     std::array<int, 3> args = {-1, -1, -1};
     for (std::size_t i = 0; i < node.arity; ++i)
-      args[i] = step_of(node.slots[i], use.input_maps[i], order);
+      args[i] = step_of(entry, node.slots[i], use.input_maps[i], order);
     return node.add_step(plan_.program, entry.storage->dtype, args);
   }
 
   /// The step that gives `input` through `map`: that of a fused node, or else a new leaf. `order`
   /// lists the axes of `loop_` as the program has them.
-  int step_of(const Input& input, const IndexMap& map, const Dims& order) {
+  int step_of(const Entry& reader, const Input& input, const IndexMap& map, const Dims& order) {
     if (is_pending(input)) return std::ranges::find(entry_of(input).uses, map, &Use::map)->step;
+    const int step = add_leaf(input, map, order);
+    if (leaves_ != nullptr) leaves_->push_back({reader.storage, &input, map.offset, step});
+    return step;
+  }
+
+  int add_leaf(const Input& input, const IndexMap& map, const Dims& order) {
     if (input.kind == Step::Kind::constant) return Node::add_leaf(plan_.program, input, {});
     ListedVector<Ref>& sources = plan_.active.sources;
     if (input.storage && !input.is_pending() &&
@@ -443,6 +451,7 @@ class Planner {
 
   const LockedGraph& graph_;
   const Request& request_;
+  ListedVector<Leaf>* const leaves_;
   /// The lengths of the loop's axes. Every map in `entries_` is over these.
   Dims loop_;
   ReducedAxes reduced_;
@@ -462,7 +471,13 @@ int DryRun::times_computed(const Storage& storage) const {
 }
 
 Plan plan_pass(const LockedGraph& graph, const Request& request) {
-  return Planner(graph, request).plan();
+  const Signature signature(graph, request);
+  if (std::optional<Plan> kept = signature.find_plan()) return std::move(*kept);
+  if (!signature.repeats()) return Planner(graph, request).plan();
+  ListedVector<Leaf> leaves;
+  Plan plan = Planner(graph, request, &leaves).plan();
+  if (plan.needs.empty()) signature.keep(plan, leaves);
+  return plan;
 }
 
 }  // namespace ndfuse::graph

@@ -12,6 +12,11 @@
 
 namespace ndfuse::graph {
 
+/// An inflated node gets an extra store only once so many passes have computed it, and only if each
+/// of its elements takes so much work, in additions.
+inline constexpr int repeats_of_stored_inflated = 3;
+inline constexpr int dear_inflated_work = 16;
+
 /// A pending operand that has to be stored before a pass can run.
 struct Need {
   Ref storage;
@@ -57,7 +62,8 @@ struct Request {
   const DryRun& dry_run;
 };
 
-/// Fuses as much as it can of what the roots depend on into one pass.
+/// Fuses as much as it can of what the roots depend on into one pass. Whatever it reads of
+/// the graph must be part of a `Signature`, by which its plans are kept.
 Plan plan_pass(const LockedGraph& graph, const Request& request);
 
 }  // namespace ndfuse::graph

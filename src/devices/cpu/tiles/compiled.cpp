@@ -1,15 +1,12 @@
-// Each shard has a table of its own, in which a program has two places. Entries are taken and put
-// back by exchange, so there is no lock.
+// Decides which programs compile alike, and binds a kept one to the data of a new pass.
 #include "devices/cpu/tiles/compiled.hpp"
 
-#include <atomic>
+#include "core/shard_cache.hpp"
 
 namespace ndfuse::devices::cpu {
 namespace {
 
-constexpr std::size_t places = 128;
-alignas(cache_line) constinit std::array<std::array<std::atomic<CompiledProgram*>, places>,
-                                         shard_count> tables = {};
+constinit ShardCache<CompiledProgram> kept_programs;
 
 /// Puts the kept axes in the order of the largest compressed operand, since going across its blocks
 /// would decode each of them many times.
@@ -77,10 +74,6 @@ void rebind(Program& kept, const Program& program) noexcept {
   for (std::size_t i = 0; i < kept.stores.size(); ++i) kept.stores[i].data = program.stores[i].data;
 }
 
-std::atomic<CompiledProgram*>& place_of(std::size_t hash) noexcept {
-  return tables[thread_state().shard][hash % places];
-}
-
 }  // namespace
 
 CompiledProgram::CompiledProgram(const Program& original, const Kernels& kernels, bool generates)
@@ -92,11 +85,9 @@ CompiledProgram::CompiledProgram(const Program& original, const Kernels& kernels
       wants_code(generates) {}
 
 void KeepCompiled::operator()(CompiledProgram* compiled) const noexcept {
-  const std::size_t hash = compiled->hash;
   const std::uint64_t evictions = compiled->evictions;
-  if (hash != 0) compiled = place_of(hash).exchange(compiled);
-  if (hash != 0 && compiled != nullptr) compiled = place_of(hash ^ 1U).exchange(compiled);
-  delete compiled;
+  if (std::unique_ptr<CompiledProgram> owner(compiled); owner->hash != 0)
+    kept_programs.put(std::move(owner));
   // Programs that are kept must not keep alive the code that its own cache has given up.
   if (evictions != evicted_loops()) forget_compiled_programs();
 }
@@ -104,16 +95,13 @@ void KeepCompiled::operator()(CompiledProgram* compiled) const noexcept {
 std::unique_ptr<CompiledProgram, KeepCompiled> compile(const Program& program,
                                                        const Kernels& kernels, bool generates) {
   const std::size_t hash = is_worth_keeping(program) ? hash_of(program) : 0;
-  for (std::size_t way = 0; way < 2 && hash != 0; ++way) {
-    std::atomic<CompiledProgram*>& place = place_of(hash ^ way);
-    std::unique_ptr<CompiledProgram> found(place.exchange(nullptr));
-    if (!found) continue;
-    if (found->hash == hash && found->loop.kernels == &kernels && found->wants_code == generates &&
-        compile_alike(found->given, program)) {
-      rebind(found->program, program);
-      return {found.release(), {}};
-    }
-    found.reset(place.exchange(found.release()));
+  const auto serves = [&](const CompiledProgram& kept) {
+    return kept.loop.kernels == &kernels && kept.wants_code == generates &&
+           compile_alike(kept.given, program);
+  };
+  if (auto found = hash != 0 ? kept_programs.take(hash, serves) : nullptr) {
+    rebind(found->program, program);
+    return {found.release(), {}};
   }
   auto made = std::make_unique<CompiledProgram>(program, kernels, generates);
   if (made->loop.generate()) made->hash = hash;
@@ -121,12 +109,6 @@ std::unique_ptr<CompiledProgram, KeepCompiled> compile(const Program& program,
   return {made.release(), {}};
 }
 
-void forget_compiled_programs() noexcept {
-  for (auto& table : tables) {
-    for (std::atomic<CompiledProgram*>& place : table) {
-      if (place != nullptr) delete place.exchange(nullptr);
-    }
-  }
-}
+void forget_compiled_programs() noexcept { kept_programs.clear(); }
 
 }  // namespace ndfuse::devices::cpu
