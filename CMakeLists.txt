@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(ndfuse VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "NumPy-style arrays whose operations run as fused, vectorised, threaded passes")
+include(CMakeDependentOption)
 include(GNUInstallDirs)
 
 option(NDFUSE_BUILD_TESTS "Build the C++ tests" OFF)
@@ -8,6 +9,12 @@ option(NDFUSE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(NDFUSE_BUILD_COMMAND "Build the ndfuse command" ${PROJECT_IS_TOP_LEVEL})
 option(NDFUSE_BUILD_BENCHMARKS "Build the C++ benchmarks" OFF)
 option(NDFUSE_BUILD_PYTHON "Build the Python module" OFF)
+find_program(NDFUSE_DOXYGEN doxygen)
+find_package(Python 3.12 COMPONENTS Interpreter)
+cmake_dependent_option(NDFUSE_BUILD_FULL_C "Generate and build the functions of ndfuse_full.h" ON
+                       "NDFUSE_DOXYGEN;Python_FOUND" OFF)
+cmake_dependent_option(NDFUSE_BUILD_JAVA "Build the native library of the Java front, if a JDK is found" OFF
+                       NDFUSE_BUILD_FULL_C OFF)
 set(NDFUSE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -38,6 +45,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64
       -mmemcpy-strategy=vector_loop:512:noalign,libcall:-1:noalign)
 endif()
 
+# The generated fronts are hundreds of small functions, which would be slow to optimise. GCC takes
+# the copy of an empty std::optional for a read of its value.
+set(NDFUSE_GENERATED_OPTIONS -Og $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
 find_package(OpenBLAS 0.3.24 REQUIRED)
 
 add_subdirectory(src)
@@ -50,6 +61,9 @@ if(NDFUSE_BUILD_EXAMPLES)
 endif()
 if(NDFUSE_BUILD_PYTHON)
   add_subdirectory(python)
+endif()
+if(NDFUSE_BUILD_JAVA)
+  add_subdirectory(java/native)
 endif()
 if(NDFUSE_BUILD_BENCHMARKS)
   add_subdirectory(bench)

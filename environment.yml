@@ -12,6 +12,7 @@ dependencies:
   - ccache=4
   - patchelf=0
   - python=3.12
+  - doxygen=1
   # The library
   - libhwy>=1.3,<2
   - sleef>=3.6,<4
@@ -27,6 +28,7 @@ dependencies:
   - dlpack=1
   - openblas=0.3.*=pthreads*
   - libblas=3.*=*openblas  # SuiteSparse has to call the same one, whose threads ndfuse sets
+  - arpack=3.9.*=nompi*
   - suitesparse>=7.4,<8
   - fftw=3.*=nompi*
   # CUDA's headers. Its libraries are opened at run time, and the compiler and linker by the tests.
@@ -74,8 +76,7 @@ dependencies:
   - huggingface_hub>=0.30,<2
   - tokenizers=0
   - pip=26
-  # The reference and lint
-  - doxygen=1
+  # Lint
   - clang-format=22
   - clang-tools=22
   - clang-22=22  # has the built-in headers that clang-tidy needs

@@ -1,4 +1,5 @@
 /* The C interface of ndfuse. Each function does what its C++ namesake does; the manual has more.
+ * This header has the core. <ndfuse_full.h> adds every other function of the library.
  *
  * - A function returns NDF_OK or an error status, and writes its results through its last
  *   parameters. A call that fails changes nothing, and sets its handle results to null.
@@ -111,7 +112,9 @@ enum {
   /** The system could not open, read or write a file. */
   NDF_ERROR_FILE = 15,
   /** An unexpected failure that has no other status. */
-  NDF_ERROR_INTERNAL = 16
+  NDF_ERROR_INTERNAL = 16,
+  /** A gradient was taken through a step that has none. */
+  NDF_ERROR_GRADIENT = 17
 };
 
 /** Returns the name of the status's constant, such as "NDF_OK", or "unknown status". */
@@ -305,6 +308,10 @@ ndf_status ndf_deferred_enter(void);
 /** Ends this thread's innermost deferred scope, or is NDF_ERROR_ARGUMENT if there is none. Ending
  * the outermost computes the results that still read wrapped or borrowed memory. */
 ndf_status ndf_deferred_exit(void);
+/** Begins a part of the program that the profiler shows under `name`. */
+ndf_status ndf_profile_scope_enter(const char* name);
+/** Ends this thread's innermost profile scope, or is NDF_ERROR_ARGUMENT if there is none. */
+ndf_status ndf_profile_scope_exit(void);
 
 /* ---- Views and writes ---- */
 

@@ -69,3 +69,23 @@ target_include_directories(ndfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_compile_features(ndfuse PUBLIC cxx_std_20)
 set_target_properties(ndfuse PROPERTIES VERSION ${PROJECT_VERSION} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                                         SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# tools/bindings writes the full C interface, and Java's native layer, from the public headers.
+if(NDFUSE_BUILD_FULL_C)
+  set(generated ${PROJECT_BINARY_DIR}/generated)
+  file(GLOB descriptions CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/ndfuse/* capi/substitutes.hpp
+       ${PROJECT_SOURCE_DIR}/tools/bindings/*.py)
+  add_custom_command(OUTPUT ${generated}/done
+    BYPRODUCTS ${generated}/full.cpp ${generated}/thunks.cpp ${generated}/include/ndfuse_full.h
+    COMMAND ${Python_EXECUTABLE} -B -m bindings ${NDFUSE_DOXYGEN} ${generated}
+    COMMAND ${CMAKE_COMMAND} -E touch ${generated}/done
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tools DEPENDS ${descriptions} VERBATIM)
+  add_custom_target(ndfuse_bindings DEPENDS ${generated}/done)
+  add_library(ndfuse_full_c OBJECT ${generated}/full.cpp)
+  add_dependencies(ndfuse_full_c ndfuse_bindings)
+  target_include_directories(ndfuse_full_c PRIVATE ${PROJECT_SOURCE_DIR}/include ${generated}/include .)
+  target_compile_options(ndfuse_full_c PRIVATE ${NDFUSE_GENERATED_OPTIONS})
+  target_link_libraries(ndfuse PRIVATE ndfuse_full_c)
+  target_include_directories(ndfuse PUBLIC $<BUILD_INTERFACE:${generated}/include>)
+  install(FILES ${generated}/include/ndfuse_full.h TYPE INCLUDE COMPONENT library)
+endif()

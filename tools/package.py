@@ -1,4 +1,4 @@
-"""Makes a build's self-contained wheels and archives, with the GPL modules in ones of their own."""
+"""Makes a build's self-contained wheels, archives and jars. The GPL modules get their own."""
 
 import json
 import platform
@@ -11,6 +11,8 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 from elftools.elf.hash import ELFHashTable
+
+import jars
 
 ROOT = Path(__file__).resolve().parent.parent
 PREFIX = Path(sys.prefix)
@@ -123,12 +125,13 @@ def gather_libraries(binaries: list[Path], folder: Path) -> None:
 
 
 def repaired_wheel(build: Path, installed: Path, work: Path) -> Path:
-    """A folder that is one wheel with everything, the command too, after auditwheel."""
+    """A folder that is one wheel after auditwheel, with the command and Java's library too."""
     options = ["--no-build-isolation", "--no-deps", "--no-index", "-Cwheel.cmake=false"]
     tool("pip", "wheel", *options, "-Cwheel.platlib=true", ROOT, "-w", work / "plain")
     tool("wheel", "unpack", only(work / "plain", "*.whl"), "-d", work / "tree")
     tree = only(work / "tree", "*")
     output_of("cmake", "--install", build, "--component", "python", "--prefix", tree)
+    output_of("cmake", "--install", build, "--component", "java", "--prefix", tree)
     shutil.move(installed / "bin/ndfuse", tree / "ndfuse/command")
     binaries = [*tree.glob("ndfuse/*.so*"), tree / "ndfuse/command"]
     output_of("strip", *binaries)
@@ -225,6 +228,9 @@ def main(build: Path, dist: Path) -> None:
         search = "$ORIGIN/../lib:$ORIGIN/../lib/ndfuse"
         output_of("patchelf", "--force-rpath", "--set-rpath", search, command)
         split_off_gpl(whole, work / "gpl")
+        if (whole / jars.ENTRY).exists():
+            jars.make(build, whole, work / "gpl", work / "java", dist)
+            (whole / jars.ENTRY).unlink()
         for wheel, prefix in [(whole, installed), (work / "gpl", work / "installed-gpl")]:
             tool("wheel", "pack", wheel, "-d", dist)
             make_archive(build, wheel, prefix, dist)

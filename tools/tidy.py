@@ -82,7 +82,11 @@ def changed_since(commit: str, entries: list[dict[str, str]]) -> list[dict[str, 
 def main(build: Path, commit: str | None = None) -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
     entries = json.loads((build / "compile_commands.json").read_text())
-    ours = [entry for entry in entries if not re.search("site-packages|cmake_pch", entry["file"])]
+    ours = [
+        entry
+        for entry in entries
+        if not re.search("site-packages|cmake_pch|/generated/", entry["file"])
+    ]
     if commit:
         ours = changed_since(commit, ours)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

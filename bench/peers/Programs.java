@@ -1,3 +1,5 @@
+package peers;
+
 import static org.nd4j.linalg.indexing.NDArrayIndex.interval;
 
 import java.io.File;
@@ -116,31 +118,38 @@ public final class Programs {
     return Transforms.relu(total.muli(dt).subi(100), false).mean().reshape(1).mul(Math.exp(-0.05));
   }
 
-  private static INDArray run(String name, INDArray[] in) {
+  static INDArray run(String name, INDArray[] in) {
     switch (name) {
-      case "k_means": return kMeans(in[0]);
-      case "n_body": return nBody(in[0], in[1]);
-      case "cavity": return cavity(in[0]);
-      case "mandelbrot": return mandelbrot(in[0], in[1]);
-      case "mlp": return mlp(in);
-      case "monte_carlo": return monteCarlo(in[0], in[1]);
-      default: throw new IllegalArgumentException(name);
+      case "k_means":
+        return kMeans(in[0]);
+      case "n_body":
+        return nBody(in[0], in[1]);
+      case "cavity":
+        return cavity(in[0]);
+      case "mandelbrot":
+        return mandelbrot(in[0], in[1]);
+      case "mlp":
+        return mlp(in);
+      case "monte_carlo":
+        return monteCarlo(in[0], in[1]);
+      default:
+        throw new IllegalArgumentException(name);
     }
   }
 
   public static void main(String[] arguments) throws IOException {
     Nd4j.setDefaultDataTypes(DataType.DOUBLE, DataType.DOUBLE);
-    INDArray[] inputs =
-        Arrays.stream(arguments, 2, arguments.length)
-            .map(path -> Nd4j.createFromNpyFile(new File(path)).dup('c'))
-            .toArray(INDArray[]::new);
+    INDArray[] inputs = Arrays.stream(arguments, 2, arguments.length)
+                            .map(path -> Nd4j.createFromNpyFile(new File(path)).dup('c'))
+                            .toArray(INDArray[] ::new);
     StringBuilder seconds = new StringBuilder();
     INDArray result = null;
     for (int call = 0; call < 5; call++) {
       System.gc();
       long start = System.nanoTime();
       result = run(arguments[0], inputs);
-      if (call != 1) seconds.append((System.nanoTime() - start) / 1e9).append(' ');
+      if (call != 1)
+        seconds.append((System.nanoTime() - start) / 1e9).append(' ');
     }
     Nd4j.writeAsNumpy(result.dup('c'), new File(arguments[1]));
     System.out.println(seconds);

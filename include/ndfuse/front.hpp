@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -36,6 +37,19 @@ NDFUSE_API bool try_read(const Array& x, std::span<const std::int64_t> position,
 NDFUSE_API bool try_write(const Array& x, std::span<const std::int64_t> position,
                           const std::variant<Number, Scalar>& value);
 
+/// For a front that reads and writes elements with no call at all. The pointers are into one small
+/// object, and valid while the array lives.
+struct DirectAccess {
+  /// The element at index 0 of each axis.
+  std::byte* first;
+  /// An element may be read while the first of these is false, and written while both are, and all
+  /// the counts are 0.
+  std::array<const std::atomic<bool>*, 2> flags;
+  std::array<const std::atomic<std::int32_t>*, 3> counts;
+};
+/// Returns nothing unless `x` is stored as it is read, in host memory that is ndfuse's own.
+NDFUSE_API std::optional<DirectAccess> direct_access(const Array& x);
+
 /// Returns the elements of `x` if they can be read as they lie, in C order, and otherwise null.
 /// They are valid while `x` lives.
 NDFUSE_API const void* elements_at_hand(const Array& x);
@@ -59,11 +73,23 @@ NDFUSE_API bool apply_to_numbers(Op op, std::span<const NumberOperand> operands,
 /// wait for another. A front can so keep a lock of its own through calls that are brief.
 NDFUSE_API void set_long_work_hook(void (*hook)() noexcept) noexcept;
 
+/// Returns the bytes that all contexts have in use, on all devices. It opens no GPU.
+NDFUSE_API std::int64_t bytes_in_use();
+/// Has `collect` called when a limit is about to refuse an array, to free those that are garbage.
+NDFUSE_API void set_garbage_collector(void (*collect)() noexcept) noexcept;
+
 /// Returns a pointer, at first null, that `x` shares with its views. The front keeps there its own
 /// object for the array that they are views of, and guards it with its own lock.
 NDFUSE_API void*& front_object(const Array& x) noexcept;
 /// Returns whether nothing but `x` itself can read or write its elements from now on.
 NDFUSE_API bool is_sole_handle(const Array& x) noexcept;
+/// Says that `x` and its copies may be garbage. They keep their values, but if those are pending,
+/// they are no longer stored on the chance that they will be read.
+NDFUSE_API void weaken(const Array& x) noexcept;
+/// Returns whether a write to all of `x` is better done by putting the new value in its place,
+/// because `x` is pending or has pending readers. Nothing can tell the difference if `x` has only
+/// `copies` copies, all of them the caller's, and no views.
+NDFUSE_API bool is_worth_replacing(const Array& x, long copies);
 /// Marks the storage of `x` as exposed for the rest of its life, as its bare address is given out.
 NDFUSE_API void expose_for_good(const Array& x);
 /// Returns a view of the whole of `x`. The caller vouches that it may be written, unless it is to

@@ -31,14 +31,16 @@ class Scalar {
         value_(static_cast<double>(value)) {}
   /// Holds a real number, as a `double`.
   template <std::floating_point T>
-  constexpr Scalar(T value) noexcept : value_(static_cast<double>(value)) {}
+  constexpr Scalar(T value) noexcept
+      : single_(std::same_as<T, float>), value_(static_cast<double>(value)) {}
   /// Holds the value of a `Float16` as a real number.
   constexpr Scalar(Float16 value) noexcept : Scalar(static_cast<float>(value)) {}
   /// Holds the value of a `BFloat16` as a real number.
   constexpr Scalar(BFloat16 value) noexcept : Scalar(static_cast<float>(value)) {}
   /// Holds a complex number, as two `double` values.
   template <std::floating_point T>
-  constexpr Scalar(std::complex<T> value) noexcept : kind_(Kind::complex), value_(value) {}
+  constexpr Scalar(std::complex<T> value) noexcept
+      : kind_(Kind::complex), single_(std::same_as<T, float>), value_(value) {}
 
   /// Returns a scalar for an integer too large for 64 bits, given by its `nearest` double. It fits
   /// no integer dtype.
@@ -52,6 +54,9 @@ class Scalar {
   constexpr Kind kind() const noexcept { return kind_; }
   /// Returns whether this is a bool or an integer that `bits()` holds exactly.
   constexpr bool is_exact_integer() const noexcept { return exact_; }
+  /// Returns whether it was given in single precision, as `1.F` is. If all the operands of a call
+  /// are such, its result is in single precision too.
+  constexpr bool is_single() const noexcept { return single_; }
   /// Returns an exact integer modulo 2^64; `real()` tells its sign. Other scalars give 0.
   constexpr std::uint64_t bits() const noexcept { return bits_; }
   /// Returns the real part. An integer beyond 2^53 may be rounded.
@@ -62,6 +67,7 @@ class Scalar {
  private:
   Kind kind_ = Kind::real;
   bool exact_ = false;
+  bool single_ = false;
   std::uint64_t bits_ = 0;
   std::complex<double> value_;
 };

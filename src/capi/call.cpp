@@ -30,12 +30,20 @@ constinit std::mutex listener_mutex;
 [[maybe_unused]] const bool fork_safe = hold_across_fork(listener_mutex);
 constinit Listener listener;
 
+struct CallbackFailure : Error {
+  explicit CallbackFailure(ndf_status returned)
+      : Error(text("a callback returned ", ndf_status_string(returned))), status(returned) {}
+
+  ndf_status status;
+};
+
 template <class Kind>
 const Kind* as(const std::exception& error) {
   return dynamic_cast<const Kind*>(&error);
 }
 
 ndf_status status_of(const std::exception& error) {
+  if (const auto* failure = as<CallbackFailure>(error)) return failure->status;
   if (as<ArgumentError>(error)) return NDF_ERROR_ARGUMENT;
   if (as<ShapeError>(error)) return NDF_ERROR_SHAPE;
   if (as<RangeError>(error)) return NDF_ERROR_RANGE;
@@ -48,6 +56,7 @@ ndf_status status_of(const std::exception& error) {
   if (as<MemoryLimitError>(error) || as<std::bad_alloc>(error)) return NDF_ERROR_MEMORY_LIMIT;
   if (as<CancelledError>(error)) return NDF_ERROR_CANCELLED;
   if (as<NonFiniteError>(error)) return NDF_ERROR_NON_FINITE;
+  if (as<GradientError>(error)) return NDF_ERROR_GRADIENT;
   if (as<FormatError>(error)) return NDF_ERROR_FORMAT;
   return as<FileError>(error) ? NDF_ERROR_FILE : NDF_ERROR_INTERNAL;
 }
@@ -101,6 +110,11 @@ ndf_status report_failure() noexcept {
   return status;
 }
 
+void fail_as_callback_did(ndf_status status) {
+  if (last.error && last.info.status == status) std::rethrow_exception(last.error);
+  throw CallbackFailure(status);
+}
+
 const char* const* keep(std::vector<std::string> texts) {
   thread_local std::vector<std::string> kept;
   thread_local std::vector<const char*> starts;
@@ -137,7 +151,8 @@ const char* ndf_status_string(ndf_status status) {
                                 "NDF_ERROR_NON_FINITE",
                                 "NDF_ERROR_FORMAT",
                                 "NDF_ERROR_FILE",
-                                "NDF_ERROR_INTERNAL"};
+                                "NDF_ERROR_INTERNAL",
+                                "NDF_ERROR_GRADIENT"};
   return status >= 0 && status < std::ssize(names) ? names[status] : "unknown status";
 }
 

@@ -20,6 +20,10 @@ void note_failure(const Place& place) noexcept;
 /// Runs the application's error callback, if there is one, and gives the last error's status.
 ndf_status report_failure() noexcept;
 
+/// Throws this thread's last error if it has the `status` that a callback returned, and otherwise
+/// an error that becomes that status.
+[[noreturn]] void fail_as_callback_did(ndf_status status);
+
 /// Runs `body`, and gives its status. `results` must not be null, and on failure each is set to
 /// point to nothing. The error callback may `longjmp` out, so nothing that has a destructor is
 /// alive when it runs.

@@ -2,22 +2,19 @@
 #include <forward_list>
 
 #include "capi/call.hpp"
+#include "capi/handles.hpp"
 #include "graph/deferral.hpp"
 #include "ndfuse/context.hpp"
 
 using namespace ndfuse;
 using namespace ndfuse::capi;
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-struct ndf_context {
-  Context value;
-};
-
 namespace {
 
 /// The contexts that this thread has entered. The innermost is first, so it is the first to be left
 /// if the thread ends.
 thread_local std::forward_list<ContextScope> scopes;
+thread_local std::forward_list<ProfileScope> profile_scopes;
 thread_local std::int64_t deferred_depth = 0;
 
 MemoryLimit limit_of(std::int64_t bytes) {
@@ -114,6 +111,18 @@ ndf_status ndf_deferred_exit() {
       fail<ArgumentError>("ndf_deferred_exit: this thread has entered no scope");
     --deferred_depth;
     graph::end_deferred();
+  });
+}
+
+ndf_status ndf_profile_scope_enter(const char* name) {
+  return run([&] { profile_scopes.emplace_front(present(name)); });
+}
+
+ndf_status ndf_profile_scope_exit() {
+  return run([] {
+    if (profile_scopes.empty())
+      fail<ArgumentError>("ndf_profile_scope_exit: this thread has entered no scope");
+    profile_scopes.pop_front();
   });
 }
 

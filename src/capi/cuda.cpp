@@ -3,24 +3,10 @@
 #include "ndfuse/cuda.hpp"
 
 #include "capi/call.hpp"
+#include "capi/handles.hpp"
 
 using namespace ndfuse;
 using namespace ndfuse::capi;
-
-// NOLINTBEGIN(readability-identifier-naming)
-struct ndf_cuda_jit_options {
-  cuda::JitOptions value;
-};
-struct ndf_cuda_linker {
-  cuda::Linker value;
-};
-struct ndf_cuda_module {
-  cuda::Module value;
-};
-struct ndf_cuda_kernel {
-  cuda::Kernel value;
-};
-// NOLINTEND(readability-identifier-naming)
 
 namespace {
 

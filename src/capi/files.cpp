@@ -1,15 +1,10 @@
 // The C functions that load and save arrays, sparse arrays and archives, and that read CSV.
 #include "capi/call.hpp"
-#include "capi/sparse.hpp"
+#include "capi/handles.hpp"
 #include "ndfuse/io.hpp"
 
 using namespace ndfuse;
 using namespace ndfuse::capi;
-
-// NOLINTNEXTLINE(readability-identifier-naming)
-struct ndf_archive {
-  Archive value;
-};
 
 namespace {
 

@@ -1,6 +1,6 @@
 // The C functions for sparse solvers, and for the factors of dense and sparse matrices.
 #include "capi/call.hpp"
-#include "capi/sparse.hpp"
+#include "capi/handles.hpp"
 #include "ndfuse/factors.hpp"
 #include "ndfuse/sparse_direct.hpp"
 #include "ndfuse/sparse_iterative.hpp"

@@ -1,5 +1,5 @@
 // The C functions that make, convert and multiply sparse arrays.
-#include "capi/sparse.hpp"
+#include "capi/handles.hpp"
 
 #include "capi/call.hpp"
 

@@ -1,8 +1,6 @@
 // The C functions that index, assign to, reshape and join arrays.
 #include "capi/call.hpp"
-#include "ndfuse/indexing.hpp"
-#include "ndfuse/joining.hpp"
-#include "ndfuse/manipulation.hpp"
+#include "capi/substitutes.hpp"
 
 using namespace ndfuse;
 using namespace ndfuse::capi;
@@ -33,21 +31,10 @@ std::vector<Key> keys_of(const ndf_key* keys, int32_t count) {
   return all;
 }
 
-/// A view if no key is an array, and otherwise a copy.
-Array selected(const Array& x, const std::vector<Key>& keys) {
-  std::vector<Index> indices;
-  for (const Key& key : keys) {
-    const Index* const index = std::get_if<Index>(&key.entry());
-    if (index == nullptr) return get_at(x, keys);
-    indices.push_back(*index);
-  }
-  return x.index(indices);
-}
-
 }  // namespace
 
 ndf_status ndf_get_at(const ndf_array* x, const ndf_key* keys, int32_t count, ndf_array** out) {
-  return make(out, [&] { return selected(array_of(x), keys_of(keys, count)); });
+  return make(out, [&] { return substitutes::select_at(array_of(x), keys_of(keys, count)); });
 }
 
 ndf_status ndf_set_at(const ndf_array* x, const ndf_key* keys, int32_t count,

@@ -50,6 +50,11 @@ constexpr DType default_dtype(Scalar::Kind kind) noexcept {
   return defaults[static_cast<int>(kind)];
 }
 
+/// The dtype of plain numbers that are all `is_single`, and of which the highest is of `kind`.
+constexpr DType single_dtype(Scalar::Kind kind) noexcept {
+  return kind == Scalar::Kind::complex ? complex64 : float32;
+}
+
 /// NumPy's "same_kind" rule: bool < unsigned < signed < real < complex, at any width.
 bool casts_within_kind(DType from, DType to) noexcept;
 

@@ -7,6 +7,7 @@
 #include "core/interruption.hpp"
 #include "core/refusal.hpp"
 #include "devices/backends.hpp"
+#include "graph/collector.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/index_map.hpp"
 #include "graph/long_expressions.hpp"
@@ -59,7 +60,9 @@ std::int64_t slack_in(std::int64_t room) {
 void mark_names_at_cut(LockedGraph& graph, const Node& top) {
   std::vector<Node*> named;
   graph.walk_down(top, [&](const Ref& storage) {
-    if (storage->is_named()) named.push_back(storage->node.get());
+    // A weak name with one reader is a step of an expression, not the state of a recurrence.
+    if (storage->is_strongly_named() || (storage->is_named() && storage->readers > 1))
+      named.push_back(storage->node.get());
     return true;
   });
   std::ranges::sort(named, std::greater(), &Node::serial);
@@ -255,6 +258,7 @@ const ContextState& limiting_context(const MemoryLimitError& error) {
 
 void free_memory(const ContextState& context) {
   if (freeing) return;
+  if (const auto collect = collect_garbage.load()) collect();
   std::vector<Ref> holders;
   {
     LockedGraph graph = LockedGraph::whole();

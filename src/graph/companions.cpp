@@ -65,11 +65,12 @@ std::vector<Storage*> companions_of(LockedGraph& graph, const Plan& plan, const 
   }
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows
   for (std::size_t i = 0; i < found.size(); ++i) {
-    if (!found[i]->is_named()) add_readers(*found[i]);
+    if (!found[i]->is_strongly_named()) add_readers(*found[i]);
   }
   std::erase_if(found, [&](const Storage* storage) {
     const Node& node = *storage->node;
-    return !storage->is_named() || storage->context != plan.active.outputs.back()->context ||
+    return !storage->is_strongly_named() ||
+           storage->context != plan.active.outputs.back()->context ||
            !was_recorded_on_this_thread(node) || node.is_inflated() || graph.is_running(*storage) ||
            !shares_most_work(graph, plan, dry_run, node);
   });

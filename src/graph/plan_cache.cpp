@@ -119,10 +119,11 @@ bool Signature::describe(const LockedGraph& graph, const Request& request, std::
     return false;
   add(packed(node.kind, node.op, node.reduction, storage.dtype, node.arity, node.extents.size(),
              node.device.kind, node.device.index));
-  add(packed(storage.is_named(), std::ranges::count(request.wanted, &storage), node.is_at_cut,
-             node.is_inflated(), std::min(node.cost, dear_inflated_work),
+  add(packed(storage.is_named(), storage.is_weakly_named(),
+             std::ranges::count(request.wanted, &storage), node.is_at_cut, node.is_inflated(),
+             std::min(node.cost, dear_inflated_work),
              std::min(node.times_computed, repeats_of_stored_inflated)));
-  add(storage.readers.load(std::memory_order_relaxed));
+  add(live_readers(storage));
   add(packed(node.reduced.style, node.reduced.inner_rank, node.reduced.extents.size(),
              node.origin.style, node.origin.inner_rank, node.origin.extents.size()));
   add(node.extents);

@@ -331,11 +331,16 @@ class Planner {
 
   /// Whether a pending node outside this pass reads the entry.
   static bool has_other_readers(const Entry& entry) {
-    int count = 0;
-    for (const Input* input = entry.storage->first_reader; input != nullptr; input = input->next) {
-      if (++count > entry.readers) return true;
-    }
-    return false;
+    return live_readers(*entry.storage) > entry.readers;
+  }
+
+  /// A weak name counts once it has proved to be in use, or if it costs next to nothing to store.
+  bool is_held_by_name(const Storage& storage) const {
+    return storage.is_strongly_named() ||
+           (storage.is_named() &&
+            (request_.dry_run.times_computed(storage) > 0 || storage.node->is_at_cut ||
+             (storage.node->kind == Step::Kind::reduce &&
+              storage.bytes() <= tuning.swept_bytes())));
   }
 
   /// Whether the entry gets an extra store. Only a kept one can, and a kept reduction always does.
@@ -363,7 +368,7 @@ class Planner {
   /// the newest down.
   void choose_stores() {
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-      entry->is_kept = entry->storage->is_named() || has_other_readers(*entry);
+      entry->is_kept = is_held_by_name(*entry->storage) || has_other_readers(*entry);
       entry->repeats = request_.dry_run.times_computed(*entry->storage);
       for (const Input& input : entry->node().inputs()) {
         if (!is_pending(input)) continue;
@@ -464,6 +469,15 @@ class Planner {
 };
 
 }  // namespace
+
+int live_readers(const Storage& storage) noexcept {
+  constexpr int most_looked_at = 16;
+  int count = storage.readers;
+  if (count > most_looked_at) return count;
+  for (const Input* input = storage.first_reader; input != nullptr; input = input->next)
+    count -= input->reader->is_weakly_named() && input->reader->node->times_computed > 0 ? 1 : 0;
+  return count;
+}
 
 int DryRun::times_computed(const Storage& storage) const {
   return storage.node->times_computed +

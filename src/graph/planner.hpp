@@ -17,6 +17,10 @@ namespace ndfuse::graph {
 inline constexpr int repeats_of_stored_inflated = 3;
 inline constexpr int dear_inflated_work = 16;
 
+/// How many inputs of pending nodes read `storage`, which is pending. Weakly named readers that a
+/// pass has already gone through are left out, as they are most likely garbage.
+int live_readers(const Storage& storage) noexcept;
+
 /// A pending operand that has to be stored before a pass can run.
 struct Need {
   Ref storage;

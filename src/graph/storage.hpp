@@ -49,6 +49,11 @@ struct Storage : Noncopyable, Listed {
     return {address(offset), buffer.device_memory(), count * itemsize(dtype), device};
   }
   bool is_named() const noexcept { return handles > 0; }
+  /// Whether it is named, but only by *weak* handles. A front that has a garbage collector makes a
+  /// handle weak once it has been an operand, since most such are temporaries that only await
+  /// collection. Their values are kept as any name's are, but are computed as late as possible.
+  bool is_weakly_named() const noexcept { return weak_handles > 0 && handles <= weak_handles; }
+  bool is_strongly_named() const noexcept { return handles > weak_handles; }
   bool is_exposed() const noexcept { return exposures > 0; }
   /// Whether another storage may have been wrapped around its memory.
   bool may_have_alias() const noexcept { return is_exposed() || loans > 0; }
@@ -65,6 +70,7 @@ struct Storage : Noncopyable, Listed {
   std::atomic<std::int32_t> references = 1;
   /// The number of `Handle`s.
   std::atomic<std::int32_t> handles = 0;
+  std::atomic<std::int32_t> weak_handles = 0;
   /// How many parties outside ndfuse can write it.
   std::atomic<std::int32_t> exposures = 0;
   /// How many loans of its memory are out, those for reading included.

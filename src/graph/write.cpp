@@ -45,7 +45,9 @@ struct Change {
 };
 
 /// Gives `readers` a snapshot of the storage if that is far cheaper than storing them, and says
-/// whether it did.
+/// whether it did. For weakly named readers it need only be about as cheap, since their values may
+/// never be asked for. Those also get one of elements that no node reads, and that another thread
+/// may be writing; such a copy is never looked at.
 bool took_cheap_snapshot(const Change& change, const std::vector<Ref>& readers) {
   std::int64_t bytes = 0;
   ContextState* payer = &change.writer();
@@ -53,9 +55,13 @@ bool took_cheap_snapshot(const Change& change, const std::vector<Ref>& readers) 
     bytes += std::min(reader->bytes(), no_limit - bytes);
     payer = &common_ancestor(*payer, *reader->context);
   }
+  constexpr std::int64_t weak_worth = 5;
+  const bool any_is_weak =
+      std::ranges::any_of(readers, [](const Ref& reader) { return reader->is_weakly_named(); });
+  if (any_is_weak) bytes = std::min(bytes, no_limit / weak_worth) * weak_worth;
   Storage& storage = change.storage;
   if (storage.size == 0 || !snapshots_are_cheaper(std::array{Ref(storage)}, bytes) ||
-      !is_read_whole(storage)) {
+      !(any_is_weak || is_read_whole(storage))) {
     return false;
   }
   try {
@@ -113,7 +119,7 @@ void thin_out_readers(const Change& change) {
              !was_recorded_on_this_thread(*reader->node);
     });
   }
-  evaluate_if_possible(std::move(readers));
+  if (!took_cheap_snapshot(change, readers)) evaluate_if_possible(std::move(readers));
 }
 
 /// An exposed storage may share its memory with any other, as when a NumPy view is wrapped again.

@@ -20,10 +20,17 @@ struct ArrayState {
   /// All of a storage, in C order.
   ArrayState(graph::Handle handle, const Shape& shape)
       : storage(std::move(handle)), layout{shape, dense_strides(shape)}, read_only(false) {}
+  ArrayState(const ArrayState&) = delete;
+  ArrayState& operator=(const ArrayState&) = delete;
+  ~ArrayState() {
+    if (is_weak.load(std::memory_order_relaxed)) --storage->weak_handles;
+  }
 
   graph::Handle storage;
   Layout layout;
   bool read_only;
+  /// Whether it counts among its storage's `weak_handles`.
+  mutable std::atomic<bool> is_weak = false;
 };
 
 /// The state of a default or moved-from `Array`, which is an empty float64 vector.
@@ -35,6 +42,7 @@ struct ArrayAccess {
     return x.state_ ? *x.state_ : default_state();
   }
   static bool is_only_copy(const Array& x) noexcept { return x.state_.use_count() == 1; }
+  static long copies(const Array& x) noexcept { return x.state_.use_count(); }
   /// Takes the arguments of `ArrayState`.
   template <class... Arguments>
   static Array make(Arguments&&... arguments) {

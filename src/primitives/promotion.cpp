@@ -27,10 +27,12 @@ DType common_dtype(std::span<const Operand> operands) noexcept {
     const DType own = storage_of(*operand.array()).dtype;
     common = common == bool_ || common == own ? own : result_type(common, own);
   }
+  bool all_are_single = !operands.empty();
   for (const Operand& operand : operands) {
     if (operand.array() == nullptr) common = result_type(common, operand.scalar());
+    all_are_single = all_are_single && operand.scalar().is_single();
   }
-  return common;
+  return all_are_single ? single_dtype(kind_of(common)) : common;
 }
 
 DType computing_dtype(Op op, std::span<const Operand> operands) {

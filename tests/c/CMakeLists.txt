@@ -9,7 +9,7 @@ target_compile_options(ndfuse_c_tests PRIVATE -O0 -Wpedantic)
 target_link_libraries(ndfuse_c_tests PRIVATE ndfuse::ndfuse dlpack::dlpack Threads::Threads m)
 add_dependencies(ndfuse_c_tests stand_in_driver stand_in_nvrtc)
 
-foreach(name errors arrays views ops memory contexts files dense sparse jit modules)
+foreach(name errors arrays views ops memory contexts files dense sparse jit modules full)
   add_test(NAME C.${name} COMMAND ndfuse_c_tests ${name})
 endforeach()
 set(stand_ins ${PROJECT_BINARY_DIR}/tests/cuda)

@@ -43,5 +43,6 @@ void test_dense(void);
 void test_sparse(void);
 void test_jit(void);
 void test_modules(void);
+void test_full(void);
 
 #endif

@@ -52,7 +52,7 @@ int main(int argc, char** argv) {
   } tests[] = {{"errors", test_errors}, {"arrays", test_arrays},  {"views", test_views},
                {"ops", test_ops},       {"memory", test_memory},  {"contexts", test_contexts},
                {"files", test_files},   {"dense", test_dense},    {"sparse", test_sparse},
-               {"jit", test_jit},       {"modules", test_modules}};
+               {"jit", test_jit},       {"modules", test_modules}, {"full", test_full}};
   size_t chosen = 0;
   CHECK(argc == 2);
   while (strcmp(tests[chosen].name, argv[1]) != 0) CHECK(++chosen < sizeof tests / sizeof *tests);

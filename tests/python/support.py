@@ -34,6 +34,7 @@ def built(source, folder):
     """The program made from one C or C++ file."""
     compiler = ["gcc", "-std=c99"] if source.suffix == ".c" else ["g++", "-std=c++20"]
     library = [f"-I{ROOT}/include", f"-L{BUILD}/src", f"-Wl,-rpath,{BUILD}/src", "-lndfuse"]
+    library.append(f"-I{BUILD}/generated/include")
     program = folder / source.stem
     subprocess.run([*compiler, "-Wall", "-Werror", source, *library, "-o", program], check=True)
     return program

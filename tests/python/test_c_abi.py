@@ -1,6 +1,7 @@
 """What programs built against ndfuse.h rely on. tests/c has the tests of what it computes."""
 
 import ctypes
+import os
 import re
 import subprocess
 
@@ -18,6 +19,8 @@ FUNCTIONS = {
     if name != "ndf_error_callback"
 }
 RECORDED = (ROOT / "tests/released/abi.txt").read_text().splitlines()
+FULL_HEADER = BUILD / "generated/include/ndfuse_full.h"
+FULL_FUNCTIONS = set(re.findall(r"^(?:ndf_status|void) (\w+)\(", FULL_HEADER.read_text(), re.M))
 
 
 def exported():
@@ -52,10 +55,29 @@ def test_the_binary_interface_is_the_recorded_one(tmp_path):
     assert {name for name in exported() if name.startswith("ndf_")} == set(FUNCTIONS)
 
 
+def test_the_generated_interface_is_the_recorded_one():
+    """A new field of an options struct goes at its end, and so leaves each line here as it was."""
+    text = re.sub(r"/\*.*?\*/|^#.*?[^\\]$", "", FULL_HEADER.read_text(), flags=re.S | re.M)
+    current = set(re.findall(r"^(?:ndf_status|void|typedef ndf_status) .*;", text, re.M))
+    current |= set(re.findall(r"NDFUSE_\w+ = \d+", text))
+    for struct, body in re.findall(r"struct (\w+) \{(.*?)\}", text, re.S):
+        fields = [each.strip() for each in body.split(";")[:-1]]
+        current |= {f"{struct} #{place}: {field}" for place, field in enumerate(fields)}
+        if "struct_size" not in body:
+            current.add(f"{struct} has {len(fields)} fields")
+    path = ROOT / "tests/released/abi_full.txt"
+    if os.environ.get("NDFUSE_RECORD_ABI"):
+        path.write_text("".join(f"{line}\n" for line in sorted(current)))
+    recorded = set(path.read_text().splitlines())
+    assert not recorded - current, "a program that was built before would break"
+    assert not current - recorded, "run this test with NDFUSE_RECORD_ABI=1"
+    assert {name for name in exported() if name.startswith("ndfuse_")} == FULL_FUNCTIONS
+
+
 def test_only_the_public_interface_is_exported():
     public = " ".join(path.read_text() for path in ROOT.glob("include/ndfuse/*"))
     words = set(re.findall(r"\w+", public))
-    for symbol in exported() - set(FUNCTIONS):
+    for symbol in exported() - set(FUNCTIONS) - FULL_FUNCTIONS:
         name = re.match(r"(?:typeinfo |name |vtable |for )*ndfuse::([\w:]+)", symbol)
         assert name, symbol
         assert set(name[1].split("::")) - {""} <= words, symbol

@@ -25,13 +25,6 @@ def run(*command, env=SYSTEM, **options):
 
 
 @pytest.fixture(scope="module")
-def dist(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, ROOT / "tools/package.py", BUILD, folder, env=DEVELOPER)
-    return folder
-
-
-@pytest.fixture(scope="module")
 def prefix(dist, tmp_path_factory):
     folder = tmp_path_factory.mktemp("moved")
     for archive in dist.glob("*.tar.gz"):

@@ -51,6 +51,7 @@ Array create_full(std::string_view op, const Shape& shape, const Scalar& value, 
 DType natural_dtype(std::span<const Scalar> values) {
   if (values.empty()) return float64;
   const auto kind = std::ranges::max(values, {}, &Scalar::kind).kind();
+  if (std::ranges::all_of(values, &Scalar::is_single)) return single_dtype(kind);
   const auto all_fit = [&](DType dtype) {
     return std::ranges::all_of(values, [&](const Scalar& value) { return fits(value, dtype); });
   };

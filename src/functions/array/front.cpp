@@ -6,6 +6,7 @@
 #include "core/log.hpp"
 #include "elementwise/kernel.hpp"
 #include "functions/array/rewrite.hpp"
+#include "graph/collector.hpp"
 #include "graph/perishable.hpp"
 #include "graph/write.hpp"
 #include "primitives/indexing.hpp"
@@ -140,6 +141,14 @@ Array to_array(const Number& number) {
   return x;
 }
 
+std::optional<DirectAccess> direct_access(const Array& x) {
+  const graph::Storage& storage = storage_of(x);
+  if (!may_run_small(x) || storage.size == 0) return std::nullopt;
+  return DirectAccess{stored_data(x),
+                      {&storage.may_be_traced, &storage.is_observed},
+                      {&storage.readers, &storage.exposures, &storage.loans}};
+}
+
 const void* elements_at_hand(const Array& x) {
   return may_run_small(x) && is_contiguous(layout_of(x)) ? stored_data(x) : nullptr;
 }
@@ -178,11 +187,30 @@ bool apply_to_numbers(Op op, std::span<const NumberOperand> operands, Number& re
 
 void set_long_work_hook(void (*hook)() noexcept) noexcept { long_work_hook = hook; }
 
+std::int64_t bytes_in_use() { return root_context().host.used() + root_context().all_gpus.used(); }
+
+void set_garbage_collector(void (*collect)() noexcept) noexcept {
+  graph::collect_garbage = collect;
+}
+
 void*& front_object(const Array& x) noexcept { return storage_of(x).front_object; }
 
 bool is_sole_handle(const Array& x) noexcept {
   const graph::Storage& storage = storage_of(x);
   return ArrayAccess::is_only_copy(x) && storage.handles == 1 && !storage.is_exposed();
+}
+
+void weaken(const Array& x) noexcept {
+  const ArrayState& state = state_of(x);
+  if (state.storage->pending && !state.is_weak.exchange(true)) ++state.storage->weak_handles;
+}
+
+bool is_worth_replacing(const Array& x, long copies) {
+  const graph::Storage& storage = storage_of(x);
+  return (storage.pending || storage.readers > 0) && storage.handles == 1 &&
+         ArrayAccess::copies(x) == copies && !x.is_read_only() && !storage.may_have_alias() &&
+         !storage.is_observed && !storage.may_be_traced && x.size() == storage.size &&
+         storage.context.get() == &this_context();
 }
 
 void expose_for_good(const Array& x) {

@@ -1,0 +1,22 @@
+find_program(NDFUSE_JAVAC javac HINTS ENV JAVA_HOME PATH_SUFFIXES bin)
+if(NOT NDFUSE_JAVAC)
+  message(STATUS "No JDK was found, so the Java front is not built")
+  return()
+endif()
+file(REAL_PATH ${NDFUSE_JAVAC} javac)
+cmake_path(GET javac PARENT_PATH jdk_programs)
+
+set(thunks ${PROJECT_BINARY_DIR}/generated/thunks.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(ndfuse_jni MODULE ${sources} ${thunks})
+add_dependencies(ndfuse_jni ndfuse_bindings)
+set_source_files_properties(${thunks} PROPERTIES GENERATED ON COMPILE_OPTIONS "${NDFUSE_GENERATED_OPTIONS}")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O2;-fno-plt;${NDFUSE_GLUE_OPTIONS}")
+target_include_directories(ndfuse_jni PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(ndfuse_jni SYSTEM PRIVATE ${jdk_programs}/../include ${jdk_programs}/../include/linux)
+target_link_libraries(ndfuse_jni PRIVATE ndfuse::ndfuse)
+# The engine keeps its callbacks, so it is never unloaded. Each class loader has a copy of its own,
+# and the copies must share no symbol.
+target_link_options(ndfuse_jni PRIVATE LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(ndfuse_jni PROPERTIES INSTALL_RPATH $ORIGIN)
+install(TARGETS ndfuse_jni DESTINATION ndfuse COMPONENT java EXCLUDE_FROM_ALL)

@@ -1,0 +1,166 @@
+package org.ndfuse;
+
+/** The part of {@link NDArray} that combines its elements along axes. */
+abstract class Reductions extends Matrices {
+  Reductions(long id) {
+    super(id);
+  }
+
+  /** Null stands for all axes, as does ND4J's {@code Integer.MAX_VALUE}. */
+  private static long[] axes(int[] dimensions) {
+    boolean isAll =
+        dimensions.length == 0 || dimensions.length == 1 && dimensions[0] == Integer.MAX_VALUE;
+    return isAll ? null : longs(dimensions);
+  }
+
+  private static VarOptions spread(boolean biasCorrected, int[] dimensions) {
+    return new VarOptions().axis(axes(dimensions)).correction(biasCorrected ? 1 : 0);
+  }
+
+  private static ArgOptions oneAxis(int[] dimensions) {
+    if (dimensions.length > 1) {
+      throw new AxisException("a position is along one axis, not " + dimensions.length);
+    }
+    return axes(dimensions) == null ? new ArgOptions() : new ArgOptions().axis(dimensions[0]);
+  }
+
+  /** Returns the sums along these axes, or along all if none is given. */
+  public NDArray sum(int... dimensions) {
+    return sum(false, dimensions);
+  }
+
+  /** As {@link #sum(int...)}. With {@code keepDims}, those axes stay, with length 1. */
+  public NDArray sum(boolean keepDims, int... dimensions) {
+    return Functions.sum(self(), new SumOptions().axis(axes(dimensions)).keepdims(keepDims));
+  }
+
+  /** Returns the products along these axes, or along all if none is given. */
+  public NDArray prod(int... dimensions) {
+    return prod(false, dimensions);
+  }
+
+  /** As {@link #prod(int...)}. With {@code keepDims}, those axes stay, with length 1. */
+  public NDArray prod(boolean keepDims, int... dimensions) {
+    return Functions.prod(self(), new SumOptions().axis(axes(dimensions)).keepdims(keepDims));
+  }
+
+  /** Returns the means along these axes, or along all if none is given. */
+  public NDArray mean(int... dimensions) {
+    return mean(false, dimensions);
+  }
+
+  /** As {@link #mean(int...)}. With {@code keepDims}, those axes stay, with length 1. */
+  public NDArray mean(boolean keepDims, int... dimensions) {
+    return Functions.mean(self(), new ReduceOptions().axis(axes(dimensions)).keepdims(keepDims));
+  }
+
+  /** Returns the greatest elements along these axes, or along all if none is given. */
+  public NDArray max(int... dimensions) {
+    return max(false, dimensions);
+  }
+
+  /** As {@link #max(int...)}. With {@code keepDims}, those axes stay, with length 1. */
+  public NDArray max(boolean keepDims, int... dimensions) {
+    return Functions.max(self(), new ReduceOptions().axis(axes(dimensions)).keepdims(keepDims));
+  }
+
+  /** Returns the least elements along these axes, or along all if none is given. */
+  public NDArray min(int... dimensions) {
+    return min(false, dimensions);
+  }
+
+  /** As {@link #min(int...)}. With {@code keepDims}, those axes stay, with length 1. */
+  public NDArray min(boolean keepDims, int... dimensions) {
+    return Functions.min(self(), new ReduceOptions().axis(axes(dimensions)).keepdims(keepDims));
+  }
+
+  /** Returns the standard deviations along these axes, with the divisor n - 1. */
+  public NDArray std(int... dimensions) {
+    return std(true, dimensions);
+  }
+
+  /** As {@link #std(int...)}. Without {@code biasCorrected}, the divisor is n. */
+  public NDArray std(boolean biasCorrected, int... dimensions) {
+    return Functions.stddev(self(), spread(biasCorrected, dimensions));
+  }
+
+  /** Returns the variances along these axes, with the divisor n - 1. */
+  public NDArray var(int... dimensions) {
+    return var(true, dimensions);
+  }
+
+  /** As {@link #var(int...)}. Without {@code biasCorrected}, the divisor is n. */
+  public NDArray var(boolean biasCorrected, int... dimensions) {
+    return Functions.var(self(), spread(biasCorrected, dimensions));
+  }
+
+  /** Returns the sums of magnitudes along these axes, or along all if none is given. */
+  public NDArray norm1(int... dimensions) {
+    return Linalg.vectorNorm(self(), new Linalg.VectorNormOptions().axis(axes(dimensions)).ord(1));
+  }
+
+  /** Returns the Euclidean lengths along these axes, or along all if none is given. */
+  public NDArray norm2(int... dimensions) {
+    return Linalg.vectorNorm(self(), new Linalg.VectorNormOptions().axis(axes(dimensions)).ord(2));
+  }
+
+  /** Returns {@link #sum(int...)} of all the elements, as a number. */
+  public Number sumNumber() {
+    return sum().item();
+  }
+
+  /** Returns {@link #prod(int...)} of all the elements, as a number. */
+  public Number prodNumber() {
+    return prod().item();
+  }
+
+  /** Returns {@link #mean(int...)} of all the elements, as a number. */
+  public Number meanNumber() {
+    return mean().item();
+  }
+
+  /** Returns {@link #max(int...)} of all the elements, as a number. */
+  public Number maxNumber() {
+    return max().item();
+  }
+
+  /** Returns {@link #min(int...)} of all the elements, as a number. */
+  public Number minNumber() {
+    return min().item();
+  }
+
+  /** Returns {@link #std(int...)} of all the elements, as a number. */
+  public Number stdNumber() {
+    return std().item();
+  }
+
+  /** Returns {@link #var(int...)} of all the elements, as a number. */
+  public Number varNumber() {
+    return var().item();
+  }
+
+  /** Returns {@link #norm1(int...)} of all the elements, as a number. */
+  public Number norm1Number() {
+    return norm1().item();
+  }
+
+  /** Returns {@link #norm2(int...)} of all the elements, as a number. */
+  public Number norm2Number() {
+    return norm2().item();
+  }
+
+  /** Returns the position of the greatest element along one axis, or with none, in C order. */
+  public NDArray argMax(int... dimension) {
+    return Functions.argmax(self(), oneAxis(dimension));
+  }
+
+  /** Returns the position of the least element along one axis, or with none, in C order. */
+  public NDArray argMin(int... dimension) {
+    return Functions.argmin(self(), oneAxis(dimension));
+  }
+
+  /** Returns the running sums along an axis. */
+  public NDArray cumsum(int dimension) {
+    return Functions.cumulativeSum(self(), new CumulativeOptions().axis(dimension));
+  }
+}
