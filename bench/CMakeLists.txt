@@ -14,7 +14,8 @@ add_executable(bench_sparse_eigen EXCLUDE_FROM_ALL sparse_eigen.cpp)
 target_link_libraries(bench_sparse_eigen PRIVATE Eigen3::Eigen -fopenmp)
 target_compile_options(bench_sparse_eigen PRIVATE -march=native -fopenmp -w)
 
-# compare.py builds these itself. They are here for clang-tidy to see.
-add_library(bench_peers OBJECT EXCLUDE_FROM_ALL peers/by_hand.cpp peers/eigen.cpp peers/xtensor.cpp)
+# The benchmarks build these themselves. They are here for clang-tidy to see.
+add_library(bench_peers OBJECT EXCLUDE_FROM_ALL peers/by_hand.cpp peers/eigen.cpp peers/recurrences.cpp
+            peers/xtensor.cpp)
 target_link_libraries(bench_peers PRIVATE Eigen3::Eigen)
 target_compile_options(bench_peers PRIVATE -w)

@@ -19,7 +19,7 @@ if(TARGET ndfuse_command)
   install(TARGETS ndfuse_command COMPONENT library)
 endif()
 
-foreach(module ndfuse_openblas ndfuse_fftw ndfuse_suitesparse)
+foreach(module ndfuse_openblas ndfuse_arpack ndfuse_fftw ndfuse_suitesparse)
   if(TARGET ${module})
     install(TARGETS ${module} DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT library)
     install(TARGETS ${module} DESTINATION ndfuse COMPONENT python EXCLUDE_FROM_ALL)

@@ -6,6 +6,19 @@ target_include_directories(ndfuse_openblas SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIR
 set_target_properties(ndfuse_openblas PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/src)
 add_dependencies(ndfuse ndfuse_openblas)
 
+find_path(ARPACK_INCLUDE_DIR arpack.h PATH_SUFFIXES arpack)
+find_library(ARPACK_LIBRARY arpack)
+if(ARPACK_INCLUDE_DIR AND ARPACK_LIBRARY)
+  add_library(ndfuse_arpack MODULE arpack.cpp)
+  target_link_libraries(ndfuse_arpack PRIVATE ${ARPACK_LIBRARY})
+  target_include_directories(ndfuse_arpack PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(ndfuse_arpack SYSTEM PRIVATE ${ARPACK_INCLUDE_DIR})
+  set_target_properties(ndfuse_arpack PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/src)
+  add_dependencies(ndfuse ndfuse_arpack)
+else()
+  message(STATUS "ARPACK was not found, so there will be no sparse eigenproblems")
+endif()
+
 # The rest link code that is under the GPL.
 # SuiteSparse's own CMake files would need a C compiler, only to look for OpenMP.
 find_path(SUITESPARSE_INCLUDE_DIR SuiteSparseQR.hpp PATH_SUFFIXES suitesparse)

@@ -19,7 +19,7 @@ LAYERS = [
     ["src/primitives"],
     ["src/functions/array", "src/functions/control"],
     [f"src/functions/{topic}" for topic in ["compression", "cuda_api", "fft", "linalg", "random"]],
-    ["src/functions/autodiff", "src/functions/nn", "src/functions/sparse"],
+    [f"src/functions/{topic}" for topic in ["autodiff", "loops", "nn", "sparse"]],
     ["src/functions/io"],
     ["src/capi"],
 ]

@@ -486,8 +486,8 @@ class View : public Array {
   View(const View&) noexcept = default;
   View(View&&) noexcept = default;
   ~View() = default;
-  View& operator=(const View&) = delete;
-  View& operator=(View&&) = delete;
+  View& operator=(const View&) = delete;  // To write the elements, use x(0).assign(y).
+  View& operator=(View&&) = delete;       // To write the elements, use x(0).assign(y).
 };
 
 /// The list of views that `split` and similar functions return. It is a `std::vector<Array>`,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <memory>
 #include <optional>
 #include <string>
@@ -108,6 +109,14 @@ class NDFUSE_API SparseArray {
 
   /// Returns a copy of the sliced rows and columns, in the same format.
   SparseArray operator()(const Slice& rows, const Slice& cols = {}) const;
+  /// Returns a copy of one element, as an array of rank 0. A negative index counts from the end.
+  /// Throws `IndexingError` for an index out of range.
+  Array operator()(std::int64_t row, std::int64_t col) const;
+  /// Multiplies the stored values in place, and so those of each matrix that shares them. Throws
+  /// `DTypeError` for a factor of a higher kind, such as a real one for integers.
+  const SparseArray& operator*=(const Scalar& factor) const&;
+  /// Divides the stored values in place, likewise.
+  const SparseArray& operator/=(const Scalar& divisor) const&;
   /// Returns a dense copy of a diagonal: 0 is the main one, and a positive `k` is above it.
   Array diagonal(std::int64_t k = 0) const;
 
@@ -151,6 +160,11 @@ class NDFUSE_API SparseArray {
   bool by_columns_ = false;
   bool is_coo_ = false;
 };
+
+/// Returns a line that describes `x`, and then its stored entries: at most the first and last ten.
+NDFUSE_API std::string to_string(const SparseArray& x);
+/// Writes `to_string(x)`.
+NDFUSE_API std::ostream& operator<<(std::ostream& out, const SparseArray& x);
 
 }  // namespace ndfuse
 
@@ -345,6 +359,15 @@ NDFUSE_API SparseArray tril(const SparseArray& x, const TriangleOptions& options
 NDFUSE_API SparseArray triu(const SparseArray& x, const TriangleOptions& options = {});
 /// Returns a copy without the stored zeros.
 NDFUSE_API SparseArray eliminate_zeros(const SparseArray& x);
+/// Returns a copy of the square matrix `a` in which these `rows` are 0, but for `diagonal` on the
+/// diagonal. `rows` has positions, or a bool for each row. The zeros stay stored, so the pattern
+/// changes only by diagonal entries that it lacked. Throws `IndexingError` for a row out of range.
+NDFUSE_API SparseArray zero_rows(const SparseArray& a, const Array& rows,
+                                 const Scalar& diagonal = 1);
+/// As `zero_rows`, and for the same columns too, which keeps a matrix symmetric. To fix those
+/// unknowns at other values than 0, first subtract `a` times those values from the right side.
+NDFUSE_API SparseArray zero_rows_columns(const SparseArray& a, const Array& rows,
+                                         const Scalar& diagonal = 1);
 
 // Reductions
 
@@ -397,3 +420,7 @@ using TrsmOptions = blas::TrmvOptions;
 NDFUSE_API void trsm(const SparseArray& a, Writable b, const TrsmOptions& options = {});
 
 }  // namespace ndfuse::sparse
+
+namespace ndfuse {
+using sparse::matmul;
+}

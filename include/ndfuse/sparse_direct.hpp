@@ -138,8 +138,7 @@ NDFUSE_API LstsqResult lstsq(const SparseArray& a, const Array& b);
 
 /// Options of `eig_nearest`.
 struct EigNearestOptions {
-  /// The relative tolerance. An eigenvector `v` is accepted when its residual's norm is at most
-  /// `tol` times the smaller of `norm(abs(a) @ abs(v)) + abs(shift)` and the infinity norm of `a`.
+  /// The relative accuracy of the distance from the shift to the eigenvalue.
   double tol = 1e-12;
   /// The most restarts, each of which takes about 20 solves.
   std::int64_t maxiter = 300;

@@ -1,8 +1,9 @@
 """NumPy-style arrays whose operations run as fused, vectorised, threaded passes."""
 
 import math as _math
+import typing as _typing_module
 
-from ndfuse import _core, _members, _nvidia
+from ndfuse import _core, _introspection, _members, _nvidia
 from ndfuse import blas as blas
 from ndfuse import cuda as cuda
 from ndfuse import fft as fft
@@ -18,6 +19,7 @@ from ndfuse._core import *  # noqa: F403
 from ndfuse._custom_rules import *  # noqa: F403
 from ndfuse._errors import *  # noqa: F403
 from ndfuse._info import __array_namespace_info__ as __array_namespace_info__
+from ndfuse._scan import scan as scan
 from ndfuse.sparse import SparseArray as SparseArray
 
 _members.install()
@@ -50,3 +52,7 @@ inf = _math.inf
 nan = _math.nan
 pi = _math.pi
 newaxis = None
+
+# A type checker that saw this would take every name for valid.
+if not _typing_module.TYPE_CHECKING:
+    __getattr__ = _introspection.missing_name

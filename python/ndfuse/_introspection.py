@@ -1,8 +1,9 @@
-"""What nanobind's functions lack beside Python's own: a signature, and pickling by name."""
+"""Gives nanobind's functions a signature and pickling by name, and explains a missing name."""
 
 import inspect
 import re
-from typing import Any
+import sys
+from typing import Any, NoReturn
 
 
 def signature(function: Any) -> inspect.Signature | None:
@@ -29,3 +30,33 @@ def reduce(function: Any) -> str | tuple[Any, ...]:
 
 
 ATTRIBUTES = {"__signature__": property(signature), "__reduce__": reduce}
+
+# NumPy's names for what `ndfuse` calls otherwise.
+RENAMED = {
+    "absolute": "abs",
+    "amax": "max",
+    "amin": "min",
+    "array": "asarray",
+    "concatenate": "concat",
+    "cumprod": "cumulative_prod",
+    "cumsum": "cumulative_sum",
+    "mod": "remainder",
+    "ndarray": "Array",
+    "percentile": "quantile",
+    "power": "pow",
+    "transpose": "permute_dims",
+    "unique": "unique_values",
+}
+
+
+def missing_name(name: str) -> NoReturn:
+    package = vars(sys.modules["ndfuse"])
+    own = RENAMED.get(name, re.sub("^arc", "a", name))
+    hint = ""
+    if own in package:
+        hint = f"; use ndfuse.{own}"
+    elif not name.startswith("_") and hasattr(package["linalg"], name):
+        hint = f"; use ndfuse.linalg.{name}"
+    elif not name.startswith("_"):
+        hint = "; for all of NumPy's names, use `import ndfuse.numpy as np`"
+    raise AttributeError(f"module 'ndfuse' has no attribute {name!r}{hint}")

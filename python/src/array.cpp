@@ -285,7 +285,7 @@ void bind_array(nb::module_& module, ArrayClass& type) {
             const MaybeWithoutGil unlocked;
             return self.to_device(target);
           },
-          nb::arg(), nb::kw_only(), "stream"_a = nb::none(),
+          "device"_a, nb::kw_only(), "stream"_a = nb::none(),
           "A copy on that device, or the array itself if it is there.")
       .def(
           "__copy__", [](const Array& self) { return copy(self); }, WithoutGil())

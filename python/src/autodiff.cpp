@@ -1,9 +1,10 @@
-// The core of gradients, on flat lists of arrays. `_autodiff.py` takes lists and dicts apart.
+// The core of gradients and of `scan`, on flat lists of arrays. Python takes trees apart.
 #include "ndfuse/autodiff.hpp"
 
 #include <nanobind/stl/pair.h>
 
 #include "define.hpp"
+#include "ndfuse/loops.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -65,6 +66,19 @@ void bind_autodiff(nb::module_& module) {
     JvpResult result = unlocked([&] { return jvp(own, primals, tangents); });
     return std::pair(std::move(result.values), std::move(result.tangents));
   });
+  module.def(
+      "_scan",
+      [](const nb::typed<nb::callable, std::pair<List, List>(List, List)>& function,
+         const List& init, const List& xs, std::optional<std::int64_t> length, bool reverse) {
+        const ScanFunction own = [step = calling<std::pair<List, List>>(function)](
+                                     const List& carry, const List& x) {
+          auto [next, ys] = step(carry, x);
+          return ScanResult{std::move(next), std::move(ys)};
+        };
+        ScanResult result = unlocked([&] { return scan(own, init, xs, {length, reverse}); });
+        return std::pair(std::move(result.carry), std::move(result.ys));
+      },
+      "function"_a, "init"_a, "xs"_a, "length"_a.none(), "reverse"_a);
   module.def("_checkpoint", [](const Callback& function, const List& arguments) {
     const ArraysFunction own = checkpoint(calling(function));
     return unlocked([&] { return own(arguments); });

@@ -20,8 +20,7 @@ void bind_closeness(nb::module_& module, const char* name, Function function, co
       [function](const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
         return function(a, b, {rtol, atol, equal_nan});
       },
-      nb::arg(), nb::arg(), "rtol"_a = usual.rtol, "atol"_a = usual.atol, "equal_nan"_a = false,
-      doc);
+      "x1"_a, "x2"_a, "rtol"_a = usual.rtol, "atol"_a = usual.atol, "equal_nan"_a = false, doc);
 }
 
 void bind_distances(nb::module_& module, const char* name, decltype(&cdist) function,
@@ -31,7 +30,7 @@ void bind_distances(nb::module_& module, const char* name, decltype(&cdist) func
       [function](const Array& a, const Array& b, Metric metric) {
         return function(a, b, {metric});
       },
-      nb::arg(), nb::arg(), "metric"_a = "euclidean", doc);
+      "x1"_a, "x2"_a, "metric"_a = "euclidean", doc);
 }
 
 }  // namespace

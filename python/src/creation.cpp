@@ -43,7 +43,7 @@ void bind_filled(nb::module_& module, const std::string& name, const std::string
           return like(model, options);
         };
       },
-      nb::arg());
+      "x"_a);
 }
 
 /// The `fill_value` of `full`. One through which a gradient is being taken stays an array.
@@ -88,7 +88,7 @@ void bind_full(nb::module_& module) {
           return value.in([&](const Scalar& number) { return full_like(model, number, options); });
         };
       },
-      nb::arg(), "fill_value"_a);
+      "x"_a, "fill_value"_a);
 }
 
 void bind_ranges(nb::module_& module) {
@@ -103,7 +103,7 @@ void bind_ranges(nb::module_& module) {
         const MaybeWithoutGil unlocked;
         return arange(first, end, stride, options);
       },
-      nb::arg(), "stop"_a = nb::none(), "step"_a = 1, nb::kw_only(), "dtype"_a = nb::none(),
+      "start"_a, "stop"_a = nb::none(), "step"_a = 1, nb::kw_only(), "dtype"_a = nb::none(),
       "device"_a = nb::none(), "Values from the start up to but not including `stop`, by `step`.");
   module.def(
       "linspace",
@@ -116,7 +116,7 @@ void bind_ranges(nb::module_& module) {
         const MaybeWithoutGil unlocked;
         return linspace(first, last, num, options);
       },
-      nb::arg(), nb::arg(), "num"_a, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(),
+      "start"_a, "stop"_a, "num"_a, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(),
       "endpoint"_a = true, "`num` evenly spaced values from the start to the stop.");
   module.def(
       "eye",
@@ -126,7 +126,7 @@ void bind_ranges(nb::module_& module) {
         const MaybeWithoutGil unlocked;
         return eye(n_rows, n_cols.value_or(n_rows), options);
       },
-      nb::arg(), nb::arg() = nb::none(), nb::kw_only(), "k"_a = 0, "dtype"_a = nb::none(),
+      "n_rows"_a, "n_cols"_a = nb::none(), nb::kw_only(), "k"_a = 0, "dtype"_a = nb::none(),
       "device"_a = nb::none(), "A matrix with ones on diagonal `k`, and zeros elsewhere.");
 }
 
@@ -145,7 +145,7 @@ void bind_creation(nb::module_& module) {
         return same_or_new(object,
                            array_from(object, {dtype, device.device(), copy, order_from(order)}));
       },
-      nb::arg().none(), "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
+      "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
       "copy"_a = nb::none(), "order"_a = nb::none(),
       "An array from numbers, nested sequences or another array. Another library's memory is "
       "copied "
@@ -155,7 +155,7 @@ void bind_creation(nb::module_& module) {
       [](ArrayLike x, OptionalOrder order) {
         return array_from(x.object, {.copy = true, .order = order_from(order)});
       },
-      nb::arg(), nb::kw_only(), "order"_a = nb::none(),
+      "x"_a, nb::kw_only(), "order"_a = nb::none(),
       "A writable array with the same values and storage of its own.");
 }
 

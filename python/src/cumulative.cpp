@@ -11,7 +11,7 @@ void bind_scan(nb::module_& module, const char* name,
       module, name,
       [scan](const Array& x, OptionalAxisArgument axis, std::optional<DType> dtype,
              bool include_initial) { return scan(x, {axis, dtype, include_initial}); },
-      nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "dtype"_a = nb::none(),
+      "x"_a, "axis"_a = nb::none(), nb::kw_only(), "dtype"_a = nb::none(),
       "include_initial"_a = false, doc);
 }
 
@@ -26,7 +26,7 @@ void bind_cumulative(nb::module_& module) {
       module, "diff",
       [](const Array& x, std::int64_t n, std::int64_t axis, OptionalArray prepend,
          OptionalArray append) { return diff(x, {axis, n, prepend, append}); },
-      nb::arg(), "n"_a = 1, "axis"_a = -1, nb::kw_only(), "prepend"_a = nb::none(),
+      "x"_a, "n"_a = 1, "axis"_a = -1, nb::kw_only(), "prepend"_a = nb::none(),
       "append"_a = nb::none(), "Each element less the one before it, `n` times over.");
   const auto of_samples = [&](const char* name, decltype(&gradient) function, const char* doc) {
     define(
@@ -34,7 +34,7 @@ void bind_cumulative(nb::module_& module) {
         [function](const Array& x, std::int64_t axis, double spacing) {
           return function(x, {axis, spacing});
         },
-        nb::arg(), nb::kw_only(), "axis"_a = -1, "spacing"_a = 1.0, doc);
+        "x"_a, nb::kw_only(), "axis"_a = -1, "spacing"_a = 1.0, doc);
   };
   of_samples("gradient", gradient, "The slope of evenly spaced samples along one axis.");
   of_samples("trapezoid", trapezoid, "The integral of evenly spaced samples, by trapezoids.");

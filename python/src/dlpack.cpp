@@ -162,7 +162,7 @@ void bind_dlpack(nb::module_& module, ArrayClass& type) {
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),
            "Exports the memory, which is exposed until the consumer lets go of it.");
   type.def("__dlpack_device__", [](const Array& self) { return place_of(self.device()); });
-  module.def("from_dlpack", from_dlpack, nb::arg(), nb::kw_only(), "device"_a = nb::none(),
+  module.def("from_dlpack", from_dlpack, "x"_a, nb::kw_only(), "device"_a = nb::none(),
              "copy"_a = nb::none(),
              "An array over another library's memory, unless `copy` is True.");
 }

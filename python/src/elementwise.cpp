@@ -24,10 +24,9 @@ void bind_functions(nb::module_& module) {
       [](const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max) {
         return clip(x, min, max);
       },
-      nb::arg(), "min"_a = nb::none(), "max"_a = nb::none(),
-      "The elements held within the bounds.");
+      "x"_a, "min"_a = nb::none(), "max"_a = nb::none(), "The elements held within the bounds.");
   module.def(
-      "astype", cast_object, nb::arg(), nb::arg(), nb::kw_only(), "copy"_a = true,
+      "astype", cast_object, "x"_a, "dtype"_a, nb::kw_only(), "copy"_a = true,
       "device"_a = nb::none(),
       "Casts the elements. Integers wrap, and floats saturate into integers, with NaN giving 0.");
 }
@@ -53,16 +52,26 @@ void bind_ops(nb::module_& module, std::string_view space) {
     std::string doc(info.summary);
     if (info.max_ulp > 0)
       doc += " Within " + std::to_string(info.max_ulp) + " ULP for real floats.";
+    // Arguments that had names of their own would slow each call.
+    constexpr std::array parameters = {"x: ndfuse._typing.ArrayLike",
+                                       "x1: ndfuse._typing.ArrayLike, x2: ndfuse._typing.ArrayLike",
+                                       "condition: ndfuse._typing.ArrayLike, x1: "
+                                       "ndfuse._typing.ArrayLike, x2: ndfuse._typing.ArrayLike"};
+    const std::string text =
+        "def " + name + '(' + parameters.at(info.arity - 1) + ", /) -> ndfuse._core.Array";
+    const nb::sig signature(text.c_str());
     if (info.arity == 1) {
-      module.def(name.c_str(), [op](ArrayLike x) { return call_unary(op, x); }, doc.c_str());
+      module.def(
+          name.c_str(), [op](ArrayLike x) { return call_unary(op, x); }, signature, doc.c_str());
     } else if (info.arity == 2) {
       module.def(
-          name.c_str(), [op](ArrayLike x1, ArrayLike x2) { return call(op, x1, x2); }, doc.c_str());
+          name.c_str(), [op](ArrayLike x1, ArrayLike x2) { return call(op, x1, x2); }, signature,
+          doc.c_str());
     } else {
       module.def(
           name.c_str(),
           [op](ArrayLike x1, ArrayLike x2, ArrayLike x3) { return call(op, x1, x2, x3); },
-          doc.c_str());
+          signature, doc.c_str());
     }
   }
 }

@@ -41,7 +41,7 @@ void bind_evaluation(nb::module_& module) {
       "Computes the pending arrays now, sharing passes among them. No program needs this to be "
       "right.");
   define(
-      module, "explain", [](const Array& x) { return explain(x); },
+      module, "explain", [](const Array& x) { return explain(x); }, "x"_a,
       "The passes that would compute the array, and why fusion stops where it does.");
   nb::class_<DeferredBlock>(
       module, "deferred",

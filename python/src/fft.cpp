@@ -21,7 +21,7 @@ void bind_transform(nb::module_& module, const char* name, Transform<fft::Option
       module, name,
       [transform](const Array& x, std::optional<std::int64_t> n, std::int64_t axis,
                   fft::Norm norm) { return transform(x, {n, axis, norm}); },
-      nb::arg(), "n"_a = nb::none(), "axis"_a = -1, "norm"_a = "backward", doc);
+      "x"_a, "n"_a = nb::none(), "axis"_a = -1, "norm"_a = "backward", doc);
 }
 
 void bind_transform(nb::module_& module, const char* name, Transform<fft::NdOptions> transform,
@@ -31,14 +31,14 @@ void bind_transform(nb::module_& module, const char* name, Transform<fft::NdOpti
       [transform](const Array& x, const std::optional<Shape>& s, const Axes& axes, fft::Norm norm) {
         return transform(x, {s, axes, norm});
       },
-      nb::arg(), "s"_a = nb::none(), "axes"_a = nb::none(), "norm"_a = "backward", doc);
+      "x"_a, "s"_a = nb::none(), "axes"_a = nb::none(), "norm"_a = "backward", doc);
 }
 
 void bind_transform(nb::module_& module, const char* name, Transform<fft::ShiftOptions> shift,
                     const char* doc) {
   define(
-      module, name, [shift](const Array& x, const Axes& axes) { return shift(x, {axes}); },
-      nb::arg(), "axes"_a = nb::none(), doc);
+      module, name, [shift](const Array& x, const Axes& axes) { return shift(x, {axes}); }, "x"_a,
+      "axes"_a = nb::none(), doc);
 }
 
 void bind_frequencies(nb::module_& module, const char* name, decltype(&fft::fftfreq) frequencies,
@@ -47,7 +47,7 @@ void bind_frequencies(nb::module_& module, const char* name, decltype(&fft::fftf
       module, name,
       [frequencies](std::int64_t n, double d, std::optional<DType> dtype,
                     std::optional<Device> device) { return frequencies(n, {d, dtype, device}); },
-      nb::arg(), "d"_a = 1.0, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(), doc);
+      "n"_a, "d"_a = 1.0, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(), doc);
 }
 
 }  // namespace

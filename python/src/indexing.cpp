@@ -273,7 +273,7 @@ void bind_indexing(nb::module_& module) {
         const MaybeWithoutGil unlocked;
         add_at(x, subscript.keys(), terms.operand());
       },
-      nb::arg(), nb::arg().none(), nb::arg(),
+      "x"_a, "index"_a.none(), "values"_a,
       nb::sig("def add_at(x: Array, key: ndfuse._typing.IndexLike, value: "
               "ndfuse._typing.ArrayLike, /) -> None"),
       "Adds `value` to `x[key]`, once for each time that an element is named, in the index's "
@@ -283,17 +283,17 @@ void bind_indexing(nb::module_& module) {
       [](const Array& x, const Array& indices, OptionalAxisArgument axis) {
         return take(x, indices, {axis});
       },
-      nb::arg(), nb::arg(), "axis"_a = nb::none(),
+      "x"_a, "indices"_a, "axis"_a = nb::none(),
       "The elements at these positions along an axis, by default of the flattened array.");
   define(
       module, "take_along_axis",
       [](const Array& x, const Array& indices, std::int64_t axis) {
         return take_along_axis(x, indices, {axis});
       },
-      nb::arg(), nb::arg(), "axis"_a = -1,
+      "x"_a, "indices"_a, "axis"_a = -1,
       "For each position on the other axes, the elements at its own indices.");
   define(
-      module, "nonzero", [](const Array& x) { return Arrays{nonzero(x)}; },
+      module, "nonzero", [](const Array& x) { return Arrays{nonzero(x)}; }, "x"_a,
       "For each axis, the positions of the elements that are not zero, in C order.");
 }
 

@@ -39,40 +39,40 @@ void bind_joining(nb::module_& module) {
       [](const std::vector<Array>& arrays, OptionalAxisArgument axis) {
         return concat(arrays, {axis});
       },
-      nb::arg(), "axis"_a.none() = 0,
+      "arrays"_a, "axis"_a.none() = 0,
       "Joins arrays along an axis that they have. With None, they are flattened first.");
   define(
       module, "stack",
       [](const std::vector<Array>& arrays, std::int64_t axis) { return stack(arrays, {axis}); },
-      nb::arg(), "axis"_a = 0, "Joins arrays of one shape along a new axis.");
+      "arrays"_a, "axis"_a = 0, "Joins arrays of one shape along a new axis.");
   define(
       module, "repeat",
       [](const Array& x, const Operand& repeats, OptionalAxisArgument axis) {
         return repeat(x, repeats, {axis});
       },
-      nb::arg(), "repeats"_a, "axis"_a = nb::none(),
+      "x"_a, "repeats"_a, "axis"_a = nb::none(),
       "Each element `repeats` times, which is one count or one for each.");
   define(
       module, "tile", [](const Array& x, const Dims& repetitions) { return tile(x, repetitions); },
-      "The whole array, so many times along each axis.");
+      "x"_a, "repetitions"_a, "The whole array, so many times along each axis.");
   define(
       module, "roll",
       [](const Array& x, const Dims& shift, const Axes& axis) { return roll(x, shift, {axis}); },
-      nb::arg(), "shift"_a, "axis"_a = nb::none(),
+      "x"_a, "shift"_a, "axis"_a = nb::none(),
       "The elements moved on by `shift`. Those that leave one end come in at the other.");
   define(
       module, "pad",
       [](const Array& x, const Array& widths, PadMode mode, const Scalar& value) {
         return padded(x, widths, mode, value);
       },
-      nb::arg(), "pad_width"_a, "mode"_a = "constant", nb::kw_only(), "constant_values"_a = 0,
+      "x"_a, "pad_width"_a, "mode"_a = "constant", nb::kw_only(), "constant_values"_a = 0,
       "Adds elements before and after each axis. `mode` is 'constant', 'edge', 'reflect', "
       "'symmetric' or 'wrap'.");
   define(
-      module, "tril", [](const Array& x, Diagonal last) { return tril(x, {last.k}); }, nb::arg(),
+      module, "tril", [](const Array& x, Diagonal last) { return tril(x, {last.k}); }, "x"_a,
       "k"_a = 0, "Each matrix up to diagonal `k`, with zeros above.");
   define(
-      module, "triu", [](const Array& x, Diagonal first) { return triu(x, {first.k}); }, nb::arg(),
+      module, "triu", [](const Array& x, Diagonal first) { return triu(x, {first.k}); }, "x"_a,
       "k"_a = 0, "Each matrix from diagonal `k` up, with zeros below.");
   module.def(
       "meshgrid",

@@ -36,7 +36,7 @@ NamedArrays<name> named(const Pair& pair) {
 
 void bind_plain(nb::module_& module, const char* name, Array (*function)(const Array&),
                 const char* doc) {
-  define(module, name, [function](const Array& x) { return function(x); }, nb::arg(), doc);
+  define(module, name, [function](const Array& x) { return function(x); }, "x"_a, doc);
 }
 
 void bind_ranked(nb::module_& module, const char* name, decltype(&pinv) function, const char* doc) {
@@ -47,29 +47,29 @@ void bind_ranked(nb::module_& module, const char* name, decltype(&pinv) function
         return rtol->array() != nullptr ? function(x, {*rtol->array()})
                                         : function(x, {rtol->scalar().real()});
       },
-      nb::arg(), nb::kw_only(), "rtol"_a = nb::none(), doc);
+      "x"_a, nb::kw_only(), "rtol"_a = nb::none(), doc);
 }
 
 void bind_splitting_and_norms(nb::module_& module) {
   define(
       module, "diagonal", [](const Viewed& x, Diagonal offset) { return diagonal(x, {offset.k}); },
-      nb::arg(), nb::kw_only(), "offset"_a = 0, "A view of a diagonal of each matrix.");
+      "x"_a, nb::kw_only(), "offset"_a = 0, "A view of a diagonal of each matrix.");
   define(
       module, "trace",
       [](const Array& x, Diagonal offset, std::optional<DType> dtype) {
         return trace(x, {offset.k, dtype});
       },
-      nb::arg(), nb::kw_only(), "offset"_a = 0, "dtype"_a = nb::none(), "The sum of a diagonal.");
+      "x"_a, nb::kw_only(), "offset"_a = 0, "dtype"_a = nb::none(), "The sum of a diagonal.");
   define(
-      module, "outer", [](const Array& x1, const Array& x2) { return outer(x1, x2); }, nb::arg(),
-      nb::arg(), "The matrix of all products of two vectors' elements.");
+      module, "outer", [](const Array& x1, const Array& x2) { return outer(x1, x2); }, "x1"_a,
+      "x2"_a, "The matrix of all products of two vectors' elements.");
   define(
       module, "cross",
       [](const Array& x1, const Array& x2, std::int64_t axis) { return cross(x1, x2, {axis}); },
-      nb::arg(), nb::arg(), nb::kw_only(), "axis"_a = -1, "The cross product of vectors of 3.");
+      "x1"_a, "x2"_a, nb::kw_only(), "axis"_a = -1, "The cross product of vectors of 3.");
   define(
       module, "matrix_power", [](const Array& x, std::int64_t n) { return matrix_power(x, n); },
-      nb::arg(), "n"_a, "A power of each matrix, or of its inverse.");
+      "x"_a, "n"_a, "A power of each matrix, or of its inverse.");
   define(
       module, "dot", [](const Array& a, const Array& b) { return dot(a, b); }, "a"_a, "b"_a,
       "The sums of products over the last axis of `a` and the last but one of `b`, as NumPy's "
@@ -83,7 +83,7 @@ void bind_splitting_and_norms(nb::module_& module) {
       [](const Array& x, const Axes& axis, bool keepdims, double ord) {
         return vector_norm(x, {axis, keepdims, ord});
       },
-      nb::arg(), nb::kw_only(), "axis"_a = nb::none(), "keepdims"_a = false, "ord"_a = 2,
+      "x"_a, nb::kw_only(), "axis"_a = nb::none(), "keepdims"_a = false, "ord"_a = 2,
       "The norm of any order, with no overflow or underflow on the way.");
   define(
       module, "matrix_norm",
@@ -92,14 +92,14 @@ void bind_splitting_and_norms(nb::module_& module) {
           return matrix_norm(x, {keepdims, *number});
         return matrix_norm(x, {keepdims, Converted<MatrixNorm>(std::get<std::string>(ord)).value});
       },
-      nb::arg(), nb::kw_only(), "keepdims"_a = false, "ord"_a = "fro",
+      "x"_a, nb::kw_only(), "keepdims"_a = false, "ord"_a = "fro",
       "The norm of order 'fro', 'nuc', or plus or minus 1, 2 or inf.");
 }
 
 void bind_systems(nb::module_& module) {
   define(
-      module, "solve", [](const Array& x1, const Array& x2) { return solve(x1, x2); }, nb::arg(),
-      nb::arg(), "The `x` of `x1 @ x == x2`. `x2` is a vector only if it has one axis.");
+      module, "solve", [](const Array& x1, const Array& x2) { return solve(x1, x2); }, "x1"_a,
+      "x2"_a, "The `x` of `x1 @ x == x2`. `x2` is a vector only if it has one axis.");
   define(
       module, "solve_triangular",
       [](const Array& a, const Array& b, bool lower, bool unit_diagonal) {
@@ -119,8 +119,8 @@ void bind_systems(nb::module_& module) {
   bind_plain(module, "inv", inv, "The inverse.");
   bind_plain(module, "det", det, "The determinant.");
   define(
-      module, "slogdet", [](const Array& x) { return named<slogdet_result>(slogdet(x)); },
-      nb::arg(), "The determinant's sign, and the logarithm of its modulus.");
+      module, "slogdet", [](const Array& x) { return named<slogdet_result>(slogdet(x)); }, "x"_a,
+      "The determinant's sign, and the logarithm of its modulus.");
   bind_ranked(module, "pinv", pinv, "The pseudo-inverse, within `matrix_rank`'s rank.");
   bind_ranked(module, "matrix_rank", matrix_rank,
               "How many singular values are over `rtol` times the greatest.");
@@ -128,24 +128,24 @@ void bind_systems(nb::module_& module) {
 
 void bind_decompositions(nb::module_& module) {
   define(
-      module, "cholesky", [](const Array& x, bool upper) { return cholesky(x, {upper}); },
-      nb::arg(), nb::kw_only(), "upper"_a = false,
+      module, "cholesky", [](const Array& x, bool upper) { return cholesky(x, {upper}); }, "x"_a,
+      nb::kw_only(), "upper"_a = false,
       "The triangular factor of a positive definite matrix, from the same triangle.");
   define(
       module, "qr", [](const Array& x, QRMode mode) { return named<qr_result>(qr(x, {mode})); },
-      nb::arg(), "mode"_a = "reduced", "Orthonormal columns, and an upper triangle.");
+      "x"_a, "mode"_a = "reduced", "Orthonormal columns, and an upper triangle.");
   define(
       module, "eigh",
       [](const Array& x, OptionalArray b) { return named<eigh_result>(b ? eigh(x, *b) : eigh(x)); },
-      nb::arg(), "b"_a = nb::none(),
+      "x"_a, "b"_a = nb::none(),
       "The ascending eigenvalues and the eigenvectors of a Hermitian matrix, from its lower "
       "triangle. With a positive definite `b`, those of `x @ v == b @ v * w`.");
   define(
       module, "eigvalsh",
-      [](const Array& x, OptionalArray b) { return b ? eigvalsh(x, *b) : eigvalsh(x); }, nb::arg(),
+      [](const Array& x, OptionalArray b) { return b ? eigvalsh(x, *b) : eigvalsh(x); }, "x"_a,
       "b"_a = nb::none(), "The eigenvalues of `eigh` alone.");
   define(
-      module, "eig", [](const Array& x) { return named<eig_result>(eig(x)); }, nb::arg(),
+      module, "eig", [](const Array& x) { return named<eig_result>(eig(x)); }, "x"_a,
       "The complex eigenvalues and eigenvectors of any square matrix.");
   bind_plain(module, "eigvals", eigvals, "The eigenvalues of `eig` alone.");
   define(
@@ -154,7 +154,7 @@ void bind_decompositions(nb::module_& module) {
         const auto [u, s, vh] = svd(x, {full_matrices});
         return NamedArrays<svd_result>{{u, s, vh}};
       },
-      nb::arg(), "full_matrices"_a = true, "The singular value decomposition.");
+      "x"_a, "full_matrices"_a = true, "The singular value decomposition.");
   bind_plain(module, "svdvals", svdvals, "The singular values, descending.");
 }
 

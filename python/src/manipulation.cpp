@@ -14,49 +14,49 @@ void bind_manipulation(nb::module_& module) {
         const MaybeWithoutGil unlocked;
         return reshape(values, shape, {.copy = copy});
       },
-      nb::arg(), "shape"_a, nb::kw_only(), "copy"_a = nb::none(),
+      "x"_a, "shape"_a, nb::kw_only(), "copy"_a = nb::none(),
       "The same elements, read in C order, in a new shape. One length may be -1.");
   module.def(
       "permute_dims",
-      [](ArrayLike x, const Dims& axes) -> Array { return permute_dims(x.array(), axes); },
-      nb::arg(), "axes"_a, "A view with the axes in this order.");
+      [](ArrayLike x, const Dims& axes) -> Array { return permute_dims(x.array(), axes); }, "x"_a,
+      "axes"_a, "A view with the axes in this order.");
   module.def(
       "moveaxis",
       [](ArrayLike x, const Dims& source, const Dims& destination) -> Array {
         return moveaxis(x.array(), source, destination);
       },
-      nb::arg(), "source"_a, "destination"_a,
+      "x"_a, "source"_a, "destination"_a,
       "A view with some axes moved, and the others in their order.");
   module.def(
       "swapaxes",
       [](ArrayLike x, std::int64_t axis1, std::int64_t axis2) -> Array {
         return swapaxes(x.array(), axis1, axis2);
       },
-      nb::arg(), "axis1"_a, "axis2"_a, "A view with two axes swapped.");
+      "x"_a, "axis1"_a, "axis2"_a, "A view with two axes swapped.");
   module.def(
-      "matrix_transpose", [](ArrayLike x) -> Array { return matrix_transpose(x.array()); },
+      "matrix_transpose", [](ArrayLike x) -> Array { return matrix_transpose(x.array()); }, "x"_a,
       "A view with the last two axes swapped.");
   module.def(
       "expand_dims",
-      [](ArrayLike x, const Dims& axis) -> Array { return expand_dims(x.array(), axis); },
-      nb::arg(), "axis"_a = 0, "A view with axes of length 1 at these positions of the result.");
+      [](ArrayLike x, const Dims& axis) -> Array { return expand_dims(x.array(), axis); }, "x"_a,
+      "axis"_a = 0, "A view with axes of length 1 at these positions of the result.");
   module.def(
       "squeeze",
       [](ArrayLike x, const std::optional<Dims>& axis) -> Array {
         return squeeze(x.array(), axes_from(axis));
       },
-      nb::arg(), "axis"_a = nb::none(),
+      "x"_a, "axis"_a = nb::none(),
       "A view without these axes of length 1, or without all such axes.");
   module.def(
       "flip",
       [](ArrayLike x, const std::optional<Dims>& axis) -> Array {
         return flip(x.array(), {axes_from(axis)});
       },
-      nb::arg(), "axis"_a = nb::none(), "A view with the elements reversed along the axes.");
+      "x"_a, "axis"_a = nb::none(), "A view with the elements reversed along the axes.");
   module.def(
       "broadcast_to",
       [](ArrayLike x, const Shape& shape) -> Array { return broadcast_to(x.array(), shape); },
-      nb::arg(), "shape"_a, "A read-only view that repeats the array to fill `shape`.");
+      "x"_a, "shape"_a, "A read-only view that repeats the array to fill `shape`.");
   module.def(
       "broadcast_shapes",
       [](const nb::args& shapes) {

@@ -42,7 +42,7 @@ void bind_op_methods(nb::module_& module) {
 
 void bind_math(nb::module_& module) {
   const auto of_one = [&](const char* name, decltype(&sinc) function, const char* doc) {
-    define(module, name, [function](const Array& x) { return function(x); }, nb::arg(), doc);
+    define(module, name, [function](const Array& x) { return function(x); }, "x"_a, doc);
   };
   of_one("fabs", ndfuse::fabs, "Absolute value, as a float.");
   of_one("rint", ndfuse::rint, "Nearest integer, as a float, with ties to even.");
@@ -54,7 +54,7 @@ void bind_math(nb::module_& module) {
   const auto of_two = [&](const char* name, decltype(&float_power) function, const char* doc) {
     define(
         module, name, [function](const Operand& x1, const Operand& x2) { return function(x1, x2); },
-        nb::arg(), nb::arg(), doc);
+        "x1"_a, "x2"_a, doc);
   };
   of_two("float_power", float_power, "x1 to the power x2, in float64 or complex128.");
   of_two("logaddexp2", logaddexp2, "log2(2**x1 + 2**x2) without overflow on the way.");
@@ -66,23 +66,23 @@ void bind_math(nb::module_& module) {
           auto [first, second] = function(x);
           return std::pair(Computed{std::move(first)}, Computed{std::move(second)});
         },
-        nb::arg(), doc);
+        "x"_a, doc);
   };
   in_two("frexp", ndfuse::frexp,
          "The mantissa, of magnitude from 0.5 up to 1, and the exponent of 2.");
   in_two("modf", ndfuse::modf, "The fraction and the whole part, both with the sign of x.");
   define(
-      module, "ldexp", [](const Array& x1, const Array& x2) { return ldexp(x1, x2); }, nb::arg(),
-      nb::arg(), "x1 times 2 to the power of the integer x2.");
+      module, "ldexp", [](const Array& x1, const Array& x2) { return ldexp(x1, x2); }, "x1"_a,
+      "x2"_a, "x1 times 2 to the power of the integer x2.");
   define(
-      module, "around", [](const Array& x, int decimals) { return around(x, decimals); }, nb::arg(),
+      module, "around", [](const Array& x, int decimals) { return around(x, decimals); }, "x"_a,
       "decimals"_a = 0, "Rounds to so many decimals, with ties to even. -2 rounds to hundreds.");
   define(
       module, "nan_to_num",
       [](const Array& x, double nan, std::optional<double> posinf, std::optional<double> neginf) {
         return nan_to_num(x, {nan, posinf, neginf});
       },
-      nb::arg(), nb::kw_only(), "nan"_a = 0.0, "posinf"_a = nb::none(), "neginf"_a = nb::none(),
+      "x"_a, nb::kw_only(), "nan"_a = 0.0, "posinf"_a = nb::none(), "neginf"_a = nb::none(),
       "Replaces NaN, and the infinities by default with the extreme finite numbers.");
   define(
       module, "polyval", [](const Array& p, const Array& x) { return polyval(p, x); }, "p"_a, "x"_a,

@@ -4,6 +4,7 @@
 #include <nanobind/stl/variant.h>
 
 #include "define.hpp"
+#include "ndfuse/sparse.hpp"
 
 namespace ndfuse::python {
 namespace {
@@ -32,13 +33,18 @@ std::vector<std::pair<int, int>> path(const std::string& subscripts, const nb::a
 
 void bind_products(nb::module_& module) {
   const auto product = [](const Array& x1, const Array& x2) { return matmul(x1, x2); };
-  define(module, "matmul", product, nb::arg(), nb::arg(),
+  define(module, "matmul", product, "x1"_a, "x2"_a,
          "The products of the matrices along the last two axes.");
+  const auto with_sparse = [&](auto function) {
+    define(module, "matmul", function, "x1"_a, "x2"_a, "With a sparse matrix.");
+  };
+  with_sparse([](SparseArray& x1, SparseArray& x2) { return matmul(x1, x2); });
+  with_sparse([](SparseArray& x1, const Array& x2) { return matmul(x1, x2); });
+  with_sparse([](const Array& x1, SparseArray& x2) { return matmul(x1, x2); });
   define(
       module, "vecdot",
       [](const Array& x1, const Array& x2, std::int64_t axis) { return vecdot(x1, x2, {axis}); },
-      nb::arg(), nb::arg(), nb::kw_only(), "axis"_a = -1,
-      "The sum of `conj(x1) * x2` along an axis.");
+      "x1"_a, "x2"_a, nb::kw_only(), "axis"_a = -1, "The sum of `conj(x1) * x2` along an axis.");
   define(
       module, "tensordot",
       [](const Array& x1, const Array& x2, const PairedAxes& axes) {
@@ -46,7 +52,7 @@ void bind_products(nb::module_& module) {
           return tensordot(x1, x2, {*count});
         return tensordot(x1, x2, std::get<1>(axes).first, std::get<1>(axes).second);
       },
-      nb::arg(), nb::arg(), "axes"_a = 2,
+      "x1"_a, "x2"_a, "axes"_a = 2,
       "The sum of products over so many last and first axes, or over two lists of axes.");
   define(
       module, "kron", [](const Array& a, const Array& b) { return kron(a, b); }, "a"_a, "b"_a,

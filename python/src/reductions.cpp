@@ -25,7 +25,7 @@ void bind_reducer(nb::module_& module, const char* name, const Reducer<ReduceOpt
       [reduce](ArrayLike x, OptionalAxes axis, bool keepdims) {
         return call(reduce, x, {axes_from(axis), keepdims});
       },
-      nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false, doc);
+      "x"_a, "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false, doc);
 }
 
 void bind_reducer(nb::module_& module, const char* name, const Reducer<SumOptions>& reduce,
@@ -35,7 +35,7 @@ void bind_reducer(nb::module_& module, const char* name, const Reducer<SumOption
       [reduce](ArrayLike x, OptionalAxes axis, std::optional<DType> dtype, bool keepdims) {
         return call(reduce, x, {axes_from(axis), dtype, keepdims});
       },
-      nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "dtype"_a = nb::none(), "keepdims"_a = false,
+      "x"_a, "axis"_a = nb::none(), nb::kw_only(), "dtype"_a = nb::none(), "keepdims"_a = false,
       doc);
 }
 
@@ -46,8 +46,7 @@ void bind_reducer(nb::module_& module, const char* name, const Reducer<VarOption
       [reduce](ArrayLike x, OptionalAxes axis, double correction, bool keepdims) {
         return call(reduce, x, {axes_from(axis), correction, keepdims});
       },
-      nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "correction"_a = 0.0, "keepdims"_a = false,
-      doc);
+      "x"_a, "axis"_a = nb::none(), nb::kw_only(), "correction"_a = 0.0, "keepdims"_a = false, doc);
 }
 
 void bind_reducer(nb::module_& module, const char* name, const Reducer<ArgOptions>& reduce,
@@ -57,7 +56,7 @@ void bind_reducer(nb::module_& module, const char* name, const Reducer<ArgOption
       [reduce](ArrayLike x, std::optional<std::int64_t> axis, bool keepdims) {
         return call(reduce, x, {axis, keepdims});
       },
-      nb::arg(), "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false, doc);
+      "x"_a, "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false, doc);
 }
 
 }  // namespace

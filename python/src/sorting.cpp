@@ -30,7 +30,7 @@ void bind_sort(nb::module_& module, const char* name,
       [function](const Array& x, std::int64_t axis, bool descending, bool stable) {
         return function(x, {axis, descending, stable});
       },
-      nb::arg(), "axis"_a = -1, nb::kw_only(), "descending"_a = false, "stable"_a = true, doc);
+      "x"_a, "axis"_a = -1, nb::kw_only(), "descending"_a = false, "stable"_a = true, doc);
 }
 
 void bind_sets(nb::module_& module) {
@@ -41,6 +41,7 @@ void bind_sets(nb::module_& module) {
         return NamedArrays<unique_all_result>{
             {found.values, found.indices, found.inverse_indices, found.counts}};
       },
+      "x"_a,
       "The distinct values, where each first is, where each element is among them, and their "
       "counts.");
   define(
@@ -49,21 +50,21 @@ void bind_sets(nb::module_& module) {
         const auto found = unique_counts(x);
         return NamedArrays<unique_counts_result>{{found.values, found.counts}};
       },
-      "The distinct values, and their counts.");
+      "x"_a, "The distinct values, and their counts.");
   define(
       module, "unique_inverse",
       [](const Array& x) {
         const auto found = unique_inverse(x);
         return NamedArrays<unique_inverse_result>{{found.values, found.inverse_indices}};
       },
-      "The distinct values, and where each element is among them.");
+      "x"_a, "The distinct values, and where each element is among them.");
   define(
-      module, "unique_values", [](const Array& x) { return unique_values(x); },
+      module, "unique_values", [](const Array& x) { return unique_values(x); }, "x"_a,
       "The distinct values, ascending. No NaN equals another.");
   define(
       module, "isin",
       [](const Operand& x1, const Operand& x2, bool invert) { return isin(x1, x2, {invert}); },
-      nb::arg(), nb::arg(), nb::kw_only(), "invert"_a = false,
+      "x1"_a, "x2"_a, nb::kw_only(), "invert"_a = false,
       "Whether each element of the first equals some element of the second.");
 }
 
@@ -79,14 +80,14 @@ void bind_sorting(nb::module_& module) {
         const TopKResult found = top_k(x, k, {axis, mode});
         return NamedArrays<top_k_result>{{found.values, found.indices}};
       },
-      nb::arg(), "k"_a, nb::kw_only(), "axis"_a = -1, "mode"_a = "largest",
+      "x"_a, "k"_a, nb::kw_only(), "axis"_a = -1, "mode"_a = "largest",
       "The `k` 'largest' or 'smallest' elements in order, and their positions.");
   define(
       module, "searchsorted",
       [](const Array& x1, const Operand& x2, SearchSide side, OptionalArray sorter) {
         return searchsorted(x1, x2, {side, sorter});
       },
-      nb::arg(), nb::arg(), "side"_a = "left", "sorter"_a = nb::none(),
+      "x1"_a, "x2"_a, "side"_a = "left", "sorter"_a = nb::none(),
       "Where each element of the second would go in the first, an ascending vector.");
   bind_sets(module);
 }

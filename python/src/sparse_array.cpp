@@ -106,6 +106,8 @@ void bind_attributes(nb::class_<SparseArray>& type) {
       .def_prop_ro("indptr", &SparseArray::indptr, nb::for_getter(WithoutGil()),
                    "Where each row of CSR, or column of CSC, starts.")
       .def_prop_ro("T", &SparseArray::T, "The transpose, which shares the values.")
+      .def(
+          "__str__", [](const SparseArray& self) { return to_string(self); }, WithoutGil())
       .def("__repr__", [](const SparseArray& self) {
         return "<SparseArray: " + to_string(self.format()) + ", " + to_string(self.dtype()) + ' ' +
                to_string(self.shape()) + ", " + std::to_string(self.nnz()) + " stored, on " +

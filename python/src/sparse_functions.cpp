@@ -6,6 +6,20 @@ namespace {
 
 using Sparse = const SparseArray&;
 
+/// A result of another dtype cannot be made in place, so Python then binds the name to a new one.
+nb::object in_place(nb::handle self, Converted<Scalar>::Given given, bool divides) {
+  const auto& a = nb::cast<Sparse>(self);
+  const Scalar number = Converted<Scalar>(given).value;
+  const auto fits = [&](const Scalar& x) { return result_type(a.dtype(), x) == a.dtype(); };
+  if (!fits(number) || (divides && !fits(1.0)) || a.data().is_read_only())
+    return nb::not_implemented();
+  {
+    const GilRelease unlocked;
+    divides ? a /= number : a *= number;
+  }
+  return nb::borrow(self);
+}
+
 void bind_operators(nb::class_<SparseArray>& type) {
   const auto bind = [&](const char* name, auto function) {
     define(type, name, function, nb::is_operator());
@@ -20,6 +34,18 @@ void bind_operators(nb::class_<SparseArray>& type) {
   for (const char* name : {"__mul__", "__rmul__"})
     bind(name, [](SparseArray& a, const Operand& b) { return a * b; });
   bind("__truediv__", [](SparseArray& a, const Operand& b) { return a / b; });
+  type.def(
+      "__imul__",
+      [](nb::handle self, Converted<Scalar>::Given factor) {
+        return in_place(self, factor, false);
+      },
+      nb::is_operator(), nb::sig("def __imul__(self, factor: typing.Any, /) -> SparseArray"));
+  type.def(
+      "__itruediv__",
+      [](nb::handle self, Converted<Scalar>::Given divisor) {
+        return in_place(self, divisor, true);
+      },
+      nb::is_operator(), nb::sig("def __itruediv__(self, divisor: typing.Any, /) -> SparseArray"));
   bind("__pow__", [](SparseArray& a, const Scalar& exponent) { return sparse::pow(a, exponent); });
   bind("__matmul__", [](SparseArray& a, Sparse b) { return sparse::matmul(a, b); });
   bind("__matmul__", [](SparseArray& a, const Array& b) { return sparse::matmul(a, b); });
@@ -42,6 +68,20 @@ void bind_sparse_functions(nb::module_& module, nb::class_<SparseArray>& type) {
   define(
       module, "pow", [](Sparse x, const Scalar& exponent) { return sparse::pow(x, exponent); },
       "x"_a, "exponent"_a, "For an exponent above 0.");
+
+  for (const auto& [name, function, doc] :
+       {std::tuple("zero_rows", &sparse::zero_rows,
+                   "A copy in which these rows are 0, but for `diagonal` on the diagonal."),
+        std::tuple(
+            "zero_rows_columns", &sparse::zero_rows_columns,
+            "As `zero_rows`, and for the same columns too, which keeps a matrix symmetric.")}) {
+    define(
+        module, name,
+        [function](Sparse a, const Array& rows, const Scalar& diagonal) {
+          return function(a, rows, diagonal);
+        },
+        "a"_a, "rows"_a, "diagonal"_a = 1, doc);
+  }
 
   using Reduction = std::pair<const char*, decltype(&sparse::sum)>;
   for (const auto& [name, function] : {Reduction{"sum", sparse::sum},

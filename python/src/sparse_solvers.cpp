@@ -1,5 +1,7 @@
+#include <nanobind/stl/complex.h>
+
 #include "ndfuse/sparse_direct.hpp"
-#include "ndfuse/sparse_iterative.hpp"
+#include "ndfuse/sparse_eigen.hpp"
 #include "sparse.hpp"
 
 namespace ndfuse::python {
@@ -19,6 +21,12 @@ struct Names<Method> {
                                      "spqr",    "cusolver_sp", "cusolver_rf"};
 };
 
+template <>
+struct Names<Which> {
+  static constexpr auto option = "which";
+  static constexpr std::array all = {"LM", "SM", "LA", "SA", "BE", "LR", "SR", "LI", "SI"};
+};
+
 namespace {
 
 using Sparse = const SparseArray&;
@@ -29,14 +37,17 @@ constexpr char lstsq_result[] = "SparseLstsqResult";
 constexpr char slogdet_result[] = "SlogdetResult";
 
 /// `given` must outlive the result.
+std::function<Array(const Array&)> function_from(nb::handle given) {
+  return [given](const Array& x) {
+    const GilAcquire locked;
+    return array_from(given(Array(x)), {.device = x.device()});
+  };
+}
+
+/// `given` must outlive the result.
 LinearOperator operator_from(nb::handle given) {
   if (nb::isinstance<LinearOperator>(given)) return nb::cast<LinearOperator>(given);
-  if (PyCallable_Check(given.ptr()) != 0) {
-    return [given](const Array& x) {
-      const GilAcquire locked;
-      return array_from(given(Array(x)), {.device = x.device()});
-    };
-  }
+  if (PyCallable_Check(given.ptr()) != 0) return function_from(given);
   if (!looks_sparse(given)) return array_from(given);
   const SparseArray matrix = Converted<SparseArray>({given}).value;
   const GilRelease unlocked;
@@ -77,6 +88,115 @@ void bind_iterative(nb::module_& module, const std::string& name, decltype(&cg) 
       "a"_a, "b"_a, "x0"_a = nb::none(), nb::kw_only(), "rtol"_a = 1e-5, "atol"_a = 0.0,
       "maxiter"_a = nb::none(), "M"_a = nb::none(), ("restart"_a = Restart{20})...,
       nb::sig(signature.c_str()), doc);
+}
+
+template <class T>
+std::optional<T> attribute_of(nb::handle object, const char* name) {
+  T value;
+  return nb::try_cast(nb::getattr(object, name, nb::none()), value) ? std::optional(value) : none;
+}
+
+/// A sparse or dense matrix, or else an object like SciPy's `LinearOperator`.
+struct MatrixOrOperator {
+  explicit MatrixOrOperator(nb::handle given) {
+    if (looks_sparse(given)) {
+      matrix = Converted<SparseArray>({given}).value;
+    } else if (nb::hasattr(given, "matvec")) {
+      shape = attribute_of<Shape>(given, "shape").value_or(shape);
+      dtype = attribute_of<DType>(given, "dtype").value_or(dtype);
+      if (shape.size() != 2) throw ShapeError("an operator needs a shape of two extents");
+      matvec = given.attr("matvec");
+      rmatvec = nb::getattr(given, "rmatvec", nb::none());
+    } else {
+      const Array dense = array_from(given);
+      const GilRelease unlocked;
+      matrix = csr_array(dense);
+    }
+  }
+
+  std::optional<SparseArray> matrix;
+  Shape shape;
+  DType dtype = float64;
+  nb::object matvec;
+  nb::object rmatvec;
+};
+
+using Count = std::optional<std::int64_t>;
+
+std::optional<Array> array_or_none(const std::optional<ArrayLike>& given) {
+  return given ? std::optional(given->array()) : none;
+}
+
+void bind_eigs(nb::module_& module, const std::string& name, bool is_hermitian, const char* doc) {
+  const std::string signature = "def " + name +
+                                "(A: typing.Any, k: int = 6, M: typing.Any = None, sigma: complex "
+                                "| None = None, which: str = 'LM', "
+                                "v0: ndfuse._typing.ArrayLike | None = None, ncv: int | None = "
+                                "None, maxiter: int | None = None, "
+                                "tol: float = 0.0, return_eigenvectors: bool = True, *, OPinv: "
+                                "ndfuse._typing.OperatorLike | None = None) -> typing.Any";
+  module.def(
+      name.c_str(),
+      [=](nb::handle given, std::int64_t k, nb::handle mass,
+          std::optional<std::complex<double>> sigma, const std::string& which,
+          const std::optional<ArrayLike>& v0, Count ncv, Count maxiter, double tol,
+          bool return_eigenvectors, nb::handle inverse) {
+        const MatrixOrOperator a(given);
+        const EigsOptions options = {
+            k,
+            mass.is_none() ? none : MatrixOrOperator(mass).matrix,
+            sigma,
+            Converted<Which>(which).value,
+            array_or_none(v0),
+            ncv,
+            maxiter,
+            tol,
+            inverse.is_none() ? none : std::optional(operator_from(inverse))};
+        if (!mass.is_none() && !options.M) throw ArgumentError(name + ": M must be a matrix");
+        if (!a.matrix && a.shape[0] != a.shape[1])
+          throw ShapeError(name + ": the operator is not square");
+        const auto [values, vectors] = [&] {
+          const GilRelease unlocked;
+          if (a.matrix) return is_hermitian ? eigsh(*a.matrix, options) : eigs(*a.matrix, options);
+          const LinearOperator product = function_from(a.matvec);
+          return is_hermitian ? eigsh(product, a.shape[0], a.dtype, options)
+                              : eigs(product, a.shape[0], a.dtype, options);
+        }();
+        return return_eigenvectors ? nb::make_tuple(values, vectors) : nb::cast(values);
+      },
+      "A"_a, "k"_a = 6, "M"_a = nb::none(), "sigma"_a = nb::none(), "which"_a = "LM",
+      "v0"_a = nb::none(), "ncv"_a = nb::none(), "maxiter"_a = nb::none(), "tol"_a = 0.0,
+      "return_eigenvectors"_a = true, nb::kw_only(), "OPinv"_a = nb::none(),
+      nb::sig(signature.c_str()), doc);
+}
+
+void bind_svds(nb::module_& module) {
+  module.def(
+      "svds",
+      [](nb::handle given, std::int64_t k, Count ncv, double tol, const std::string& which,
+         const std::optional<ArrayLike>& v0, Count maxiter, bool return_singular_vectors) {
+        const MatrixOrOperator a(given);
+        const SvdsOptions options = {
+            k, ncv, tol, Converted<Which>(which).value, array_or_none(v0), maxiter};
+        if (!a.matrix && a.rmatvec.is_none())
+          throw ArgumentError("svds: an operator needs rmatvec");
+        const auto [u, s, vh] = [&] {
+          const GilRelease unlocked;
+          return a.matrix ? svds(*a.matrix, options)
+                          : svds(function_from(a.matvec), function_from(a.rmatvec), a.shape,
+                                 a.dtype, options);
+        }();
+        return return_singular_vectors ? nb::make_tuple(u, s, vh) : nb::cast(s);
+      },
+      "A"_a, "k"_a = 6, "ncv"_a = nb::none(), "tol"_a = 0.0, "which"_a = "LM", "v0"_a = nb::none(),
+      "maxiter"_a = nb::none(), "return_singular_vectors"_a = true,
+      nb::sig("def svds(A: typing.Any, k: int = 6, ncv: int | None = None, tol: float = 0.0, "
+              "which: str = 'LM', "
+              "v0: ndfuse._typing.ArrayLike | None = None, maxiter: int | None = None, "
+              "return_singular_vectors: bool = True) -> typing.Any"),
+      "`u, s, vh` for the `k` largest singular values of `A`, ascending, with SciPy's arguments. "
+      "`A` is a matrix, or an "
+      "object with `shape`, `dtype`, `matvec` and `rmatvec`.");
 }
 
 void bind_factorization(nb::module_& module) {
@@ -122,6 +242,14 @@ void bind_factorization(nb::module_& module) {
 
 void bind_sparse_solvers(nb::module_& module) {
   bind_factorization(module);
+  bind_eigs(
+      module, "eigsh", true,
+      "`k` eigenvalues of the Hermitian `A`, ascending, and their vectors as columns, with SciPy's "
+      "arguments. `A` is a matrix, or an object with `shape`, `dtype` and `matvec`.");
+  bind_eigs(
+      module, "eigs", false,
+      "As `eigsh`, for any square `A`. The results are complex, and the most wanted come first.");
+  bind_svds(module);
   const auto of_matrix = [&](const char* name, auto* function, const char* doc) {
     define(module, name, [function](Sparse a) { return function(a); }, "a"_a, doc);
   };

@@ -22,7 +22,7 @@ void bind_quantile(nb::module_& module, const char* name, decltype(&quantile) fu
       module, name,
       [function](const Array& x, const Operand& q, const Axes& axis, QuantileMethod method,
                  bool keepdims) { return function(x, q, {axis, method, keepdims}); },
-      nb::arg(), "q"_a, "axis"_a = nb::none(), nb::kw_only(), "method"_a = "linear",
+      "x"_a, "q"_a, "axis"_a = nb::none(), nb::kw_only(), "method"_a = "linear",
       "keepdims"_a = false, doc);
 }
 
@@ -38,26 +38,26 @@ void bind_statistics(nb::module_& module) {
       [](const Array& x, const Array& weights, const Axes& axis, bool keepdims) {
         return average(x, weights, {axis, keepdims});
       },
-      nb::arg(), "weights"_a, "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false,
+      "x"_a, "weights"_a, "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false,
       "The mean with these weights, which are broadcast to the array's shape.");
   define(
       module, "cov",
       [](const Array& x, OptionalArray y, bool rowvar, double correction) {
         return cov(x, {y, rowvar, correction});
       },
-      nb::arg(), "y"_a = nb::none(), nb::kw_only(), "rowvar"_a = true, "correction"_a = 1.0,
+      "x"_a, "y"_a = nb::none(), nb::kw_only(), "rowvar"_a = true, "correction"_a = 1.0,
       "The covariances of the rows, or without `rowvar` the columns. `y` has more variables.");
   define(
       module, "corrcoef",
-      [](const Array& x, OptionalArray y, bool rowvar) { return corrcoef(x, {y, rowvar}); },
-      nb::arg(), "y"_a = nb::none(), nb::kw_only(), "rowvar"_a = true,
+      [](const Array& x, OptionalArray y, bool rowvar) { return corrcoef(x, {y, rowvar}); }, "x"_a,
+      "y"_a = nb::none(), nb::kw_only(), "rowvar"_a = true,
       "Pearson's correlations of the variables, which are as for `cov`.");
   define(
       module, "bincount",
       [](const Array& x, OptionalArray weights, std::int64_t minlength) {
         return bincount(x, {weights, minlength});
       },
-      nb::arg(), "weights"_a = nb::none(), "minlength"_a = 0,
+      "x"_a, "weights"_a = nb::none(), "minlength"_a = 0,
       "How often each integer from 0 up is in a vector, or the sum of its weights.");
   define(
       module, "histogram",
@@ -66,13 +66,12 @@ void bind_statistics(nb::module_& module) {
         const HistogramResult found = histogram(x, bins, {range, density, weights});
         return NamedArrays<histogram_result>{{found.hist, found.bin_edges}};
       },
-      nb::arg(), "bins"_a = 10, "range"_a = nb::none(), "density"_a = false,
-      "weights"_a = nb::none(),
+      "x"_a, "bins"_a = 10, "range"_a = nb::none(), "density"_a = false, "weights"_a = nb::none(),
       "The counts in `bins`, which is a number of them or their edges. A bin holds its left edge, "
       "and the last also its right one.");
   define(
-      module, "softmax", [](const Array& x, const Axes& axis) { return softmax(x, {axis}); },
-      nb::arg(), "axis"_a = nb::none(), "`exp(x) / sum(exp(x))`, without overflow on the way.");
+      module, "softmax", [](const Array& x, const Axes& axis) { return softmax(x, {axis}); }, "x"_a,
+      "axis"_a = nb::none(), "`exp(x) / sum(exp(x))`, without overflow on the way.");
 }
 
 }  // namespace ndfuse::python

@@ -168,7 +168,7 @@ void settle_short_operands(const Node& node) {
     if (slices && *slices <= most_slices) {
       LockedGraph graph(*input.storage);
       const auto look_at = [&](const Ref& storage) {
-        stays_pending = stays_pending || !is_short(*storage->node);
+        stays_pending = stays_pending || storage->node->stands_in || !is_short(*storage->node);
         return !stays_pending;
       };
       if (input.is_pending() && look_at(input.storage))

@@ -11,6 +11,7 @@
 #include "devices/launch.hpp"
 #include "graph/bounds.hpp"
 #include "graph/lone.hpp"
+#include "graph/reuse.hpp"
 #include "graph/worklist.hpp"
 #include "ndfuse/error.hpp"
 
@@ -21,13 +22,19 @@ namespace {
 /// finished or failed.
 class RunningPass : Noncopyable {
  public:
-  RunningPass(LockedGraph& graph, Plan&& plan, std::shared_ptr<ContextState> context) noexcept
-      : plan_(std::move(plan)), context_(std::move(context)) {
+  /// If there is a `spent` source, the one output takes over its buffer.
+  RunningPass(LockedGraph& graph, Plan&& plan, std::shared_ptr<ContextState> context,
+              Storage* spent = nullptr) noexcept
+      : plan_(std::move(plan)), context_(std::move(context)), spent_(spent) {
+    plan_.active.outputs[0]->node->overwrites_input = spent != nullptr;
     for (Storage* storage : plan_.passed_through) ++storage->node->times_computed;
     graph.start(plan_.active, plan_.program);
   }
   ~RunningPass() {
-    if (!finished_) LockedGraph(*plan_.active.outputs[0]).finish(plan_.active);
+    if (finished_) return;
+    LockedGraph graph(*plan_.active.outputs[0]);
+    if (spent_ != nullptr) plan_.active.outputs[0]->node->overwrites_input = false;
+    graph.finish(plan_.active);
   }
 
   /// Call it without the lock. If it throws, the outputs stay pending.
@@ -39,7 +46,7 @@ class RunningPass : Noncopyable {
                                             .touches_exposed = plan_.program.touches_exposed,
                                             .scope = outputs.back()->node->scope};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      // A store that already has an address was aimed at a destination by `redirect`.
+      // A store that already has an address was aimed at a destination, or at a spent source.
       if (plan_.program.stores[i].data != nullptr) continue;
       buffers[i] =
           devices::backend_of(options.device).allocate(*outputs[i]->context, outputs[i]->bytes());
@@ -49,6 +56,7 @@ class RunningPass : Noncopyable {
     }
     devices::launch(plan_.program, *context_, options);
     LockedGraph graph(*outputs[0]);
+    if (spent_ != nullptr) buffers[0] = std::move(spent_->buffer);
     for (std::size_t i = 0; i < outputs.size(); ++i)
       graph.store(*outputs[i], std::move(buffers[i]));
     graph.finish(plan_.active);
@@ -61,6 +69,7 @@ class RunningPass : Noncopyable {
   FreeLater free_when_finished_;
   Plan plan_;
   std::shared_ptr<ContextState> context_;
+  Storage* spent_;
   bool finished_ = false;
 };
 
@@ -76,7 +85,8 @@ void work_through(Worklist& worklist, bool frugal) {
       if (worklist.is_done()) return;
       if (plan) {
         auto context = plan->active.outputs.back()->context;
-        pass.emplace(graph, std::move(*plan), std::move(context));
+        Storage* const spent = aim_at_spent_source(*plan, frugal);
+        pass.emplace(graph, std::move(*plan), std::move(context), spent);
       } else if (is_freeing()) {
         return;
       } else {
@@ -86,24 +96,6 @@ void work_through(Worklist& worklist, bool frugal) {
     if (pass) pass->run();
     else if (interruption.poll()) interruption.throw_if_stopped();
   }
-}
-
-/// Whether `store` might overwrite an element before the program has loaded it. A load through the
-/// very view that is stored is safe, since each point reads its element before it writes it.
-bool clobbers_a_load(const Program& program, const Binding& store) {
-  const Footprint written = store.footprint(program.extents);
-  // Unless another store copies a load as it is: that reads the memory only after this store's
-  // values have been computed, which is too late.
-  const bool loads_outlive_it = std::ranges::any_of(program.stores, [&](const Binding& other) {
-    return &other != &store && program.steps[other.step].kind == Step::Kind::load;
-  });
-  return std::ranges::any_of(program.inputs, [&](const Binding& load) {
-    const bool same_view = !loads_outlive_it && load.data == store.data &&
-                           load.strides == store.strides &&
-                           itemsize(load.dtype) == itemsize(store.dtype);
-    return load.data != nullptr && !same_view &&
-           written.may_overlap(load.footprint(program.extents));
-  });
 }
 
 /// A pass that writes in place cannot be cancelled. So a long one with a small result goes to a

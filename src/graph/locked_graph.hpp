@@ -55,6 +55,7 @@ class LockedGraph : Noncopyable {
     for (stack.push_back(&top); !stack.empty();) {
       const Node* node = stack.back();
       stack.pop_back();
+      if (node->overwrites_input) continue;
       for (const Input& input : node->inputs()) {
         if (!input.is_pending() || std::exchange(input.storage->node->mark, mark) == mark) continue;
         if (visit(input.storage)) stack.push_back(input.storage->node.get());

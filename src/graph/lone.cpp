@@ -48,7 +48,8 @@ bool reduce_into(std::byte* out, const Node& node) {
 }  // namespace
 
 bool could_run_alone(const Node& node, DType dtype) {
-  if (node.weight > 1 || node.device != Device{} || node.extents.size() > ir::Sweep::most_axes ||
+  if (node.weight > 1 || node.function || node.device != Device{} ||
+      node.extents.size() > ir::Sweep::most_axes ||
       (node.kind == Step::Kind::reduce && !is_matrix_of_rows(node)))
     return false;
   // Generated code is the faster for elements that are not adjacent.

@@ -45,7 +45,11 @@ void Destination::aim(Program& program) const noexcept {
 int Node::add_step(Program& program, DType dtype, std::array<int, 3> args) const {
   if (kind == Step::Kind::apply) return program.add_apply(op, args);
   if (kind == Step::Kind::cast) return program.add_cast(dtype, args[0]);
-  return program.add({.kind = kind, .dtype = dtype, .reduction = reduction, .args = args});
+  return program.add({.kind = kind,
+                      .dtype = dtype,
+                      .reduction = reduction,
+                      .args = args,
+                      .function = function.get()});
 }
 
 }  // namespace ndfuse::graph

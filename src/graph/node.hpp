@@ -66,7 +66,7 @@ struct Node : Listed {
   // With a constructor of its own, a new node is not first filled with zeros.
   Node() noexcept {}  // NOLINT(*-use-equals-default)
 
-  /// `apply`, `cast` (which also copies) or `reduce`.
+  /// `apply`, `cast` (which also copies), `reduce` or `call`.
   Step::Kind kind = Step::Kind::cast;
   Op op = Op::where;
   ops::Reduction reduction = ops::Reduction::sum;
@@ -78,6 +78,10 @@ struct Node : Listed {
   /// The first `arity` of them are its inputs.
   std::array<Input, 3> slots;
   std::size_t arity = 0;
+  /// What a `call` calls.
+  std::shared_ptr<const ir::TileFunction> function;
+  /// Whether ops on it stay pending however short they are: see primitives/recurrence.hpp.
+  bool stands_in = false;
 
   // The rest is set by the graph, under its lock.
 
@@ -107,6 +111,8 @@ struct Node : Listed {
   /// The deferred scope in which it was recorded, if any. It is only compared, never followed, as
   /// the node may outlive the scope.
   const void* deferral = nullptr;
+  /// Whether a pass is writing it over one of its sources. No walk then goes beneath it.
+  bool overwrites_input = false;
   /// Whether it is the copy that makes a snapshot: see snapshot.hpp.
   bool is_snapshot = false;
   /// Set by `LockedGraph::abandon`. The node has then lost its inputs, and whatever needs its

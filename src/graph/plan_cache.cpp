@@ -114,7 +114,7 @@ bool Signature::describe(const LockedGraph& graph, const Request& request, std::
   const Node& node = *storage.node;
   const bool is_need =
       node.reduced.style == ReducedAxes::Style::streamed && index >= request.roots.size();
-  if (is_need || node.failure || graph.is_running(storage) ||
+  if (is_need || node.function || node.failure || graph.is_running(storage) ||
       size_ + most_words_of_a_node > most_words)
     return false;
   add(packed(node.kind, node.op, node.reduction, storage.dtype, node.arity, node.extents.size(),

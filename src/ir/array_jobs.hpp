@@ -96,15 +96,22 @@ struct ScanJob {
 /// Sorts each row of real numbers, stably and with NaN last. With `gives_positions`, `out` gets the
 /// int64 order instead. Without that option, the dtype must not be a single byte or a half float.
 struct SortJob {
+  struct Places {
+    std::int64_t begin, end;
+  };
+
   DType dtype;
   bool gives_positions, descending;
   std::int64_t rows, length;
   Region out, in;
+  /// If there are any, only these ascending ranges of each row need be right, and not their zeros'
+  /// signs.
+  std::span<const Places> wanted = {};
 
   std::int64_t elements() const noexcept { return rows * length * 8; }
   Summary summary() const {
-    return {gives_positions ? "argsort" : "sort", dtype, loop_of({rows, length}), in.bytes,
-            out.bytes};
+    return {wanted.empty() ? (gives_positions ? "argsort" : "sort") : "select", dtype,
+            loop_of({rows, length}), in.bytes, out.bytes};
   }
 };
 

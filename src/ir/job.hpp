@@ -8,6 +8,7 @@
 #include "ir/array_jobs.hpp"
 #include "ir/contraction_job.hpp"
 #include "ir/dense_job.hpp"
+#include "ir/recurrence_job.hpp"
 #include "ir/sparse_jobs.hpp"
 
 namespace ndfuse::ir {
@@ -22,7 +23,7 @@ struct UserKernelJob {
 
 using Job =
     std::variant<GatherJob, PickJob, ScatterJob, MaskedSelectJob, ScanJob, SortJob, SearchJob,
-                 InterpolationJob, FftJob, SmallProductJob, DenseJob, ContractionJob,
+                 InterpolationJob, FftJob, SmallProductJob, DenseJob, ContractionJob, RecurrenceJob,
                  SparseProductJob, SparseSubstitutionJob, SparseFactorJob, SparseSolveJob,
                  SparseMatmulJob, IncompleteLuJob, OrderingJob, UserKernelJob>;
 

@@ -64,6 +64,7 @@ std::string describe_ops(const ListedVector<Step>& steps) {
   for (const Step& step : steps) {
     if (step.kind == Step::Kind::apply) append(ops::row(step.op).info.name);
     if (step.kind == Step::Kind::cast) append(text("astype(", step.dtype, ')'));
+    if (step.kind == Step::Kind::call) append("map_tiles");
     if (step.kind == Step::Kind::reduce) append(ops::name(step.reduction));
   }
   if (!names.empty()) return names;
@@ -97,10 +98,12 @@ bool Program::is_per_result(const Strides& strides) const noexcept {
 
 int Program::cost() const noexcept {
   constexpr int decoding_cost = 16;
+  constexpr int guessed_cost_of_a_call = 8;
   int total = static_cast<int>(stores.size());
   for (const Binding& input : inputs) total += input.blocks != nullptr ? decoding_cost : 0;
   for (const Step& step : steps) {
     if (step.kind == Step::Kind::constant) continue;
+    if (step.kind == Step::Kind::call) total += guessed_cost_of_a_call;
     const int real_cost = step.kind == Step::Kind::apply ? ops::row(step.op).cost : 1;
     total += is_complex(step.dtype) ? 8 * real_cost : real_cost;
   }

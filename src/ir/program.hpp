@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -17,6 +18,9 @@
 namespace ndfuse::ir {
 
 class CompressedBlocks;
+
+/// A function of the application's, which computes `count` adjacent elements from up to three runs.
+using TileFunction = std::function<void(void* out, const void* const* in, std::size_t count)>;
 
 /// The axes that a reduction removes, and the style in which it goes through them. Both follow from
 /// the operand's shape and strides alone. They fix the order of the arithmetic, so that fusion and
@@ -60,6 +64,8 @@ struct Step {
     cast,
     /// `reduction` of the step `args[0]`, over the program's reduced axes.
     reduce,
+    /// `function` of the steps `args`, on the CPU.
+    call,
   };
 
   Kind kind = Kind::constant;
@@ -70,6 +76,7 @@ struct Step {
   std::array<int, 3> args = {-1, -1, -1};
   /// For a load, position or constant, the index of its binding among the program's inputs.
   int input = -1;
+  const TileFunction* function = nullptr;
 
   bool has_strides() const noexcept { return kind == Kind::load || kind == Kind::position; }
   friend bool operator==(const Step&, const Step&) = default;

@@ -26,13 +26,15 @@ inline DType compared_as(const Array& x) { return x.dtype() == bool_ ? uint8 : x
 /// `x` sorted along its last axis, or with `gives_positions`, the order that would sort it.
 struct Sort {
   bool gives_positions, descending;
+  /// As in `SortJob`. With any, `x` may not be traced.
+  std::span<const ir::SortJob::Places> wanted = {};
 
   Array result(const Array& x) const {
     return empty_on(x, x.shape(), gives_positions ? int64 : x.dtype());
   }
   ir::SortJob job(JobOperands& bind, Region out, const Array& x) const {
-    return {compared_as(x),  gives_positions, descending, x.size() / x.shape(-1), x.shape(-1), out,
-            bind.as_dense(x)};
+    return {compared_as(x),   gives_positions, descending, x.size() / x.shape(-1), x.shape(-1), out,
+            bind.as_dense(x), wanted};
   }
   Array run_traced(const Array& x) const;
 };

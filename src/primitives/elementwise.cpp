@@ -96,6 +96,16 @@ Array Cast::run(const Array& x) const {
   return record_elementwise("astype", std::move(node), dtype, x.shape(), order);
 }
 
+Array TileCall::run(std::span<const Array> operands) const {
+  Shape shape;
+  for (const Array& x : operands) shape = broadcast("map_tiles", shape, x.shape());
+  auto node = std::make_unique<graph::Node>();
+  node->kind = Step::Kind::call;
+  node->function = function;
+  for (const Array& x : operands) read_as(node->slots.at(node->arity++), x, shape);
+  return record_elementwise("map_tiles", std::move(node), operands[0].dtype(), shape);
+}
+
 Array Iota::run() const {
   graph::Input input = {.kind = Step::Kind::position, .dtype = int64, .map = {offset, strides}};
   return record_elementwise("astype", graph::copy_node(device, {}, std::move(input)), int64, shape);

@@ -31,6 +31,13 @@ struct Cast {
   Array run_traced(const Array& x) const;
 };
 
+/// A function of the application's, on arrays of one dtype that are broadcast together.
+struct TileCall {
+  std::shared_ptr<const ir::TileFunction> function;
+
+  Array run(std::span<const Array> operands) const;
+};
+
 /// The int64 array whose element (i, j, ...) is `offset + i * strides[0] + j * strides[1] + ...`.
 struct Iota {
   Device device;

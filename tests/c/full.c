@@ -30,7 +30,8 @@ static void sorts_and_statistics(void) {
   OK(ndfuse_pad(pair, (ndfuse_int_pair_list_t){widths, 1}, &edge, result()));
   HOLDS(back(0), 1, 1, 2);
   const ndfuse_pad_options_t wrong = {sizeof wrong, .mode = 99};
-  FAILS(ndfuse_pad(pair, (ndfuse_int_pair_list_t){widths, 1}, &wrong, result()), NDF_ERROR_ARGUMENT, "ndfuse_pad_mode_t");
+  FAILS(ndfuse_pad(pair, (ndfuse_int_pair_list_t){widths, 1}, &wrong, result()), NDF_ERROR_ARGUMENT,
+        "ndfuse_pad_mode_t");
   CHECK(back(0) == NULL);
 }
 
@@ -79,7 +80,8 @@ static void algebra_and_draws(void) {
   ndfuse_random_generator_free(rng);
 }
 
-static ndf_status sum_of_squares(void* user, ndfuse_array_list_t arrays, ndfuse_loss_function_reply_t* reply) {
+static ndf_status sum_of_squares(void* user, ndfuse_array_list_t arrays,
+                                 ndfuse_loss_function_reply_t* reply) {
   ndf_array* total = NULL;
   if (user != NULL) return NDF_ERROR_RANGE;
   ndf_status status = ndfuse_linalg_dot(arrays.items[0], arrays.items[0], &total);
@@ -108,7 +110,20 @@ static void gradients(void) {
   FAILS(ndf_profile_scope_exit(), NDF_ERROR_ARGUMENT, "no scope");
 }
 
+static void eigenvalues(void) {
+  ndf_array* dense = MATRIX(2, 2, 1, 1, 2);
+  ndf_sparse* a = NULL;
+  ndfuse_linalg_eig_result_t found;
+  const ndfuse_sparse_eigs_options_t one = {sizeof one, .k = NDFUSE_INT(1)};
+  OK(ndfuse_sparse_csr_array(dense, &a));
+  OK(ndfuse_sparse_eigsh(a, &one, &found));
+  HOLDS(kept(found.eigenvalues), 3);
+  kept(found.eigenvectors);
+  ndf_sparse_free(a);
+}
+
 void test_full(void) {
+  eigenvalues();
   sorts_and_statistics();
   elements_and_parts();
   algebra_and_draws();

@@ -49,9 +49,9 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } tests[] = {{"errors", test_errors}, {"arrays", test_arrays},  {"views", test_views},
-               {"ops", test_ops},       {"memory", test_memory},  {"contexts", test_contexts},
-               {"files", test_files},   {"dense", test_dense},    {"sparse", test_sparse},
+  } tests[] = {{"errors", test_errors}, {"arrays", test_arrays},   {"views", test_views},
+               {"ops", test_ops},       {"memory", test_memory},   {"contexts", test_contexts},
+               {"files", test_files},   {"dense", test_dense},     {"sparse", test_sparse},
                {"jit", test_jit},       {"modules", test_modules}, {"full", test_full}};
   size_t chosen = 0;
   CHECK(argc == 2);

@@ -15,7 +15,7 @@ target_include_directories(ndfuse_tests SYSTEM PRIVATE ${NDFUSE_CUDA_INCLUDE_DIR
 add_dependencies(ndfuse_tests stand_in_driver stand_in_nvrtc stand_in_cufft stand_in_cublas stand_in_cusolver
                  stand_in_cusparse ndfuse_fftw ndfuse_openblas ndfuse_suitesparse)
 # The library is inside the program here, and looks for its modules beside itself.
-foreach(module libndfuse_fftw.so libndfuse_openblas.so libndfuse_suitesparse.so)
+foreach(module libndfuse_arpack.so libndfuse_fftw.so libndfuse_openblas.so libndfuse_suitesparse.so)
   file(CREATE_LINK ${PROJECT_BINARY_DIR}/src/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module} SYMBOLIC)
 endforeach()
 

@@ -180,5 +180,14 @@ TEST(Errors, ValuesNeverThrow) {
   EXPECT_EQ(values(astype(x, uint16)), Values({65535, 0, 0, 65535, 0}));
 }
 
+TEST(Array, PlainFloatsAloneGiveFloat32) {
+  const Array mask = asarray({true, false});
+  EXPECT_EQ(where(mask, 0.F, -1e9F).dtype(), float32);
+  EXPECT_EQ(asarray(1.F).dtype(), float32);
+  EXPECT_EQ(where(mask, 0.F, -1e9).dtype(), float64);
+  EXPECT_EQ((ones({2}) * 2.F).dtype(), float64);
+  EXPECT_EQ((ones({2}, {float16}) * 2.F).dtype(), float16);
+}
+
 }  // namespace
 }  // namespace ndfuse::test

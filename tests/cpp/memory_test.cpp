@@ -51,6 +51,45 @@ TEST(Memory, AtTheLimitPendingWorkThatHoldsMemoryIsDoneFirst) {
   EXPECT_EQ(total.item<std::int64_t>(), 3 * megabyte);
 }
 
+TEST(Memory, APassWritesOverAnInputThatNothingElseReaches) {
+  const Array q = sin(reshape(arange(1024.0 * 8), {1024, 8}));
+  const Array scores = matmul(q, q.mT());
+  const Array expected = softmax(scores);
+  eval(expected);
+  EXPECT_TRUE(same_bits(scores, matmul(q, q.mT())));
+  Tenant tenant;
+  tenant.context.set_max_primary_memory(10 * megabyte);
+  const Array found = softmax(matmul(q, q.mT()));
+  eval(found);
+  EXPECT_TRUE(same_bits(found, expected));
+}
+
+TEST(Memory, RangesAreNotStored) {
+  Tenant tenant;
+  tenant.context.set_max_primary_memory(megabyte);
+  EXPECT_EQ(sum(arange(4'000'000) % 2).item<std::int64_t>(), 2'000'000);
+  EXPECT_NEAR(mean(linspace(0, 3, 4'000'000)).item<double>(), 1.5, 1e-12);
+}
+
+TEST(Memory, HalfPrecisionWeightsAreWidenedInBlocks) {
+  for (const DType dtype : {float16, bfloat16}) {
+    const Array weights = astype(reshape(arange(9001 * 700) % 7, {9001, 700}), dtype);
+    for (const Array& w : {weights, Array(weights.T())}) {
+      for (const Shape& shape : {Shape{w.shape(1)}, Shape{w.shape(1), 3}, Shape{w.shape(1), 40}}) {
+        const Array x = astype(random::Generator(0).standard_normal({.size = shape}) > 0, float32);
+        const Array expected = matmul(astype(w, float32), x);
+        eval(expected, w, x);
+        Tenant tenant;
+        tenant.context.set_max_primary_memory(8 * megabyte);
+        EXPECT_TRUE(same_bits(matmul(w, x), expected));
+        if (x.ndim() == 2) {
+          EXPECT_TRUE(same_bits(matmul(x.T(), w.T()), expected.T()));
+        }
+      }
+    }
+  }
+}
+
 TEST(Memory, WhatTheSystemRefusesIsATypedError) {
   const std::int64_t before = env().device_counter();
   EXPECT_ERROR(MemoryLimitError, empty({std::int64_t{1} << 57U}), "the system refused");

@@ -54,5 +54,18 @@ TEST(Sparse, ThreadsShareAPatternWhileItWorksOutItsTranspose) {
   }
 }
 
+TEST(Sparse, OneElementScalingPrintingAndProducts) {
+  const Array dense = reshape(asarray({2.0, 0.0, 1.0, 3.0}), {2, 2});
+  for (const SparseArray& a :
+       {sparse::csr_array(dense), sparse::csc_array(dense), sparse::coo_array(dense)}) {
+    a *= 2;
+    EXPECT_EQ(a(-1, 0).item<double>(), 2);
+    EXPECT_EQ(a(0, 1).item<double>(), 0);
+    EXPECT_ERROR(IndexingError, a(0, 2), "(0, 2)");
+    EXPECT_EQ(values(nd::matmul(a, ones({2}))), (std::vector<double>{4, 8}));
+    EXPECT_TRUE(to_string(a).ends_with("(1, 1)  6."));
+  }
+}
+
 }  // namespace
 }  // namespace ndfuse::test

@@ -1,6 +1,7 @@
 """What the tests share: dtypes, sample arrays, and comparison with NumPy."""
 
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -38,6 +39,17 @@ def built(source, folder):
     program = folder / source.stem
     subprocess.run([*compiler, "-Wall", "-Werror", source, *library, "-o", program], check=True)
     return program
+
+
+def snippets(page, language, folder):
+    """The programs on a page of the manual. The tutorial's is in pieces, and needs its table."""
+    found = re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+    if page.name != "tutorial.md" or not found:
+        return found
+    subprocess.run(
+        [sys.executable, ROOT / "tools/diabetes.py", "diabetes.csv"], cwd=folder, check=True
+    )
+    return ["".join(found)]
 
 
 def run_python(source, **variables):

@@ -3,6 +3,8 @@ nothing with the generator."""
 
 import re
 
+import pytest
+
 import ndfuse as nd
 from support import BUILD, ROOT
 
@@ -47,3 +49,17 @@ def test_python_has_every_function():
         return hasattr(getattr(nd, space) if space else nd, name)
 
     assert {x for x in FUNCTIONS - ONLY_CPP if not is_there(x)} == IN_OTHER_FORMS
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("cumsum", "cumulative_sum"),
+        ("arctan2", "atan2"),
+        ("dot", "linalg.dot"),
+        ("vstack", "numpy"),
+    ],
+)
+def test_a_name_of_numpy_points_to_the_right_one(name, hint):
+    with pytest.raises(AttributeError, match=f"ndfuse.{hint}"):
+        getattr(nd, name)

@@ -242,3 +242,26 @@ def test_namespace_info():
 def test_bad_input(error, words, call):
     with pytest.raises(error, match=words):
         call(nd.ones((2, 3)))
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(300_001,), (3, 70_000), (200, 3000)])
+@pytest.mark.parametrize("arrange", [np.asarray, np.sort, np.sign, lambda x: x[..., ::-3]])
+def test_selection_among_many(dtype, shape, arrange):
+    x = arrange(sample(shape, dtype))
+    q = [0, 0.001, 0.25, 0.5, 1]
+    np.testing.assert_array_equal(nd.median(x, axis=-1), np.median(x, axis=-1))
+    found = nd.quantile(x, q, axis=-1, method="lower")
+    np.testing.assert_array_equal(found, np.quantile(x, q, axis=-1, method="lower"))
+    values, indices = nd.top_k(x, 50)
+    expected = np.argsort(-x, axis=-1, kind="stable")[..., :50]
+    np.testing.assert_array_equal(indices, expected)
+    np.testing.assert_array_equal(values, np.take_along_axis(x, expected, -1))
+
+
+def test_selection_with_nans():
+    x = sample(300_000)
+    x[[5, 200_000]] = np.nan
+    assert np.isnan(nd.median(x))
+    assert nd.nanmedian(x) == np.nanmedian(x)
+    assert nd.top_k(x, 3)[1].tolist() == nd.argsort(x, descending=True)[:3].tolist()

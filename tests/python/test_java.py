@@ -13,7 +13,7 @@ import pytest
 from scipy.special import expit
 from sklearn.datasets import load_breast_cancer, load_wine
 
-from support import ROOT, lloyd
+from support import ROOT, lloyd, snippets
 
 GUIDE = (ROOT / "docs/java.md").read_text()
 NUMBER = r"-?\d+\.\d+(?:E-?\d+)?"
@@ -105,10 +105,9 @@ def program(folder, body):
 
 
 def test_the_snippets_of_the_manual(jars, java, tmp_path):
-    pages = "".join(page.read_text() for page in sorted(ROOT.glob("docs/*.md")))
-    snippets = re.findall(r"```java\n(.*?)```", pages, re.DOTALL)
-    assert len(snippets) > 3
-    main = program(tmp_path, "".join(f"{{{each}}}" for each in snippets))
+    found = [x for page in sorted(ROOT.glob("docs/*.md")) for x in snippets(page, "java", tmp_path)]
+    assert len(found) > 3
+    main = program(tmp_path, "".join(f"{{{each}}}" for each in found))
     java("-XX:+DisableExplicitGC", "-Xcheck:jni", "-cp", f"{jars[0]}:{jars[1]}", main, cwd=tmp_path)
 
 

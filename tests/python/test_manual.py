@@ -7,15 +7,11 @@ import numpy as np
 import pytest
 
 import ndfuse as nd
-from support import ROOT, built
+from support import ROOT, built, snippets
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 START = "#include <iostream>\n#include <ndfuse/ndfuse.hpp>\nnamespace nd = ndfuse;\n"
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def snippets(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 @each_page
@@ -32,14 +28,14 @@ def test_links(page):
 def test_python_snippets(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"nd": nd, "np": np}
-    for snippet in snippets(page, "python"):
+    for snippet in snippets(page, "python", tmp_path):
         exec(snippet, names)
 
 
 @each_page
 def test_c_and_cpp_snippets(page, tmp_path):
     for language in ("c", "cpp"):
-        for snippet in snippets(page, language):
+        for snippet in snippets(page, language, tmp_path):
             source = tmp_path / f"snippet.{language}"
             source.write_text(snippet if "main(" in snippet else f"{START}int main() {{{snippet}}}")
             subprocess.run([built(source, tmp_path)], cwd=tmp_path, check=True)

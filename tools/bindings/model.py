@@ -127,7 +127,7 @@ def arguments_of(function: Function) -> Iterator[Value]:
 
 def snake(name: str) -> str:
     """`linalg::SVDOptions` gives `linalg_svd_options`."""
-    parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])", "_", name)
+    parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?!Type)(?=[A-Z][a-z])", "_", name)
     return parted.replace("::", "_").lower()
 
 

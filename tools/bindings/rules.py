@@ -22,6 +22,8 @@ LEFT_OUT = {
     r"Archive::(origins\(\)|refuse\(.*)": "they are for the readers of files",
     r"sparse::LinearOperator::LinearOperator<>\(.*": "substitutes.hpp has it",
     r"nn::Optimizer::Optimizer\(.*": "a front's own formula needs no class of ndfuse's",
+    r"scan<>\(.*": "it is also there for lists",
+    r"(map_tiles|parallel_for)\(.*": "their bodies run on ndfuse's threads, and so are C++",
     r"Environment::set_(interrupt_check|stack_describer)\(.*": "they are for the fronts themselves",
     r"\w+::operator(==|<=>)\(.*": "records are compared by their fields, and contexts by `id`",
 }
@@ -31,13 +33,21 @@ SYNTAX = {
     *("Axes", "BFloat16", "Device", "Dims", "Ellipsis", "Float16", "Guard", "Index", "Key"),
     *("LimitLike", "NewAxis", "Operand", "Scalar", "Selection", "SubArrays::Iterator", "View"),
     *("Views", "Writable", "cuda::KernelArgument", "nn::PerAxis", "random::Size"),
-    *("Archive::Origin", "ContextScope", "Deferred", "ProfileScope", "WrapOptions"),
+    *(
+        "Archive::Origin",
+        "ContextScope",
+        "Deferred",
+        "ParallelOptions",
+        "ProfileScope",
+        "WrapOptions",
+    ),
 }
 
 #: Any thread may call their mutating methods. Java gives each other mutable object a lock.
 THREAD_SAFE = {"Compressor", "Context", "Environment", "random::Generator", "sparse::Factorization"}
 
 OPERATORS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "[]": "at", "()": "at"}
+OPERATORS |= {"*=": "multiply_in_place", "/=": "divide_in_place"}
 RENAMED = {"sparse::LinearOperator::at": "apply"}
 
 #: The name and meaning of each type of function, by its result and parameters.
@@ -54,6 +64,11 @@ FUNCTION_TYPES = {
         "BackwardFunction",
         "The backward half of a `custom_vjp`, which gives one cotangent for each argument.",
         ["residuals", "cotangents"],
+    ),
+    "scan_result(array_list, array_list)": (
+        "ScanFunction",
+        "One step of a `scan`: a function of the state and of one row of each input.",
+        ["carry", "xs"],
     ),
     "void(real)": ("Progress", "Is told what part of a file is done, from 0 to 1.", ["done"]),
     "void(log_level, text)": ("LogSink", "Receives the log's messages.", ["level", "message"]),

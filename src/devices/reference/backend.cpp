@@ -156,6 +156,9 @@ class Interpreter {
       case Step::Kind::cast:
         value = ops::cast_cell(values_[step.args[0]], step.dtype, program_.operand_dtype(step));
         break;
+      case Step::Kind::call:
+        (*step.function)(value.bytes, std::array<const void*, 3>{arg(0), arg(1), arg(2)}.data(), 1);
+        break;
       case Step::Kind::reduce: break;
     }
   }

@@ -1,6 +1,8 @@
-// Quantiles and medians. The reduced axes are flattened into rows, which are sorted, and each
-// result is read from its place in a row.
-#include "functions/array/common.hpp"
+// Quantiles and medians. The reduced axes are flattened into rows, and each result is made from
+// the one or two elements of a row that have the ranks nearest to it.
+#include "functions/array/selection.hpp"
+#include "ndfuse/access.hpp"
+#include "ndfuse/joining.hpp"
 #include "ndfuse/sorting.hpp"
 #include "ndfuse/statistics.hpp"
 
@@ -16,19 +18,35 @@ Array between(const Array& a, const Array& b, const Array& share) {
   return where(share == 0, a, where((share == 0.5) & isfinite(a + b), (a + b) / 2, weighed));
 }
 
-/// The quantiles `q` of each sorted row, as one column for each. Only the first `counts` elements
-/// of a row are used, which leaves out the NaNs that a sort puts last.
+/// The elements of each row that have the ranks `below`, and those that have `above`. Ranks that
+/// differ from row to row, and gradients, need the rows sorted, as do short rows to be quick.
+std::pair<Array, Array> neighbours(const Array& rows, const Array& below, const Array& above) {
+  constexpr std::int64_t shortest_selected = 512;
+  constexpr std::int64_t most_selected = 16;
+  const std::int64_t count = below.shape(1);
+  if (rows.shape(1) < shortest_selected || count > most_selected || count == 0 ||
+      rows.size() == 0 || below.shape(0) > 1 || is_traced(rows)) {
+    const Array sorted = sort(rows);
+    return {take_along_axis(sorted, below), take_along_axis(sorted, above)};
+  }
+  const Array both = ranked(rows, to_vector<std::int64_t>(concat({below, above}, {1})));
+  return {both(slice(), slice(0, count)), both(slice(), slice(count, none))};
+}
+
+/// The quantiles `q` of each row, as one column for each. Only the least `counts` elements of a row
+/// are used, which leaves out the NaNs that a sort puts last.
 Array pick(const Array& rows, const Array& counts, const Array& q, QuantileMethod method) {
-  const Array place = maximum(counts - 1, 0) * q;
-  const auto at = [&](const Array& whole) { return take_along_axis(rows, as_dtype(whole, int64)); };
-  if (method == QuantileMethod::lower) return at(floor(place));
-  if (method == QuantileMethod::higher) return at(ceil(place));
-  if (method == QuantileMethod::nearest) return at(round(place));
+  Array place = maximum(counts - 1, 0) * q;
+  if (method == QuantileMethod::lower) place = floor(place);
+  if (method == QuantileMethod::higher) place = ceil(place);
+  if (method == QuantileMethod::nearest) place = round(place);
+  const auto [low, high] =
+      neighbours(rows, as_dtype(floor(place), int64), as_dtype(ceil(place), int64));
+  if (method != QuantileMethod::linear && method != QuantileMethod::midpoint) return low;
   const Array share =
       method == QuantileMethod::midpoint ? (ceil(place) - floor(place)) / 2 : place - floor(place);
-  return as_dtype(
-      between(as_dtype(at(floor(place)), float64), as_dtype(at(ceil(place)), float64), share),
-      inexact_dtype(rows.dtype()));
+  return as_dtype(between(as_dtype(low, float64), as_dtype(high, float64), share),
+                  inexact_dtype(rows.dtype()));
 }
 
 Array quantile_call(std::string_view op, bool skips_nan, const Array& x, const Operand& q,
@@ -53,12 +71,13 @@ Array quantile_call(std::string_view op, bool skips_nan, const Array& x, const O
       return full(shape, not_a_number, {.dtype = inexact_dtype(x.dtype()), .device = x.device()});
 
     const Array rows =
-        sort(reshape(moveaxis(x, axes, axis_range(rank - axes.size(), rank)), {results, length}));
+        reshape(moveaxis(x, axes, axis_range(rank - axes.size(), rank)), {results, length});
+    evaluated_data(rows);
     const Array counts = skips_nan ? count_nonzero(!isnan(rows), {1, true})
                                    : full({1, 1}, length, {.device = x.device()});
     Array found = pick(rows, counts, flattened(levels), options.method);
     if (!skips_nan && is_inexact(x.dtype()))
-      found = where(isnan(rows(slice(), slice(-1, none))), not_a_number, found);
+      found = where(any(isnan(rows), {1, true}), not_a_number, found);
     return reshape(found.T(), shape);
   });
 }

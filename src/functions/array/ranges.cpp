@@ -1,5 +1,4 @@
-// `arange` and `linspace`. Each writes a formula of the elements' positions into a new array, in
-// one pass.
+// `arange` and `linspace`. Each is a formula of the elements' positions, which stays pending.
 #include <cmath>
 
 #include "core/text.hpp"
@@ -30,10 +29,16 @@ Wide widened(const Scalar& value) {
 /// A new array of `count` elements, computed from their positions.
 template <class Formula>
 Array tabulate(std::int64_t count, DType dtype, std::optional<Device> device, Formula formula) {
-  Array x = empty({count}, {.dtype = dtype, .device = device});
-  const graph::CompoundOp unfinished;
-  x.assign(formula(positions(x.device(), {count}, {1})));
-  return x;
+  checked_size("arange", {count}, dtype);
+  const Device place = device.value_or(this_context().default_device());
+  if (place != Device{}) devices::require_device("arange", place);
+  return compound([&] { return as_dtype(formula(positions(place, {count}, {1})), dtype); });
+}
+
+/// The dtype of the bounds, which is at least that of `least`. Bounds that are all `float` keep it.
+DType natural_dtype(std::span<const Operand> bounds, DType least) {
+  const DType common = common_dtype(bounds);
+  return is_inexact(common) ? common : result_type(common, least);
 }
 
 std::int64_t checked_count(double count, const Scalar& start, const Scalar& stop,
@@ -81,7 +86,7 @@ Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step,
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
              const ArangeOptions& options) {
   const ApiCall call("arange", start, stop, step);
-  const DType natural = common_dtype(std::array<Operand, 4>{start, stop, step, 0});
+  const DType natural = natural_dtype(std::array<Operand, 3>{start, stop, step}, int64);
   if (is_complex(natural)) fail<DTypeError>("arange: start, stop and step must be real");
   if (step.real() == 0) fail<ArgumentError>("arange: step cannot be 0");
   const DType dtype = options.dtype.value_or(natural);
@@ -117,7 +122,7 @@ Array linspace(const Scalar& start, const Scalar& stop, std::int64_t num,
                const LinspaceOptions& options) {
   const ApiCall call("linspace", start, stop, num);
   if (num < 0) fail<ArgumentError>("linspace: num cannot be negative: ", num);
-  const DType natural = common_dtype(std::array<Operand, 3>{start, stop, 0.0});
+  const DType natural = natural_dtype(std::array<Operand, 2>{start, stop}, float64);
   const DType dtype = options.dtype.value_or(natural);
   ops::require_castable("linspace", natural, dtype);
   const std::complex first(start.real(), start.imag());

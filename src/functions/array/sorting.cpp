@@ -2,18 +2,11 @@
 // invoke `Sort` or `Search`.
 #include "ndfuse/sorting.hpp"
 
-#include "functions/array/common.hpp"
+#include "functions/array/selection.hpp"
 #include "primitives/along_axis.hpp"
 
 namespace ndfuse {
 namespace {
-
-/// A sort keeps its keys in its result's memory, and takes no single bytes or half floats. Those
-/// are cast to a wider dtype that holds them exactly.
-Array with_room_for_keys(const Array& x) {
-  if (is_half(x.dtype())) return cast_copy(x, float32, Order::c);
-  return itemsize(x.dtype()) == 1 ? cast_copy(x, int16, Order::c) : x;
-}
 
 /// The order that sorts complex rows: a stable sort by the imaginary parts, and then another by the
 /// real ones. A number with a NaN in either part goes last.
@@ -56,8 +49,13 @@ TopKResult top_k(const Array& x, std::int64_t k, const TopKOptions& options) {
   const std::size_t axis = normalize_axis("top_k", options.axis, x.shape().size());
   if (k < 0 || k > x.shape()[axis])
     fail<ArgumentError>("top_k: k must be from 0 to ", x.shape()[axis], ", not ", k);
-  const Array indices =
-      copy(along(argsort(x, {options.axis, options.mode == Extreme::largest}), axis, slice(0, k)));
+  const bool descending = options.mode == Extreme::largest;
+  const Array indices = [&]() -> Array {
+    if (k == 0 || is_complex(x.dtype()))
+      return copy(along(argsort(x, {options.axis, descending}), axis, slice(0, k)));
+    const autodiff::Untraced positions_have_no_gradient;
+    return moveaxis(first_in_order(moveaxis(x, axis, -1), k, descending), -1, axis);
+  }();
   return {take_along_axis(x, indices, {options.axis}), indices};
 }
 

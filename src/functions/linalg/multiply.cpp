@@ -25,17 +25,17 @@ DType kernel_dtype(DType dtype, bool has_half_kernel) {
   return is_integer(dtype) && itemsize(dtype) < 4 ? int32 : dtype;
 }
 
-/// `out = a @ b` as a fused sum of products. Batch axes of length 1 are dropped, so that the extra
-/// axis of the sum stays within the limit on rank.
-void multiply_fused(const Array& a, const Array& b, const Array& out) {
+/// `out = a @ b` as a fused sum of products in `wide`. Batch axes of length 1 are dropped, so that
+/// the extra axis of the sum stays within the limit on rank.
+void multiply_fused(const Array& a, const Array& b, const Array& out, DType wide) {
   const Shape batch = batch_of(out);
   Dims dropped;
   for (const std::int64_t axis : axis_range(0, batch.size())) {
     if (batch[axis] == 1) dropped.push_back(axis);
   }
   const auto spread = [&](const Array& x, std::int64_t new_axis) {
-    return expand_dims(squeeze(broadcast_to(x, joined(batch, {x.shape(-2), x.shape(-1)})), dropped),
-                       new_axis);
+    const Shape whole = joined(batch, {x.shape(-2), x.shape(-1)});
+    return expand_dims(squeeze(broadcast_to(as_dtype(x, wide), whole), dropped), new_axis);
   };
   squeeze(out, dropped).assign(compound([&] {
     return summed_products(spread(a, -1), spread(b, -3), -2);
@@ -86,10 +86,43 @@ void multiply_into(const Array& a, const Array& b, const Array& out) {
   } else if (!suits_pass && suits_gemm(a, b) && (m * n > 1 || k < long_dot)) {
     run_gemm(scaled_job(Routine::gemm, out.dtype()), a, b, out);
   } else if (is_thin || !has_own_kernels) {
-    multiply_fused(a, b, out);
+    multiply_fused(a, b, out, out.dtype());
   } else {
     run({Routine::own_product}, {a, b, out});
   }
+}
+
+/// The most of an operand that is widened at a time.
+constexpr std::int64_t widened_bytes = std::int64_t{2} << 20U;
+
+/// `a @ b`, of which one or both are half floats that the kernels need as `wide`. A product with a
+/// vector widens in registers, and any other a block of rows of `a` or of columns of `b` at a time.
+Array widened_product(const Array& a, const Array& b, const Shape& shape, DType dtype, DType wide) {
+  const Array out = empty_on(a, shape, dtype);
+  evaluated_data(a);
+  evaluated_data(b);
+  const std::int64_t m = a.shape(-2);
+  const std::int64_t n = b.shape(-1);
+  if (m == 1 || n == 1) {
+    multiply_fused(a, b, out, wide);
+    return out;
+  }
+  const auto fitting = [&](std::int64_t elements_of_each) {
+    return std::max<std::int64_t>(widened_bytes / itemsize(wide) / elements_of_each, 16);
+  };
+  const std::int64_t cols = b.dtype() == wide ? n : std::min(fitting(b.size() / n), n);
+  const std::int64_t rows =
+      std::min(a.dtype() == wide ? m : fitting(a.size() / m), fitting(out.size() / m / n * cols));
+  for (std::int64_t col = 0; col < n; col += cols) {
+    const Array right = as_dtype(b(ellipsis, slice(col, col + cols)), wide);
+    for (std::int64_t row = 0; row < m; row += rows) {
+      const Array place = out(ellipsis, slice(row, row + rows), slice(col, col + cols));
+      const Array block = empty_on(a, place.shape(), wide);
+      multiply_into(as_dtype(a(ellipsis, slice(row, row + rows), slice()), wide), right, block);
+      place.assign(block);
+    }
+  }
+  return out;
 }
 
 Array product_of(const Array& a, const Array& b) {
@@ -100,9 +133,14 @@ Array product_of(const Array& a, const Array& b) {
   const Array left = without_repeats(a);
   const Array right = without_repeats(b);
   const bool in_pairs = suits_pairs(left, right, dtype);
-  const Array out = empty_on(
-      a, shape,
-      in_pairs ? int32 : kernel_dtype(dtype, capabilities(a).has_half_gemm && uses_helpers()));
+  const DType wide =
+      in_pairs ? int32 : kernel_dtype(dtype, capabilities(a).has_half_gemm && uses_helpers());
+  const auto is_large_half = [&](const Array& x) {
+    return is_half(x.dtype()) && x.size() * itemsize(wide) > widened_bytes;
+  };
+  if (capabilities(a).has_own_kernels && (is_large_half(left) || is_large_half(right)))
+    return widened_product(left, right, shape, dtype, wide);
+  const Array out = empty_on(a, shape, wide);
   if (in_pairs) run({Routine::own_product}, {paired(left), paired(right.mT()).mT(), out});
   else multiply_into(as_dtype(left, out.dtype()), as_dtype(right, out.dtype()), out);
   Array result = as_dtype(out, dtype);

@@ -4,6 +4,7 @@
 #include "functions/linalg/stacks.hpp"
 #include "functions/sparse/gradients.hpp"
 #include "functions/sparse/systems.hpp"
+#include "ndfuse/loops.hpp"
 
 namespace ndfuse::sparse {
 namespace {
@@ -145,9 +146,6 @@ Array Factorization::solve_batch(const Array& data, const Array& b,
       return std::tuple(state->matrix(), state->request(),
                         result_type(state->dtype(), inexact_dtype(data.dtype())));
     }();
-    // The batch has factors of its own, so this object's stay as they are and need not be locked.
-    const auto own = shared(
-        std::make_unique<FactorState>(op, request, model.with_data(as_dtype(model.data(), dtype))));
     if (data.ndim() != 2 || data.shape(1) != model.nnz())
       fail<ShapeError>(op, ": shape ", data.shape(), " is not that of sets of ", model.nnz(),
                        " values");
@@ -156,14 +154,30 @@ Array Factorization::solve_batch(const Array& data, const Array& b,
     Shape shape = {data.shape(0), model.shape(options.trans == blas::Transpose::NoTrans ? 1 : 0)};
     if (b.ndim() == 3) shape.push_back(b.shape(2));
     Array x = empty_on(b, shape, result_type(dtype, inexact_dtype(b.dtype())));
-    for (std::int64_t i = 0; i < data.shape(0); ++i) {
-      try {
-        Use(*own, op)->factor(op, model.with_data(data(i)));
-        x(i).assign(solved(op, own, b.ndim() == 1 ? b : b(i), options.trans));
-      } catch (const LinAlgError& error) {
-        raise(LinAlgError(text(error.what(), ", at batch index ", i), i, error.pivot()));
+    evaluated_data(data);
+    evaluated_data(b);
+    // Each range has factors of its own, so this object's stay as they are and need not be locked.
+    const auto solve_range = [&](std::int64_t begin, std::int64_t end) {
+      const auto own = shared(std::make_unique<FactorState>(
+          op, request, model.with_data(as_dtype(model.data(), dtype))));
+      for (std::int64_t i = begin; i < end; ++i) {
+        try {
+          Use(*own, op)->factor(op, model.with_data(data(i)));
+          x(i).assign(solved(op, own, b.ndim() == 1 ? b : b(i), options.trans));
+        } catch (const LinAlgError& error) {
+          raise(LinAlgError(text(error.what(), ", at batch index ", i), i, error.pivot()));
+        }
       }
-    }
+    };
+    // Kept pivots make a result depend on those before it, so the ranges do not follow the threads.
+    // Each pays for an analysis.
+    constexpr std::int64_t shortest_range = 8;
+    constexpr std::int64_t most_ranges = 16;
+    if (is_traced(data) || is_traced(b) || capabilities(data).is_asynchronous)
+      solve_range(0, data.shape(0));
+    else
+      parallel_for(data.shape(0), solve_range,
+                   {std::max(shortest_range, ceil_div(data.shape(0), most_ranges))});
     return x;
   });
 }

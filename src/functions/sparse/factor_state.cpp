@@ -27,10 +27,6 @@ std::optional<Array> typical_exponents(const SparseArray& a) {
   return likely_exponents(a, ones({a.shape(0)}, {.device = a.device()}));
 }
 
-bool suits_cholesky(const SparseArray& a) {
-  return all(ndfuse::real(a.diagonal()) > 0) && is_hermitian(a);
-}
-
 }  // namespace
 
 FactorState::FactorState(std::string_view op, const Request& request, const SparseArray& a)
@@ -44,13 +40,15 @@ void FactorState::require_usable(std::string_view op) const {
 }
 
 SparseArray FactorState::whole() const {
-  return library_ == Library::cholmod ? tril(matrix_) + adjoint_of(tril(matrix_, {-1})) : matrix_;
+  return request_.library == Library::cholmod ? tril(matrix_) + adjoint_of(tril(matrix_, {-1}))
+                                              : matrix_;
 }
 
 void FactorState::prepare() {
   equations_ = {};
   rescalings_ = {};
   lu_determinant_ = {};
+  is_nearly_hermitian_ = passed_as_regular_ = false;
   stand_by_is_current_ = false;
   prepared_ = matrix_;
   // LAPACK ignores the diagonal's imaginary parts, but only one of CHOLMOD's two methods does. So
@@ -95,15 +93,23 @@ std::optional<std::int64_t> FactorState::factor_with(Library library, Pivots piv
   return {};
 }
 
+bool FactorState::suits_cholesky(const SparseArray& given) {
+  if (!all(ndfuse::real(matrix_.diagonal()) > 0)) return false;
+  return is_hermitian(matrix_) || (is_nearly_hermitian_ = is_nearly_hermitian(given));
+}
+
 void FactorState::factor(std::string_view op, const SparseArray& a) {
   const SparseArray snapshot = a.with_data(cast_copy(a.data(), result_type(dtype_, float64)));
   // The snapshot is what a gradient goes through. Nothing that is made from it here is traced.
   const autodiff::Untraced scope;
   evaluated_data(snapshot.data());
-  if (!all(isfinite(snapshot.data())))
+  const double greatest =
+      a.nnz() > 0 ? ndfuse::max(ndfuse::abs(snapshot.data())).item<double>() : 0;
+  if (!std::isfinite(greatest))
     require_finite(op, request_.library == Library::cholmod ? tril(snapshot) : snapshot);
   is_usable_ = false;
   matrix_ = snapshot;
+  greatest_entry_ = greatest;
   prepare();
   rank_ = std::min(a.shape(0), a.shape(1));
   if (a.nnz() == 0) {
@@ -119,8 +125,7 @@ void FactorState::factor(std::string_view op, const SparseArray& a) {
     if (const auto fault = factor_with(Library::cholmod, Pivots::fresh))
       fail_at(op, *fault, "is not positive definite");
   } else {
-    const bool tries_cholesky =
-        !request_.library && (!engine_ || !is_lu()) && suits_cholesky(matrix_);
+    const bool tries_cholesky = !request_.library && (!engine_ || !is_lu()) && suits_cholesky(a);
     if (!tries_cholesky || factor_with(Library::cholmod, Pivots::fresh)) factor_lu(op);
   }
   is_usable_ = true;
@@ -183,8 +188,38 @@ const Equations& FactorState::equations(bool adjoint) {
   return kept ? *kept : kept.emplace(adjoint ? adjoint_of(matrix_) : whole());
 }
 
+void FactorState::require_regular(const Array& b, const Array& x) {
+  constexpr double suspect_growth = 1e10;
+  constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
+  if (passed_as_regular_) return;
+  const auto greatest = [](const Array& values) {
+    return ndfuse::max(ndfuse::abs(values), {0, true});
+  };
+  if (!any(greatest(x) * greatest_entry_ > suspect_growth * greatest(b))) return;
+  // Inverse iteration finds what the matrix nearly sends to 0. Elements that are only noise would
+  // spoil the test of their own rows.
+  Array z = 2 + cos(positions(x.device(), {x.shape(0), 1}, {1, 0}));
+  const Equations& system = equations(false);
+  for (int step = 0; step < 2; ++step) {
+    const Array terms = matmul(abs(system.rows()), ndfuse::abs(z));
+    z = solve_once(as_dtype(where(z == 0, 0, z / ndfuse::abs(z)) * terms, matrix_.dtype()), false);
+    z = z / greatest(z);
+    z = where(ndfuse::abs(z) < 1e-12, 0, z);
+  }
+  // By Oettli and Prager, a change of each entry by so many roundings would make it exactly
+  // singular.
+  const Array zero = zeros_like(z);
+  if (all(isfinite(z)) && system.judged(zero, z).componentwise <= rounding)
+    fail_at("solve", argmax(ndfuse::abs(z)).item<std::int64_t>(), "is singular");
+  passed_as_regular_ = true;
+}
+
 Array FactorState::solve_checked(const Array& b, bool adjoint) {
-  if (library_ == Library::cholmod) return solve_once(b, false);
+  if (library_ == Library::cholmod && !is_nearly_hermitian_) {
+    const Array x = solve_once(b, false);
+    require_regular(b, x);
+    return x;
+  }
   // Least squares leave a residual, and so does a matrix that is short of full rank. So there is
   // nothing to check such a solution by.
   if (rank_ < std::max(matrix_.shape(0), matrix_.shape(1))) {
@@ -192,8 +227,10 @@ Array FactorState::solve_checked(const Array& b, bool adjoint) {
     return solve_once(b, adjoint != is_turned);
   }
   for (;;) {
-    const Solutions found = equations(adjoint).refined(
-        b, [&](const Array& right) { return solve_once(right, adjoint); });
+    const Solutions found = equations(adjoint).refined(b, [&](const Array& right) {
+      return solve_once(right, adjoint && library_ != Library::cholmod);
+    });
+    require_regular(b, found.x);
     const bool has_grown = static_cast<bool>(any(found.rowwise > worth_repivoting));
     const Array fails = found.componentwise > worth_rescaling;
     if (!has_grown && !any(fails)) return found.x;

@@ -48,6 +48,8 @@ class FactorState {
   void prepare();
   /// Factors `prepared_`, with a new engine if the library changes. Returns the column at fault.
   std::optional<std::int64_t> factor_with(Library library, Pivots pivots);
+  /// Sets `is_nearly_hermitian_` too. `given` has the precision in which the values came.
+  bool suits_cholesky(const SparseArray& given);
   void factor_lu(std::string_view op);
   /// Called when new pivots have failed at column `fault`. Entries of very different sizes may be
   /// the cause, so it tries scaled factors before it throws that the matrix is singular.
@@ -60,9 +62,12 @@ class FactorState {
   Engine& engine_for(bool adjoint);
   /// One solve with the factors, unchecked. `b` has the dtype of the values.
   Array solve_once(const Array& b, bool adjoint);
-  /// Solves, and improves the result until it satisfies the equations. Cholesky and least squares
-  /// are not checked.
+  /// Solves, and improves the result until it satisfies the equations. Least squares, and Cholesky
+  /// of an exactly Hermitian matrix, need no improving.
   Array solve_checked(const Array& b, bool adjoint);
+  /// Rounding can leave a singular matrix with small pivots, and its solutions are then huge. If
+  /// `x` is suspiciously large for `b`, this looks for a null vector, and throws if it finds one.
+  void require_regular(const Array& b, const Array& x);
   const Equations& equations(bool adjoint);
   /// `found.x`, with solutions from scaled factors in the columns that `failed` lists. Throws if
   /// one is still unacceptable.
@@ -95,6 +100,11 @@ class FactorState {
   Pivots pivots_ = Pivots::fresh;
   /// Whether `engine_` is a `ScaledEngine`, whose scales suit only the present values.
   bool is_scaled_ = false;
+  /// Whether Cholesky's factors are of the lower triangle of a matrix whose upper one differs by
+  /// rounding, so that solutions are refined against the whole.
+  bool is_nearly_hermitian_ = false;
+  bool passed_as_regular_ = false;
+  double greatest_entry_ = 0;
   bool is_usable_ = false;
   std::int64_t repivot_count_ = 0;
   std::int64_t rank_ = 0;

@@ -1,4 +1,4 @@
-// The orthonormal basis of a Krylov space, which `gmres` and `eig_nearest` share.
+// The orthonormal basis of a Krylov space, for `gmres`.
 #pragma once
 
 #include <complex>

@@ -3,6 +3,7 @@
 
 #include "functions/linalg/stacks.hpp"
 #include "functions/sparse/gradients.hpp"
+#include "ndfuse/type_info.hpp"
 
 namespace ndfuse::sparse {
 
@@ -32,10 +33,20 @@ void require_nonzero(std::string_view op, const Array& diagonal) {
     fail_at(op, argmax(diagonal == 0).item<std::int64_t>(), "has a zero on its diagonal");
 }
 
-bool is_hermitian(const SparseArray& a) {
+bool is_hermitian(const SparseArray& a) { return is_nearly_hermitian(a, 0); }
+
+bool is_nearly_hermitian(const SparseArray& a, double roundings) {
   const SparseArray values = a.with_data(as_dtype(a.data(), working_dtype(a.dtype())));
-  const SparseArray gap = values - values.T().with_data(linalg::conjugate(values.data()));
-  return !static_cast<bool>(any(gap.data()));
+  const SparseArray adjoint = values.T().with_data(linalg::conjugate(values.data()));
+  const SparseArray gap = values - adjoint;
+  if (!any(gap.data())) return true;
+  if (roundings == 0 || !is_inexact(a.dtype())) return false;
+  // An entry may be what is left of larger terms, which are of the size of its diagonal entries.
+  const Array roots = ndfuse::sqrt(ndfuse::abs(values.diagonal()));
+  const Array sizes = (abs(values) + abs(adjoint)).data() +
+                      (gathered(roots, gap.row()) * gathered(roots, gap.col()));
+  return static_cast<bool>(
+      all(ndfuse::abs(gap.data()) <= roundings * finfo(values.dtype()).eps * sizes));
 }
 
 Array substituted(const SparseArray& rows, blas::Uplo uplo, blas::Diag diag, const Array& b) {

@@ -17,6 +17,8 @@ void require_nonzero(std::string_view op, const Array& diagonal);
 
 /// Whether `a` equals its adjoint exactly. A stored zero counts as no entry.
 bool is_hermitian(const SparseArray& a);
+/// Whether it does so but for this many `roundings` of its dtype, as a product `B @ D @ B.T` does.
+bool is_nearly_hermitian(const SparseArray& a, double roundings = 16);
 
 /// `inv(t) @ b`, where `t` is the triangle `uplo` of the CSR array `rows`. The dtype must be one
 /// that the kernels take, and the diagonal must have no zero.

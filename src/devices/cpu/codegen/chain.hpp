@@ -40,6 +40,13 @@ struct Port {
 /// `short_row_bytes` of each row, it writes one vector of partial results, which
 /// `ReduceKernels::finish_runs` then combines.
 struct Chain {
+  /// An input whose next row is the step `value`.
+  struct Carry {
+    int port, value;
+
+    friend bool operator==(const Carry&, const Carry&) = default;
+  };
+
   ProgramKey program = {};
   std::vector<Port> ports = {};
   /// The instruction set of the kernels that it calls for rare lanes.
@@ -57,6 +64,10 @@ struct Chain {
   bool has_short_rows = false;
   /// Whether an output may be the very elements of an input, which must then not be computed twice.
   bool is_in_place = false;
+  /// If this is not 0, the loop is a recurrence. It takes so many vectors down all the rows before
+  /// it goes on to the next columns, and meanwhile keeps the carries in registers.
+  int strip_vectors = 0;
+  std::vector<Carry> carries = {};
 
   /// The bytes that a vector has for each element: 8 if any value needs that, and otherwise 4.
   int lane_bytes() const noexcept;

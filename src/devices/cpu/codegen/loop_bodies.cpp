@@ -13,6 +13,12 @@ namespace {
 
 using ops::Reduction;
 
+/// The variable that holds one of a recurrence's carries.
+Id carried(VectorCode& code, const Chain& chain, int index) {
+  return code.make(Opcode::variable, {}, index,
+                   width_of(chain.ports[chain.carries[index].port].dtype));
+}
+
 /// Lowers each step when it is first asked for, once for each unrolled row in which it differs.
 class Steps {
  public:
@@ -28,7 +34,11 @@ class Steps {
     if (step.per_result) row = 0;
     Elements& known = lowered_[(index * rows_) + row];
     if (known) return known;
-    if (step.kind == Step::Kind::load) return known = load_port(code_, chain_, step.input, row);
+    if (step.kind == Step::Kind::load) {
+      const auto carry = std::ranges::find(chain_.carries, step.input, &Chain::Carry::port);
+      if (carry == chain_.carries.end()) return known = load_port(code_, chain_, step.input, row);
+      return known = {carried(code_, chain_, static_cast<int>(carry - chain_.carries.begin()))};
+    }
     const DType dtype = chain_.program.values[step.args[step.args[2] >= 0 ? 1 : 0]].dtype;
     if (step.kind == Step::Kind::reduce)
       return known =
@@ -218,13 +228,20 @@ LoopBodies::LoopBodies(const Chain& chain, const Kernels& kernels)
       stored.back().second.push_back(steps.at(output.value, row));
   }
 
+  if (chain.strip_vectors != 0) {
+    for (const auto& [index, rows] : stored) store_port(whole, chain, index, rows, true);
+    std::vector<Id> next;
+    for (const Chain::Carry& carry : chain.carries) next.push_back(steps.at(carry.value).re);
+    finish_recurrence(chain, whole, next);
+    return;
+  }
+
   last = whole;
   for (const auto& [index, rows] : stored) {
     store_port(whole, chain, index, rows, true);
     store_port(last, chain, index, chain.is_in_place ? keeping_old(last, chain, index, rows) : rows,
                false);
   }
-  const int registers = usable_registers(chain) - variables;
   const int pressure = whole.pressure(sunk);
   const int copies = chain.row_vectors != 0 ? 2 : copies_for(chain, whole);
   const auto add_whole = [&](int count, int skipped) {
@@ -248,8 +265,32 @@ LoopBodies::LoopBodies(const Chain& chain, const Kernels& kernels)
     store_port(end_run, chain, sink.port, std::array{Elements{sink.result(end_run)}}, false);
   }
 
+  pin_leaves(chain, pressure * copies);
+}
+
+void LoopBodies::finish_recurrence(const Chain& chain, VectorCode& body, std::vector<Id> next) {
+  // A carry that becomes another is copied first, as the variables are then assigned one by one.
+  for (Id& value : next) {
+    if (body.instructions[value].opcode == Opcode::variable)
+      value = body.make(Opcode::bit_or, {value, value});
+  }
+  for (int index = 0; index < std::ssize(next); ++index) {
+    const int port = chain.carries[index].port;
+    body.make(Opcode::assign, {next[index]}, index);
+    start_run.make(Opcode::assign, {load_port(start_run, chain, port, 0).re}, index);
+    store_port(end_run, chain, port, std::array{Elements{carried(end_run, chain, index)}}, false);
+  }
+  const int pressure = body.pressure({});
+  for (VectorCode* code : {&body, &start_run, &end_run})
+    code->unroll(chain, chain.strip_vectors, {});
+  wholes.emplace_back(body, chain.strip_vectors);
+  variables = static_cast<int>(next.size()) * chain.strip_vectors;
+  pin_leaves(chain, pressure * chain.strip_vectors);
+}
+
+void LoopBodies::pin_leaves(const Chain& chain, int pressure) {
   // A repair has four operands and a result.
-  const int room = registers - std::max((pressure * copies) + 2, 5);
+  const int room = usable_registers(chain) - variables - std::max(pressure + 2, 5);
   for (const auto& [code, count] : wholes) {
     for (const Instruction& leaf : code.instructions) {
       const bool stays = leaf.is_invariant() ||

@@ -20,13 +20,19 @@ struct LoopBodies : Noncopyable {
   std::vector<Whole> wholes;
   /// Computes one vector, which may overlap the one before it.
   VectorCode last;
-  /// Clears the sinks' variables before a run, and stores them after it.
+  /// Clears the sinks' variables before a run, and stores them after it. In a recurrence, loads the
+  /// carries before a strip, and stores them after it.
   VectorCode start_run;
   VectorCode end_run;
-  /// The sinks' variables, which are the first registers.
+  /// The variables of the sinks or of the carries, which are the first registers.
   int variables = 0;
   /// The leaves that there is room to keep in registers: those that follow the variables.
   std::vector<Instruction> pinned;
+
+ private:
+  /// `next` has the value that each carry takes after `body`.
+  void finish_recurrence(const Chain& chain, VectorCode& body, std::vector<Id> next);
+  void pin_leaves(const Chain& chain, int pressure);
 };
 
 /// The vector registers that bodies may use. One more is left to the `Assembler`.

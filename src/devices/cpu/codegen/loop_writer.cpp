@@ -56,18 +56,7 @@ class LoopWriter : public Assembler {
     }
     mov(column, rdx);
     encode(code_.start_loop);
-    Xbyak::Label row;
-    L(row);
-    chain_.row_vectors != 0 ? write_fixed_row() : write_row();
-    for (const int port : ports) {
-      if (chain_.ports[port].is_scalar || is_sink(port)) continue;
-      if (chain_.is_grouped && port < chain_.input_count())
-        imul(rax, row_stride(port), chain_.unrolled_rows);
-      else mov(rax, row_stride(port));
-      add(row_of(port), rax);
-    }
-    dec(rows_left);
-    jnz(row);
+    chain_.strip_vectors != 0 ? write_strips() : write_rows();
     vzeroupper();
     for (const Xbyak::Reg64& reg : kept | std::views::reverse) pop(reg);
     ret();
@@ -78,6 +67,56 @@ class LoopWriter : public Assembler {
   bool is_sink(int port) const {
     return port >= chain_.input_count() &&
            chain_.is_sink(chain_.program.outputs[port - chain_.input_count()]);
+  }
+
+  void write_rows() {
+    Xbyak::Label row;
+    L(row);
+    chain_.row_vectors != 0 ? write_fixed_row() : write_row();
+    for (int port = 0; port < std::ssize(chain_.ports); ++port) {
+      if (chain_.ports[port].is_scalar || is_sink(port)) continue;
+      if (chain_.is_grouped && port < chain_.input_count())
+        imul(rax, row_stride(port), chain_.unrolled_rows);
+      else mov(rax, row_stride(port));
+      add(row_of(port), rax);
+    }
+    dec(rows_left);
+    jnz(row);
+  }
+
+  /// The columns are a whole number of strips.
+  void write_strips() {
+    const Xbyak::Reg64& rows = limit;
+    std::vector<int> moving;
+    for (int port = 0; port < std::ssize(chain_.ports); ++port) {
+      if (!chain_.ports[port].is_scalar &&
+          std::ranges::count(chain_.carries, port, &Chain::Carry::port) == 0)
+        moving.push_back(port);
+    }
+    Xbyak::Label strip;
+    Xbyak::Label row;
+    mov(rows, rows_left);
+    L(strip);
+    encode(code_.start_run);
+    mov(rows_left, rows);
+    L(row);
+    encode(code_.start_row);
+    encode(code_.wholes[0].first);
+    for (const int port : moving) {
+      mov(rax, row_stride(port));
+      add(row_of(port), rax);
+    }
+    dec(rows_left);
+    jnz(row);
+    encode(code_.end_run);
+    for (const int port : moving) {
+      mov(rax, row_stride(port));
+      imul(rax, rows);
+      sub(row_of(port), rax);
+    }
+    add(column, chain_.strip_vectors * lanes_);
+    cmp(column, end());
+    jl(strip);
   }
 
   void write_fixed_row() {

@@ -383,6 +383,7 @@ Elements lower(VectorCode& code, const Step& step, DType dtype, const std::array
 
 // The emitters are tried once for each kind of step, so that no second list has to agree with them.
 bool has_emitter(const Step& step, DType dtype) {
+  if (step.kind == Step::Kind::call) return false;
   enum Answer : std::uint8_t { unknown, yes, no };
   static std::array<std::array<std::atomic<Answer>, dtype_count>,
                     ops::op_count + dtype_count + ops::reduction_count>

@@ -161,13 +161,16 @@ std::vector<Id> VectorCode::unroll(const Chain& chain, int copies, std::span<con
     if (!needed[id]) continue;
     const Instruction& original = body[id];
     const bool walks = original.opcode == Opcode::load || original.opcode == Opcode::store;
-    const bool varies = walks || std::ranges::any_of(original.args, [&](Id arg) {
+    const bool is_carry = chain.strip_vectors != 0 && (original.opcode == Opcode::variable ||
+                                                       original.opcode == Opcode::assign);
+    const bool varies = walks || is_carry || std::ranges::any_of(original.args, [&](Id arg) {
                           return arg >= 0 && moved[arg].second;
                         });
     moved[id] = {static_cast<Id>(instructions.size()), varies};
     for (int copy = 0; copy < (varies ? copies : 1); ++copy) {
       Instruction& made = instructions.emplace_back(original);
       for (Id& arg : made.args) arg = copy_of(arg, copy);
+      if (is_carry) made.number += copy * static_cast<int>(chain.carries.size());
       if (walks)
         made.number +=
             static_cast<int>((skipped + copy) * lanes * chain.ports[made.place.port].pitch());

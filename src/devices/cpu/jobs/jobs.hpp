@@ -18,6 +18,7 @@ void run_job(const ir::InterpolationJob& job, const Execution& execution);
 void run_job(const FftJob& job, const Execution& execution);
 void run_job(const DenseJob& job, const Kernels& kernels, const Execution& execution);
 void run_job(const ir::ContractionJob& job, const Kernels& kernels, const Execution& execution);
+void run_job(const ir::RecurrenceJob& job, const Kernels& kernels, const Execution& execution);
 void run_job(const SparseProductJob& job, const Execution& execution);
 void run_job(const SparseSubstitutionJob& job, const Execution& execution);
 void run_job(const SparseFactorJob& job, const Execution& execution);

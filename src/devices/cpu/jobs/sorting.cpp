@@ -13,6 +13,25 @@ namespace {
 
 namespace scalar = ops::scalar;
 
+/// Puts the right records in the `wanted` places of `row`, which all lie from `begin` up to `end`.
+template <class Record>
+void settle(Record* row, std::int64_t begin, std::int64_t end,
+            std::span<const SortJob::Places> wanted) {
+  constexpr std::int64_t shortest_selected = 256;
+  if (wanted.empty()) return;
+  const std::size_t half = wanted.size() / 2;
+  const auto [first, last] = wanted[half];
+  if (end - begin < shortest_selected)
+    return hwy::VQSort(row + begin, end - begin, hwy::SortAscending());
+  if (first > begin) hwy::VQSelect(row + begin, end - begin, first - begin, hwy::SortAscending());
+  if (last - first > 1 || first == begin) {
+    if (last < end) hwy::VQSelect(row + first, end - first, last - first, hwy::SortAscending());
+    hwy::VQSort(row + first, last - first, hwy::SortAscending());
+  }
+  settle(row, begin, first, wanted.first(half));
+  settle(row, last, end, wanted.subspan(half + 1));
+}
+
 /// Sorts each row of the records that `make(flat position, position in its row)` gives, and then
 /// hands them to `take(flat position, record)`. A long row is split at medians into pieces, for
 /// threads to share and for a cancellation not to wait long.
@@ -29,6 +48,17 @@ void sort_rows(const SortJob& job, const Team& team, Record* records, const Make
       for (; at < stop; ++at) records[at] = make(at, at - row_start);
     }
   });
+
+  if (!job.wanted.empty()) {
+    return team.share(job.rows, Team::turn_for(length), [&](std::int64_t row, std::int64_t end) {
+      for (std::int64_t start = row * length; start < end * length; start += length) {
+        settle(records + start, 0, length, job.wanted);
+        for (const auto [first, last] : job.wanted) {
+          for (std::int64_t at = start + first; at < start + last; ++at) take(at, records[at]);
+        }
+      }
+    });
+  }
 
   std::int64_t pieces = 1;
   // The flat position at which `piece` starts, when each row is cut into `of` pieces.
@@ -80,6 +110,7 @@ void sort(const SortJob& job, const Team& team) {
         keys[at] = std::bit_cast<Key>(scalar::from_sort_key<T>(key, descending));
       });
   if constexpr (scalar::Float<T>) {
+    if (!job.wanted.empty()) return;
     team.share(job.rows, Team::turn_for(job.length), [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t at = begin * job.length; at < end * job.length; at += job.length) {
         restore_zeros(std::span(job.out.as<T>() + at, job.length), std::span(in + at, job.length),

@@ -28,10 +28,23 @@ Function* function_of(const char* name) {
 /// here until that code has returned.
 thread_local std::exception_ptr refusal;
 
+/// While one is alive, SuiteSparse's allocations on this thread fail once the job is cancelled. It
+/// allocates as each phase starts, and gives up cleanly if it cannot.
+struct Cancellable : Noncopyable {
+  explicit Cancellable(const Execution& execution) noexcept {
+    interruption = execution.interruption;
+  }
+  ~Cancellable() { interruption = nullptr; }
+
+  static inline constinit thread_local Interruption* interruption = nullptr;
+};
+
 Budget budget_of(ContextState& payer) {
   return {&payer,
           [](void* owner, std::int64_t bytes) noexcept {
             try {
+              if (Cancellable::interruption != nullptr)
+                Cancellable::interruption->throw_if_cancelled();
               charge(*static_cast<ContextState*>(owner), {}, bytes);
               confirm_charge(*static_cast<ContextState*>(owner), {});
               return true;
@@ -79,12 +92,14 @@ void run_job(const OrderingJob& job, const Execution& execution) {
   if (job.method == OrderingJob::Method::rcm) return order_by_rcm(job, execution.payer);
   auto* const order = function_of<Order>(order_name);
   const ForkBarrier barrier;
+  const Cancellable between_phases(execution);
   with_typed_errors([&] { order(job, budget_of(execution.payer)); });
 }
 
 void run_job(const SparseFactorJob& job, const Execution& execution) {
   const Team team(execution, workload_of(job));
   const BlasThreads threads(team.threads);
+  const Cancellable between_phases(execution);
   job.fault = with_typed_errors([&] { return job.factors.factor(job.x, job.pivots); });
 }
 

@@ -228,8 +228,10 @@ void TileCompiler::emit(int index) {
   if (step.kind == Step::Kind::reduce) return emit_reduce(index);
   const DType dtype = program_.operand_dtype(step);
   Call call = {.kind = Call::Kind::kernel, .space = value(index).space, .out = index};
-  call.kernel = step.kind == Step::Kind::cast ? loop_.kernels->elementwise.cast(step.dtype, dtype)
-                                              : loop_.kernels->elementwise.op(step.op, dtype);
+  if (step.kind == Step::Kind::call) call.function = step.function;
+  else
+    call.kernel = step.kind == Step::Kind::cast ? loop_.kernels->elementwise.cast(step.dtype, dtype)
+                                                : loop_.kernels->elementwise.op(step.op, dtype);
   call.cost = cost_of(step);
   for (std::size_t i = 0; i < 3 && step.args[i] >= 0; ++i)
     call.args[i] = dense(step.args[i], call.space);

@@ -112,6 +112,8 @@ struct TileLoop {
     /// The work of one element, in additions, or 0 if the prefetcher is not to go along with it.
     int cost = 0;
     int index = -1;
+    /// What is called in place of a kernel.
+    const ir::TileFunction* function = nullptr;
   };
 
   /// A streamed reduction: what it takes from each tile, and where its results go.

@@ -186,8 +186,10 @@ void Worker::run_kernel(const Call& call, const Tile& tile) noexcept {
             return located_[value].data + (row * located_[value].stride) +
                    (across.begin * loop_.values[value].item);
           };
-          call.kernel(at(call.out), at(call.args[0]), at(call.args[1]), at(call.args[2]),
-                      across.count);
+          const std::array<const void*, 3> in = {at(call.args[0]), at(call.args[1]),
+                                                 at(call.args[2])};
+          if (call.function != nullptr) (*call.function)(at(call.out), in.data(), across.count);
+          else call.kernel(at(call.out), in[0], in[1], in[2], across.count);
         }
       },
       64);

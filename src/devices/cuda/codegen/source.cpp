@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "ndfuse/error.hpp"
 
 namespace ndfuse::devices::cuda {
 namespace {
@@ -163,6 +164,7 @@ class Writer {
                                        : text("scalar::cast<", type(index), ">(", args, ')');
         break;
       case Kind::reduce: formula = text('r', index, ".result()"); break;
+      case Kind::call: throw DeviceError("a function of the application's cannot run on a GPU");
     }
     // A constant that was cast when the program was made is left with no reader.
     line(value.kind == Kind::constant ? "[[maybe_unused]] const " : "const ", type(index), " v",

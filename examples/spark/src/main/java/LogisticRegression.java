@@ -33,7 +33,8 @@ public final class LogisticRegression {
     Arrays.setAll(cuts, i -> (i + 1L) * rows / PARTITIONS);
     List<NDArray> parts = Nd.split(table, cuts);
 
-    SparkConf settings = new SparkConf().setAppName("ndfuse").setIfMissing("spark.master", "local[2]");
+    SparkConf settings =
+        new SparkConf().setAppName("ndfuse").setIfMissing("spark.master", "local[2]");
     try (JavaSparkContext spark = new JavaSparkContext(settings)) {
       JavaRDD<NDArray> blocks = spark.parallelize(parts, PARTITIONS).cache();
       NDArray weights = Nd.zeros(table.columns() - 1);

@@ -22,16 +22,16 @@ import org.nd4j.serde.binary.BinarySerde;
  * shape_info.tsv. It also reads each file of the folder IN, and says what it found in read.tsv.
  */
 public final class Oracle {
-  private static final DataType[] TYPES = {
-    DataType.BOOL, DataType.INT8, DataType.INT16, DataType.INT32, DataType.INT64,
-    DataType.UINT8, DataType.UINT16, DataType.UINT32, DataType.UINT64,
-    DataType.FLOAT16, DataType.BFLOAT16, DataType.FLOAT, DataType.DOUBLE
-  };
+  private static final DataType[] TYPES = {DataType.BOOL, DataType.INT8, DataType.INT16,
+      DataType.INT32, DataType.INT64, DataType.UINT8, DataType.UINT16, DataType.UINT32,
+      DataType.UINT64, DataType.FLOAT16, DataType.BFLOAT16, DataType.FLOAT, DataType.DOUBLE};
 
   private static INDArray cube(DataType type) {
     INDArray counts = Nd4j.arange(24).castTo(DataType.DOUBLE).reshape(2, 3, 4);
-    if (type == DataType.BOOL) return counts.fmod(3).neq(0);
-    if (type.isFPType()) return counts.sub(12).div(4).castTo(type);
+    if (type == DataType.BOOL)
+      return counts.fmod(3).neq(0);
+    if (type.isFPType())
+      return counts.sub(12).div(4).castTo(type);
     return (type.isSigned() ? counts.sub(12) : counts).mul(10).castTo(type);
   }
 
@@ -60,9 +60,11 @@ public final class Oracle {
     writeStream(new File(stem + "-stream.bin"), x);
     Nd4j.writeTxt(x, stem + "-text.txt");
     // BinarySerde fails on these.
-    if (x.isEmpty()) return;
+    if (x.isEmpty())
+      return;
     BinarySerde.writeArrayToDisk(x, new File(stem + "-serde.bin"));
-    if (!stem.endsWith("-c") && !stem.endsWith("-f")) return;
+    if (!stem.endsWith("-c") && !stem.endsWith("-f"))
+      return;
     for (String codec : new String[] {"GZIP", "NOOP"}) {
       INDArray packed = Nd4j.getCompressor().compress(x, codec);
       writeStream(new File(stem + "-stream" + codec + ".bin"), packed);
@@ -91,10 +93,9 @@ public final class Oracle {
   }
 
   private static String describe(INDArray x) {
-    double[] values =
-        x.length() == 0 || x.isEmpty()
-            ? new double[0]
-            : x.castTo(DataType.DOUBLE).dup('c').data().asDouble();
+    double[] values = x.length() == 0 || x.isEmpty()
+        ? new double[0]
+        : x.castTo(DataType.DOUBLE).dup('c').data().asDouble();
     return x.dataType() + "\t" + Arrays.toString(x.shape()) + "\t" + Arrays.toString(values);
   }
 

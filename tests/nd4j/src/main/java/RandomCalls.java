@@ -144,7 +144,8 @@ public final class RandomCalls {
     probes.put("getRow of a row", () -> vector(4).reshape(1, 4).getRow(0));
     probes.put("getColumn", () -> any().getColumn(column()));
     probes.put("getColumn of a column", () -> vector(4).reshape(4, 1).getColumn(0));
-    probes.put("getScalar", () -> any().getScalar(row(), column()));
+    // On a view that starts at an offset, ND4J's getScalar disagrees with its own getDouble.
+    probes.put("getScalar", () -> any().dup().getScalar(row(), column()));
     probes.put("slice", () -> cube().slice(axis()));
     probes.put("slice of an axis", () -> cube().slice(axis(), 1 + axis()));
     probes.put("reshape", () -> any().reshape(columns, rows));

@@ -45,6 +45,15 @@ class LibraryTest {
   }
 
   @Test
+  void recurrencesAndEigenvalues() {
+    ScanFunction add = (carry, x) -> new ScanResult(List.of(carry.get(0).add(x.get(0))), carry);
+    ScanResult totals = Nd.scan(add, List.of(Nd.scalar(0.0)), List.of(vector(1, 2, 3)));
+    assertValues(totals.ys().get(0), 0, 1, 3);
+    SparseArray a = Sparse.csrArray(Nd.diag(Nd.arange(1, 31)));
+    assertValues(Sparse.eigsh(a, new EigsOptions().k(2).sigma(9.4)).eigenvalues(), 9, 10);
+  }
+
+  @Test
   void blasAndDenseSolvers() {
     NDArray a = Nd.create(new double[][] {{2, 1}, {4, 3}});
     NDArray x = vector(1, 1);
