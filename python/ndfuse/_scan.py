@@ -8,19 +8,40 @@ from ndfuse._errors import ArgumentError
 from ndfuse._trees import as_arrays, leaves_like, leaves_of, outline_of, with_leaves
 
 Arrays = Sequence[_core.Array]
-
-
-class _WiderCarry(Exception):
-    """A number in `init` has met another dtype, so the scan starts again with that one."""
+NUMBERS = (bool, int, float, complex)
 
 
 def _is_number(leaf: Any) -> bool:
-    return type(leaf) in (bool, int, float, complex)
+    return type(leaf) in NUMBERS
 
 
-def _tree(outline: Any, arrays: Arrays) -> Any:
-    """As from any other function, an array of rank 0 is a scalar, which `+=` does not change."""
-    return with_leaves(outline, [x[()] if x.ndim == 0 else x for x in arrays])
+def _pair(result: Any, state: Any) -> tuple[list[Any], Any]:
+    """The leaves of the carry that a step gave, and its output."""
+    if not isinstance(result, tuple | list) or len(result) != 2:
+        raise ArgumentError("scan: the function must return a pair, of a carry and an output")
+    leaves = leaves_like(state, result[0], "scan: the carry")
+    if any(x is None for x in leaves):
+        raise ArgumentError(f"scan: the carry must have the form {state}, with no None")
+    return leaves, result[1]
+
+
+def _first_carry(f: Callable[[Any, Any], Any], init: Any, xs: Any, inputs: Arrays) -> Arrays:
+    """The arrays of `init`. Trial steps show which dtype each Python number there has to take."""
+    leaves = leaves_of(init)
+    device = inputs[0].device if inputs else None
+    while any(map(_is_number, leaves)) and all(x.ndim for x in inputs):
+        row = [x[0] if len(x) else _core.zeros(x.shape[1:], x.dtype, device=device) for x in inputs]
+        own = [x if _is_number(x) else _core.copy(x) for x in leaves]
+        after, _ = _pair(f(with_leaves(init, own), with_leaves(xs, row)), outline_of(init))
+        before, leaves = leaves, list(leaves)
+        for i, (old, new) in enumerate(zip(before, after, strict=True)):
+            if _is_number(old) and not _is_number(new):
+                leaves[i] = _core.asarray(old, _core.result_type(new, old), device=device)
+            elif _is_number(old) and NUMBERS.index(type(new)) > NUMBERS.index(type(old)):
+                leaves[i] = type(new)(old)
+        if list(map(type, leaves)) == list(map(type, before)):
+            break
+    return [_core.asarray(x, device=device if _is_number(x) else None) for x in leaves]
 
 
 def scan(
@@ -41,46 +62,20 @@ def scan(
     >>> totals.tolist()
     [0, 1, 3, 6]
     """
-    given, inputs = leaves_of(init), as_arrays(leaves_of(xs))
+    inputs = as_arrays(leaves_of(xs))
     state, rows, outputs = outline_of(init), outline_of(xs), None
-    device = inputs[0].device if inputs else None
-    # A Python number takes the dtype of a float input, as it would in an operation with one.
-    floats = [x.dtype for x in inputs if _core.isdtype(x.dtype, "real floating")]
-    carry = [
-        _core.asarray(x, floats[0] if type(x) is float and floats else None, device=device)
-        if _is_number(x)
-        else _core.asarray(x)
-        for x in given
-    ]
-    widened: set[tuple[int, str]] = set()
 
     def step(before: Arrays, row: Arrays) -> tuple[Arrays, Arrays]:
         nonlocal outputs
-        result = f(_tree(state, before), _tree(rows, row))
-        if not isinstance(result, tuple | list) or len(result) != 2:
-            raise ArgumentError("scan: the function must return a pair, of a carry and an output")
-        leaves = leaves_like(state, result[0], "scan: the carry")
-        if any(x is None for x in leaves):
-            raise ArgumentError(f"scan: the carry must have the form {state}, with no None")
+        leaves, output = _pair(f(with_leaves(state, before), with_leaves(rows, row)), state)
+        outputs = outline_of(output)
         after = [
             _core.asarray(new, _core.result_type(old, new), device=old.device)
             if _is_number(new)
             else _core.asarray(new)
             for old, new in zip(before, leaves, strict=True)
         ]
-        for i, (old, new) in enumerate(zip(before, after, strict=True)):
-            change = (i, str(new.dtype))
-            fits = _is_number(given[i]) and _core.result_type(new, given[i]) == new.dtype
-            if old.dtype != new.dtype and fits and change not in widened:
-                widened.add(change)
-                carry[i] = _core.asarray(given[i], new.dtype, device=new.device)
-                raise _WiderCarry
-        outputs = outline_of(result[1])
-        return after, as_arrays(leaves_of(result[1]))
+        return after, as_arrays(leaves_of(output))
 
-    while True:
-        try:
-            last, ys = _core._scan(step, carry, inputs, length, reverse)
-        except _WiderCarry:
-            continue
-        return _tree(state, last), with_leaves(outputs, ys)
+    last, ys = _core._scan(step, _first_carry(f, init, xs, inputs), inputs, length, reverse)
+    return with_leaves(state, [x if x.ndim else x[()] for x in last]), with_leaves(outputs, ys)

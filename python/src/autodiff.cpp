@@ -72,7 +72,13 @@ void bind_autodiff(nb::module_& module) {
          const List& init, const List& xs, std::optional<std::int64_t> length, bool reverse) {
         const ScanFunction own = [step = calling<std::pair<List, List>>(function)](
                                      const List& carry, const List& x) {
-          auto [next, ys] = step(carry, x);
+          // As from any other function, rank 0 gives a scalar, which `+=` does not change.
+          const auto as_results = [](const List& arrays) {
+            std::vector<Computed> results;
+            for (const Array& array : arrays) results.push_back({array});
+            return results;
+          };
+          auto [next, ys] = step(as_results(carry), as_results(x));
           return ScanResult{std::move(next), std::move(ys)};
         };
         ScanResult result = unlocked([&] { return scan(own, init, xs, {length, reverse}); });

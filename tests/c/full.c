@@ -19,14 +19,14 @@ static void sorts_and_statistics(void) {
   const ndfuse_reduce_options_t rows = {sizeof rows, .axis = NDFUSE_INTS(1)};
   OK(ndfuse_median(x, &rows, result()));
   HOLDS(back(0), 2, 4);
-  OK(ndfuse_cumulative_sum(VECTOR(1, 2), NULL, result()));
+  ndf_array* pair = VECTOR(1, 2);
+  OK(ndfuse_cumulative_sum(pair, NULL, result()));
   HOLDS(back(0), 1, 3);
   ndf_array* two = integer(2);
   OK(ndfuse_clip(x, NULL, two, result()));
   HOLDS(back(0), 2, 1, 2, 0, 2, 2);
   const ndfuse_pad_options_t edge = {sizeof edge, .mode = NDFUSE_PAD_MODE_EDGE};
   const ndfuse_int_pair_t widths[] = {{1, 0}};
-  ndf_array* pair = VECTOR(1, 2);
   OK(ndfuse_pad(pair, (ndfuse_int_pair_list_t){widths, 1}, &edge, result()));
   HOLDS(back(0), 1, 1, 2);
   const ndfuse_pad_options_t wrong = {sizeof wrong, .mode = 99};

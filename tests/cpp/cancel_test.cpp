@@ -23,6 +23,7 @@ TEST(Cancel, StopsEachKindOfPassAndLeavesTheArraysUsable) {
   Tenant tenant;
   const Array x = linspace(0, 1, 200'000);
   const Array destination = zeros({200'000});
+  eval(x);
   const std::vector<std::function<void()>> calls = {
       [&] { eval(endless(x)); }, [&] { eval(endless(x, {0, 1})); },
       [&] {

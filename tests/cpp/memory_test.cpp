@@ -11,9 +11,10 @@ TEST(Memory, AnArrayChargesItsContextAndTheAncestors) {
   Array x;
   {
     const ContextScope scope(child);
-    x = megabytes(2) + 1;
+    const Array input = megabytes(2);
+    x = input + 1;
+    eval(x);
   }
-  eval(x);
   EXPECT_EQ(child.device_counter(), 2 * megabyte);
   EXPECT_EQ(parent.device_counter(), 2 * megabyte);
   EXPECT_EQ(env().device_counter(), before + (2 * megabyte));

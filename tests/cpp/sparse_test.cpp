@@ -63,7 +63,7 @@ TEST(Sparse, OneElementScalingPrintingAndProducts) {
     EXPECT_EQ(a(0, 1).item<double>(), 0);
     EXPECT_ERROR(IndexingError, a(0, 2), "(0, 2)");
     EXPECT_EQ(values(nd::matmul(a, ones({2}))), (std::vector<double>{4, 8}));
-    EXPECT_TRUE(to_string(a).ends_with("(1, 1)  6."));
+    EXPECT_TRUE(to_string(a).ends_with("(1, 1)  6.0"));
   }
 }
 

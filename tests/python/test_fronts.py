@@ -40,7 +40,11 @@ def test_java_has_every_function():
 
 
 # Python has these as operators, members or strings, or under NumPy's names.
-IN_OTHER_FORMS = set()
+IN_OTHER_FORMS = {"apply", "sparse::apply", "op_table", "get_at", "set_at", "itemsize", "stddev"}
+IN_OTHER_FORMS |= {"to_string", "blas::to_string", "cuda::to_string", "sparse::to_string", "repr"}
+IN_OTHER_FORMS |= {"parse_dtype", "parse_file_format", "parse_limit", "parse_log_level", "version"}
+IN_OTHER_FORMS |= {"parse_memory_group", "cuda::parse_jit_option", "format_for_name", "to_dlpack"}
+IN_OTHER_FORMS |= {"load_any", "load_archive"}
 
 
 def test_python_has_every_function():

@@ -204,8 +204,9 @@ bool run_generated(const RecurrenceJob& job, const Kernels& kernels, const Execu
   team.share_out(std::ssize(parts), 1, [&](int worker, std::int64_t index, std::int64_t /*end*/) {
     const Part& part = parts[index];
     const StripRunner runner(*recurrence, kernels, memory.data() + (worker * frame_bytes));
-    // Each step of a block is a stream in memory, and the processor follows only a few.
-    const std::int64_t block = part.end - part.begin > 8 * lanes ? 4 : StripRunner::block;
+    // Each step of a block is a stream in memory for each port, and the processor follows few.
+    const auto few = std::max<std::int64_t>(1, 8 / std::ssize(recurrence->places));
+    const std::int64_t block = part.end - part.begin > 8 * lanes ? few : StripRunner::block;
     for (std::int64_t first = 0; first < job.length; first += block) {
       if (first % 4096 == 0 && team.should_stop()) return;
       const Range steps = {first, std::min(block, job.length - first)};
