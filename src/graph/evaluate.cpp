@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "core/fork.hpp"
 #include "core/interruption.hpp"
+#include "core/log.hpp"
 #include "core/refusal.hpp"
 #include "core/text.hpp"
 #include "core/tuning.hpp"
@@ -41,6 +43,14 @@ class RunningPass : Noncopyable {
   void run() {
     const ListedVector<Ref>& outputs = plan_.active.outputs;
     ListedVector<Buffer> buffers(outputs.size());
+    // A forked child would run the pass again, on a source that is partly overwritten.
+    std::optional<LogLater> after_barrier;
+    std::optional<ForkBarrier> barrier;
+    if (spent_ != nullptr) {
+      announce_long_work();
+      after_barrier.emplace();
+      barrier.emplace();
+    }
     const devices::LaunchOptions options = {.device = outputs.back()->device,
                                             .in_place = plan_.program.stores.back().data != nullptr,
                                             .touches_exposed = plan_.program.touches_exposed,

@@ -22,8 +22,6 @@ void summarise(Node& node, const Dims& loop) {
   if (anyone_watches()) node.scope = profiler::this_scope();
   node.cost = node.kind == Step::Kind::apply ? ops::row(node.op).cost : 1;
   for (const Input& input : node.inputs()) {
-    // A range, such as `arange` makes, is as much a source as a stored vector is.
-    if (input.kind == Step::Kind::position && loop.size() == 1) node.source_size = loop[0];
     if (!input.storage) continue;
     std::int64_t size = distinct_size(loop, input.map.strides);
     if (input.is_pending()) {

@@ -19,8 +19,14 @@ static_assert(8 * sizeof(Shards) == shard_count);
 void forget_active_passes() {
   for (Shard& shard : shards) {
     for (ActivePass** link = &shard.active_passes; *link != nullptr;) {
-      if ((*link)->thread == &thread_state()) link = &(*link)->next;
-      else *link = (*link)->next;
+      if ((*link)->thread == &thread_state()) {
+        link = &(*link)->next;
+        continue;
+      }
+      for (const Ref& output : (*link)->outputs) {
+        if (output->node) output->node->overwrites_input = false;
+      }
+      *link = (*link)->next;
     }
     shard.finishes = nullptr;
   }

@@ -148,7 +148,8 @@ def test_functions_have_signatures():
         ]
 
     required = inspect.Parameter.empty
-    assert outline(nd.fft.fftfreq)[0][1:] == ("POSITIONAL_ONLY", required)
+    assert outline(nd.fft.fftfreq)[0] == ("n", "POSITIONAL_OR_KEYWORD", required)
+    assert outline(nd.sin) == [("x", "POSITIONAL_ONLY", required)]
     assert outline(nd.sum)[-1] == ("keepdims", "KEYWORD_ONLY", False)
     assert outline(nd.meshgrid) == [
         ("arrays", "VAR_POSITIONAL", required),

@@ -154,11 +154,23 @@ def test_a_fork_may_come_while_a_module_loads(work):
     """)
 
 
+def test_a_fork_may_come_while_a_pass_writes_over_its_input():
+    succeeds("""
+        for step in range(20):
+            x = nd.ones(3_000_000) + 1
+            other = threading.Thread(target=nd.eval, args=[x])
+            other.start()
+            time.sleep(step * 1e-4)
+            assert status_of_child(lambda: int(nd.max(x)) - 2) == 0
+            other.join()
+    """)
+
+
 @pytest.mark.parametrize(
     "work",
     [
         "nd.sparse.gmres(a, b, rtol=0, maxiter=10**9)",
-        "nd.sparse.eig_nearest(a, 1e9, tol=1e-300, maxiter=10**9)",
+        "nd.sparse.eigs(nd.sparse.csr_array(nd.roll(nd.eye(99), 1, 0)), 1, ncv=4, maxiter=10**9)",
         "nd.sparse.lu(a).solve_batch(nd.broadcast_to(a.data, (10**6, a.nnz)), b)",
         "nd.sparse.solve_triangular(full, nd.ones((3000, 4000)))",
         "nd.sparse.ilu0(full)",

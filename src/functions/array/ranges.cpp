@@ -3,6 +3,7 @@
 
 #include "core/text.hpp"
 #include "elementwise/kernel.hpp"
+#include "graph/locked_graph.hpp"
 #include "ndfuse/creation.hpp"
 #include "ndfuse/elementwise.hpp"
 #include "ndfuse/error.hpp"
@@ -26,13 +27,24 @@ Wide widened(const Scalar& value) {
   return value.real() < 0 ? Wide{static_cast<std::int64_t>(value.bits())} : Wide{value.bits()};
 }
 
+/// Without this, what is computed from a range would pass for a broadcast of nothing, and so would
+/// be computed again by each of its readers rather than stored.
+void count_as_source(const graph::Storage& positions) {
+  const graph::LockedGraph graph(positions);
+  if (positions.pending) positions.node->source_size = positions.size;
+}
+
 /// A new array of `count` elements, computed from their positions.
 template <class Formula>
 Array tabulate(std::int64_t count, DType dtype, std::optional<Device> device, Formula formula) {
   checked_size("arange", {count}, dtype);
   const Device place = device.value_or(this_context().default_device());
   if (place != Device{}) devices::require_device("arange", place);
-  return compound([&] { return as_dtype(formula(positions(place, {count}, {1})), dtype); });
+  return compound([&] {
+    const Array places = positions(place, {count}, {1});
+    count_as_source(storage_of(places));
+    return as_dtype(formula(places), dtype);
+  });
 }
 
 /// The dtype of the bounds, which is at least that of `least`. Bounds that are all `float` keep it.
