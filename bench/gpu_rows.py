@@ -39,7 +39,7 @@ def scaled(title: str, shape: tuple[int, ...]) -> tuple[int, ...]:
 def workload(title: str, differentiates: bool, engine: Engine) -> Call:
     function, dtype, shapes = WORKLOADS[title]
     arrays = [engine.load(uniform(scaled(title, x), dtype, i)) for i, x in enumerate(shapes)]
-    run = partial(function, engine.xp)
+    run: Callable[..., Any] = partial(function, engine.xp)
     if differentiates:
         assert engine.grad is not None
         run = engine.grad(lambda *inputs: engine.xp.sum(function(engine.xp, *inputs) ** 2))

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from programs import WORKLOADS
@@ -45,13 +46,14 @@ def compiled(folder: Path, libraries: str, is_ported: bool) -> list[str]:
 
 def check(java: list[str], folder: Path) -> None:
     rng = np.random.default_rng(0)
-    for name, (function, dtype, shapes) in WORKLOADS.items():
+    programs: dict[str, Any] = dict(WORKLOADS)
+    for name, (function, dtype, shapes) in programs.items():
         inputs = [rng.random(shape).astype(dtype) for shape in shapes]
         paths = [folder / f"{i}.npy" for i in range(len(inputs))]
         for path, each in zip(paths, inputs, strict=True):
             np.save(path, each)
         run(*java, "peers.Programs", name, folder / "out.npy", *paths)
-        expected = function(np, *inputs)  # type: ignore[operator]
+        expected = function(np, *inputs)
         np.testing.assert_allclose(np.load(folder / "out.npy"), expected, rtol=1e-3, atol=1e-6)
 
 

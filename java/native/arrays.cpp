@@ -39,7 +39,7 @@ Array combined(Op op, const Operand& a, const Operand& b) {
 
 /// Gives `x`, the array of `id`, the values of `value`. If nothing can tell, `value` simply takes
 /// its place, and so a chain of ops in place fuses like any other.
-void overwrite(Id id, Array x, Array value) {
+void overwrite(Id id, const Array& x, Array value) {
   if (holds_floats(value.dtype()) && !holds_floats(x.dtype())) {
     throw DTypeError("in place: the result is " + to_string(value.dtype()) + ", and the array is " +
                      to_string(x.dtype()) + "; use castTo first");

@@ -1,5 +1,7 @@
-"""Completes `Array` with the members of NumPy's array, and `DType` with those of its dtype."""
+"""Completes `Array` with the members of NumPy's array, `DType` with those of its dtype, and
+`SparseArray` with operators in place."""
 
+import numbers
 import sys
 import types
 from collections.abc import Callable
@@ -9,6 +11,7 @@ from ndfuse import _core, _disguises, _fallback, _scalars, linalg
 from ndfuse._core import Array
 from ndfuse._errors import ArgumentError
 from ndfuse._flags import Flags
+from ndfuse.sparse import SparseArray
 
 # The methods that ndfuse has for the usual arguments, and NumPy for the others.
 SHARED = """
@@ -165,7 +168,24 @@ def _complete_dtype() -> None:
         setattr(_core.DType, name, member)
 
 
+def _scaling(function: Callable[..., Array]) -> Callable[[SparseArray, Any], Any]:
+    """A sparse array's operator in place. Python falls back on the plain one if it cannot be."""
+
+    def scale(self: SparseArray, factor: Any) -> Any:
+        if not isinstance(factor, numbers.Number) or self.data.is_read_only:
+            return NotImplemented
+        values = function(self.data, factor)
+        if values.dtype != self.dtype:
+            return NotImplemented
+        self.data[...] = values
+        return self
+
+    return scale
+
+
 def install() -> None:
+    for name, function in {"__imul__": _core.multiply, "__itruediv__": _core.divide}.items():
+        setattr(SparseArray, name, _scaling(function))
     natives = {name: getattr(Array, name) for name in SHARED.split()}
     natives |= {function.__name__: function for function in (diagonal, trace, sort, view, tobytes)}
     natives |= {"conjugate": Array.conj, "dot": linalg.dot, "searchsorted": _core.searchsorted}

@@ -6,20 +6,6 @@ namespace {
 
 using Sparse = const SparseArray&;
 
-/// A result of another dtype cannot be made in place, so Python then binds the name to a new one.
-nb::object in_place(nb::handle self, Converted<Scalar>::Given given, bool divides) {
-  const auto& a = nb::cast<Sparse>(self);
-  const Scalar number = Converted<Scalar>(given).value;
-  const auto fits = [&](const Scalar& x) { return result_type(a.dtype(), x) == a.dtype(); };
-  if (!fits(number) || (divides && !fits(1.0)) || a.data().is_read_only())
-    return nb::not_implemented();
-  {
-    const GilRelease unlocked;
-    divides ? a /= number : a *= number;
-  }
-  return nb::borrow(self);
-}
-
 void bind_operators(nb::class_<SparseArray>& type) {
   const auto bind = [&](const char* name, auto function) {
     define(type, name, function, nb::is_operator());
@@ -34,18 +20,6 @@ void bind_operators(nb::class_<SparseArray>& type) {
   for (const char* name : {"__mul__", "__rmul__"})
     bind(name, [](SparseArray& a, const Operand& b) { return a * b; });
   bind("__truediv__", [](SparseArray& a, const Operand& b) { return a / b; });
-  type.def(
-      "__imul__",
-      [](nb::handle self, Converted<Scalar>::Given factor) {
-        return in_place(self, factor, false);
-      },
-      nb::is_operator(), nb::sig("def __imul__(self, factor: typing.Any, /) -> SparseArray"));
-  type.def(
-      "__itruediv__",
-      [](nb::handle self, Converted<Scalar>::Given divisor) {
-        return in_place(self, divisor, true);
-      },
-      nb::is_operator(), nb::sig("def __itruediv__(self, divisor: typing.Any, /) -> SparseArray"));
   bind("__pow__", [](SparseArray& a, const Scalar& exponent) { return sparse::pow(a, exponent); });
   bind("__matmul__", [](SparseArray& a, Sparse b) { return sparse::matmul(a, b); });
   bind("__matmul__", [](SparseArray& a, const Array& b) { return sparse::matmul(a, b); });

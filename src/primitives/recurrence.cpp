@@ -47,6 +47,7 @@ bool Recurrence::run(const ScanResult& first, const std::vector<Array>& xs, std:
   if (results.empty() || std::ranges::any_of(results, is_unlike)) return false;
   std::vector<graph::Handle> copies;
   std::vector<graph::Storage*> roots;
+  roots.reserve(results.size());
   for (const Array& x : results) roots.push_back(&*copies.emplace_back(pending_copy(x, false)));
 
   graph::Plan plan;
@@ -87,6 +88,8 @@ bool Recurrence::run(const ScanResult& first, const std::vector<Array>& xs, std:
       // Each element of the state must feed only itself.
       if (load.data != stored_data(*original) || load.strides != dense_strides(body.extents))
         return false;
+      // The job overwrites the state, and the step may have kept pending arrays that read it.
+      load.data = evaluated_data(kept.emplace_back(cast_copy(*original, original->dtype())));
       job.carries.push_back({input, store_of[index]});
     } else if (original != originals_.end()) {
       advance =

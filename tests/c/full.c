@@ -98,7 +98,7 @@ static void gradients(void) {
   OK(ndfuse_value_and_grad(loss, NDFUSE_ARRAYS(x), &found));
   HOLDS(kept(found.value), 5);
   HOLDS(kept(found.gradients.items[0]), 2, 4);
-  OK(ndfuse_loss_function_new(sum_of_squares, &loss, &failing));
+  OK(ndfuse_loss_function_new(sum_of_squares, (void*)&loss, &failing));
   FAILS(ndfuse_value_and_grad(failing, NDFUSE_ARRAYS(x), &found), NDF_ERROR_RANGE, "callback");
   ndfuse_loss_function_free(loss);
   ndfuse_loss_function_free(failing);

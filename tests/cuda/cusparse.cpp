@@ -38,7 +38,7 @@ constexpr Status invalid = CUSPARSE_STATUS_INVALID_VALUE;
 constexpr size_t scratch_bytes = 300;
 
 template <class T>
-Status create(T** out, bool valid, T value) {
+Status create(T** out, bool valid, const T& value) {
   return valid ? (*out = new T(value), CUSPARSE_STATUS_SUCCESS) : invalid;
 }
 

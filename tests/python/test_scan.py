@@ -135,6 +135,12 @@ def test_later_writes_change_nothing():
     assert (last.max(), ys.max()) == (9, 1)
 
 
+def test_an_array_that_the_step_kept_has_the_values_of_the_first_step():
+    kept = []
+    nd.scan(lambda c, x: (kept.append(c + x) or c + x, None), nd.ones(3), nd.ones((5, 3)))
+    assert kept[0].tolist() == [2, 2, 2]
+
+
 def test_beside_lfilter():
     xs = sample((5000, 8))
     expected = scipy.signal.lfilter([0.25], [1, -0.75], xs, axis=0)

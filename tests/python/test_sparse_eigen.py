@@ -120,6 +120,7 @@ def test_a_far_shift(shift):
         ({"M": line(4)}, nd.ShapeError, "M has"),
         ({"M": scipy.sparse.triu(line(900))}, nd.ArgumentError, "Hermitian"),
         ({"M": line(900) * np.nan}, nd.LinAlgError, "finite"),
+        ({"M": scipy.sparse.diags_array(np.arange(900) - 99.5)}, nd.ArgumentError, "semidefinite"),
         ({"maxiter": 1}, nd.LinAlgError, "converge"),
     ],
 )
@@ -174,7 +175,8 @@ def test_boundary_conditions_and_conveniences(format):
     a /= 2
     assert_equal(same, 2 * dense)
     a *= 1j
-    assert_equal(a, 2j * dense)
+    a *= dense
+    assert_equal(a, 2j * dense * dense)
     assert str(made(np.array([[0, 1.5]]), format)).splitlines()[1:] == ["  (0, 1)  1.5"]
 
 

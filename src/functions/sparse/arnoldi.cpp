@@ -29,6 +29,15 @@ Array applied(const Iteration& iteration, const VectorFunction& function, const 
   return y;
 }
 
+/// The mass matrix times `x`. ARPACK takes it for an inner product, and would not notice if it were
+/// none.
+Array weighed(const Iteration& iteration, const Array& x) {
+  Array y = applied(iteration, iteration.mass, x);
+  if (ndfuse::sum((x * y) + (1e-8 * ndfuse::abs(x * y))) < 0)
+    fail<ArgumentError>(iteration.op, ": M is not positive semidefinite; use eigs");
+  return y;
+}
+
 ArpackState state_for(const Iteration& iteration, const EigsOptions& options) {
   constexpr std::array names = {"LM", "SM", "LA", "SA", "BE", "LR", "SR", "LI", "SI"};
   constexpr std::int64_t most = std::numeric_limits<int>::max();
@@ -110,7 +119,7 @@ linalg::EigResult iterate(const Iteration& iteration, const EigsOptions& options
   const devices::Arpack arpack(iteration.op);
   for (arpack.call(state, false); state.ido != 99; arpack.call(state, false)) {
     if (state.ido == 2) {
-      answer(1, apply(iteration.mass, operand(0)));
+      answer(1, weighed(iteration, operand(0)));
       continue;
     }
     const Array between =

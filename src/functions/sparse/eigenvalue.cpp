@@ -77,6 +77,7 @@ Array chosen(const Array& values, Which which, std::int64_t k, bool is_real_prob
 /// All the pairs, for a problem that is too small for ARPACK.
 EigResult all_pairs(const Problem& problem, const EigsOptions& options, DType dtype) {
   std::vector<Array> columns;
+  columns.reserve(problem.n);
   const Array identity = eye(problem.n, {.dtype = dtype, .device = problem.device});
   for (std::int64_t i = 0; i < problem.n; ++i) columns.push_back(problem.a(identity(i)));
   const Array a = as_dtype(stack(columns, {1}), dtype);
@@ -268,6 +269,7 @@ linalg::SVDResult svds(const VectorFunction& matvec, const VectorFunction& rmatv
                           .eigenvectors;
   // The values come from the matrix itself, on that basis, as their squares have lost digits.
   std::vector<Array> images;
+  images.reserve(options.k);
   for (std::int64_t i = 0; i < options.k; ++i) images.push_back(lengthen(copy(basis(slice(), i))));
   const auto [u, s, vh] = linalg::svd(stack(images, {1}), {.full_matrices = false});
   const Array v = ndfuse::matmul(basis, linalg::conjugate(vh).T());

@@ -231,6 +231,7 @@ LoopBodies::LoopBodies(const Chain& chain, const Kernels& kernels)
   if (chain.strip_vectors != 0) {
     for (const auto& [index, rows] : stored) store_port(whole, chain, index, rows, true);
     std::vector<Id> next;
+    next.reserve(chain.carries.size());
     for (const Chain::Carry& carry : chain.carries) next.push_back(steps.at(carry.value).re);
     finish_recurrence(chain, whole, next);
     return;
