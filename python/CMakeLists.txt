@@ -30,7 +30,11 @@ nanobind_add_stub(ndfuse_stub MODULE ndfuse._core OUTPUT ${package}/_core.pyi
                   PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
                   INCLUDE_PRIVATE DEPENDS _core stub_patterns.txt)
 foreach(name blas cuda fft linalg nn random sparse special)
+  set(patterns "")
+  if(name STREQUAL sparse)
+    set(patterns PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/sparse_stub_patterns.txt)
+  endif()
   nanobind_add_stub(ndfuse_${name}_stub MODULE ndfuse.${name} OUTPUT ${package}/${name}.pyi
-                    PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
+                    PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} ${patterns} DEPENDS _core)
   add_dependencies(ndfuse_stub ndfuse_${name}_stub)
 endforeach()

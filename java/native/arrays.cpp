@@ -69,7 +69,7 @@ Id binary(JNIEnv* env, jclass /*native*/, jint code, Id self, Id other, jlong bi
     if ((flags & is_in_place) == 0) return add_slot(result());
     if (reversed || divides_integers(op, x, given) || detail::is_worth_replacing(x, 2)) {
       Array value = result();
-      overwrite(self, std::move(x), std::move(value));
+      overwrite(self, x, std::move(value));
     } else if (other == 0) {
       x.update(op, given.scalar());
     } else {
@@ -82,10 +82,10 @@ Id binary(JNIEnv* env, jclass /*native*/, jint code, Id self, Id other, jlong bi
 /// It closes `value`.
 void overwrite_with(JNIEnv* env, jclass /*native*/, Id self, Id value, Id scope) {
   const auto body = [&] {
-    Array x = LockedSlot(self)->array;
+    const Array x = LockedSlot(self)->array;
     Array given = LockedSlot(value)->array;
     free_slot(value);
-    overwrite(self, std::move(x), std::move(given));
+    overwrite(self, x, std::move(given));
   };
   guarded(env, scope, body, false);
 }

@@ -46,11 +46,12 @@ class LibraryTest {
 
   @Test
   void recurrencesAndEigenvalues() {
-    ScanFunction add = (carry, x) -> new ScanResult(List.of(carry.get(0).add(x.get(0))), carry);
+    ScanFunction add =
+        (carry, x) -> new ScanResult().carry(List.of(carry.get(0).add(x.get(0)))).ys(carry);
     ScanResult totals = Nd.scan(add, List.of(Nd.scalar(0.0)), List.of(vector(1, 2, 3)));
     assertValues(totals.ys().get(0), 0, 1, 3);
-    SparseArray a = Sparse.csrArray(Nd.diag(Nd.arange(1, 31)));
-    assertValues(Sparse.eigsh(a, new EigsOptions().k(2).sigma(9.4)).eigenvalues(), 9, 10);
+    SparseArray a = Sparse.diagsArray(List.of(Nd.arange(1, 31)));
+    assertValues(Sparse.eigsh(a, new Sparse.EigsOptions().k(2).sigma(9.4)).eigenvalues(), 9, 10);
   }
 
   @Test
