@@ -53,12 +53,14 @@ void bind_ops(nb::module_& module, std::string_view space) {
     if (info.max_ulp > 0)
       doc += " Within " + std::to_string(info.max_ulp) + " ULP for real floats.";
     // Arguments that had names of their own would slow each call.
-    constexpr std::array parameters = {"x: ndfuse._typing.ArrayLike",
-                                       "x1: ndfuse._typing.ArrayLike, x2: ndfuse._typing.ArrayLike",
-                                       "condition: ndfuse._typing.ArrayLike, x1: "
-                                       "ndfuse._typing.ArrayLike, x2: ndfuse._typing.ArrayLike"};
-    const std::string text =
-        "def " + name + '(' + parameters.at(info.arity - 1) + ", /) -> ndfuse._core.Array";
+    const std::array names = {"x1", "x2", "x3"};
+    const std::array of_where = {"condition", "x1", "x2"};
+    std::string text = "def " + name + '(';
+    for (int i = 0; i < info.arity; ++i) {
+      text += info.arity == 1 ? "x" : (op == Op::where ? of_where : names).at(i);
+      text += ": ndfuse._typing.ArrayLike, ";
+    }
+    text += "/) -> ndfuse._core.Array";
     const nb::sig signature(text.c_str());
     if (info.arity == 1) {
       module.def(

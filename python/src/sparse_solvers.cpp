@@ -54,6 +54,10 @@ LinearOperator operator_from(nb::handle given) {
   return matrix;
 }
 
+std::optional<Array> array_or_none(const std::optional<ArrayLike>& given) {
+  return given ? std::optional(given->array()) : none;
+}
+
 /// Only GMRES has a `Restart`.
 template <class... Restart>
 void bind_iterative(nb::module_& module, const std::string& name, decltype(&cg) method,
@@ -72,7 +76,7 @@ void bind_iterative(nb::module_& module, const std::string& name, decltype(&cg) 
         const LinearOperator matrix = operator_from(a);
         const Array right = b.array();
         const IterativeOptions options = {
-            x0 ? std::optional(x0->array()) : none,
+            array_or_none(x0),
             rtol,
             atol,
             maxiter,
@@ -122,10 +126,6 @@ struct MatrixOrOperator {
 };
 
 using Count = std::optional<std::int64_t>;
-
-std::optional<Array> array_or_none(const std::optional<ArrayLike>& given) {
-  return given ? std::optional(given->array()) : none;
-}
 
 void bind_eigs(nb::module_& module, const std::string& name, bool is_hermitian, const char* doc) {
   const std::string signature = "def " + name +

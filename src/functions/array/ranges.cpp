@@ -36,10 +36,11 @@ void count_as_source(const graph::Storage& positions) {
 
 /// A new array of `count` elements, computed from their positions.
 template <class Formula>
-Array tabulate(std::int64_t count, DType dtype, std::optional<Device> device, Formula formula) {
-  checked_size("arange", {count}, dtype);
+Array tabulate(std::string_view op, std::int64_t count, DType dtype, std::optional<Device> device,
+               Formula formula) {
+  checked_size(op, {count}, dtype);
   const Device place = device.value_or(this_context().default_device());
-  if (place != Device{}) devices::require_device("arange", place);
+  if (place != Device{}) devices::require_device(op, place);
   return compound([&] {
     const Array places = positions(place, {count}, {1});
     count_as_source(storage_of(places));
@@ -85,7 +86,7 @@ Array integer_range(const Scalar& start, const Scalar& stop, const Scalar& step,
       return x;
     }
   }
-  return tabulate(count, dtype, device, [&](const Array& index) {
+  return tabulate("arange", count, dtype, device, [&](const Array& index) {
     Array wrapped =
         (index * static_cast<std::int64_t>(step.bits())) + static_cast<std::int64_t>(start.bits());
     if (fits(start, int64) && fits(end, int64)) return wrapped;
@@ -121,7 +122,7 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   if (count > 1 && is_integer(natural) && is_integer(dtype))
     fail<RangeError>("arange: from ", start, " to ", stop, " by ", step, " is out of range for ",
                      dtype);
-  return tabulate(count, dtype, options.device, [&](const Array& index) {
+  return tabulate("arange", count, dtype, options.device, [&](const Array& index) {
     return (astype(index, float64) * delta) + start.real();
   });
 }
@@ -144,7 +145,7 @@ Array linspace(const Scalar& start, const Scalar& stop, std::int64_t num,
   const auto weak = [&](std::complex<double> z) {
     return is_complex(natural) ? Scalar(z) : z.real();
   };
-  return tabulate(num, dtype, options.device, [&](const Array& index) {
+  return tabulate("linspace", num, dtype, options.device, [&](const Array& index) {
     const Array steps = astype(index, float64);
     const std::complex step = (last - first) / intervals;
     Array values;

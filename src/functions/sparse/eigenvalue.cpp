@@ -115,7 +115,7 @@ void check(const Problem& problem, const EigsOptions& options) {
     require_on(op, matrix->data(), problem.device);
     require_untraced(op, matrix->data());
     require_finite(op, *matrix);
-    if (problem.is_hermitian && !is_nearly_hermitian(*matrix, 1000))
+    if (problem.is_hermitian && how_hermitian(*matrix, 1000) == Hermitian::no)
       fail<ArgumentError>(op, ": ", name, " is not Hermitian; use eigs");
   }
 }
@@ -302,7 +302,7 @@ EigNearestResult eig_nearest(const SparseArray& a, const Scalar& shift,
   require_square(op, a);
   require_untraced(op, a.data());
   EigsOptions one = {.k = 1, .sigma = shift, .maxiter = options.maxiter, .tol = options.tol};
-  const bool is_hermitian = is_nearly_hermitian(a);
+  const bool is_hermitian = how_hermitian(a) != Hermitian::no;
   if (is_hermitian && a.shape(0) > 0 && std::isfinite(shift.real())) {
     // From afar all eigenvalues seem equally near. Gershgorin's bounds have the same nearest one.
     const SparseArray rows = in_double(a);

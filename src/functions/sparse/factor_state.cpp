@@ -95,7 +95,9 @@ std::optional<std::int64_t> FactorState::factor_with(Library library, Pivots piv
 
 bool FactorState::suits_cholesky(const SparseArray& given) {
   if (!all(ndfuse::real(matrix_.diagonal()) > 0)) return false;
-  return is_hermitian(matrix_) || (is_nearly_hermitian_ = is_nearly_hermitian(given));
+  const Hermitian found = how_hermitian(given);
+  is_nearly_hermitian_ = found == Hermitian::nearly;
+  return found != Hermitian::no;
 }
 
 void FactorState::factor(std::string_view op, const SparseArray& a) {

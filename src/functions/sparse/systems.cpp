@@ -33,20 +33,19 @@ void require_nonzero(std::string_view op, const Array& diagonal) {
     fail_at(op, argmax(diagonal == 0).item<std::int64_t>(), "has a zero on its diagonal");
 }
 
-bool is_hermitian(const SparseArray& a) { return is_nearly_hermitian(a, 0); }
-
-bool is_nearly_hermitian(const SparseArray& a, double roundings) {
+Hermitian how_hermitian(const SparseArray& a, double roundings) {
   const SparseArray values = a.with_data(as_dtype(a.data(), working_dtype(a.dtype())));
   const SparseArray adjoint = values.T().with_data(linalg::conjugate(values.data()));
   const SparseArray gap = values - adjoint;
-  if (!any(gap.data())) return true;
-  if (roundings == 0 || !is_inexact(a.dtype())) return false;
+  if (!any(gap.data())) return Hermitian::exactly;
+  if (!is_inexact(a.dtype())) return Hermitian::no;
   // An entry may be what is left of larger terms, which are of the size of its diagonal entries.
   const Array roots = ndfuse::sqrt(ndfuse::abs(values.diagonal()));
   const Array sizes = (abs(values) + abs(adjoint)).data() +
                       (gathered(roots, gap.row()) * gathered(roots, gap.col()));
-  return static_cast<bool>(
-      all(ndfuse::abs(gap.data()) <= roundings * finfo(values.dtype()).eps * sizes));
+  const Array is_rounding =
+      ndfuse::abs(gap.data()) <= roundings * finfo(values.dtype()).eps * sizes;
+  return all(is_rounding) ? Hermitian::nearly : Hermitian::no;
 }
 
 Array substituted(const SparseArray& rows, blas::Uplo uplo, blas::Diag diag, const Array& b) {

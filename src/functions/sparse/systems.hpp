@@ -15,10 +15,11 @@ void require_nonzero(std::string_view op, const Array& diagonal);
 /// singular".
 [[noreturn]] void fail_at(std::string_view op, std::int64_t column, std::string_view problem);
 
-/// Whether `a` equals its adjoint exactly. A stored zero counts as no entry.
-bool is_hermitian(const SparseArray& a);
-/// Whether it does so but for this many `roundings` of its dtype, as a product `B @ D @ B.T` does.
-bool is_nearly_hermitian(const SparseArray& a, double roundings = 16);
+enum class Hermitian : std::uint8_t { no, nearly, exactly };
+
+/// Whether `a` equals its adjoint. It does `nearly` if they differ by at most this many `roundings`
+/// of its dtype, as for a product `B @ D @ B.T`. A stored zero counts as no entry.
+Hermitian how_hermitian(const SparseArray& a, double roundings = 16);
 
 /// `inv(t) @ b`, where `t` is the triangle `uplo` of the CSR array `rows`. The dtype must be one
 /// that the kernels take, and the diagonal must have no zero.
