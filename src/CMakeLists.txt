@@ -27,11 +27,6 @@ endif()
 file(GLOB_RECURSE cuda_sources devices/cuda/*.cpp functions/cuda_api/*.cpp)
 list(APPEND cuda_sources devices/environment.cpp devices/backends.cpp)
 
-# The tests link these objects directly, to reach what the shared library hides.
-add_library(ndfuse_objects OBJECT ${sources})
-target_include_directories(ndfuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_include_directories(ndfuse_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(ndfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${OpenBLAS_INCLUDE_DIRS})
 set_property(SOURCE ${cuda_sources} PROPERTY COMPILE_OPTIONS -isystem ${NDFUSE_CUDA_INCLUDE_DIR})
 # These have no loops over elements, so -O3 would only slow their build.
 file(GLOB_RECURSE composed_sources functions/*.cpp capi/*.cpp devices/cuda/*.cpp devices/cpu/codegen/*.cpp)
@@ -46,17 +41,34 @@ set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS NDFUSE_MAJOR=$
              NDFUSE_MINOR=${PROJECT_VERSION_MINOR} NDFUSE_PATCH=${PROJECT_VERSION_PATCH})
 # Its loops are vectors already, and only need unrolling.
 set_property(SOURCE devices/cpu/kernels/small.cpp PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-fpeel-loops;-fno-tree-vectorize>")
-target_link_libraries(ndfuse_objects PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_contrib sleef::sleef ZLIB::ZLIB
-                                             Iconv::Iconv ${ZIP_LIBRARY} ${BLOSC2_LIBRARY}
-                                             FastFloat::fast_float cpptrace::cpptrace dlpack::dlpack
-                                             nlohmann_json::nlohmann_json Threads::Threads
-                                             $<TARGET_NAME_IF_EXISTS:xbyak::xbyak>)
-# Contraction into FMA would make a result depend on what is fused with it.
-target_compile_options(ndfuse_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
-                                              -fno-semantic-interposition -fno-plt)
-if(NDFUSE_SANITIZE MATCHES address)
-  target_compile_definitions(ndfuse_objects PUBLIC NDFUSE_ADDRESS_SANITIZER)
-endif()
+
+# Nothing builds this target. It gives editors and clang-tidy a command for each source.
+add_library(ndfuse_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+
+# Most of a small file's time goes to its headers, so these folders are each compiled as one file.
+# Their files' private names must therefore differ. Folders with state that is set up at load or
+# for each thread stay apart, as do the kernels, which are large already.
+include(${PROJECT_SOURCE_DIR}/cmake/unity.cmake)
+ndfuse_join_sources(sources "^(functions|primitives|devices/cpu/(codegen|tiles)|devices/cuda/(codegen|dense|jobs))/")
+# The tests link these objects directly, to reach what the shared library hides.
+add_library(ndfuse_objects OBJECT ${sources})
+
+foreach(target ndfuse_sources ndfuse_objects)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(${target} SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${OpenBLAS_INCLUDE_DIRS})
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} hwy::hwy hwy::hwy_contrib sleef::sleef ZLIB::ZLIB
+                                          Iconv::Iconv ${ZIP_LIBRARY} ${BLOSC2_LIBRARY}
+                                          FastFloat::fast_float cpptrace::cpptrace dlpack::dlpack
+                                          nlohmann_json::nlohmann_json Threads::Threads
+                                          $<TARGET_NAME_IF_EXISTS:xbyak::xbyak>)
+  # Contraction into FMA would make a result depend on what is fused with it.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
+                                           -fno-semantic-interposition -fno-plt)
+  if(NDFUSE_SANITIZE MATCHES address)
+    target_compile_definitions(${target} PUBLIC NDFUSE_ADDRESS_SANITIZER)
+  endif()
+endforeach()
 
 add_library(ndfuse SHARED)
 add_library(ndfuse::ndfuse ALIAS ndfuse)

@@ -19,9 +19,7 @@ from pathlib import Path
 import ndfuse as nd
 
 ROOT = Path(__file__).resolve().parent.parent
-INSTRUMENTED = re.compile(
-    r"/src/(functions/(io/|compression/|array/boxes)|core/layout)|/tests/fuzz/"
-)
+INSTRUMENTED = re.compile(r"/src/(functions/(io|compression|array)/|core/layout)|/tests/fuzz/")
 CLANG = ["clang-22", "--driver-mode=g++", f"--gcc-toolchain={sys.prefix}"]
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 LIBRARIES = ["hwy", "hwy_contrib", "sleef", "z", "zip", "blosc2", "cpptrace"]

@@ -86,6 +86,7 @@ def main(build: Path, commit: str | None = None) -> int:
         entry
         for entry in entries
         if not re.search("site-packages|cmake_pch|/generated/", entry["file"])
+        and "/ndfuse_objects.dir/" not in entry["output"]
     ]
     if commit:
         ours = changed_since(commit, ours)

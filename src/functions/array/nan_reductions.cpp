@@ -39,7 +39,7 @@ Array position(std::string_view op, bool greatest, const Array& x, const ArgOpti
 }
 
 /// The variance, or with `root`, the standard deviation.
-Array spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
+Array nan_spread(std::string_view op, bool root, const Array& x, const VarOptions& options) {
   return invoke(op, {x}, [&] {
     const Array values = as_dtype(x, working_dtype(x.dtype()));
     const SumOptions over = {.axis = options.axis, .keepdims = options.keepdims};
@@ -86,10 +86,10 @@ Array nanargmax(const Array& x, const ArgOptions& options) {
   return position("nanargmax", true, x, options);
 }
 Array nanvar(const Array& x, const VarOptions& options) {
-  return spread("nanvar", false, x, options);
+  return nan_spread("nanvar", false, x, options);
 }
 Array nanstd(const Array& x, const VarOptions& options) {
-  return spread("nanstd", true, x, options);
+  return nan_spread("nanstd", true, x, options);
 }
 
 }  // namespace ndfuse

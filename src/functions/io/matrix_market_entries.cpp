@@ -12,7 +12,7 @@ namespace ndfuse::io {
 namespace {
 
 constexpr std::size_t block_bytes = std::size_t{1} << 22U;
-constexpr std::size_t piece_bytes = std::size_t{1} << 18U;
+constexpr std::size_t piece_of_text_bytes = std::size_t{1} << 18U;
 
 struct Cursor {
   const char* next;
@@ -158,7 +158,7 @@ Entries read_entries(const std::filesystem::path& path, LineReader& lines, const
     is_last = block.empty();
     std::vector<Piece> pieces;
     for (const char* start = block.begin(); pieces.empty() || start != block.end();) {
-      const std::size_t length = std::min<std::size_t>(piece_bytes, block.end() - start);
+      const std::size_t length = std::min<std::size_t>(piece_of_text_bytes, block.end() - start);
       const char* const end = std::find_if(start + length, block.end(), ends_line);
       pieces.emplace_back(std::string_view(std::exchange(start, end), end), form);
     }

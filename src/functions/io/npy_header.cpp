@@ -10,7 +10,7 @@
 namespace ndfuse::io {
 namespace {
 
-constexpr std::int64_t largest_header = std::int64_t{1} << 20U;
+constexpr std::int64_t largest_npy_header = std::int64_t{1} << 20U;
 constexpr int deepest_record = 16;
 
 void append_utf8(std::string& out, std::uint32_t point) {
@@ -255,8 +255,8 @@ NpyHeader::NpyHeader(Input& input) {
     input.fail(".npy version ", int{version[0]}, '.', int{version[1]}, " is not 1.0, 2.0 or 3.0");
   std::uint32_t length = 0;
   input.read(&length, version[0] == 1 ? 2 : 4, "the header's length");
-  if (length > largest_header)
-    input.fail("the header has ", length, " bytes, over the limit of ", largest_header);
+  if (length > largest_npy_header)
+    input.fail("the header has ", length, " bytes, over the limit of ", largest_npy_header);
   input.require(length, "the header");
   // The text, and the strings that are made from it.
   const Reservation source(4 * std::int64_t{length});

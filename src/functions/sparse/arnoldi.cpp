@@ -9,7 +9,6 @@ namespace ndfuse::sparse {
 namespace {
 
 using devices::ArpackState;
-using Problem = ArpackState::Problem;
 
 Array on_host(const Shape& shape, DType dtype) { return zeros(shape, {dtype, Device{}}); }
 
@@ -50,9 +49,11 @@ ArpackState state_for(const Iteration& iteration, const EigsOptions& options) {
   if (3 * n > most || ncv > largest_basis)
     fail<ShapeError>(iteration.op, ": ", ncv, " vectors of ", n,
                      " are past ARPACK's 32-bit integers");
-  const Problem general = is_complex(iteration.start.dtype()) ? Problem::complex : Problem::real;
+  const ArpackState::Problem general = is_complex(iteration.start.dtype())
+                                           ? ArpackState::Problem::complex
+                                           : ArpackState::Problem::real;
   const bool has_mass = iteration.is_symmetric && iteration.mass;
-  return {iteration.is_symmetric ? Problem::symmetric : general,
+  return {iteration.is_symmetric ? ArpackState::Problem::symmetric : general,
           static_cast<int>(n),
           static_cast<int>(options.k),
           static_cast<int>(ncv),
@@ -137,7 +138,7 @@ linalg::EigResult iterate(const Iteration& iteration, const EigsOptions& options
   }
   const std::int64_t count = state.converged();
   const auto [found, vectors] =
-      state.problem == Problem::real
+      state.problem == ArpackState::Problem::real
           ? paired(values, basis, count)
           : linalg::EigResult{values(slice(0, count)), basis(slice(0, count)).T()};
   // In mode 3, ARPACK has inverted the values.
