@@ -7,7 +7,7 @@ find_package(dlpack REQUIRED)
 # The importable package is assembled in the build tree.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/ndfuse)
 file(GLOB_RECURSE package_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ndfuse CONFIGURE_DEPENDS
-     ndfuse/*.py ndfuse/py.typed)
+     ndfuse/*.py ndfuse/*.toml ndfuse/py.typed)
 foreach(file ${package_files})
   configure_file(ndfuse/${file} ${package}/${file} COPYONLY)
 endforeach()
@@ -26,15 +26,16 @@ target_precompile_headers(_core PRIVATE <nanobind/nanobind.h> <nanobind/stl/opti
 target_compile_options(_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
+file(GLOB help_pages CONFIGURE_DEPENDS ndfuse/_help/*)
 nanobind_add_stub(ndfuse_stub MODULE ndfuse._core OUTPUT ${package}/_core.pyi
                   PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
-                  INCLUDE_PRIVATE DEPENDS _core stub_patterns.txt)
+                  INCLUDE_PRIVATE DEPENDS _core stub_patterns.txt ${help_pages})
 foreach(name blas cuda fft linalg nn random sparse special)
   set(patterns "")
   if(name STREQUAL sparse)
     set(patterns PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/sparse_stub_patterns.txt)
   endif()
   nanobind_add_stub(ndfuse_${name}_stub MODULE ndfuse.${name} OUTPUT ${package}/${name}.pyi
-                    PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} ${patterns} DEPENDS _core)
+                    PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} ${patterns} DEPENDS _core ${help_pages})
   add_dependencies(ndfuse_stub ndfuse_${name}_stub)
 endforeach()

@@ -3,7 +3,7 @@
 import math as _math
 import typing as _typing_module
 
-from ndfuse import _core, _introspection, _members, _nvidia
+from ndfuse import _core, _hints, _members, _nvidia
 from ndfuse import blas as blas
 from ndfuse import cuda as cuda
 from ndfuse import fft as fft
@@ -55,4 +55,4 @@ newaxis = None
 
 # A type checker that saw this would take every name for valid.
 if not _typing_module.TYPE_CHECKING:
-    __getattr__ = _introspection.missing_name
+    __getattr__ = _hints.missing_name

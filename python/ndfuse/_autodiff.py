@@ -79,7 +79,24 @@ def _differentiate(
 def value_and_grad(
     fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Function:
-    """Like `grad`, but the new function returns the pair of `fun`'s result and the gradient."""
+    """Like `grad`, but the new function returns the pair of `fun`'s result and the gradient.
+
+    Parameters
+    ----------
+    fun
+        A function that returns one real number.
+    argnums
+        The position of the argument to differentiate by, or a tuple of positions. Such an argument
+        is an array, or a list, tuple or dict of arrays, and its gradient has the same form.
+    has_aux
+        Whether `fun` returns a pair, of which only the first item is differentiated.
+
+    Examples
+    --------
+    >>> value, slope = nd.value_and_grad(lambda x: x**2)(3.0)
+    >>> print(value, slope)
+    9.0 6.0
+    """
 
     @functools.wraps(fun)
     def both(*args: Any, **kwargs: Any) -> Any:
@@ -90,11 +107,23 @@ def value_and_grad(
 
 
 def grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
-    """Returns a function that gives the gradient of `fun`, which returns one real number.
+    """Returns a function that gives the gradient of `fun`.
 
-    `argnums` picks the argument to differentiate by, or a tuple of them. Such an argument is an
-    array, or a list, tuple or dict of arrays, and its gradient has the same form. With `has_aux`,
-    `fun` returns a pair, and the new function returns the gradient and the pair's second item.
+    Parameters
+    ----------
+    fun
+        A function that returns one real number.
+    argnums
+        The position of the argument to differentiate by, or a tuple of positions. Such an argument
+        is an array, or a list, tuple or dict of arrays, and its gradient has the same form.
+    has_aux
+        Whether `fun` returns a pair, of which only the first item is differentiated. The new
+        function then returns the gradient and the second item.
+
+    Examples
+    --------
+    >>> print(nd.grad(lambda x: nd.sum(x * x))(nd.asarray([1.0, 2.0])))
+    [2. 4.]
     """
 
     @functools.wraps(fun)
@@ -106,10 +135,25 @@ def grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False)
 
 
 def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
-    """Returns `fun(*primals)` and its pullback, and with `has_aux`, the auxiliary result.
+    """Returns `fun(*primals)` and its pullback.
 
     The pullback takes a cotangent with the form of the result, and returns a tuple with one for
     each primal. It may be called many times.
+
+    Parameters
+    ----------
+    fun
+        A function of arrays, or of lists, tuples or dicts of them.
+    primals
+        The arguments at which to differentiate.
+    has_aux
+        Whether `fun` returns a pair, whose second item is only passed on, as a third result.
+
+    Examples
+    --------
+    >>> squares, pullback = nd.vjp(nd.square, nd.asarray([1.0, 2.0]))
+    >>> print(pullback(nd.asarray([1.0, 10.0]))[0])
+    [ 2. 40.]
     """
     flat = _Flattened(fun, primals, has_aux)
     values, pull = _core._vjp(flat, as_arrays(leaves_of(primals)))
@@ -124,7 +168,24 @@ def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
 def jvp(
     fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
 ) -> tuple[Any, ...]:
-    """Returns `fun(*primals)` and its derivative along `tangents`, and any auxiliary result."""
+    """Returns `fun(*primals)` and its derivative along `tangents`.
+
+    Parameters
+    ----------
+    fun
+        A function of arrays, or of lists, tuples or dicts of them.
+    primals
+        A tuple of the arguments at which to differentiate.
+    tangents
+        The direction, in the form of `primals`.
+    has_aux
+        Whether `fun` returns a pair, whose second item is only passed on, as a third result.
+
+    Examples
+    --------
+    >>> print(*nd.jvp(nd.square, (3.0,), (0.5,)))
+    9.0 3.0
+    """
     if not isinstance(primals, list | tuple):
         raise ArgumentError(
             "jvp: primals and tangents must be tuples, with one item for each argument"
@@ -136,7 +197,18 @@ def jvp(
 
 
 def stop_gradient(x: Any) -> Any:
-    """A copy of an array, or of a list or dict of arrays, that gradients treat as a constant."""
+    """A copy that gradients treat as a constant.
+
+    Parameters
+    ----------
+    x
+        An array, or a list, tuple or dict of arrays.
+
+    Examples
+    --------
+    >>> print(nd.grad(lambda x: x * nd.stop_gradient(x))(3.0))
+    3.0
+    """
 
     def constant(leaf: Any) -> Any:
         is_plain = isinstance(leaf, numbers.Number | str) and not isinstance(leaf, _core.Scalar)

@@ -65,6 +65,17 @@ def checkpoint(fun: Function) -> Function:
     """Returns `fun`, made to keep only its arguments and results for the backward pass.
 
     That pass calls it again, and repeats its draws from ndfuse's generators.
+
+    Parameters
+    ----------
+    fun
+        A function whose results depend only on its arguments, to which it does not write.
+
+    Examples
+    --------
+    >>> steps = nd.checkpoint(lambda x: nd.square(nd.square(x)))
+    >>> print(nd.grad(steps)(2.0))
+    32.0
     """
 
     @functools.wraps(fun)
@@ -89,7 +100,19 @@ def checkpoint(fun: Function) -> Function:
 class custom_vjp:
     """A function with a gradient of your own, which `defvjp` gives it.
 
-    The arguments at `nondiff_argnums` get no gradient, and are passed first to the backward half.
+    Parameters
+    ----------
+    fun
+        The function. ndfuse does not look inside it.
+    nondiff_argnums
+        The positions of the arguments that get no gradient. They are passed first to `bwd`.
+
+    Examples
+    --------
+    >>> rounded = nd.custom_vjp(nd.round)
+    >>> rounded.defvjp(lambda x: (nd.round(x), None), lambda _, cotangent: (cotangent,))
+    >>> print(nd.grad(rounded)(0.3))
+    1.0
     """
 
     def __init__(self, fun: Function, nondiff_argnums: Sequence[int] = ()) -> None:

@@ -36,7 +36,11 @@ def _dispatching(name: str, native: Callable[..., Any] | None) -> Any:
 
     dispatcher = _core._MethodDispatcher(native, otherwise, sys.maxsize, False)
     vars(dispatcher).update(__name__=name, __qualname__=f"Array.{name}", native=native)
-    vars(dispatcher).update(__doc__=native.__doc__ if native else f"NumPy's `{name}`.")
+    # A native function's whole docstring would take long to put together at import.
+    doc = (
+        (getattr(native, "_short_doc", None) or native.__doc__) if native else f"NumPy's `{name}`."
+    )
+    vars(dispatcher).update(__doc__=doc)
     vars(dispatcher).update(__reduce_ex__=lambda _: (getattr, (Array, name)))
     if native:
         vars(dispatcher).update(__wrapped__=native)

@@ -53,11 +53,24 @@ def scan(
 ) -> tuple[Any, Any]:
     """Runs `carry, y = f(carry, x)` for each row `x` of `xs`, as JAX's `lax.scan` does.
 
-    It returns the last `carry` and all the `y`, stacked along a new first axis. `init` is the first
-    `carry`. It, `xs` and `y` may each be an array, None, or a list, tuple or dict of those.
-    `length` is the number of steps, if there is no `xs`. `reverse` goes from the last row to the
-    first. If `f` is elementwise, it is called once, and the steps run as one generated loop.
+    It returns the last `carry` and all the `y`, stacked along a new first axis. `init`, `xs` and
+    `y` may each be an array, None, or a list, tuple or dict of those.
 
+    Parameters
+    ----------
+    f
+        The step. If it is elementwise, it is called once, and the steps run as one generated loop.
+    init
+        The first `carry`.
+    xs
+        The inputs, with one row for each step.
+    length
+        The number of steps, if there is no `xs`.
+    reverse
+        Whether to go from the last row to the first.
+
+    Examples
+    --------
     >>> total, totals = nd.scan(lambda total, x: (total + x, total + x), 0, nd.arange(4))
     >>> totals.tolist()
     [0, 1, 3, 6]

@@ -158,7 +158,7 @@ void bind_modules(nb::module_& module) {
       .def_prop_ro("device", [](const Module& self) { return DeviceObject{self.device()}; })
       .def("kernel", &Module::kernel, "name"_a);
   module.def(
-      "input", [](const Array& x) -> Array { return input(x); },
+      "input", [](const Array& x) -> Array { return input(x); }, "x"_a,
       "A read-only view. As a kernel's argument, it lets what else reads the array stay pending.");
 }
 

@@ -11,18 +11,6 @@ nb::module_ sibling(const char* name, const char* doc) {
   return module;
 }
 
-/// These types are this module's alone, as it has a nanobind domain of its own.
-void complete_function_types(nb::handle function, nb::handle method) {
-  const nb::object attributes = nb::module_::import_("ndfuse._introspection").attr("ATTRIBUTES");
-  const nb::object bound = method.attr("__get__")(function);
-  for (const nb::handle type : {function.type(), method.type(), bound.type()}) {
-    const nb::object members = nb::steal(PyObject_GenericGetDict(type.ptr(), nullptr));
-    if (!members.is_valid()) throw nb::python_error();
-    members.attr("update")(attributes);
-    PyType_Modified(reinterpret_cast<PyTypeObject*>(type.ptr()));
-  }
-}
-
 }  // namespace
 
 NB_MODULE(_core, module) {
@@ -89,5 +77,5 @@ NB_MODULE(_core, module) {
       sibling("ndfuse.special", "Special functions, which fuse like any other op.");
   bind_ops(special, "special");
   find_quick_forms(module);
-  complete_function_types(module.attr("sum"), array.attr("sum"));
+  complete_functions({module, blas, cuda, fft, linalg, nn, random, sparse, special});
 }

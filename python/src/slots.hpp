@@ -87,6 +87,9 @@ struct QuickForm {
 
 /// Call it when all the native functions have been bound.
 void find_quick_forms(nb::handle module);
+
+/// Gives the modules' functions and methods their help and messages. The first module is `_core`.
+void complete_functions(const std::vector<nb::module_>& modules);
 /// A function in Python has the quick form of its attribute `usual_case`.
 QuickForm quick_form_of(nb::handle native);
 /// If `form` is that of an op whose result has the dtype of `out`, writes it there and returns

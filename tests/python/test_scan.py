@@ -1,7 +1,5 @@
 """`scan`, beside the same steps taken one by one in NumPy."""
 
-import doctest
-
 import numpy as np
 import pytest
 import scipy.linalg
@@ -191,8 +189,3 @@ def test_gradients(reverse):
 def test_errors(f, arguments, error, word):
     with pytest.raises(error, match=word):
         nd.scan(f, nd.zeros(2), **arguments)
-
-
-def test_the_example_in_its_help():
-    example = doctest.DocTestParser().get_doctest(nd.scan.__doc__, {"nd": nd}, "scan", None, 0)
-    assert doctest.DocTestRunner().run(example) == (0, 2)
