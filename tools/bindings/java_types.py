@@ -137,7 +137,8 @@ def putter(api: Api, own: Type) -> list[str]:
     answer = (
         f"{applied};"
         if result.kind is Kind.VOID
-        else f"var result = {applied}; {put(result, 'result')}"
+        else f'var result = Objects.requireNonNull({applied}, "the function returned null"); '
+        + put(result, "result")
     )
     callback = f"new Callback() {{ @Override void answer(Call call) {{ {answer} }} }}"
     return ["Objects.requireNonNull(value);", f"call.putCallback({callback});"]

@@ -15,7 +15,11 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.linalg.indexing.BooleanIndexing;
 import org.nd4j.linalg.indexing.INDArrayIndex;
+import org.nd4j.linalg.indexing.conditions.Condition;
+import org.nd4j.linalg.indexing.conditions.Conditions;
+import org.nd4j.linalg.inverse.InvertMatrix;
 import org.nd4j.linalg.ops.transforms.Transforms;
 
 /**
@@ -217,6 +221,51 @@ public final class RandomCalls {
     });
   }
 
+  /** Elements that are on, beside and far from the bound of each condition. */
+  private INDArray edges() {
+    return Nd4j.createFromArray(1, 1.000001, -1, 0.5, -3, 2, Double.NaN, Double.NEGATIVE_INFINITY);
+  }
+
+  private Condition condition() {
+    Condition[] all = {Conditions.isNan(), Conditions.isInfinite(), Conditions.equals(1),
+        Conditions.notEquals(1), Conditions.greaterThan(1), Conditions.greaterThanOrEqual(1),
+        Conditions.lessThan(1), Conditions.lessThanOrEqual(1), Conditions.absGreaterThan(1),
+        Conditions.absLessThan(1)};
+    return all[random.nextInt(all.length)];
+  }
+
+  private void addConditions() {
+    probes.put("isNaN", () -> shown(edges().isNaN()) + shown(edges().isInfinite()));
+    probes.put("scan", () -> edges().scan(condition()).intValue());
+    // ND4J's replaceWhere writes -1 for this one, and over NaN too.
+    probes.put("isFinite", () -> edges().scan(Conditions.isFinite()).intValue());
+    probes.put("and", () -> BooleanIndexing.and(any(), Conditions.absGreaterThan(0.6)));
+    probes.put("or", () -> BooleanIndexing.or(any(), Conditions.greaterThan(1.9)));
+    probes.put("replaceWhere", () -> {
+      INDArray x = edges();
+      BooleanIndexing.replaceWhere(x, 7, condition());
+      BooleanIndexing.replaceWhere(x, vector(8), condition());
+      return x;
+    });
+  }
+
+  private void addStatistics() {
+    probes.put("median", () -> shown(any().dup().median(0)) + " " + any().dup().medianNumber());
+    probes.put("percentile", () -> any().dup().percentile(5 + random.nextInt(90), 1));
+    probes.put("percentileNumber", () -> vector(9).percentileNumber(random.nextInt(101)));
+    probes.put("sort", () -> Nd4j.sort(any().dup('c'), random.nextBoolean()));
+    probes.put(
+        "sort along", () -> Nd4j.sort(any().dup('c'), random.nextInt(2), random.nextBoolean()));
+    probes.put("pullRows", () -> Nd4j.pullRows(any().dup('c'), random.nextInt(2), 2, 0));
+    probes.put("distances",
+        ()
+            -> List.of(Transforms.cosineSim(vector(5), vector(5)),
+                Transforms.euclideanDistance(vector(5), vector(5)),
+                Transforms.manhattanDistance(vector(5), vector(5))));
+    probes.put("invert",
+        () -> InvertMatrix.invert(vector(9).reshape(3, 3).add(Nd4j.eye(3).mul(7)), false));
+  }
+
   private void addDescriptions() {
     probes.put("getDouble", () -> any().getDouble(row(), column()));
     probes.put("getDouble linear", () -> any().dup(order()).getDouble(row() * column()));
@@ -262,6 +311,12 @@ public final class RandomCalls {
         System.out.println(seed + "\t" + name + "\t");
       }
     }
+    // These write to no array of the pool, so each can run once, on what the program has left.
+    probes.clear();
+    addConditions();
+    addStatistics();
+    probes.forEach(
+        (name, call) -> System.out.println(seed + "\t" + name + "\t" + shown(call.get())));
     for (INDArray x : pool) {
       System.out.println(seed + "\tat the end\t" + shown(x));
     }

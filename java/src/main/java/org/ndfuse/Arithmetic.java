@@ -234,4 +234,14 @@ abstract class Arithmetic extends Views {
   public NDArray neq(Number other) {
     return apply(Op.NOT_EQUAL, other, 0);
   }
+
+  /** Returns the bools that tell which elements are NaN. */
+  public NDArray isNaN() {
+    return Functions.isnan(self());
+  }
+
+  /** Returns the bools that tell which elements are infinite. */
+  public NDArray isInfinite() {
+    return Functions.isinf(self());
+  }
 }

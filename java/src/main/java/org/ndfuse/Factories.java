@@ -68,7 +68,7 @@ public class Factories extends Functions {
   }
 
   /** Makes a vector of a copy of the values. */
-  public static NDArray createFromArray(boolean[] values) {
+  public static NDArray createFromArray(boolean... values) {
     return copyOf(new Object[] {values}, Byte.BYTES, DataType.BOOL, values.length);
   }
 

@@ -86,6 +86,25 @@ public final class Nd extends Factories {
     return concat(0, rows);
   }
 
+  /** Sorts all the elements of {@code x} in place, in C order, and returns it. */
+  public static NDArray sort(NDArray x, boolean ascending) {
+    return x.assign(
+        sort(x.reshape(-1), new SortOptions().descending(!ascending)).reshape(x.shape()));
+  }
+
+  /** Sorts {@code x} in place along an axis, and returns it. */
+  public static NDArray sort(NDArray x, int dimension, boolean ascending) {
+    return x.assign(sort(x, new SortOptions().axis(dimension).descending(!ascending)));
+  }
+
+  /** Returns a copy of these rows of a matrix if {@code dimension} is 1, or columns if it is 0. */
+  public static NDArray pullRows(NDArray x, int dimension, int... indices) {
+    if (dimension != 0 && dimension != 1) {
+      throw new AxisException("pullRows: the dimension must be 0 or 1, not " + dimension);
+    }
+    return dimension == 1 ? x.getRows(indices) : x.getColumns(indices);
+  }
+
   /** Returns {@code x.argMax(dimension)}. */
   public static NDArray argMax(NDArray x, int... dimension) {
     return x.argMax(dimension);

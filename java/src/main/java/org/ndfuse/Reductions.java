@@ -163,4 +163,44 @@ abstract class Reductions extends Matrices {
   public NDArray cumsum(int dimension) {
     return Functions.cumulativeSum(self(), new CumulativeOptions().axis(dimension));
   }
+
+  /** Returns how many elements pass the condition. */
+  public Number scan(Condition condition) {
+    return condition.test(self()).sumNumber();
+  }
+
+  /** Returns the medians along these axes, or along all if none is given. */
+  public NDArray median(int... dimensions) {
+    return Functions.median(self(), new ReduceOptions().axis(axes(dimensions)));
+  }
+
+  /** Returns the median of all elements. */
+  public Number medianNumber() {
+    return median().item();
+  }
+
+  /**
+   * Returns a percentile, from 0 to 100, along these axes or along all. As in ND4J, that of n
+   * elements lies at place {@code percent / 100 * (n + 1)}, counted from 1. {@link
+   * Functions#quantile} has NumPy's rule.
+   */
+  public NDArray percentile(Number percent, int... dimensions) {
+    double share = percent.doubleValue() / 100;
+    if (!(share >= 0 && share <= 1)) {
+      throw new ArgumentException("a percentile is from 0 to 100, not " + percent);
+    }
+    long[] axes = axes(dimensions);
+    long count = axes == null ? length() : 1;
+    for (int i = 0; axes != null && i < axes.length; i++) {
+      count *= size(dimensions[i]);
+    }
+    double fraction = (share * (count + 1) - 1) / Math.max(count - 1, 1);
+    return Functions.quantile(
+        self(), Math.max(0, Math.min(fraction, 1)), new QuantileOptions().axis(axes));
+  }
+
+  /** Returns the {@link #percentile} of all elements. */
+  public Number percentileNumber(Number percent) {
+    return percentile(percent).item();
+  }
 }

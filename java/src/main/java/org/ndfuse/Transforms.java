@@ -199,4 +199,24 @@ public final class Transforms {
   public static NDArray min(NDArray x, Number other, boolean dup) {
     return placed(x, min(x, other), dup);
   }
+
+  private static double distance(NDArray a, NDArray b, Metric metric) {
+    DistanceOptions options = new DistanceOptions().metric(metric);
+    return Functions.pairedDistances(a.reshape(1, -1), b.reshape(1, -1), options).getDouble(0);
+  }
+
+  /** Returns the cosine of the angle between two arrays, each taken as one vector. */
+  public static double cosineSim(NDArray a, NDArray b) {
+    return 1 - distance(a, b, Metric.COSINE);
+  }
+
+  /** Returns the Euclidean distance between two arrays, each taken as one vector. */
+  public static double euclideanDistance(NDArray a, NDArray b) {
+    return distance(a, b, Metric.EUCLIDEAN);
+  }
+
+  /** Returns the Manhattan distance between two arrays, each taken as one vector. */
+  public static double manhattanDistance(NDArray a, NDArray b) {
+    return distance(a, b, Metric.MANHATTAN);
+  }
 }
