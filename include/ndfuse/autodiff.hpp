@@ -114,12 +114,16 @@ const auto& argument_for(const auto& argument, const auto& chosen) {
 
 template <std::size_t... argnums, class Function, class... Arguments>
 auto differentiate(const Function& function, const Arguments&... arguments) {
+  static_assert(
+      !(std::is_arithmetic_v<std::tuple_element_t<argnums, std::tuple<Arguments...>>> || ...),
+      "differentiate by an Array: for a number, pass asarray(1.0)");
   const std::tuple<const Arguments&...> all(arguments...);
   std::tuple<std::tuple_element_t<argnums, std::tuple<Arguments...>>...> chosen(
       std::get<argnums>(all)...);
   std::vector<Array> primals;
   for_each_leaf(chosen, [&](const Array& leaf) { primals.push_back(leaf); });
   using Result = std::invoke_result_t<const Function&, const Arguments&...>;
+  static_assert(!std::is_arithmetic_v<Result>, "return an Array: item() would end the gradient");
   std::optional<Result> result;
   const std::vector<Array> found = value_and_gradients(
       [&](const std::vector<Array>& traced) -> std::vector<Array> {

@@ -294,7 +294,7 @@ NDFUSE_API Context current_context();
 class NDFUSE_API ContextScope {
  public:
   /// Selects `context` for this thread.
-  explicit ContextScope(const Context& context);
+  [[nodiscard]] explicit ContextScope(const Context& context);
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   /// Restores the context that was selected before.

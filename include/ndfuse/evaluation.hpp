@@ -32,7 +32,7 @@ NDFUSE_API std::string explain(const Array& x);
 class NDFUSE_API Deferred {
  public:
   /// Begins the scope on this thread. Scopes may nest.
-  Deferred();
+  [[nodiscard]] Deferred();
   Deferred(const Deferred&) = delete;
   Deferred& operator=(const Deferred&) = delete;
   /// Ends the scope. The outermost scope computes the results that still read exposed storage, so

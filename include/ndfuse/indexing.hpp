@@ -35,10 +35,10 @@ class Selection : public Array {
   /// Wraps the handle `array`, without copying elements.
   explicit Selection(Array array) noexcept : Array(std::move(array)) {}
 
-  void assign(const auto& value) const = delete;
+  void assign(const auto& value) const = delete;  // This is a copy: use set_at(x, {mask}, y).
   void update(Op op, const auto& operand) const = delete;
-  void operator=(const auto& value) const = delete;
-  void operator+=(const auto& value) const = delete;
+  void operator=(const auto& value) const = delete;   // This is a copy: use set_at(x, {mask}, y).
+  void operator+=(const auto& value) const = delete;  // This is a copy: use add_at(x, {mask}, y).
   void operator-=(const auto& value) const = delete;
   void operator*=(const auto& value) const = delete;
   void operator/=(const auto& value) const = delete;

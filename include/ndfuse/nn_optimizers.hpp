@@ -16,7 +16,13 @@ class NDFUSE_API Optimizer {
  public:
   /// Returns the next value of each of `params`, and computes each with its state in one pass.
   /// Throws `ShapeError` unless `grads`, and the parameters of earlier steps, have their shapes.
-  std::vector<Array> update(const std::vector<Array>& params, const std::vector<Array>& grads);
+  [[nodiscard]] std::vector<Array> update(const std::vector<Array>& params,
+                                          const std::vector<Array>& grads);
+  /// Returns the next value of a lone parameter.
+  template <std::derived_from<Array> Param>
+  [[nodiscard]] Array update(const Param& param, const Array& grad) {
+    return update(std::vector<Array>{param}, {grad})[0];
+  }
 
   /// The learning rate, which may be changed between steps.
   double lr;

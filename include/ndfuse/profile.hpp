@@ -88,7 +88,7 @@ NDFUSE_API std::string chrome_trace(const Profile& profile);
 class NDFUSE_API ProfileScope {
  public:
   /// Opens a scope called `name`, inside any that are open on this thread.
-  explicit ProfileScope(std::string_view name);
+  [[nodiscard]] explicit ProfileScope(std::string_view name);
   ProfileScope(const ProfileScope&) = delete;
   ProfileScope& operator=(const ProfileScope&) = delete;
   /// Closes the scope, and records its duration if profiling is on.

@@ -1,7 +1,6 @@
 """NumPy-style arrays whose operations run as fused, vectorised, threaded passes."""
 
 import math as _math
-import typing as _typing_module
 
 from ndfuse import _core, _hints, _members, _nvidia
 from ndfuse import blas as blas
@@ -22,6 +21,7 @@ from ndfuse._info import __array_namespace_info__ as __array_namespace_info__
 from ndfuse._scan import scan as scan
 from ndfuse.sparse import SparseArray as SparseArray
 
+_hints.install()
 _members.install()
 _nvidia.add_search_paths()
 
@@ -52,7 +52,3 @@ inf = _math.inf
 nan = _math.nan
 pi = _math.pi
 newaxis = None
-
-# A type checker that saw this would take every name for valid.
-if not _typing_module.TYPE_CHECKING:
-    __getattr__ = _hints.missing_name

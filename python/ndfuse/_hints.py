@@ -1,11 +1,12 @@
-"""Explains a name that `ndfuse` lacks."""
+"""Explains a name of NumPy's or SciPy's that a module of `ndfuse` lacks."""
 
+import functools
 import re
 import sys
 from typing import NoReturn
 
-# NumPy's names for what `ndfuse` calls otherwise.
-RENAMED = {
+# What to use instead, by the name after "ndfuse.".
+INSTEAD = {
     "absolute": "abs",
     "amax": "max",
     "amin": "min",
@@ -15,21 +16,45 @@ RENAMED = {
     "cumsum": "cumulative_sum",
     "mod": "remainder",
     "ndarray": "Array",
-    "percentile": "quantile",
+    "percentile": "quantile, whose q is from 0 to 1",
     "power": "pow",
     "transpose": "permute_dims",
     "unique": "unique_values",
+    "linalg.norm": "linalg.vector_norm or matrix_norm",
+    "sparse.coo_matrix": "sparse.coo_array",
+    "sparse.csc_matrix": "sparse.csc_array",
+    "sparse.csr_matrix": "sparse.csr_array",
+    "sparse.diags": "sparse.diags_array",
+    "sparse.eye": "sparse.eye_array",
+    "sparse.identity": "sparse.eye_array",
+    "sparse.linalg": "sparse itself, which has the solvers",
+    "sparse.splu": "sparse.lu",
+    "sparse.spsolve": "sparse.solve",
 }
 
 
-def missing_name(name: str) -> NoReturn:
+def _hint(module: str, name: str) -> str:
+    path = f"{module}.{name}".removeprefix("ndfuse.")
     package = vars(sys.modules["ndfuse"])
-    own = RENAMED.get(name, re.sub("^arc", "a", name))
-    hint = ""
-    if own in package:
-        hint = f"; use ndfuse.{own}"
-    elif not name.startswith("_") and hasattr(package["linalg"], name):
-        hint = f"; use ndfuse.linalg.{name}"
-    elif not name.startswith("_"):
-        hint = "; for all of NumPy's names, use `import ndfuse.numpy as np`"
-    raise AttributeError(f"module 'ndfuse' has no attribute {name!r}{hint}")
+    if path in INSTEAD:
+        return f"; use ndfuse.{INSTEAD[path]}"
+    if (short := re.sub("^arc", "a", path)) in package:
+        return f"; use ndfuse.{short}"
+    if path in vars(package["linalg"]):
+        return f"; use ndfuse.linalg.{name}"
+    if module == "ndfuse.random":
+        return "; draw from the generator that ndfuse.random.default_rng(seed) returns"
+    if module == "ndfuse.sparse":
+        return "; for SciPy's own functions, convert the matrix with to_scipy()"
+    return "; for all of NumPy's names, use `import ndfuse.numpy as np`"
+
+
+def _missing(module: str, name: str) -> NoReturn:
+    hint = "" if name.startswith("_") else _hint(module, name)
+    raise AttributeError(f"module {module!r} has no attribute {name!r}{hint}")
+
+
+def install() -> None:
+    """Done at run time, since a type checker that saw `__getattr__` would accept every name."""
+    for module in ("ndfuse", "ndfuse.fft", "ndfuse.linalg", "ndfuse.random", "ndfuse.sparse"):
+        vars(sys.modules[module])["__getattr__"] = functools.partial(_missing, module)

@@ -59,7 +59,8 @@ def scan(
     Parameters
     ----------
     f
-        The step. If it is elementwise, it is called once, and the steps run as one generated loop.
+        The step, which must keep the shape and dtype of `carry`. If it is elementwise, and no
+        gradient is being taken, it is called once, and the steps run as one generated loop.
     init
         The first `carry`.
     xs

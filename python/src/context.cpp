@@ -99,7 +99,16 @@ void bind_settings(nb::class_<Context>& type) {
 
 Context with_settings(const Context& context, const nb::kwargs& settings) {
   const nb::object object = nb::cast(context);
-  for (const auto [name, value] : settings) nb::setattr(object, name, value);
+  for (const auto [name, value] : settings) {
+    if (!nb::hasattr(object, name)) {
+      throw nb::attribute_error(nb::str("a Context has no setting {!r}; the limits are "
+                                        "max_primary_memory and max_threads, and help(Context) "
+                                        "lists the rest")
+                                    .format(name)
+                                    .c_str());
+    }
+    nb::setattr(object, name, value);
+  }
   return context;
 }
 

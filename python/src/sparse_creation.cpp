@@ -116,24 +116,26 @@ void bind_sparse_creation(nb::module_& module) {
     bind_constructor(module, format);
   define(
       module, "eye_array",
-      [](std::int64_t n, std::optional<DType> dtype, std::optional<Device> device) {
-        return eye_array(n, {dtype, device});
-      },
-      "n"_a, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(),
-      "The identity, in CSR.");
+      [](std::int64_t n, std::optional<DType> dtype, SparseFormat format,
+         std::optional<Device> device) { return eye_array(n, {dtype, device}).asformat(format); },
+      "n"_a, nb::kw_only(), "dtype"_a = nb::none(), "format"_a = "csr", "device"_a = nb::none(),
+      "The identity. For another diagonal or shape, use `diags_array`.");
   module.def(
       "diags_array",
       [](const Converted<std::vector<Array>>::Given& given, const Dims& offsets,
-         const std::optional<Shape>& shape) {
+         const std::optional<Shape>& shape, const std::string& format, std::optional<DType> dtype) {
+        const SparseFormat wanted = Converted<SparseFormat>(format).value;
         const bool is_lone = offsets.size() == 1 && nb::isinstance<nb::sequence>(given) &&
                              nb::len(given) > 0 && array_from(given[0]).ndim() == 0;
         const std::vector<Array> diagonals =
             is_lone ? std::vector{array_from(given)} : Converted<std::vector<Array>>(given).value;
         const GilRelease unlocked;
-        return diags_array(diagonals, {{offsets.begin(), offsets.end()}, shape});
+        const SparseArray made = diags_array(diagonals, {{offsets.begin(), offsets.end()}, shape});
+        return (dtype ? made.astype(*dtype) : made).asformat(wanted);
       },
-      "diagonals"_a, nb::kw_only(), "offsets"_a = 0, "shape"_a = nb::none(),
-      "A banded matrix, in CSR, from a diagonal or a list of them. Each broadcasts to its length.");
+      "diagonals"_a, nb::kw_only(), "offsets"_a = 0, "shape"_a = nb::none(), "format"_a = "csr",
+      "dtype"_a = nb::none(),
+      "A banded matrix, from a diagonal or a list of them. Each broadcasts to its length.");
 
   nb::class_<TripletMap> map(
       module, "TripletMap",

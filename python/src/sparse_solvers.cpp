@@ -267,7 +267,8 @@ void bind_sparse_solvers(nb::module_& module) {
       "By 'klu' or 'umfpack'. By default, KLU if the factors will be as sparse as a circuit's.");
   define(
       module, "solve", [](Sparse a, const Array& b) { return solve(a, b); }, "a"_a, "b"_a,
-      "`factorize(a).solve(b)`");
+      "The `x` of `a @ x == b`, by a direct method. It has a gradient, and raises `LinAlgError` "
+      "for a singular matrix. To solve many times, use `factorize`.");
   define(
       module, "lstsq",
       [](Sparse a, const Array& b) {

@@ -20,7 +20,7 @@ Recording start_write(const Array& destination, const Array* value) {
   if (storage_of(destination).may_have_alias()) {
     fail<GradientError>(
         "a gradient cannot follow values into an array that shares its memory with ",
-        "NumPy, a guard or another library; write to a copy of that array");
+        "NumPy or other code; write to a copy of that array");
   }
   preserve_saved(destination);
   return Recording(std::array{&destination, value});

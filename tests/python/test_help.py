@@ -125,3 +125,23 @@ def test_a_callbacks_own_error_is_left_alone():
 
     with pytest.raises(TypeError, match=r"^mine$"):
         nd.sparse.cg(refuse, [1.0])
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "hint"),
+    [
+        (nd, "percentile", "ndfuse.quantile, whose q is from 0 to 1"),
+        (nd.linalg, "norm", "ndfuse.linalg.vector_norm"),
+        (nd.sparse, "spsolve", "ndfuse.sparse.solve"),
+        (nd.random, "rand", "default_rng"),
+        (nd.fft, "fft2", "import ndfuse.numpy"),
+    ],
+)
+def test_a_name_of_numpy_or_scipy_points_to_ours(module, name, hint):
+    with pytest.raises(AttributeError, match=hint):
+        getattr(module, name)
+
+
+def test_a_wrong_setting_names_the_limits():
+    with pytest.raises(AttributeError, match=r"'max_memory'.*max_primary_memory"):
+        nd.Context(max_memory="1G")

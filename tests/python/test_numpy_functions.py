@@ -66,7 +66,7 @@ NATIVE = """
     np.linalg.qr(s)
     np.fft.fft(x), np.fft.ifft(v, 8), np.fft.fft2(x), np.fft.ifft2(x, norm="ortho")
     np.fft.rfft(x), np.fft.irfft(x), np.fft.rfft2(x), np.fft.irfft2(x), np.fft.fftn(x)
-    np.fft.fftshift(x), np.fft.fftfreq(5, 0.1), np.fft.rfftfreq(6)
+    np.fft.fftshift(x)
     np.add(x, y, out=x)
     np.multiply(x, 2, x)
     np.add(x, y, out=x, where=x > y)
@@ -212,3 +212,9 @@ def test_reductions_and_scans_by_any_associative_op(name, length):
 )
 def test_these_fuse(code):
     assert eval(code, {"np": xp, "x": nd.asarray(sample((300, 300)))}).is_pending
+
+
+def test_a_cut_at_a_frequency_falls_where_numpys_does():
+    for name in ("fftfreq", "rfftfreq"):
+        ours, theirs = (getattr(x.fft, name)(10) <= 0.3 for x in (xp, np))
+        assert ours.tolist() == theirs.tolist()

@@ -42,6 +42,8 @@ JOBS = """
     scipy.sparse.linalg.cg(scipy.sparse.csr_array(x @ x.T + 900 * np.eye(20)), v, rtol=1e-12)[0]
     scipy.linalg.lu_solve(scipy.linalg.lu_factor(x), v)
     scipy.optimize.minimize(lambda p: np.sum((p - v) ** 2), v * 0, jac=lambda p: 2 * (p - v)).x
+    scipy.optimize.minimize(lambda p: (p @ p, 2 * p + 0 * v), v, jac=True, bounds=[(1, 2)] * 20).x
+    scipy.optimize.minimize(lambda p: (p @ p + p @ v, 2 * p + v), v, jac=True, method="SLSQP").x
     scipy.optimize.curve_fit(lambda t, a, b: a * np.sin(t) + b, v, 2 * np.sin(v) + 1)[0]
     scipy.optimize.brentq(lambda t: np.exp(t) - 2, 0, 1)
     scipy.integrate.solve_ivp(lambda t, y: np.array([y[1], -y[0]]), (0, 1), v[:2]).y

@@ -207,6 +207,16 @@ def test_diagonals(diagonals, options):
     np.testing.assert_array_equal(sparse.diags_array(diagonals, **options).toarray(), expected)
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_format_and_dtype_of_a_band(format):
+    for name, given in [("diags_array", [1.0, 2.0]), ("eye_array", 2)]:
+        ours, theirs = (
+            getattr(x, name)(given, format=format, dtype="float32") for x in (sparse, scipy.sparse)
+        )
+        assert (ours.format, ours.dtype) == (theirs.format, theirs.dtype)
+        np.testing.assert_array_equal(ours.toarray(), theirs.toarray())
+
+
 def test_diagonals_that_do_not_fit():
     with pytest.raises(nd.ShapeError, match="2 places at offset 1"):
         sparse.diags_array([[1, 2, 3], [1, 2, 3]], offsets=[0, 1])

@@ -22,7 +22,7 @@ LEFT_OUT = {
     r"Archive::(origins\(\)|refuse\(.*)": "they are for the readers of files",
     r"sparse::LinearOperator::LinearOperator<>\(.*": "substitutes.hpp has it",
     r"nn::Optimizer::Optimizer\(.*": "a front's own formula needs no class of ndfuse's",
-    r"scan<>\(.*": "it is also there for lists",
+    r"(scan|nn::Optimizer::update)<>\(.*": "it is also there for lists",
     r"(map_tiles|parallel_for)\(.*": "their bodies run on ndfuse's threads, and so are C++",
     r"Environment::set_(interrupt_check|stack_describer)\(.*": "they are for the fronts themselves",
     r"\w+::operator(==|<=>)\(.*": "records are compared by their fields, and contexts by `id`",

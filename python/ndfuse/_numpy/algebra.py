@@ -102,4 +102,5 @@ for _name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"):
 for _name in ("fft", "ifft", "rfft", "irfft"):
     native(getattr(np.fft, f"{_name}n"))(_along_many(getattr(nd.fft, f"{_name}n"), None))
     native(getattr(np.fft, f"{_name}2"))(_along_many(getattr(nd.fft, f"{_name}n"), (-2, -1)))
-same_as(np.fft, nd.fft, "fftfreq fftshift ifftshift rfftfreq")
+# NumPy makes the frequencies. Its last bits differ, and would move a cut such as `freq <= 0.3`.
+same_as(np.fft, nd.fft, "fftshift ifftshift")

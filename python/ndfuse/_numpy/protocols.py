@@ -1,5 +1,6 @@
 """NumPy's own functions, given ndfuse's arrays, do what those of `ndfuse.numpy` do."""
 
+import sys
 from collections.abc import Collection
 from typing import Any
 
@@ -9,6 +10,9 @@ import ndfuse as nd
 from ndfuse import _core
 from ndfuse._numpy import bridge
 from ndfuse._numpy.mirror import FUNCTION_TYPES, stand_in
+
+# SciPy converts with these what it then hands to compiled code, such as the gradient in L-BFGS-B.
+CONVERTING = {np.atleast_1d, np.atleast_2d, np.atleast_3d}
 
 
 def _is_foreign(types: Collection[type]) -> bool:
@@ -23,7 +27,10 @@ def array_function(function: Any, types: Collection[type], args: Any, kwargs: An
     # A subclass of NumPy's array, such as a masked one, means more than its elements.
     if not {nd.Array, np.ndarray}.issuperset(types) or not isinstance(function, FUNCTION_TYPES):
         return bridge.call(function, args, kwargs)
-    if function is not np.empty_like:
+    if function in CONVERTING and sys._getframe(1).f_globals.get("__name__", "")[:6] == "scipy.":
+        return function(*map(np.asarray, args))
+    # A function in this table no longer comes here.
+    if function is not np.empty_like and function not in CONVERTING:
         _core._stand_ins[function] = stand_in(function)
     return stand_in(function)(*args, **kwargs)
 

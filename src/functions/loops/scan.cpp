@@ -12,7 +12,9 @@ using Arrays = std::vector<Array>;
 
 std::int64_t length_of(const Arrays& xs, std::optional<std::int64_t> length) {
   for (const Array& x : xs) {
-    if (x.ndim() == 0) fail<ShapeError>("scan: an input needs an axis to go along");
+    if (x.ndim() == 0)
+      fail<ShapeError>(
+          "scan: an input needs an axis to go along; each item of a list counts as one input");
     if (length && *length != x.shape(0))
       fail<ShapeError>("scan: an input of shape ", x.shape(), " does not have ", *length, " rows");
     length = x.shape(0);

@@ -121,9 +121,9 @@ void add_link(const Array& x, const Link& link) {
 }
 
 void fail_to_leave(std::string_view op) {
-  fail<GradientError>(op, ": a gradient is being taken through this array, and cannot follow its ",
-                      "values here; use ndfuse's functions on it, pass it through stop_gradient ",
-                      "first, or give the step a rule with custom_vjp");
+  fail<GradientError>(op, ": a gradient is being taken through this array, and this step has ",
+                      "none; keep to functions that return arrays and have a gradient, pass the ",
+                      "array through stop_gradient first, or give the step a rule with custom_vjp");
 }
 
 Saved::Saved(const Array& x) : slot_(std::make_shared<Slot>(x)) {

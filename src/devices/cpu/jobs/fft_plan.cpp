@@ -29,7 +29,8 @@ constinit std::mutex mutex;
 auto* const newest_first = new std::list<FftPlan::Entry>;
 
 const Functions& fftw() {
-  static constinit Module library("libndfuse_fftw.so", "FFTs on the CPU need ndfuse's FFTW module");
+  static constinit Module library("libndfuse_fftw.so",
+                                  "FFTs on the CPU need the FFTW module of the package ndfuse-gpl");
   static constinit Lazy<const Functions> functions;
   return *functions.get(
       [] { return static_cast<const Functions*>(library.symbol(fft_module::functions_name)); });

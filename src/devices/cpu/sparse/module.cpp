@@ -14,8 +14,9 @@ namespace {
 
 using namespace suitesparse_module;
 
-constinit Module library("libndfuse_suitesparse.so",
-                         "sparse direct solvers need ndfuse's SuiteSparse module");
+constinit Module library(
+    "libndfuse_suitesparse.so",
+    "sparse direct solvers need the SuiteSparse module of the package ndfuse-gpl");
 
 template <class Function>
 Function* function_of(const char* name) {
