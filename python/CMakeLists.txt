@@ -34,6 +34,8 @@ foreach(name blas cuda fft linalg nn random sparse special)
   set(patterns "")
   if(name STREQUAL sparse)
     set(patterns PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/sparse_stub_patterns.txt)
+  elseif(name MATCHES "fft|linalg|random")
+    set(patterns PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/hints_stub_patterns.txt)
   endif()
   nanobind_add_stub(ndfuse_${name}_stub MODULE ndfuse.${name} OUTPUT ${package}/${name}.pyi
                     PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} ${patterns} DEPENDS _core ${help_pages})

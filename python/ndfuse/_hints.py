@@ -55,6 +55,5 @@ def _missing(module: str, name: str) -> NoReturn:
 
 
 def install() -> None:
-    """Done at run time, since a type checker that saw `__getattr__` would accept every name."""
     for module in ("ndfuse", "ndfuse.fft", "ndfuse.linalg", "ndfuse.random", "ndfuse.sparse"):
         vars(sys.modules[module])["__getattr__"] = functools.partial(_missing, module)

@@ -12,7 +12,7 @@ from ndfuse._numpy import bridge
 from ndfuse._numpy.mirror import FUNCTION_TYPES, stand_in
 
 # SciPy converts with these what it then hands to compiled code, such as the gradient in L-BFGS-B.
-CONVERTING = {np.atleast_1d, np.atleast_2d, np.atleast_3d}
+CONVERTING: set[Any] = {np.atleast_1d, np.atleast_2d, np.atleast_3d}
 
 
 def _is_foreign(types: Collection[type]) -> bool:
@@ -24,11 +24,11 @@ def array_function(function: Any, types: Collection[type], args: Any, kwargs: An
     wants_records = function is np.empty_like and np.dtype(kwargs.get("dtype")).names
     if wants_records or _is_foreign(types):
         return NotImplemented
+    if function in CONVERTING and sys._getframe(1).f_globals.get("__name__", "")[:6] == "scipy.":
+        return function(*map(np.asanyarray, args))
     # A subclass of NumPy's array, such as a masked one, means more than its elements.
     if not {nd.Array, np.ndarray}.issuperset(types) or not isinstance(function, FUNCTION_TYPES):
         return bridge.call(function, args, kwargs)
-    if function in CONVERTING and sys._getframe(1).f_globals.get("__name__", "")[:6] == "scipy.":
-        return function(*map(np.asarray, args))
     # A function in this table no longer comes here.
     if function is not np.empty_like and function not in CONVERTING:
         _core._stand_ins[function] = stand_in(function)
