@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 INSTRUMENTED = re.compile(r"/src/(functions/(io|compression|array)/|core/layout)|/tests/fuzz/")
 CLANG = ["clang-22", "--driver-mode=g++", f"--gcc-toolchain={sys.prefix}"]
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-LIBRARIES = ["hwy", "hwy_contrib", "sleef", "z", "zip", "blosc2", "cpptrace"]
+LIBRARIES = ["hwy", "hwy_contrib", "sleef", "z", "zip", "blosc2", "cpptrace", "iconv"]
 # Each target's format.
 TARGETS = {name: name for name in ("npy", "npz", "safetensors", "csv", "mtx", "nd4j", "dl4j")}
 TARGETS |= {"nd4j-text": "nd4j", "b2nd": "b2nd"}
