@@ -46,10 +46,11 @@ set_property(SOURCE devices/cpu/kernels/small.cpp PROPERTY COMPILE_OPTIONS "$<$<
 add_library(ndfuse_sources OBJECT EXCLUDE_FROM_ALL ${sources})
 
 # Most of a small file's time goes to its headers, so these folders are each compiled as one file.
-# Their files' private names must therefore differ. Folders with state that is set up at load or
-# for each thread stay apart, as do the kernels, which are large already.
+# Their files' private names must therefore differ. The folders that have most of the process's
+# state stay apart, as do the kernels, which are large already. As one file, `graph` takes minutes.
 include(${PROJECT_SOURCE_DIR}/cmake/unity.cmake)
-ndfuse_join_sources(sources "^(functions|primitives|devices/cpu/(codegen|tiles)|devices/cuda/(codegen|dense|jobs))/")
+ndfuse_join_sources(sources
+  "^(capi|functions|primitives|devices/cpu/(codegen|dense|sparse|tiles)|devices/cuda/(codegen|dense|jobs))/")
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(ndfuse_objects OBJECT ${sources})
 

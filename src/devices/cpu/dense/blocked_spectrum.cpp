@@ -12,7 +12,7 @@
 namespace ndfuse::devices::cpu {
 namespace {
 
-constexpr int order = LAPACK_COL_MAJOR;
+constexpr int layout = LAPACK_COL_MAJOR;
 /// How many reflectors are applied at once. This also sizes sytrd's workspace, so it is at least
 /// LAPACK's block size.
 constexpr std::int64_t group = 96;
@@ -35,10 +35,10 @@ class Spectrum {
     const std::int64_t length = work.bytes() / a_.item;
     {
       const BlasThreads threads(blas_threads_for(job_, team_));
-      NDFUSE_BY_PRECISION(dtype_, LAPACKE_ssytrd_work, LAPACKE_dsytrd_work, order, 'L', n_,
+      NDFUSE_BY_PRECISION(dtype_, LAPACKE_ssytrd_work, LAPACKE_dsytrd_work, layout, 'L', n_,
                           a_.first(), a_.leading(), job_.values.first(), vector(0), vector(1),
                           Address{work.data()}, length);
-      const int info = NDFUSE_BY_PRECISION(dtype_, LAPACKE_sstedc_work, LAPACKE_dstedc_work, order,
+      const int info = NDFUSE_BY_PRECISION(dtype_, LAPACKE_sstedc_work, LAPACKE_dstedc_work, layout,
                                            'I', n_, job_.values.first(), vector(0), z.first(), n_,
                                            Address{work.data()}, length, vector(3), 8 * n_);
       if (info != 0) return info;
@@ -56,10 +56,10 @@ class Spectrum {
       const Buffer work = scratch(n_ * ((3 * n_) + 4));
       const BlasThreads threads(blas_threads_for(job_, team_));
       if (u.rows > n_) set_identity(u, 'A');
-      const int info =
-          NDFUSE_BY_PRECISION(dtype_, LAPACKE_sbdsdc_work, LAPACKE_dbdsdc_work, order, 'U', 'I', n_,
-                              job_.values.first(), vector(0), u.first(), u.leading(), vh.first(),
-                              vh.leading(), nullptr, nullptr, Address{work.data()}, vector(3));
+      const int info = NDFUSE_BY_PRECISION(dtype_, LAPACKE_sbdsdc_work, LAPACKE_dbdsdc_work, layout,
+                                           'U', 'I', n_, job_.values.first(), vector(0), u.first(),
+                                           u.leading(), vh.first(), vh.leading(), nullptr, nullptr,
+                                           Address{work.data()}, vector(3));
       if (info != 0) return info;
     }
     reflect(a_, 1, u);
@@ -86,7 +86,7 @@ class Spectrum {
 
   /// Writes the identity's upper triangle, or with 'A', all of it.
   void set_identity(const Matrices& x, char uplo) const {
-    NDFUSE_BY_PRECISION(dtype_, LAPACKE_slaset_work, LAPACKE_dlaset_work, order, uplo, x.rows,
+    NDFUSE_BY_PRECISION(dtype_, LAPACKE_slaset_work, LAPACKE_dlaset_work, layout, uplo, x.rows,
                         x.cols, 0, 1, x.first(), x.leading());
   }
 
@@ -107,8 +107,8 @@ class Spectrum {
       copy(v, stored.block(first, first, part.rows, count));
       set_identity(v, 'U');
       std::memset(t.data, 0, count * count * t.item);
-      NDFUSE_BY_PRECISION(dtype_, LAPACKE_slarft_work, LAPACKE_dlarft_work, order, 'F', 'C', v.rows,
-                          count, v.first(), v.rows,
+      NDFUSE_BY_PRECISION(dtype_, LAPACKE_slarft_work, LAPACKE_dlarft_work, layout, 'F', 'C',
+                          v.rows, count, v.first(), v.rows,
                           Address{static_cast<std::byte*>(vector(scales)) + (first * c.item)},
                           t.first(), count);
       multiply_add(dtype_, 1, v.transposed(), part, 0, w);
