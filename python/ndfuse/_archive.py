@@ -1,11 +1,13 @@
 """What `load` gives for a file of named arrays."""
 
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from ndfuse._core import Array
 from ndfuse._errors import FormatError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 class Archive(dict[str, Array]):
@@ -18,7 +20,7 @@ class Archive(dict[str, Array]):
     refused: dict[str, str]
     metadata: dict[str, str]
     # The zip file, member and checksum by which `save` copies a refused member.
-    _origins: dict[str, tuple[Path, str, int]]
+    _origins: dict[str, tuple["Path", str, int]]
 
     def __new__(cls) -> Self:
         # Unpickling calls this and not __init__, and a pickle may lack some of these.

@@ -22,8 +22,13 @@ AS_NUMPY_ARRAY = {
 AS_LIST = {"_convert_grouper": "pandas"}
 
 
+def calling_package() -> str:
+    """The package whose code called the function that calls this."""
+    return str(sys._getframe(2).f_globals.get("__name__", "")).partition(".")[0]
+
+
 def _claimed(package: str, as_list: bool) -> type:
-    if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] != package:
+    if calling_package() != package:
         return _core.Array
     return list if as_list else sys.modules["numpy"].ndarray
 

@@ -4,8 +4,8 @@ None is an empty tree, and a sparse matrix is a tree with its data as its one le
 """
 
 import copy
-import dataclasses
 from collections.abc import Callable, Iterable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 from ndfuse import _core
@@ -13,8 +13,7 @@ from ndfuse._errors import ArgumentError
 from ndfuse.sparse import SparseArray
 
 
-@dataclasses.dataclass
-class _Pattern:
+class _Pattern(SimpleNamespace):
     """A sparse matrix whose data may be any leaf."""
 
     pattern: SparseArray
@@ -29,7 +28,9 @@ def _branches(tree: Any) -> dict[Any, Any] | None:
         return {key: tree[key] for key in sorted(tree, key=repr)}
     if isinstance(tree, SparseArray | _Pattern):
         return {"data": tree.data}
-    if dataclasses.is_dataclass(type(tree)):
+    if hasattr(type(tree), "__dataclass_fields__"):
+        import dataclasses  # At the top, it would add a fifth to the time of `import ndfuse`.
+
         return {field.name: getattr(tree, field.name) for field in dataclasses.fields(tree)}
     return {} if tree is None else None
 
@@ -52,10 +53,10 @@ def _rebuilt(tree: Any, leaves: Iterator[Any]) -> Any:
         return getattr(tree, "_make", type(tree))(items.values())
     if isinstance(tree, SparseArray):
         tree = _Pattern(
-            tree.with_data(
+            pattern=tree.with_data(
                 _core.broadcast_to(_core.asarray(False, device=tree.device), (tree.nnz,))
             ),
-            None,
+            data=None,
         )
     if isinstance(tree, _Pattern) and isinstance(items["data"], _core.Array):
         return tree.pattern.with_data(items["data"])

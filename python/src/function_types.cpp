@@ -1,6 +1,7 @@
 // Completes nanobind's functions with what `ndfuse._functions` defines. nanobind has no hook for
 // that, so this sets two fields that the objects publish as members. The types are this module's
 // alone, as it has a nanobind domain of its own.
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -18,12 +19,9 @@ T& field(nb::handle object, std::string_view name) {
   return *reinterpret_cast<T*>(reinterpret_cast<char*>(object.ptr()) + member->offset);
 }
 
-nb::object in_python(const char* name) {
-  return nb::module_::import_("ndfuse._functions").attr(name);
-}
-
 void extend(nb::handle type) {
-  const auto additions = nb::cast<nb::dict>(in_python("additions")(type.attr("__dict__")));
+  const auto additions = nb::cast<nb::dict>(
+      nb::module_::import_("ndfuse._functions").attr("additions")(type.attr("__dict__")));
   auto& flags = field<unsigned long>(type, "__flags__");
   const unsigned long immutable = flags & Py_TPFLAGS_IMMUTABLETYPE;
   flags &= ~immutable;
@@ -31,16 +29,22 @@ void extend(nb::handle type) {
   flags |= immutable;
 }
 
-/// Replaces nanobind's list of overloads, if the count or names of the arguments were at fault.
-void reword_error(PyObject* function, std::size_t flags, PyObject* names) noexcept {
+/// Replaces nanobind's list of overloads, if there are plainer words for what was wrong.
+void reword_error(PyObject* function, PyObject* const* args, std::size_t flags,
+                  PyObject* names) noexcept {
   if (PyErr_Occurred() != PyExc_TypeError) return;
   const nb::object error = nb::steal(PyErr_GetRaisedException());
   try {
     const std::string text = nb::str(error).c_str();
     if (text.find("incompatible function arguments") != std::string::npos) {
+      const nb::handle keywords = names != nullptr ? names : Py_None;
+      const std::size_t count =
+          (flags & ~PY_VECTORCALL_ARGUMENTS_OFFSET) + (names != nullptr ? nb::len(names) : 0);
+      nb::list types;
+      for (const nb::handle argument : std::span(args, count)) types.append(argument.type());
       const nb::object complaint =
-          in_python("complaint")(nb::handle(function), flags & ~PY_VECTORCALL_ARGUMENTS_OFFSET,
-                                 nb::handle(names != nullptr ? names : Py_None));
+          nb::module_::import_("ndfuse._signatures")
+              .attr("complaint")(nb::handle(function), nb::tuple(types), keywords);
       if (!complaint.is_none()) error.attr("args") = nb::make_tuple(complaint);
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first message stands
@@ -56,7 +60,7 @@ template <std::size_t way>
 PyObject* call(PyObject* function, PyObject* const* args, std::size_t flags,
                PyObject* names) noexcept {
   PyObject* const result = ways[way](function, args, flags, names);
-  if (result == nullptr) reword_error(function, flags, names);
+  if (result == nullptr) reword_error(function, args, flags, names);
   return result;
 }
 

@@ -123,8 +123,9 @@ void bind_sparse_creation(nb::module_& module) {
   module.def(
       "diags_array",
       [](const Converted<std::vector<Array>>::Given& given, const Dims& offsets,
-         const std::optional<Shape>& shape, const std::string& format, std::optional<DType> dtype) {
-        const SparseFormat wanted = Converted<SparseFormat>(format).value;
+         const std::optional<Shape>& shape, const std::optional<std::string>& format,
+         std::optional<DType> dtype) {
+        const SparseFormat wanted = Converted<SparseFormat>(format.value_or("csr")).value;
         const bool is_lone = offsets.size() == 1 && nb::isinstance<nb::sequence>(given) &&
                              nb::len(given) > 0 && array_from(given[0]).ndim() == 0;
         const std::vector<Array> diagonals =
@@ -133,8 +134,8 @@ void bind_sparse_creation(nb::module_& module) {
         const SparseArray made = diags_array(diagonals, {{offsets.begin(), offsets.end()}, shape});
         return (dtype ? made.astype(*dtype) : made).asformat(wanted);
       },
-      "diagonals"_a, nb::kw_only(), "offsets"_a = 0, "shape"_a = nb::none(), "format"_a = "csr",
-      "dtype"_a = nb::none(),
+      "diagonals"_a, nb::kw_only(), "offsets"_a = 0, "shape"_a = nb::none(),
+      "format"_a.none() = "csr", "dtype"_a = nb::none(),
       "A banded matrix, from a diagonal or a list of them. Each broadcasts to its length.");
 
   nb::class_<TripletMap> map(

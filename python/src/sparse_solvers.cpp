@@ -21,12 +21,6 @@ struct Names<Method> {
                                      "spqr",    "cusolver_sp", "cusolver_rf"};
 };
 
-template <>
-struct Names<Which> {
-  static constexpr auto option = "which";
-  static constexpr std::array all = {"LM", "SM", "LA", "SA", "BE", "LR", "SR", "LI", "SI"};
-};
-
 namespace {
 
 using Sparse = const SparseArray&;
@@ -127,6 +121,12 @@ struct MatrixOrOperator {
 
 using Count = std::optional<std::int64_t>;
 
+/// An unknown name gives a value past the last, so that each solver lists the names that it takes.
+Which which_from(const std::string& name) {
+  constexpr std::array names = {"LM", "SM", "LA", "SA", "BE", "LR", "SR", "LI", "SI"};
+  return static_cast<Which>(std::ranges::find(names, name) - names.begin());
+}
+
 void bind_eigs(nb::module_& module, const std::string& name, bool is_hermitian, const char* doc) {
   const std::string signature = "def " + name +
                                 "(A: typing.Any, k: int = 6, M: typing.Any = None, sigma: complex "
@@ -146,7 +146,7 @@ void bind_eigs(nb::module_& module, const std::string& name, bool is_hermitian, 
             k,
             mass.is_none() ? none : MatrixOrOperator(mass).matrix,
             sigma,
-            Converted<Which>(which).value,
+            which_from(which),
             array_or_none(v0),
             ncv,
             maxiter,
@@ -176,8 +176,7 @@ void bind_svds(nb::module_& module) {
       [](nb::handle given, std::int64_t k, Count ncv, double tol, const std::string& which,
          const std::optional<ArrayLike>& v0, Count maxiter, bool return_singular_vectors) {
         const MatrixOrOperator a(given);
-        const SvdsOptions options = {
-            k, ncv, tol, Converted<Which>(which).value, array_or_none(v0), maxiter};
+        const SvdsOptions options = {k, ncv, tol, which_from(which), array_or_none(v0), maxiter};
         if (!a.matrix && a.rmatvec.is_none())
           throw ArgumentError("svds: an operator needs rmatvec");
         const auto [u, s, vh] = [&] {

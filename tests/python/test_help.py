@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import ndfuse as nd
-from ndfuse import _functions, _help
+from ndfuse import _help, _signatures
 from support import run_python
 
 MODULES = [nd, nd.blas, nd.cuda, nd.fft, nd.linalg, nd.nn, nd.random, nd.sparse, nd.special]
@@ -25,7 +25,7 @@ def is_native(x):
 def parameters(function):
     if not is_native(function):
         return set(inspect.signature(function).parameters) - {"self"}
-    signatures = map(_functions._signature, function.__nb_signature__)
+    signatures = map(_signatures._signature, function.__nb_signature__)
     return {name for each in signatures for name in each.parameters} - {"self"}
 
 
@@ -109,6 +109,14 @@ def test_importing_reads_no_help():
         (
             lambda: nd.random.default_rng(0).normal(std=2),
             "Generator.normal() got an unexpected keyword argument 'std'; it takes (loc=0.0,",
+        ),
+        (
+            lambda: nd.linalg.solve(nd.sparse.eye_array(2), x2=[1, 2]),
+            "solve() takes dense arrays, not a sparse one: use ndfuse.sparse.solve, or convert it",
+        ),
+        (
+            lambda: nd.exp(nd.sparse.eye_array(2).to_scipy()),
+            "exp() takes dense arrays, not a sparse one: convert it with toarray()",
         ),
         (lambda: nd.sum([1], "rows"), "sum(): incompatible function arguments"),
     ],

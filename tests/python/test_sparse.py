@@ -195,7 +195,7 @@ def test_shapes_that_do_not_fit():
     [
         ([[1.0, 2, 3]], {"offsets": [0]}),
         ([1.0, 2, 3], {}),
-        ([5.0], {"offsets": 1}),
+        ([5.0], {"offsets": 1, "format": None}),
         (np.arange(4.0), {"offsets": -1}),
         ([[1.0, 2], [3.0, 4, 5], [6.0]], {"offsets": [-1, 0, 2]}),
         ([-1.0, 2.0, -1.0], {"offsets": [-1, 0, 3], "shape": (4, 6)}),

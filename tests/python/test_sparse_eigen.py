@@ -114,7 +114,7 @@ def test_a_far_shift(shift):
     [
         ({"k": 0}, nd.ArgumentError, "k must"),
         ({"which": "LR"}, nd.ArgumentError, "which"),
-        ({"which": "big"}, nd.ArgumentError, "which"),
+        ({"which": "big"}, nd.ArgumentError, "which must be LM, SM, LA, SA or BE"),
         ({"ncv": 3}, nd.ArgumentError, "ncv"),
         ({"v0": np.zeros(900)}, nd.ArgumentError, "v0"),
         ({"M": line(4)}, nd.ShapeError, "M has"),
