@@ -266,6 +266,54 @@ public final class RandomCalls {
         () -> InvertMatrix.invert(vector(9).reshape(3, 3).add(Nd4j.eye(3).mul(7)), false));
   }
 
+  private void addMatrices() {
+    probes.put("diag of a vector", () -> Nd4j.diag(vector(3)));
+    probes.put("diag of a row", () -> Nd4j.diag(vector(3).reshape(1, 3)));
+    probes.put("diag of a matrix", () -> Nd4j.diag(vector(9).reshape(3, 3)));
+    probes.put("putSlice", () -> cube().putSlice(axis(), vector(12).reshape(3, 4)));
+    probes.put("tensorMmul", () -> Nd4j.tensorMmul(cube(), cube(), new int[][] {{0, 2}, {0, 2}}));
+    probes.put("determinant", () -> Nd4j.math().matrixDeterminant(vector(9).reshape(3, 3)));
+    probes.put("inverse", () -> Nd4j.math().matrixInverse(Nd4j.diag(vector(2)).add(0.1)));
+    probes.put("vector times vector", () -> vector(3).mmul(vector(3)));
+    probes.put("vector times column", () -> vector(3).mmul(vector(3).reshape(3, 1)));
+    probes.put("row times vector", () -> vector(3).reshape(1, 3).mmul(vector(3)));
+    probes.put("magnitudes",
+        ()
+            -> shown(cube().sub(1.5).amax(1, 2)) + shown(cube().sub(1.5).amin(0)) + " "
+            + cube().sub(1.5).ameanNumber());
+    probes.put("truths",
+        () -> List.of(vector(3).gt(1.5).any(), vector(3).gt(0.8).all(), vector(3).gt(1.5).none()));
+    probes.put("distance methods",
+        ()
+            -> List.of(vector(4).distance1(vector(4)), vector(4).distance2(vector(4)),
+                vector(4).squaredDistance(vector(4))));
+    probes.put("round",
+        () -> Transforms.round(Nd4j.createFromArray(0.5, 1.5, 2.5, -0.5, -2.5, 0.49, 1.7)));
+    probes.put("angles",
+        ()
+            -> Transforms.tan(Transforms.asin(vector(3).div(2)))
+                .add(Transforms.atan(Transforms.acos(vector(3).div(2)))));
+    probes.put("equals", () -> {
+      INDArray x = vector(3).mul(axis() == 0 ? 1e6 : 1e-3);
+      return List.of(x.equals(x.add(1e-6)), x.equals(x.add(0.01)), x.equals(x.add(99)));
+    });
+    probes.put("write to getScalar", () -> {
+      INDArray x = vector(6).reshape(2, 3);
+      x.getScalar(0, 1).addi(1);
+      return x;
+    });
+    probes.put("write to getScalar 1", () -> {
+      INDArray x = vector(6);
+      x.getScalar(1).addi(1);
+      return x;
+    });
+    probes.put("write to getScalar 3", () -> {
+      INDArray x = cube();
+      x.getScalar(1, 1, 1).addi(1);
+      return x;
+    });
+  }
+
   private void addDescriptions() {
     probes.put("getDouble", () -> any().getDouble(row(), column()));
     probes.put("getDouble linear", () -> any().dup(order()).getDouble(row() * column()));
@@ -315,6 +363,7 @@ public final class RandomCalls {
     probes.clear();
     addConditions();
     addStatistics();
+    addMatrices();
     probes.forEach(
         (name, call) -> System.out.println(seed + "\t" + name + "\t" + shown(call.get())));
     for (INDArray x : pool) {

@@ -119,12 +119,8 @@ abstract class Elements extends Shaped {
     return (int) value;
   }
 
-  /** Returns a copy of one element, as an array with no axes. */
+  /** Returns a view of one element, as an array with no axes. */
   public NDArray getScalar(long... indices) {
-    return Functions.copy(elementAt(indices));
-  }
-
-  private NDArray elementAt(long... indices) {
     long[] at = position(indices);
     if (at.length != rank()) {
       throw new IndexingException("an element needs " + rank() + " indices, not " + at.length);
@@ -184,13 +180,13 @@ abstract class Elements extends Shaped {
 
   /** Writes an element of a matrix, and returns this array. */
   public NDArray put(int row, int column, Number value) {
-    elementAt(row, column).assign(value);
+    getScalar(row, column).assign(value);
     return self();
   }
 
   /** Writes the only element of {@code value} as element {@code i}, and returns this array. */
   public NDArray put(int i, NDArray value) {
-    elementAt(i).assign(value);
+    getScalar(i).assign(value);
     return self();
   }
 

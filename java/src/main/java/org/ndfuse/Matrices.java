@@ -16,9 +16,11 @@ abstract class Matrices extends Arithmetic {
 
   /**
    * Returns the matrix product. A vector counts as a row on the left, and a column on the right.
+   * As in ND4J, a product of one element is a 1 by 1 matrix.
    */
   public NDArray mmul(NDArray other) {
-    return Functions.matmul(self(), other);
+    NDArray product = Functions.matmul(self(), other);
+    return product.rank() < 2 && product.length() == 1 ? product.reshape(1, 1) : product;
   }
 
   /** Returns each row plus {@code vector}. */

@@ -36,14 +36,23 @@ public final class NDArray extends Reductions implements Serializable {
     return this;
   }
 
-  /** Returns whether the shapes are equal, and no two elements differ by more than {@code eps}. */
+  /**
+   * Returns whether the shapes are equal, and each pair of elements differs by at most {@code eps},
+   * or by at most that share of the larger.
+   */
   public boolean equalsWithEps(NDArray other, double eps) {
-    CloseOptions tolerance = new CloseOptions().rtol(0).atol(eps).equalNan(true);
-    return Arrays.equals(shape(), other.shape())
-        && Functions.allclose(this, other.toDevice(device()), tolerance);
+    if (!Arrays.equals(shape(), other.shape())) {
+      return false;
+    }
+    NDArray same = other.toDevice(device());
+    CloseOptions absolute = new CloseOptions().rtol(0).atol(eps).equalNan(true);
+    CloseOptions relative = new CloseOptions().rtol(dataType().isFPType() ? eps : 0).atol(0);
+    NDArray near = Functions.logicalOr(
+        Functions.isclose(this, same, relative), Functions.isclose(same, this, relative));
+    return Functions.logicalOr(near, Functions.isclose(this, same, absolute)).all();
   }
 
-  /** Returns whether the types and shapes are equal, and the elements too within 1e-5. */
+  /** Returns whether the types and shapes are equal, and {@link #equalsWithEps} holds for 1e-5. */
   @Override
   public boolean equals(Object other) {
     return other instanceof NDArray && dataType() == ((NDArray) other).dataType()

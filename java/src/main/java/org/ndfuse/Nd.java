@@ -105,6 +105,24 @@ public final class Nd extends Factories {
     return dimension == 1 ? x.getRows(indices) : x.getColumns(indices);
   }
 
+  /** Returns the matrix with this vector on its diagonal, or a copy of this matrix's diagonal. */
+  public static NDArray diag(NDArray x) {
+    if (!x.isVector() && x.length() != 1) {
+      return Linalg.diagonal(x).dup();
+    }
+    NDArray matrix = zeros(x.dataType(), x.length(), x.length()).toDevice(x.device());
+    Linalg.diagonal(matrix).assign(x.ravel());
+    return matrix;
+  }
+
+  /** Returns the sums of products over the axes {@code axes[0]} of a and {@code axes[1]} of b. */
+  public static NDArray tensorMmul(NDArray a, NDArray b, int[][] axes) {
+    if (axes.length != 2) {
+      throw new AxisException("tensorMmul: give two lists of axes, not " + axes.length);
+    }
+    return tensordot(a, b, Shaped.longs(axes[0]), Shaped.longs(axes[1]));
+  }
+
   /** Returns {@code x.argMax(dimension)}. */
   public static NDArray argMax(NDArray x, int... dimension) {
     return x.argMax(dimension);

@@ -11,6 +11,16 @@ public final class NdMath {
     return Functions.pow(x, exponent);
   }
 
+  /** Returns {@link Linalg#det}. */
+  public NDArray matrixDeterminant(NDArray x) {
+    return Linalg.det(x);
+  }
+
+  /** Returns {@link Linalg#inv}. */
+  public NDArray matrixInverse(NDArray x) {
+    return Linalg.inv(x);
+  }
+
   /** Returns {@link Functions#abs}. */
   public NDArray abs(NDArray x) {
     return Functions.abs(x);

@@ -149,6 +149,67 @@ abstract class Reductions extends Matrices {
     return norm2().item();
   }
 
+  /** Returns the greatest magnitudes along these axes, or along all if none is given. */
+  public NDArray amax(int... dimensions) {
+    return Functions.abs(self()).max(dimensions);
+  }
+
+  /** Returns {@link #amax(int...)} of all the elements, as a number. */
+  public Number amaxNumber() {
+    return amax().item();
+  }
+
+  /** Returns the least magnitudes along these axes, or along all if none is given. */
+  public NDArray amin(int... dimensions) {
+    return Functions.abs(self()).min(dimensions);
+  }
+
+  /** Returns {@link #amin(int...)} of all the elements, as a number. */
+  public Number aminNumber() {
+    return amin().item();
+  }
+
+  /** Returns the mean magnitudes along these axes, or along all if none is given. */
+  public NDArray amean(int... dimensions) {
+    return Functions.abs(self()).mean(dimensions);
+  }
+
+  /** Returns {@link #amean(int...)} of all the elements, as a number. */
+  public Number ameanNumber() {
+    return amean().item();
+  }
+
+  /** Returns whether any element is not zero. */
+  public boolean any() {
+    return Functions.any(self()).getInt() != 0;
+  }
+
+  /** Returns whether no element is zero. */
+  public boolean all() {
+    return Functions.all(self()).getInt() != 0;
+  }
+
+  /** Returns whether all the elements are zero. */
+  public boolean none() {
+    return !any();
+  }
+
+  /** Returns {@link Transforms#manhattanDistance} from {@code other}. */
+  public double distance1(NDArray other) {
+    return Transforms.manhattanDistance(self(), other);
+  }
+
+  /** Returns {@link Transforms#euclideanDistance} from {@code other}. */
+  public double distance2(NDArray other) {
+    return Transforms.euclideanDistance(self(), other);
+  }
+
+  /** Returns the square of {@link #distance2}. */
+  public double squaredDistance(NDArray other) {
+    double distance = distance2(other);
+    return distance * distance;
+  }
+
   /** Returns the position of the greatest element along one axis, or with none, in C order. */
   public NDArray argMax(int... dimension) {
     return Functions.argmax(self(), oneAxis(dimension));

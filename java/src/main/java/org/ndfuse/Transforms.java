@@ -110,6 +110,40 @@ public final class Transforms {
     return placed(x, ceil(x), dup);
   }
 
+  /** Returns the tangent of each element. */
+  public static NDArray tan(NDArray x) {
+    return Functions.tan(x);
+  }
+
+  /** Returns the inverse sine of each element. */
+  public static NDArray asin(NDArray x) {
+    return Functions.asin(x);
+  }
+
+  /** Returns the inverse cosine of each element. */
+  public static NDArray acos(NDArray x) {
+    return Functions.acos(x);
+  }
+
+  /** Returns the inverse tangent of each element. */
+  public static NDArray atan(NDArray x) {
+    return Functions.atan(x);
+  }
+
+  /**
+   * Returns the nearest whole numbers. As in ND4J, a half goes away from zero. {@link
+   * Functions#round} has NumPy's rule.
+   */
+  public static NDArray round(NDArray x) {
+    NDArray whole = Functions.trunc(x);
+    return Functions.where(abs(x.sub(whole)).eq(0.5), whole.add(sign(x)), Functions.round(x));
+  }
+
+  /** As {@link #round(NDArray)}, and in place without {@code dup}. */
+  public static NDArray round(NDArray x, boolean dup) {
+    return placed(x, round(x), dup);
+  }
+
   /** Returns the sign of each element. */
   public static NDArray sign(NDArray x) {
     return Functions.sign(x);

@@ -105,6 +105,14 @@ abstract class Views extends Elements {
     return self();
   }
 
+  /** Writes position {@code i} of the first axis, and returns this array. */
+  public NDArray putSlice(int i, NDArray values) {
+    NDArray part = slice(i);
+    part.assign(values.length() == part.length() && values.isVector() ? values.reshape(part.shape())
+                                                                      : values);
+    return self();
+  }
+
   /** Writes a column, and returns this array. */
   public NDArray putColumn(int column, NDArray values) {
     getColumn(column).assign(values);
