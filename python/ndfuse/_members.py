@@ -168,7 +168,14 @@ def _complete_dtype() -> None:
         as_numpy = _fallback.like_numpy and self != "bfloat16"
         return repr(self.dtype) if as_numpy else f"ndfuse.{self}"
 
-    for name, member in {"__getattr__": attribute, "__call__": convert, "__repr__": show}.items():
+    # The length of NumPy's dtype is the number of its fields, which pandas asks for.
+    sized = {"__len__": lambda _: 0, "__bool__": lambda _: True}
+    for name, member in {
+        "__getattr__": attribute,
+        "__call__": convert,
+        "__repr__": show,
+        **sized,
+    }.items():
         setattr(_core.DType, name, member)
 
 

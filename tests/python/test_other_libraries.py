@@ -16,6 +16,7 @@ import scipy.spatial
 import scipy.special
 import scipy.stats
 import sklearn.linear_model
+import sklearn.model_selection
 from matplotlib import cbook
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -62,6 +63,8 @@ JOBS = """
     pd.DataFrame(x).iloc[v > 0], pd.DataFrame(x).index[v > 0], pd.DataFrame(x).loc[v < 0, 2]
     pd.DataFrame(x).columns[np.argmax(v)], pd.Series([np.argmax(v), np.sum(v > 0)])
     pd.DataFrame(x).groupby(v > 0).mean(), pd.DataFrame(x) + x, pd.Series(v).where(v > 0, v * 2)
+    pd.DataFrame(x).set_index(v).index
+    pd.DataFrame(x).merge(pd.DataFrame(v), left_on=v, right_on=0)
     np.exp(pd.Series(v)).to_numpy() + np.mean(pd.Series(v))
     Image.fromarray((x * 9 + 99).astype(np.uint8)).rotate(90)
     np.array(Image.fromarray(np.stack([x.T * 9 + 99] * 3, axis=-1).astype("uint8")))
@@ -83,6 +86,64 @@ def test_a_job_gives_what_it_does_on_numpys_arrays(job):
     ours = eval(job, LIBRARIES | {name: nd.asarray(x) for name, x in arrays.items()} | {"np": xp})
     for mine, other in zip(*(x if type(x) is tuple else [x] for x in (ours, theirs)), strict=True):
         np.testing.assert_allclose(np.asarray(mine), np.asarray(other), 1e-7, 1e-9, strict=True)
+
+
+@pytest.mark.parametrize("columns", ["ff", "fi", "ii", "gg"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "frame[0] = v",
+        "frame.loc[v > 0, 1] = v[v > 0].round()",
+        "frame.loc[v > 0, 0] = v[v > 0]",
+        "frame.iloc[:3, 1] = np.argsort(v)[:3]",
+        "column = frame[0].copy(); column[v > 0] = v[v > 0]; frame[0] = column",
+    ],
+)
+def test_writes_to_a_frame_do_what_numpys_arrays_would(statement, columns):
+    def outcome(module, v):
+        kinds = [{"f": "float64", "g": "float32", "i": "int8"}[each] for each in columns]
+        frame = pd.DataFrame({i: np.ones(20, kind) for i, kind in enumerate(kinds)})
+        try:
+            exec(statement, {"np": module, "frame": frame, "v": v})
+        except TypeError as error:  # pandas refuses to lose precision.
+            return str(error)[:13]
+        return frame.to_dict(), list(frame.dtypes)
+
+    assert outcome(xp, nd.asarray(sample(20))) == outcome(np, sample(20))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "pd.Series(v)",
+        "pd.Series(v, dtype=float)",
+        "pd.Series(v, copy=False)",
+        "pd.Series(range(20), index=v)",
+        "pd.Index(v)",
+        "pd.array(v)",
+        "pd.DataFrame(v)",
+        "pd.DataFrame({'a': v})",
+        "pd.DataFrame(index=range(20)).assign(a=v)",
+        "pd.DataFrame(index=range(20)).set_index(v).index",
+    ],
+)
+def test_pandas_copies_an_array_where_it_would_copy_numpys(expression):
+    def after_a_write(v):
+        made = eval(expression, {"pd": pd, "v": v})
+        v[:] = 7
+        return repr(made)
+
+    assert after_a_write(nd.asarray(sample(20))) == after_a_write(sample(20))
+
+
+@pytest.mark.parametrize("name", ["GridSearchCV", "RandomizedSearchCV"])
+def test_a_search_takes_its_values_from_an_array(name):
+    def scores(module):
+        search = getattr(sklearn.model_selection, name)
+        found = search(sklearn.linear_model.Ridge(), {"alpha": module.logspace(-2, 2, 10)}, cv=2)
+        return sorted(found.fit(sample((20, 3)), sample(20)).cv_results_["mean_test_score"])
+
+    np.testing.assert_allclose(scores(xp), scores(np))
 
 
 @pytest.mark.parametrize(
