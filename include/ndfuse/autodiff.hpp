@@ -58,13 +58,15 @@ using CustomBackward = std::function<std::vector<Array>(const std::vector<Array>
                                                         const std::vector<Array>& cotangents)>;
 
 /// Returns `function` with a gradient of your own. While a gradient is taken, `forward` runs in its
-/// place, and may hand the values to any other library.
+/// place, and may hand the values to any other library. `backward` is called after the function
+/// that is being differentiated has returned, so it must capture that function's locals by value.
 NDFUSE_API ArraysFunction
 custom_vjp(ArraysFunction function, std::function<CustomForward(const std::vector<Array>&)> forward,
            CustomBackward backward);
 
 /// Returns `function`, made to keep only its arguments and results for the backward pass, which
-/// calls it again. Draws from ndfuse's generators are repeated. A second call that gives other
+/// calls it again. By then the function that is being differentiated has returned, so capture its
+/// locals by value. Draws from ndfuse's generators are repeated. A second call that gives other
 /// results throws `GradientError`.
 NDFUSE_API ArraysFunction checkpoint(ArraysFunction function);
 

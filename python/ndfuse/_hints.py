@@ -1,4 +1,4 @@
-"""Explains a name of NumPy's or SciPy's that a module of `ndfuse` lacks."""
+"""Explains a name of NumPy's, SciPy's or JAX's that a module of `ndfuse` lacks."""
 
 import functools
 import re
@@ -14,12 +14,17 @@ INSTEAD = {
     "concatenate": "concat",
     "cumprod": "cumulative_prod",
     "cumsum": "cumulative_sum",
+    "hessian": "jvp of grad, which gives the Hessian times a vector",
+    "jacfwd": "jvp, once for each column of the Jacobian",
+    "jacobian": "vjp, whose pullback gives one row of the Jacobian at a time",
+    "jacrev": "vjp, whose pullback gives one row of the Jacobian at a time",
     "mod": "remainder",
     "ndarray": "Array",
     "percentile": "quantile, whose q is from 0 to 1",
     "power": "pow",
     "transpose": "permute_dims",
     "unique": "unique_values",
+    "vmap": "Array's broadcasting, or scan for a loop",
     "linalg.norm": "linalg.vector_norm or matrix_norm",
     "sparse.coo_matrix": "sparse.coo_array",
     "sparse.csc_matrix": "sparse.csc_array",

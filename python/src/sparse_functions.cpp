@@ -12,9 +12,11 @@ void bind_operators(nb::class_<SparseArray>& type) {
   };
   bind("__add__", [](SparseArray& a, Sparse b) { return a + b; });
   bind("__add__", [](SparseArray& a, const Array& b) { return a + b; });
+  bind("__radd__", [](SparseArray& b, Sparse a) { return a + b; });
   bind("__radd__", [](SparseArray& b, const Array& a) { return a + b; });
   bind("__sub__", [](SparseArray& a, Sparse b) { return a - b; });
   bind("__sub__", [](SparseArray& a, const Array& b) { return a - b; });
+  bind("__rsub__", [](SparseArray& b, Sparse a) { return a - b; });
   bind("__rsub__", [](SparseArray& b, const Array& a) { return a - b; });
   bind("__mul__", [](SparseArray& a, Sparse b) { return a * b; });
   for (const char* name : {"__mul__", "__rmul__"})
@@ -23,6 +25,7 @@ void bind_operators(nb::class_<SparseArray>& type) {
   bind("__pow__", [](SparseArray& a, const Scalar& exponent) { return sparse::pow(a, exponent); });
   bind("__matmul__", [](SparseArray& a, Sparse b) { return sparse::matmul(a, b); });
   bind("__matmul__", [](SparseArray& a, const Array& b) { return sparse::matmul(a, b); });
+  bind("__rmatmul__", [](SparseArray& b, Sparse a) { return sparse::matmul(a, b); });
   bind("__rmatmul__", [](SparseArray& b, const Array& a) { return sparse::matmul(a, b); });
   type.def("__neg__", &sparse::negative, WithoutGil()).def("__abs__", &sparse::abs, WithoutGil());
   type.def("conj", &sparse::conj, WithoutGil(), "The conjugate.");

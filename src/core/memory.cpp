@@ -10,6 +10,7 @@
 #include "core/layout.hpp"
 #include "core/profiler.hpp"
 #include "core/refusal.hpp"
+#include "core/taking_gradient.hpp"
 #include "core/text.hpp"
 #include "core/tuning.hpp"
 #include "ndfuse/error.hpp"
@@ -48,7 +49,9 @@ void take_back(ContextState* context, const ContextState* end, Device device,
   const std::string message =
       text("cannot allocate ", bytes, " bytes on ", device, ": ", used, " are in use and ",
            context.parent ? "the context" : "the environment", " allows ", limit,
-           "; free arrays or raise ", setting);
+           TakingGradient::is_on() ? "; a gradient keeps less with checkpoint, or raise "
+                                   : "; free arrays or raise ",
+           setting);
   raise(BudgetError({message, bytes, used, limit}, context));
 }
 

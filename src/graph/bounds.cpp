@@ -6,11 +6,11 @@
 
 #include "core/interruption.hpp"
 #include "core/refusal.hpp"
+#include "core/taking_gradient.hpp"
 #include "devices/backends.hpp"
 #include "graph/collector.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/index_map.hpp"
-#include "graph/long_expressions.hpp"
 
 namespace ndfuse::graph {
 namespace {
@@ -96,6 +96,8 @@ std::vector<Ref> streamed_beneath(LockedGraph& graph, Node& node) {
   return found;
 }
 
+/// A gradient's expression is its function's and twice as much again, and to cut it costs a stored
+/// array for each value that the backward half needs. So it may grow longer than others.
 /// Weighing and planning a long expression pays only over a long loop, and a GPU would take long to
 /// compile it. A short op, such as one on a total, does not cut what is long already.
 int most_nodes(const Node& node) {
@@ -104,7 +106,7 @@ int most_nodes(const Node& node) {
     return input.is_pending() && input.storage->node->weight > tuning.expression_nodes;
   };
   const bool is_long =
-      LongExpressions::are_allowed() && !devices::capabilities_of(node.device).is_asynchronous &&
+      TakingGradient::is_on() && !devices::capabilities_of(node.device).is_asynchronous &&
       (product(node.loop()) >= least_elements || std::ranges::any_of(node.inputs(), is_over_limit));
   return tuning.expression_nodes * (is_long ? 16 : 1);
 }

@@ -65,7 +65,7 @@ Cell ReadElement::run(const Array& x) const {
 }
 
 std::shared_ptr<void> Lend::run(const Array& x) const {
-  require_untraced("handing an array to NumPy or other code", x);
+  require_untraced("taking an array's values out of ndfuse", x);
   if (access == Access::write) require_writable("borrow", x);
   const Array lent = decoded(x);
   std::byte* const data = evaluated_data(lent);

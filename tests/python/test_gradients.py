@@ -320,8 +320,10 @@ def test_the_tape_counts_against_the_budget():
         return x
 
     with nd.Context(max_primary_memory="4MB") as context:
-        with pytest.raises(nd.MemoryLimitError):
+        with pytest.raises(nd.MemoryLimitError, match="checkpoint"):
             nd.grad(long)(1.0)
+        with pytest.raises(nd.MemoryLimitError, match="free arrays"):
+            nd.eval(nd.arange(1e6))
         assert nd.grad(nd.sin)(0.0) == 1
     assert context.device_counter("cpu") < 100_000
 
@@ -386,6 +388,28 @@ def test_checkpoint_sees_a_loop_s_variable_as_it_was():
     assert gradient(function, 0.0) == 6
 
 
+@pytest.mark.parametrize("method", [nd.sparse.cg, nd.sparse.bicgstab, nd.sparse.gmres])
+def test_a_solver_s_functions_are_not_called_after_it_has_returned(method):
+    is_solving = []
+
+    def scaled(factor):
+        def multiply(x):
+            assert is_solving
+            return x * factor
+
+        return multiply
+
+    def loss(k):
+        is_solving.append(True)
+        found = method(scaled(k), nd.ones(3), M=scaled(nd.asarray([1, 0.4, 0.3])), rtol=1e-12)
+        is_solving.clear()
+        return nd.sum(found.solution)
+
+    k = np.array([1.0, 2.0, 4.0])
+    np.testing.assert_allclose(nd.grad(loss)(k), -1 / k**2)
+    np.testing.assert_allclose(nd.jvp(nd.grad(loss), (k,), (np.ones(3),))[1], 2 / k**3)
+
+
 def test_awkward_points():
     assert np.isnan(gradient(nd.max, [1.0, np.nan])).all()
     assert_array_equal(gradient(lambda x: nd.maximum(x, 0), [np.nan]), [1])
@@ -424,6 +448,7 @@ def filled(np, x):
         "[np.correlate(*pair, 'same') for pair in ((x[0, :2], x.ravel()), (x.ravel(), x[0, :2]))]",
         "[np.trapezoid(x, x[0]), np.vander(x[0], 4), x.ravel()[np.argpartition(x.ravel(), 2)]]",
         "[np.linalg.pinv(x[:2]), *np.linalg.lstsq(x[:, :2], x[0])[:2]]",
+        "[np.r_[0, x[0], [1.5, 2], x[1, 1]], np.c_[x, x[0]], np.r_[x, x]]",
         "[np.linalg.multi_dot([x, x, x[0]])]",
         "[np.linalg.svd(x, compute_uv=False), np.sort(np.linalg.eigvals(x + x.T))]",
     ],

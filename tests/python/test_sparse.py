@@ -156,6 +156,15 @@ def test_nan():
     assert_equal(made(a) * made(np.eye(2, 3, 1)), a * np.eye(2, 3, 1))
 
 
+@pytest.mark.parametrize("symbol", "+-@")
+def test_a_scipy_matrix_may_be_on_either_side(symbol):
+    a, b = scipy.sparse.csr_array(scattered((5, 5))), scipy.sparse.csr_array(np.tri(5))
+    expected = eval(f"a {symbol} b").toarray()
+    for left, right in [(a, sparse.csr_array(b)), (sparse.csr_array(a), b)]:
+        found = eval(f"left {symbol} right", {"left": left, "right": right})
+        np.testing.assert_allclose(found.toarray(), expected)
+
+
 def test_large_products_with_uneven_rows_agree_with_scipy_on_any_threads():
     rng = np.random.default_rng(0)
     n = 30_000

@@ -1,6 +1,5 @@
 """What stands in for those of NumPy's classes and objects that make or recognise arrays."""
 
-import operator
 from typing import Any
 
 import numpy as np
@@ -71,12 +70,14 @@ class vectorize(np.vectorize, metaclass=AlsoOriginal):
 class Subscripted:
     """One of the objects that make an array from what is between their brackets, such as `r_`."""
 
-    def __init__(self, original: Any) -> None:
-        self._original = original
+    def __init__(self, name: str) -> None:
+        original = getattr(np, name)
         self.__doc__ = original.__doc__
+        self.subscript: Any = lambda key: original[key]
+        self.subscript.__qualname__ = name  # For the log, and for errors.
 
     def __getitem__(self, key: Any) -> Any:
-        return bridge.call(operator.getitem, (self._original, key), {})
+        return bridge.call(self.subscript, (key,), {})
 
 
 STAND_INS: dict[str, Any] = {
@@ -86,7 +87,7 @@ STAND_INS: dict[str, Any] = {
     "seterr": error_state.seterr,
     "dtype": _Either("dtype", (), {"kinds": (np.dtype, nd.DType)}),
     "ufunc": _Either("ufunc", (), {"kinds": (np.ufunc, Ufunc)}),
-    **{name: Subscripted(getattr(np, name)) for name in ("c_", "r_", "mgrid", "ogrid")},
+    **{name: Subscripted(name) for name in ("c_", "r_", "mgrid", "ogrid")},
 }
 bridge.ORIGINALS.update({id(x): getattr(np, name) for name, x in STAND_INS.items()})
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import ndfuse as nd
+from ndfuse._numpy.classes import STAND_INS
 from ndfuse._numpy.table import Function
 
 SUBSTITUTES: dict[Any, Function] = {}
@@ -80,6 +81,20 @@ SUBSTITUTES[np.linalg.matrix_transpose] = nd.matrix_transpose
 SUBSTITUTES[np.linalg.multi_dot] = lambda arrays: functools.reduce(nd.matmul, arrays)
 SUBSTITUTES[np.linalg.pinv] = lambda a, rcond=1e-15: nd.linalg.pinv(a, rtol=rcond)
 SUBSTITUTES[np.corrcoef] = lambda x, y=None, rowvar=True: nd.corrcoef(x, y, rowvar=rowvar)
+
+
+def _joined(original: Any, key: Any) -> Any:
+    """`r_[key]` or `c_[key]`, for arrays and numbers."""
+    items = key if isinstance(key, tuple) else (key,)
+    if any(isinstance(x, slice | str) for x in items):
+        return NotImplemented
+    dtype = nd.result_type(*(x if type(x) in (int, float) else nd.asarray(x) for x in items))
+    join = _rearranging(lambda *parts: original[parts], range(len(items)))
+    return join(*(nd.asarray(x, dtype=dtype) for x in items))
+
+
+for _name in ("r_", "c_"):
+    SUBSTITUTES[STAND_INS[_name].subscript] = functools.partial(_joined, getattr(np, _name))
 
 
 @_instead_of(np.cov)

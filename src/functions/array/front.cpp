@@ -216,7 +216,7 @@ bool is_worth_replacing(const Array& x, long copies) {
 void expose_for_good(const Array& x) {
   graph::Storage& storage = storage_of(x);
   if (storage.blocks) return;
-  require_untraced("handing an array to other code", x);
+  require_untraced("taking an array's values out of ndfuse", x);
   // The address may be used to reach any element of the storage.
   graph::expose(storage, storage.size > 0 ? Layout{{storage.size}, {1}} : layout_of(x), false);
 }

@@ -1,8 +1,8 @@
 // `vjp`, `jvp` and the core of `grad`. They check their arguments, and run a `Linearization`.
 #include "functions/autodiff/transforms.hpp"
 
+#include "core/taking_gradient.hpp"
 #include "functions/array/common.hpp"
-#include "graph/long_expressions.hpp"
 
 namespace ndfuse {
 
@@ -50,7 +50,7 @@ Arrays pulled_back(std::string_view op, const Linearization& call,
                    std::span<const std::optional<Array>> seeds,
                    const std::vector<Outline>& outlines, bool is_last, const Arrays& operands) {
   const ApiCall backward(op, std::span(operands));
-  const graph::LongExpressions uncut;
+  const TakingGradient taking;
   Arrays arrays;
   for (std::optional<Array>& x : call.pull_back(seeds, is_last)) {
     const Outline& outline = outlines[arrays.size()];

@@ -186,17 +186,19 @@ LinearOperator adjoint_of(const LinearOperator& a, const Array& x) {
   return [pullback = vjp(times, {x}).pullback](const Array& y) { return pullback({y})[0]; };
 }
 
-/// The inverse of `a`, for the backward pass. It is a constant there.
+/// The inverse of `a`, for the backward pass. It is a constant there. It keeps records of the
+/// application's functions, not the functions, since what those refer to may be gone by then.
 std::shared_ptr<autodiff::LinearSystem> inverse_of(std::string_view op, Iteration method,
                                                    const LinearOperator& a, const Array& x,
                                                    const IterativeOptions& options) {
-  std::array<IterativeOptions, 2> settings = {options, options};
-  for (IterativeOptions& each : settings) each.x0 = none;
+  IterativeOptions settings = options;
+  settings.x0 = none;
   const LinearOperator turned = adjoint_of(a, x);
-  if (options.M && method != conjugate_gradients) settings[1].M = adjoint_of(*options.M, x);
+  if (options.M) settings.M = adjoint_of(*options.M, x);
   return std::make_shared<autodiff::LinearSystem>([=](const Array& b, bool adjoint) -> Array {
+    IterativeOptions own = settings;
+    if (own.M && !adjoint) own.M = adjoint_of(*own.M, x);
     // The tolerance is relative, since a cotangent has other units than `b`.
-    IterativeOptions own = settings.at(adjoint ? 1 : 0);
     own.atol = 0;
     if (own.rtol == 0) own.rtol = IterativeOptions().rtol;
     bool unused = false;

@@ -1,7 +1,7 @@
 // Makes entries from arrays, and runs functions on tapes of their own.
 #include "primitives/autodiff/recording.hpp"
 
-#include "graph/long_expressions.hpp"
+#include "core/taking_gradient.hpp"
 #include "ndfuse/error.hpp"
 #include "primitives/elementwise.hpp"
 
@@ -115,7 +115,7 @@ Linearization::Linearization(const ArraysFunction& function, const Arrays& argum
                              const std::vector<bool>& wanted) {
   // The caller may be inside a rule's body, as the operator of an iterative solver is.
   const Untraced traces(false);
-  const graph::LongExpressions uncut;
+  const TakingGradient taking;
   const std::unique_ptr<Tape, decltype([](Tape* tape) { tape->close(); })> closer(tape_.get());
   Arrays own = arguments;
   inputs_.resize(own.size());
@@ -136,7 +136,7 @@ Linearization::Linearization(const ArraysFunction& function, const Arrays& argum
 
 std::vector<std::optional<Array>> Linearization::pull_back(
     std::span<const std::optional<Array>> cotangents, bool is_last) const {
-  const graph::LongExpressions uncut;
+  const TakingGradient taking;
   Cotangents all(tape_->variables());
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const std::optional<Array>& given = cotangents[i];
