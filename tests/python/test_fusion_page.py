@@ -54,6 +54,19 @@ def test_a_method_computes_a_scalar_at_once():
     assert nd.sum(x).is_pending
 
 
+def test_shared_work_is_stored_the_second_time():
+    x = stored(N)
+    y = x + 1
+    a, b = y * 2, y * 3
+    nd.eval(a)
+    assert y.is_pending
+    nd.eval(b)
+    assert not y.is_pending
+    y = x + 1
+    nd.eval(y * 2, y * 3)
+    assert y.is_pending
+
+
 def test_a_part_stores_the_whole():
     x, points = stored(N), stored(N, 3)
     y = x * 2
