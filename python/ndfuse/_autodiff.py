@@ -1,9 +1,11 @@
 """Gradients under JAX's names. These functions only take trees apart, and put them together."""
 
+import contextlib
 import functools
 import numbers
 import operator
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ndfuse import _core
@@ -14,6 +16,29 @@ __all__ = ["grad", "jvp", "stop_gradient", "value_and_grad", "vjp"]
 
 Function = Callable[..., Any]
 Arrays = Sequence[_core.Array]
+
+
+# The library keeps some functions for the backward pass, where Python's collector could not see a
+# cycle through them. So it gets weak references, and each transform that is under way, on any
+# thread, owns the functions in a list here.
+_owners: dict[int, list[Function]] = {}
+
+
+@contextlib.contextmanager
+def _owning() -> Iterator[list[Function]]:
+    functions: list[Function] = []
+    _owners[id(functions)] = functions
+    try:
+        yield functions
+    finally:
+        del _owners[id(functions)]
+
+
+def _lent(function: Function) -> Function:
+    for functions in list(_owners.values()):
+        functions.append(function)
+    proxy: Function = weakref.proxy(function)
+    return proxy
 
 
 def _results(outline: Any, arrays: Arrays) -> Any:
@@ -71,7 +96,8 @@ def _differentiate(
             raise ArgumentError("grad: the function must return one number; for more, use has_aux")
         return values
 
-    value, *found = _core._value_and_gradients(one_number, as_arrays(leaves_of(primals)))
+    with _owning():
+        value, *found = _core._value_and_gradients(one_number, as_arrays(leaves_of(primals)))
     gradients = _results(flat.inputs, found)
     return value, flat.aux, tuple(gradients) if isinstance(argnums, Sequence) else gradients[0]
 
@@ -156,11 +182,15 @@ def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     [ 2. 40.]
     """
     flat = _Flattened(fun, primals, has_aux)
-    values, pull = _core._vjp(flat, as_arrays(leaves_of(primals)))
+    with _owning() as functions:
+        values, pull = _core._vjp(flat, as_arrays(leaves_of(primals)))
     inputs, outputs = flat.inputs, flat.outputs
 
     def pullback(cotangent: Any) -> Any:
-        return _results(inputs, pull(as_arrays(leaves_like(outputs, cotangent, "the cotangent"))))
+        with _owning() as own:
+            own += functions
+            found = pull(as_arrays(leaves_like(outputs, cotangent, "the cotangent")))
+        return _results(inputs, found)
 
     return (_results(outputs, values), pullback, *([flat.aux] if has_aux else []))
 
@@ -192,7 +222,8 @@ def jvp(
         )
     flat = _Flattened(fun, primals, has_aux)
     directions = as_arrays(leaves_like(primals, tangents, "the tangents"))
-    both = _core._jvp(flat, as_arrays(leaves_of(primals)), directions)
+    with _owning():
+        both = _core._jvp(flat, as_arrays(leaves_of(primals)), directions)
     return (*(_results(flat.outputs, arrays) for arrays in both), *([flat.aux] if has_aux else []))
 
 

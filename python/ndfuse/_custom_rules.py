@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ndfuse import _core
-from ndfuse._autodiff import Arrays, Function, _places, _replaced, _results
+from ndfuse._autodiff import Arrays, Function, _lent, _places, _replaced, _results
 from ndfuse._errors import ArgumentError
+from ndfuse._frozen import frozen
 from ndfuse._trees import as_arrays, leaves_like, leaves_of, outline_of, with_leaves
 
 __all__ = ["checkpoint", "custom_vjp"]
@@ -25,14 +26,19 @@ def _is_differentiated(tree: Any) -> bool:
     return any(map(_core._is_differentiated, filter(_is_array, leaves_of(tree))))
 
 
+def _as_it_is_now(leaf: Any) -> Any:
+    """An array or matrix of any library may be written before the backward pass."""
+    is_mutable = type(leaf) is _core.Array or hasattr(leaf, "__array_interface__")
+    return leaf.copy() if is_mutable or hasattr(leaf, "tocsr") else leaf
+
+
 def _refill(tree: Any) -> Callable[[Arrays], Any]:
     """A function that puts other arrays in the tree's places, and keeps its other leaves."""
 
     def maker(leaf: Any) -> Callable[[Any], Any]:
         if _is_array(leaf):
             return next if type(leaf) is _core.Array else lambda given: next(given)[()]
-        # NumPy's arrays may be written before the backward pass.
-        kept = leaf.copy() if hasattr(leaf, "__array_interface__") else leaf
+        kept = _as_it_is_now(leaf)
         return lambda _: kept
 
     outline, makers = outline_of(tree), [maker(leaf) for leaf in leaves_of(tree)]
@@ -42,23 +48,6 @@ def _refill(tree: Any) -> Callable[[Arrays], Any]:
         return with_leaves(outline, [make(given) for make in makers])
 
     return refilled
-
-
-def _frozen(fun: Function) -> Function:
-    """A function that will see the variables around `fun` as they are now, such as a loop's."""
-    if not isinstance(fun, types.FunctionType):
-        return fun
-
-    def kept(cell: types.CellType) -> types.CellType:
-        try:
-            return types.CellType(cell.cell_contents)
-        except ValueError:  # The variable has no value yet.
-            return cell
-
-    cells = tuple(map(kept, fun.__closure__ or ()))
-    frozen = types.FunctionType(fun.__code__, dict(fun.__globals__), None, fun.__defaults__, cells)
-    frozen.__kwdefaults__ = fun.__kwdefaults__
-    return frozen
 
 
 def checkpoint(fun: Function) -> Function:
@@ -82,7 +71,7 @@ def checkpoint(fun: Function) -> Function:
     def checkpointed(*args: Any, **kwargs: Any) -> Any:
         if not _is_differentiated((args, kwargs)):
             return fun(*args, **kwargs)
-        refill, again = _refill((args, kwargs)), _frozen(fun)
+        refill, again = _refill((args, kwargs)), frozen(fun)
         results: list[Callable[[Arrays], Any]] = []
 
         def flat(own: Arrays) -> Arrays:
@@ -91,7 +80,7 @@ def checkpoint(fun: Function) -> Function:
             results[:] = [_refill(result)]
             return _arrays_in(result)
 
-        values = _core._checkpoint(flat, _arrays_in((args, kwargs)))
+        values = _core._checkpoint(_lent(flat), _arrays_in((args, kwargs)))
         return results[0](values)
 
     return checkpointed
@@ -146,6 +135,7 @@ class custom_vjp:
             raise ArgumentError(
                 "custom_vjp: only positional arguments outside nondiff_argnums can have a gradient"
             )
+        fixed = with_leaves(fixed, map(_as_it_is_now, leaves_of(fixed)))
         places = [place for place in range(len(args)) if place not in fixed_places]
         free = tuple(args[place] for place in places)
         refill, outline = _refill(free), outline_of(free)
@@ -167,5 +157,6 @@ class custom_vjp:
                 if model is not None
             )
 
-        values = _core._custom_vjp(lambda own: forward(own)[0], forward, backward, _arrays_in(free))
+        halves = forward, _lent(backward)
+        values = _core._custom_vjp(lambda own: forward(own)[0], *halves, _arrays_in(free))
         return _results(made["result"], values)

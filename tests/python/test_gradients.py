@@ -3,12 +3,15 @@
 import collections
 import dataclasses
 import functools
+import gc
 import math
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ndfuse as nd
@@ -406,8 +409,114 @@ def test_a_solver_s_functions_are_not_called_after_it_has_returned(method):
         return nd.sum(found.solution)
 
     k = np.array([1.0, 2.0, 4.0])
-    np.testing.assert_allclose(nd.grad(loss)(k), -1 / k**2)
-    np.testing.assert_allclose(nd.jvp(nd.grad(loss), (k,), (np.ones(3),))[1], 2 / k**3)
+    assert_allclose(nd.grad(loss)(k), -1 / k**2)
+    assert_allclose(nd.jvp(nd.grad(loss), (k,), (np.ones(3),))[1], 2 / k**3)
+
+
+def test_what_a_preconditioner_keeps_has_a_gradient():
+    def loss(k):
+        shift = functools.cache(lambda: k * k)
+        u = nd.sparse.cg(2 * nd.eye(3), k, M=lambda v: v / (5 + shift()), rtol=1e-12).solution
+        return nd.sum(u * shift())
+
+    k = np.array([0.5, 1, 1.5])
+    assert_allclose(nd.grad(loss)(k), 1.5 * k**2)
+
+
+@pytest.mark.parametrize("make", [nd.asarray, np.array, list])
+def test_custom_vjp_keeps_its_other_arguments_as_they_were(make):
+    scale = nd.custom_vjp(lambda c, x: nd.asarray(c) * x, nondiff_argnums=(0,))
+    scale.defvjp(lambda c, x: (scale(c, x), None), lambda c, _, g: (nd.asarray(c) * g,))
+
+    def loss(x):
+        factors = make([1.0, 2.0])
+        x = scale(factors, x)
+        factors[0] = 100
+        return nd.sum(x)
+
+    assert_allclose(nd.grad(loss)(np.ones(2)), [1, 2])
+
+
+def test_checkpoint_keeps_what_may_change_though_the_results_would_not():
+    """At 0 a linear function gives 0 both times, so no check of its results could tell."""
+
+    def through_a_helper(x):
+        for k in (2.0, 3.0):
+
+            def times(u):
+                return u * k  # noqa: B023
+
+            x = nd.checkpoint(lambda u: times(u))(x)
+        return nd.sum(x)
+
+    def with_a_matrix(x):
+        matrix = scipy.sparse.csr_array(6 * np.eye(9))
+        x = nd.checkpoint(lambda m, u: nd.sparse.csr_array(m) @ u)(matrix, x)
+        matrix.data *= 2
+        return nd.sum(x)
+
+    def with_draws(wrap, x):
+        nd.nn.manual_seed(1)
+        x = wrap(lambda u: nd.nn.dropout(u, 0.5))(x)
+        nd.nn.manual_seed(2)
+        return nd.sum(x)
+
+    for loss in (through_a_helper, with_a_matrix):
+        assert_array_equal(nd.grad(loss)(np.zeros(9)), np.full(9, 6))
+    both = (nd.grad(with_draws, 1)(wrap, np.zeros(99)) for wrap in (nd.checkpoint, lambda f: f))
+    assert_array_equal(*both)
+
+
+def test_checkpoint_notices_a_new_nan():
+    def loss(x):
+        factors = nd.ones(3)
+        x = nd.checkpoint(lambda u: u * factors)(x)
+        factors[0] = np.nan
+        return nd.sum(x)
+
+    with pytest.raises(nd.GradientError, match="other results"):
+        nd.grad(loss)(np.ones(3))
+
+
+def test_checkpoint_updates_running_statistics_once():
+    mean, variance = nd.zeros(1), nd.ones(1)
+    layer = nd.checkpoint(lambda x: nd.nn.batch_norm(x, mean, variance, training=True))
+    nd.grad(lambda x: nd.sum(layer(x) ** 3))(np.array([[0.0], [2.0]]))
+    assert_allclose([mean[0], variance[0]], [0.1, 1.1])
+
+
+def test_a_pullback_does_not_keep_the_one_before_it():
+    script = """
+step = nd.checkpoint(lambda u: nd.sin(u))
+earlier = []
+for _ in range(5):
+    _, pullback = nd.vjp(step, nd.ones(3))
+    earlier.append(weakref.ref(pullback))
+"""
+    scope = {"nd": nd, "weakref": weakref}
+    exec(script, scope)
+    assert [each() is not None for each in scope["earlier"]] == [False] * 4 + [True]
+
+
+@pytest.mark.parametrize("is_custom", [False, True])
+def test_an_object_may_hold_a_pullback_through_its_own_method(is_custom):
+    class Model:
+        def __init__(self):
+            step = nd.custom_vjp(self.double) if is_custom else nd.checkpoint(self.double)
+            if is_custom:
+                step.defvjp(lambda x: (2 * x, None), lambda _, g: (self.double(g),))
+            _, self.pullback = nd.vjp(step, 1.0)
+
+        def double(self, x):
+            return 2 * x
+
+    model = Model()
+    gc.collect()
+    assert model.pullback(1.0) == (2,)
+    alive = weakref.ref(model)
+    del model
+    gc.collect()
+    assert alive() is None
 
 
 def test_awkward_points():

@@ -8,6 +8,7 @@ from itertools import product
 from bindings.java_types import (
     block,
     boxed,
+    calling,
     camel,
     class_of,
     constant,
@@ -77,6 +78,12 @@ def overloads(api: Api, number: int, function: Function) -> Iterator[str]:
             lines = [f"this({maker}({', '.join(camel(each.name) for each in given)}));"]
         elif function.chains:
             lines.append("return this;")
+        elif function.result.kind is Kind.FUNCTION:
+            # The library's wrapper lives only during each call. If it held the Java functions for
+            # longer, the collector could not see a cycle through them.
+            names, call = calling(api, function.result)
+            inside = [*lines, block("try (Handle callee = new Handle(call.takeId()))", [call])]
+            lines = [block(f"return ({names}) ->", inside).rstrip() + ";"]
         elif function.result.kind is not Kind.VOID:
             lines.append(f"return {take(function.result)};")
         for types in product(*(choices_for(each.type) for each in given)):

@@ -164,15 +164,18 @@ def taker(api: Api, own: Type) -> list[str]:
             *most, last = own.items
             cases = [f"if (index == {i}) {{ return {take(x)}; }}" for i, x in enumerate(most)]
             return ["long index = call.takeInt();", *cases, f"return {take(last)};"]
-    # A function of C++'s is a handle, which knows how to be called.
+    names, call = calling(api, own)
+    return ["Handle callee = new Handle(from.takeId());", f"return ({names}) -> {{ Call {call} }};"]
+
+
+def calling(api: Api, own: Type) -> tuple[str, str]:
+    """The parameters of a function of C++'s, and the code that calls it by the handle `callee`."""
     fields = api.declarations[own.name].fields
     puts = " ".join(put(each.type, each.name) for each in fields)
     result = own.items[0]
     end = "" if result.kind is Kind.VOID else f"return {take(result)};"
-    body = f"Call call = new Call(); call.putHandle(function); {puts}"
-    body += f" call.run(Call.CALL_FUNCTION); {end}"
-    names = ", ".join(each.name for each in fields)
-    return ["Handle function = new Handle(from.takeId());", f"return ({names}) -> {{ {body} }};"]
+    body = f"call = new Call(); call.putHandle(callee); {puts}"
+    return ", ".join(each.name for each in fields), f"{body} call.run(Call.CALL_FUNCTION); {end}"
 
 
 def block(head: str, lines: list[str]) -> str:

@@ -3,6 +3,7 @@
 #include "functions/array/common.hpp"
 #include "functions/autodiff/transforms.hpp"
 #include "functions/random/replay.hpp"
+#include "ndfuse/comparison.hpp"
 #include "ndfuse/type_info.hpp"
 
 namespace ndfuse {
@@ -36,8 +37,10 @@ bool agree(const Array& first, const Array& second) {
   if (first.shape() != second.shape() || first.dtype() != second.dtype()) return false;
   if (first.size() == 0 || !is_inexact(first.dtype())) return true;
   const Untraced scope;
-  const Array size = max(where(isfinite(first), abs(first), 0));
-  return !any(abs(first - second) > most_error * finfo(first.dtype()).eps * size).item<bool>();
+  const auto size = max(where(isfinite(first), abs(first), 0)).item<double>();
+  return allclose(
+      first, second,
+      {.rtol = 0, .atol = most_error * finfo(first.dtype()).eps * size, .equal_nan = true});
 }
 
 /// `backward` has `found` its results for the cotangents `given`. Tries it on a multiple of those.

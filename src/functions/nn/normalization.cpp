@@ -1,5 +1,6 @@
 // Batch, layer and RMS normalisation, composed of means and elementwise ops.
 #include "functions/nn/common.hpp"
+#include "functions/random/replay.hpp"
 #include "ndfuse/type_info.hpp"
 
 namespace ndfuse::nn {
@@ -71,7 +72,7 @@ Array batch_norm(const Array& input, const BatchNormOptions& options) {
     }
     const Array centre = mean(x, {axes, true});
     const Array variance = mean(square(x - centre), {axes, true});
-    update_running(options, centre, variance, count);
+    if (!random::Replay::is_repeating()) update_running(options, centre, variance, count);
     return scaled(x - centre, variance);
   });
 }

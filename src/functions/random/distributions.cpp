@@ -39,10 +39,11 @@ std::vector<Generator> Generator::spawn(std::int64_t n_children) {
     fail<ArgumentError>("spawn: the count must be from 0 to ", most_children, ", not ", n_children);
   }
   const std::uint64_t first = Replay::reserve(position_, n_children);
+  const std::uint64_t seed = Replay::seed_for(seed_);
   std::vector<Generator> children;
   children.reserve(n_children);
   for (std::int64_t i = 0; i < n_children; ++i)
-    children.emplace_back(ops::scalar::philox(first + i, seed_));
+    children.emplace_back(ops::scalar::philox(first + i, seed));
   return children;
 }
 

@@ -44,7 +44,7 @@ Array Draw::counters() {
   return as_dtype(positions(device_, shape_, dense_strides(shape_)), uint64) + first;
 }
 
-Array Draw::bits() { return philox(counters(), generator_.seed()); }
+Array Draw::bits() { return philox(counters(), Replay::seed_for(generator_.seed())); }
 
 Array Draw::uniform(DType dtype) {
   // The top bits make an integer that `dtype` holds exactly, so no result rounds up to 1.
@@ -58,8 +58,8 @@ Array Draw::open_uniform() {
 }
 
 Array Draw::standard_normal() {
-  return real_dtype() == float64 ? normal_float64(counters(), generator_.seed())
-                                 : normal_float32(counters(), generator_.seed());
+  return real_dtype() == float64 ? normal_float64(counters(), Replay::seed_for(generator_.seed()))
+                                 : normal_float32(counters(), Replay::seed_for(generator_.seed()));
 }
 
 }  // namespace ndfuse::random

@@ -11,7 +11,8 @@
 
 namespace ndfuse::random {
 
-/// While it is alive, it notes the position of each draw on this thread, or repeats noted ones.
+/// While it is alive, it notes the position and seed of each draw on this thread, or repeats noted
+/// ones.
 class Replay : Noncopyable {
  public:
   using Positions = std::vector<std::uint64_t>;
@@ -23,6 +24,20 @@ class Replay : Noncopyable {
   /// The first of `count` positions for a draw. It advances `position` unless it is repeated.
   static std::uint64_t reserve(std::atomic<std::uint64_t>& position, std::uint64_t count) {
     return reserve(innermost, position, count);
+  }
+
+  /// The seed for a draw: `seed`, unless the draw is repeated.
+  static std::uint64_t seed_for(std::uint64_t seed) {
+    std::atomic<std::uint64_t> fixed = seed;
+    return reserve(fixed, 0);
+  }
+
+  /// Whether this thread is in a second call, which should not repeat a side effect.
+  static bool is_repeating() noexcept {
+    for (const Replay* scope = innermost; scope != nullptr; scope = scope->outer_) {
+      if (scope->noted_ == nullptr) return true;
+    }
+    return false;
   }
 
  private:

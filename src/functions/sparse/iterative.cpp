@@ -3,6 +3,7 @@
 // computes the true residual, and starts the method again if that is too large.
 #include <cmath>
 
+#include "core/taking_gradient.hpp"
 #include "functions/linalg/stacks.hpp"
 #include "functions/sparse/krylov.hpp"
 #include "ndfuse/evaluation.hpp"
@@ -161,6 +162,10 @@ IterativeResult iterate(std::string_view op, Iteration method, const LinearOpera
     const autodiff::Untraced as_before(!traces);
     Array product = a(x);
     is_differentiated = is_differentiated || is_traced(product);
+    // A function may keep what it computes in its first call, for the application to use later. So
+    // that call is traced.
+    if (options.M && traces && (is_differentiated || TakingGradient::is_on()))
+      (*options.M)(as_dtype(x, product.dtype()));
     return product;
   }();
   x = as_dtype(x, r.dtype());

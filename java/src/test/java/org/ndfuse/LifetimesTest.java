@@ -58,6 +58,27 @@ class LifetimesTest {
     }
   }
 
+  private static final class Model {
+    private final NDArray weights = Nd.rand(MILLION).eval();
+    private final ArraysFunction step = Nd.checkpoint(this::times);
+
+    private List<NDArray> times(List<NDArray> given) {
+      return List.of(given.get(0).mul(weights));
+    }
+  }
+
+  @Test
+  void objectsThatCheckpointTheirOwnMethodsAreCollected() {
+    try (Scope inside = Nd.enter(limitedTo(64))) {
+      for (int i = 0; i < 30; i++) {
+        Model model = new Model();
+        NDArray slope =
+            Nd.grad(x -> model.step.apply(List.of(x)).get(0).sum()).apply(Nd.scalar(1.0));
+        assertEquals(model.weights.sumNumber().doubleValue(), slope.getDouble(0), 1e-6);
+      }
+    }
+  }
+
   @Test
   void opsInPlaceOnTemporariesAreOnePass() {
     Context context = new Context();
