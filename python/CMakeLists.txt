@@ -15,8 +15,8 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN ndfuse ${sources})
 # nanobind has the module built for size, which would double the time of a call on one element.
-file(GLOB quick_sources src/arguments.cpp src/array*.cpp src/asarray.cpp src/dispatcher.cpp
-     src/indexing.cpp src/operators.cpp src/quick_calls.cpp src/scalar_object.cpp)
+file(GLOB quick_sources src/arguments.cpp src/array*.cpp src/asarray.cpp src/disguise.cpp
+     src/dispatcher.cpp src/indexing.cpp src/operators.cpp src/quick_calls.cpp src/scalar_object.cpp)
 set_source_files_properties(${quick_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;-fno-plt;${NDFUSE_GLUE_OPTIONS}")
 target_link_libraries(_core PRIVATE ndfuse::ndfuse dlpack::dlpack)

@@ -76,10 +76,20 @@ def operate(op: str, left: Any, right: Any) -> Any:
     ours, other = (left, right) if isinstance(left, _core.Array) else (right, left)
     if isinstance(other, numbers.Number):
         return ufunc(op, left, right)
-    if op in _OPERATORS and type(ours) is _core.Array and isinstance(other, str | None):
+    import datetime
+
+    # Python would end a comparison that both sides decline with one plain bool.
+    compares = op in ("equal", "not_equal") and type(ours) is _core.Array
+    scales_time = op in ("multiply", "divide") and isinstance(other, datetime.timedelta)
+    if scales_time or (compares and getattr(other, "__array_ufunc__", True) is not None):
         return bridge(op).call(_OPERATORS[op], (left, right), {})
     return NotImplemented
 
 
-# NumPy's ufuncs refuse to compare numbers with text, where its operators do not.
-_OPERATORS = {"equal": operator.eq, "not_equal": operator.ne}
+# NumPy's ufuncs refuse to compare numbers with text, and do not ask the other operand first.
+_OPERATORS = {
+    "equal": operator.eq,
+    "not_equal": operator.ne,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+}

@@ -7,7 +7,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from ndfuse import _core, _disguises, _fallback, _scalars, linalg
+from ndfuse import _core, _fallback, _scalars, linalg
 from ndfuse._core import Array
 from ndfuse._errors import ArgumentError
 from ndfuse._flags import Flags
@@ -168,14 +168,7 @@ def _complete_dtype() -> None:
         as_numpy = _fallback.like_numpy and self != "bfloat16"
         return repr(self.dtype) if as_numpy else f"ndfuse.{self}"
 
-    # The length of NumPy's dtype is the number of its fields, which pandas asks for.
-    sized = {"__len__": lambda _: 0, "__bool__": lambda _: True}
-    for name, member in {
-        "__getattr__": attribute,
-        "__call__": convert,
-        "__repr__": show,
-        **sized,
-    }.items():
+    for name, member in {"__getattr__": attribute, "__call__": convert, "__repr__": show}.items():
         setattr(_core.DType, name, member)
 
 
@@ -208,5 +201,4 @@ def install() -> None:
     for name, member in members.items():
         setattr(Array, name, member)
     _scalars.install()
-    _disguises.install()
     _complete_dtype()

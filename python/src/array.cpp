@@ -205,23 +205,23 @@ void bind_conversions(ArrayClass& type) {
 
 }  // namespace
 
-PyGetSetDef* quick_attributes(getter class_of) {
+PyGetSetDef* quick_attributes(std::vector<PyGetSetDef> own) {
   const setter reshape_in_place = [](PyObject* self, PyObject* value, void* /*closure*/) {
     return guarded([&] { return set_shape(self, value), 0; });
   };
-  constexpr auto dtype = [](nb::handle self) {
-    return nb::borrow(dtype_object(dtype_of_object(self)));
-  };
+  constexpr auto dtype = [](nb::handle self) { return dtype_for_caller(dtype_of_object(self)); };
   constexpr auto rank = [](nb::handle self) { return nb::int_(shape_of(self).size()); };
   constexpr auto size = [](nb::handle self) { return nb::int_(size_of(self)); };
-  return new PyGetSetDef[]{
-      {"__class__", class_of, nullptr, nullptr, nullptr},
-      {"dtype", get<dtype>, nullptr, "The type of the elements.", nullptr},
-      {"shape", get<shape_tuple>, reshape_in_place, "The length of each axis.", nullptr},
-      {"ndim", get<rank>, nullptr, "The number of axes.", nullptr},
-      {"size", get<size>, nullptr, "The number of elements.", nullptr},
-      {"T", get<transposed>, nullptr, "A view with the axes reversed.", nullptr},
-      {}};
+  own.insert(own.end(),
+             {{"dtype", get<dtype>, nullptr, "The type of the elements.", nullptr},
+              {"shape", get<shape_tuple>, reshape_in_place, "The length of each axis.", nullptr},
+              {"ndim", get<rank>, nullptr, "The number of axes.", nullptr},
+              {"size", get<size>, nullptr, "The number of elements.", nullptr},
+              {"T", get<transposed>, nullptr, "A view with the axes reversed.", nullptr},
+              {}});
+  auto* const table = new PyGetSetDef[own.size()];
+  std::ranges::copy(own, table);
+  return table;
 }
 
 PyObject* to_index(PyObject* self) noexcept {

@@ -8,9 +8,6 @@
 namespace ndfuse::python {
 namespace {
 
-/// By the name of a Python function, a callable that gives the class to claim before it.
-constinit PyObject* disguises = nullptr;
-
 /// The first object of a storage becomes the base of all later ones, which keep it alive.
 void join_storage(ArrayInstance& self) {
   if (self.array.is(Array())) return;
@@ -79,17 +76,6 @@ void resolve_part(nb::handle object, Op part) {
                        : view_of_part(Array(self.array), part);
   // Another thread may have done this while the GIL was released.
   if (self.part) rebind(object, std::move(resolved));
-}
-
-/// `isinstance` asks `__class__` after the real type. `_disguises.py` says why that may differ.
-PyObject* class_for_caller(PyObject* self, void* /*closure*/) noexcept {
-  return guarded([&] {
-    PyFrameObject* const frame = PyEval_GetFrame();
-    if (frame == nullptr) return nb::borrow(nb::handle(self).type());
-    const nb::object code = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetCode(frame)));
-    const nb::handle choose = PyDict_GetItem(disguises, nb::getattr(code, "co_name").ptr());
-    return choose.is_valid() ? choose() : nb::borrow(nb::handle(self).type());
-  });
 }
 
 /// `isinstance(x, Array)` holds for scalars too, though they share no layout with arrays.
@@ -177,8 +163,6 @@ ArrayClass make_array_type(nb::module_& module) {
        nullptr},
       {},
   }};
-  disguises = nb::dict().release().ptr();
-  module.attr("_disguises") = nb::handle(disguises);
   // Unpickling makes an empty array, and then gives it its state.
   const newfunc make_empty = [](PyTypeObject* /*type*/, PyObject* /*args*/, PyObject* /*kwargs*/) {
     return guarded([] { return new_array({}); });
@@ -191,7 +175,7 @@ ArrayClass make_array_type(nb::module_& module) {
       {Py_tp_doc,
        const_cast<char*>("An n-dimensional array. Make one with `asarray`, `zeros` and the like.")},
       {Py_tp_members, members.data()},
-      {Py_tp_getset, quick_attributes(class_for_caller)},
+      {Py_tp_getset, quick_attributes(disguising_attributes())},
       slot(Py_tp_new, make_empty),
       slot(Py_tp_init, refuse),
       slot(Py_tp_dealloc, destroy),

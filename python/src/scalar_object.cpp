@@ -75,7 +75,8 @@ nb::object from_number(DType dtype, ArrayLike value) {
 }
 
 Slots shared_slots() {
-  static PyGetSetDef* const attributes = quick_attributes(numpy_class);
+  static PyGetSetDef* const attributes =
+      quick_attributes({{"__class__", numpy_class, nullptr, nullptr, nullptr}});
   Slots shared = {{Py_tp_getset, attributes},
                   {Py_tp_doc, const_cast<char*>(
                                   "An immutable array of rank 0, such as an element or a total.")},

@@ -73,9 +73,14 @@ void add_operator_slots(Slots& slots, bool in_place);
 void add_indexing_slots(Slots& slots, bool is_sequence);
 void add_conversion_slots(Slots& slots);
 
-/// The attributes that inner loops read, with `__class__` given by `class_of`. The list is new,
+/// The attributes that inner loops read, after a type's `own`. The list is new,
 /// ends as Python wants, and is never freed.
-PyGetSetDef* quick_attributes(getter class_of);
+PyGetSetDef* quick_attributes(std::vector<PyGetSetDef> own);
+
+/// The attributes by which an array passes for NumPy's, inside a library that is written for NumPy.
+std::vector<PyGetSetDef> disguising_attributes();
+/// The `dtype` of an array or scalar. Inside such a library, it is NumPy's.
+nb::object dtype_for_caller(DType dtype);
 
 /// A way to make a common call of a native function, with no keywords, that needs none of
 /// nanobind's matching of arguments. It returns a null object for any other call.

@@ -1,5 +1,6 @@
 """`ndfuse.numpy` as a module: its names, its classes, and the calls that it hands to NumPy."""
 
+import contextlib
 import copy
 import importlib
 import inspect
@@ -53,6 +54,20 @@ def test_functions_look_like_numpys():
         assert inspect.signature(ours) == inspect.signature(theirs)
     for function in (xp.sum, xp.add, xp.linalg.norm):
         assert pickle.loads(pickle.dumps(function)) is function
+
+
+@pytest.mark.parametrize(
+    "path", ["", ".linalg", ".fft", ".random", ".random.default_rng(0)", ".random.RandomState(0)"]
+)
+def test_every_function_shows_numpys_parameters(path):
+    def parameters(function):
+        with contextlib.suppress(TypeError, ValueError):
+            return list(inspect.signature(function).parameters)
+
+    ours, theirs = (eval(f"module{path}", {"module": module}) for module in (xp, np))
+    functions = [x for x in public(dir(theirs)) if not isinstance(getattr(theirs, x), type)]
+    expected = {name: found for name in functions if (found := parameters(getattr(theirs, name)))}
+    assert {name: parameters(getattr(ours, name)) for name in expected} == expected
 
 
 def test_both_kinds_of_array_are_ndarrays():

@@ -16,6 +16,7 @@ import scipy.spatial
 import scipy.special
 import scipy.stats
 import sklearn.linear_model
+import sklearn.metrics
 import sklearn.model_selection
 from matplotlib import cbook
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -63,8 +64,19 @@ JOBS = """
     pd.DataFrame(x).iloc[v > 0], pd.DataFrame(x).index[v > 0], pd.DataFrame(x).loc[v < 0, 2]
     pd.DataFrame(x).columns[np.argmax(v)], pd.Series([np.argmax(v), np.sum(v > 0)])
     pd.DataFrame(x).groupby(v > 0).mean(), pd.DataFrame(x) + x, pd.Series(v).where(v > 0, v * 2)
-    pd.DataFrame(x).set_index(v).index
+    pd.DataFrame(x).set_index(v).index, pd.unique(v.round()), pd.factorize(v.round())[0]
     pd.DataFrame(x).merge(pd.DataFrame(v), left_on=v, right_on=0)
+    pd.DataFrame(x[:0]).shape, pd.DataFrame(x[:0]).dtypes == "float64"
+    pd.to_numeric(np.arange(20), downcast="integer"), pd.cut(v, 3).codes, pd.Series(v).isin(v[:3])
+    pd.DataFrame(x).pivot_table(2, index=np.arange(20) % 2)
+    np.stack(pd.Series(list(x))), np.concatenate(pd.Series(list(x)))
+    (np.arange(3) * pd.Timedelta("1D")).astype("timedelta64[D]").astype(int), v == object()
+    scipy.optimize.curve_fit(lambda t, a: a * t**5, np.arange(3) * 10_000, [0, 2e20, 64e20])[0]
+    scipy.sparse.csr_matrix(x).todense() * x, scipy.sparse.csr_array(x) == x
+    scipy.sparse.csr_array(x) + x, scipy.signal.find_peaks(v, height=v * 0)[0]
+    (scipy.ndimage.binary_dilation(v > 3, output=(out := v > 99)), out)[1]
+    sklearn.metrics.roc_curve(np.arange(20) % 2, v)
+    sklearn.utils.as_float_array(v.astype("float32"))
     np.exp(pd.Series(v)).to_numpy() + np.mean(pd.Series(v))
     Image.fromarray((x * 9 + 99).astype(np.uint8)).rotate(90)
     np.array(Image.fromarray(np.stack([x.T * 9 + 99] * 3, axis=-1).astype("uint8")))
@@ -93,6 +105,11 @@ def test_a_job_gives_what_it_does_on_numpys_arrays(job):
     "statement",
     [
         "frame[0] = v",
+        "frame.loc[:, 0] = v",
+        "frame.iloc[:, 1] = v.round()",
+        "frame.iloc[np.arange(2), [0, 1]] = 0",
+        "frame[v > 0] = 0",
+        "frame.loc[:, [0, 1]] = np.stack([v, -v], axis=1)",
         "frame.loc[v > 0, 1] = v[v > 0].round()",
         "frame.loc[v > 0, 0] = v[v > 0]",
         "frame.iloc[:3, 1] = np.argsort(v)[:3]",

@@ -19,6 +19,7 @@ def _follow() -> None:
     _checked.set(checked)
 
 
+@functools.wraps(np.seterr)
 def seterr(*args: Any, **kwargs: Any) -> Any:
     before = np.seterr(*args, **kwargs)
     _follow()

@@ -1,5 +1,6 @@
 """NumPy's random generators, with their own streams, giving ndfuse's arrays."""
 
+import functools
 import sys
 from typing import Any
 
@@ -22,7 +23,9 @@ def _shuffle(shuffle: Function, x: Any, *args: Any, **kwargs: Any) -> None:
         bridge.call(shuffle, (x, *args), kwargs)
 
 
-def _delegating(name: str, doc: str | None) -> Function:
+def _delegating(name: str, original: Function) -> Function:
+    # SciPy reads the signature, and leaves out the arguments that it does not show.
+    @functools.wraps(original)
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
         function = getattr(self._inner, name)
         if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] in NEED_NUMPY:
@@ -31,7 +34,6 @@ def _delegating(name: str, doc: str | None) -> Function:
             return _shuffle(function, *args, **kwargs)
         return bridge.call(function, args, kwargs)
 
-    method.__name__, method.__doc__ = name, doc
     return method
 
 
@@ -68,7 +70,7 @@ class RandomState(np.random.RandomState, metaclass=AlsoOriginal):
 for _class in (Generator, RandomState):
     for _name, _member in vars(_class.__mro__[1]).items():
         if callable(_member) and not _name.startswith("_") and _name not in vars(_class):
-            setattr(_class, _name, _delegating(_name, _member.__doc__))
+            setattr(_class, _name, _delegating(_name, _member))
 
 
 def default_rng(seed: Any = None) -> Generator:

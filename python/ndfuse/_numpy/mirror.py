@@ -46,6 +46,11 @@ class Function(_core._Dispatcher):
             result = _fallback.with_out(self, args, kwargs)
             if result is not NotImplemented:
                 return result
+        # NumPy hands a call back if it finds arrays in a container that it got as it is, such as
+        # a Series. Its implementation converts them.
+        caller = sys._getframe().f_back
+        if caller and caller.f_code is bridge.call.__code__:
+            return getattr(self._original, "_implementation", self._original)(*args, **kwargs)
         return bridge.call(self._original, args, kwargs, error)
 
 

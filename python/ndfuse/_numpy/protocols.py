@@ -1,5 +1,6 @@
 """NumPy's own functions, given ndfuse's arrays, do what those of `ndfuse.numpy` do."""
 
+import sys
 from collections.abc import Collection
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 
 import ndfuse as nd
 from ndfuse import _core
-from ndfuse._disguises import is_called_from
 from ndfuse._numpy import bridge
 from ndfuse._numpy.mirror import FUNCTION_TYPES, stand_in
 
@@ -24,7 +24,7 @@ def array_function(function: Any, types: Collection[type], args: Any, kwargs: An
     wants_records = function is np.empty_like and np.dtype(kwargs.get("dtype")).names
     if wants_records or _is_foreign(types):
         return NotImplemented
-    if function in CONVERTING and is_called_from("scipy"):
+    if function in CONVERTING and sys._getframe(1).f_globals.get("__name__", "")[:6] == "scipy.":
         return function(*map(np.asanyarray, args))
     # A subclass of NumPy's array, such as a masked one, means more than its elements.
     if not {nd.Array, np.ndarray}.issuperset(types) or not isinstance(function, FUNCTION_TYPES):
