@@ -5,7 +5,7 @@ import functools
 import numbers
 import operator
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from typing import Any
 
 from ndfuse import _core
@@ -18,27 +18,38 @@ Function = Callable[..., Any]
 Arrays = Sequence[_core.Array]
 
 
-# The library keeps some functions for the backward pass, where Python's collector could not see a
-# cycle through them. So it gets weak references, and each transform that is under way, on any
-# thread, owns the functions in a list here.
-_owners: dict[int, list[Function]] = {}
+class _Loan:
+    """A function that the library keeps for the backward pass.
+
+    Python's collector could not see a cycle through the library, so this refers to the function
+    weakly. Each transform that is under way, on any thread, owns it for as long as the loan lasts.
+    """
+
+    def __init__(self, function: Function) -> None:
+        self._function = weakref.proxy(function)
+        _share({self: function})
+
+    def __call__(self, *args: Any) -> Any:
+        return self._function(*args)
+
+
+type _Owned = MutableMapping[_Loan, Function]
+_owners: dict[int, _Owned] = {}
+
+
+def _share(functions: _Owned) -> None:
+    for owned in list(_owners.values()):
+        owned.update(functions)
 
 
 @contextlib.contextmanager
-def _owning() -> Iterator[list[Function]]:
-    functions: list[Function] = []
-    _owners[id(functions)] = functions
+def _owning() -> Iterator[_Owned]:
+    owned: _Owned = weakref.WeakKeyDictionary()
+    _owners[id(owned)] = owned
     try:
-        yield functions
+        yield owned
     finally:
-        del _owners[id(functions)]
-
-
-def _lent(function: Function) -> Function:
-    for functions in list(_owners.values()):
-        functions.append(function)
-    proxy: Function = weakref.proxy(function)
-    return proxy
+        del _owners[id(owned)]
 
 
 def _results(outline: Any, arrays: Arrays) -> Any:
@@ -187,8 +198,8 @@ def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     inputs, outputs = flat.inputs, flat.outputs
 
     def pullback(cotangent: Any) -> Any:
-        with _owning() as own:
-            own += functions
+        with _owning():
+            _share(functions)
             found = pull(as_arrays(leaves_like(outputs, cotangent, "the cotangent")))
         return _results(inputs, found)
 

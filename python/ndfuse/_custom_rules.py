@@ -2,13 +2,14 @@
 
 import functools
 import types
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, MutableMapping, Sequence
 from typing import Any
 
 from ndfuse import _core
-from ndfuse._autodiff import Arrays, Function, _lent, _places, _replaced, _results
+from ndfuse._autodiff import Arrays, Function, _Loan, _places, _replaced, _results
 from ndfuse._errors import ArgumentError
-from ndfuse._frozen import frozen
+from ndfuse._frozen import Frozen
 from ndfuse._trees import as_arrays, leaves_like, leaves_of, outline_of, with_leaves
 
 __all__ = ["checkpoint", "custom_vjp"]
@@ -26,10 +27,24 @@ def _is_differentiated(tree: Any) -> bool:
     return any(map(_core._is_differentiated, filter(_is_array, leaves_of(tree))))
 
 
-def _as_it_is_now(leaf: Any) -> Any:
-    """An array or matrix of any library may be written before the backward pass."""
-    is_mutable = type(leaf) is _core.Array or hasattr(leaf, "__array_interface__")
-    return leaf.copy() if is_mutable or hasattr(leaf, "tocsr") else leaf
+def _is_numpys(value: Any) -> bool:
+    return hasattr(type(value), "__array_interface__") and not _is_array(value)
+
+
+# By the id of a NumPy array, its latest copy, for as long as a backward pass needs that.
+_copies: MutableMapping[int, Any] = weakref.WeakValueDictionary()
+
+
+def _kept(value: Any) -> Any:
+    """A NumPy array is copied for the backward pass, but only once while it stays the same."""
+    if not _is_numpys(value) or getattr(value, "ndim", 0) == 0:
+        return value
+    last = _copies.get(id(value))
+    is_alike = last is not None and (last.shape, last.dtype) == (value.shape, value.dtype)
+    if not is_alike or (last != value).any():
+        last = _copies[id(value)] = value.copy()
+        last.flags.writeable = False
+    return last
 
 
 def _refill(tree: Any) -> Callable[[Arrays], Any]:
@@ -38,7 +53,8 @@ def _refill(tree: Any) -> Callable[[Arrays], Any]:
     def maker(leaf: Any) -> Callable[[Any], Any]:
         if _is_array(leaf):
             return next if type(leaf) is _core.Array else lambda given: next(given)[()]
-        kept = _as_it_is_now(leaf)
+        # NumPy's arrays and SciPy's matrices may be written before the backward pass.
+        kept = leaf.copy() if _is_numpys(leaf) or hasattr(type(leaf), "tocsr") else leaf
         return lambda _: kept
 
     outline, makers = outline_of(tree), [maker(leaf) for leaf in leaves_of(tree)]
@@ -71,7 +87,7 @@ def checkpoint(fun: Function) -> Function:
     def checkpointed(*args: Any, **kwargs: Any) -> Any:
         if not _is_differentiated((args, kwargs)):
             return fun(*args, **kwargs)
-        refill, again = _refill((args, kwargs)), frozen(fun)
+        refill, again = _refill((args, kwargs)), Frozen(fun)
         results: list[Callable[[Arrays], Any]] = []
 
         def flat(own: Arrays) -> Arrays:
@@ -80,7 +96,7 @@ def checkpoint(fun: Function) -> Function:
             results[:] = [_refill(result)]
             return _arrays_in(result)
 
-        values = _core._checkpoint(_lent(flat), _arrays_in((args, kwargs)))
+        values = _core._checkpoint(_Loan(flat), _arrays_in((args, kwargs)))
         return results[0](values)
 
     return checkpointed
@@ -135,7 +151,6 @@ class custom_vjp:
             raise ArgumentError(
                 "custom_vjp: only positional arguments outside nondiff_argnums can have a gradient"
             )
-        fixed = with_leaves(fixed, map(_as_it_is_now, leaves_of(fixed)))
         places = [place for place in range(len(args)) if place not in fixed_places]
         free = tuple(args[place] for place in places)
         refill, outline = _refill(free), outline_of(free)
@@ -146,10 +161,17 @@ class custom_vjp:
         def forward(own: Arrays) -> tuple[Arrays, Arrays]:
             result, residuals = fwd(*_replaced(template, places, refill(own)), **kwargs)
             made.update(result=outline_of(result), residuals=_refill(residuals))
-            return as_arrays(leaves_of(result)), _arrays_in(residuals)
+            # The library keeps residuals as they are now, so the other arguments' arrays join them.
+            arrays = [x for x in fixed if type(x) is _core.Array]
+            made["fixed"] = [_kept(x) for x in fixed]
+            return as_arrays(leaves_of(result)), [*arrays, *_arrays_in(residuals)]
 
         def backward(residuals: Arrays, cotangents: Arrays) -> Arrays:
-            found = bwd(*fixed, made["residuals"](residuals), _results(made["result"], cotangents))
+            rest = iter(residuals)
+            others = [next(rest) if type(x) is _core.Array else x for x in made["fixed"]]
+            found = bwd(
+                *others, made["residuals"](list(rest)), _results(made["result"], cotangents)
+            )
             leaves = leaves_like(outline, found, "what the backward function returns")
             return as_arrays(
                 _core.zeros(model[0], device=model[1]) if leaf is None else leaf
@@ -157,6 +179,6 @@ class custom_vjp:
                 if model is not None
             )
 
-        halves = forward, _lent(backward)
+        halves = forward, _Loan(backward)
         values = _core._custom_vjp(lambda own: forward(own)[0], *halves, _arrays_in(free))
         return _results(made["result"], values)

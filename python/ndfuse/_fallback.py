@@ -80,8 +80,10 @@ def operate(op: str, left: Any, right: Any) -> Any:
 
     # Python would end a comparison that both sides decline with one plain bool.
     compares = op in ("equal", "not_equal") and type(ours) is _core.Array
-    scales_time = op in ("multiply", "divide") and isinstance(other, datetime.timedelta)
-    if scales_time or (compares and getattr(other, "__array_ufunc__", True) is not None):
+    if compares and getattr(other, "__array_ufunc__", True) is not None:
+        constant = _core._stop_gradient(ours) if _core._is_differentiated(ours) else ours
+        return bridge(op).call(_OPERATORS[op], (constant, other), {})
+    if op in ("multiply", "divide") and isinstance(other, datetime.timedelta):
         return bridge(op).call(_OPERATORS[op], (left, right), {})
     return NotImplemented
 

@@ -36,8 +36,8 @@ bool is_caller(const char* function) {
 /// `isinstance` asks this after the real type.
 PyObject* class_for_caller(PyObject* self, void* /*closure*/) noexcept {
   return guarded([&]() -> nb::object {
-    // SciPy's sparse product would try to give its result the array's real type.
-    if (!is_caller_written_for_numpy() || is_caller("_matmul_dispatch"))
+    // SciPy's sparse product, and the pickler, take the claim for the real type.
+    if (!is_caller_written_for_numpy() || is_caller("_matmul_dispatch") || is_caller("to_pickle"))
       return nb::borrow(nb::handle(self).type());
     // This function of pandas converts a list, and hands NumPy's class to compiled code as it is.
     if (is_caller("_convert_grouper")) return nb::borrow(reinterpret_cast<PyObject*>(&PyList_Type));

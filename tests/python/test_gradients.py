@@ -423,7 +423,7 @@ def test_what_a_preconditioner_keeps_has_a_gradient():
     assert_allclose(nd.grad(loss)(k), 1.5 * k**2)
 
 
-@pytest.mark.parametrize("make", [nd.asarray, np.array, list])
+@pytest.mark.parametrize("make", [nd.asarray, np.array])
 def test_custom_vjp_keeps_its_other_arguments_as_they_were(make):
     scale = nd.custom_vjp(lambda c, x: nd.asarray(c) * x, nondiff_argnums=(0,))
     scale.defvjp(lambda c, x: (scale(c, x), None), lambda c, _, g: (nd.asarray(c) * g,))
@@ -465,6 +465,76 @@ def test_checkpoint_keeps_what_may_change_though_the_results_would_not():
         assert_array_equal(nd.grad(loss)(np.zeros(9)), np.full(9, 6))
     both = (nd.grad(with_draws, 1)(wrap, np.zeros(99)) for wrap in (nd.checkpoint, lambda f: f))
     assert_array_equal(*both)
+
+
+def test_custom_vjp_passes_other_objects_as_they_are():
+    def forward(notes, kind, x):
+        notes["factor"] = kind(2)
+        return 2 * x, None
+
+    def backward(notes, _, __, cotangent):
+        notes["was_called"] = True
+        return (notes["factor"] * cotangent,)
+
+    double = nd.custom_vjp(lambda _, __, x: 2 * x, nondiff_argnums=(0, 1))
+    double.defvjp(forward, backward)
+    notes = {}
+    assert nd.grad(double, 2)(notes, np.float32, 1.0) == 2
+    assert notes["was_called"]
+
+
+@pytest.mark.parametrize("make", [nd.asarray, np.array])
+def test_custom_vjp_does_not_copy_a_constant_for_each_call(make):
+    constant = make(np.ones(100_000))
+    step = nd.custom_vjp(lambda _, x: x + 1, nondiff_argnums=(0,))
+    seen = []
+    step.defvjp(lambda _, x: (x + 1, None), lambda c, _, g: seen.append(c) or (g,))
+    assert nd.grad(lambda x: step(constant, step(constant, x)))(1.0) == 1
+    places = {np.asarray(each).ctypes.data for each in seen}
+    assert len(places) == 1
+
+
+def test_checkpoint_keeps_a_helper_s_identity_and_needs_no_collector():
+    script = """
+def double(u): return 2 * u
+GAINS = {double: 3}
+def loss(x):
+    for k in (1, 2):
+        step = lambda u: GAINS[double] * double(u) * k * batch * eval("GAINS")[double]
+        x = nd.checkpoint(step)(x)
+    return x
+batch = nd.ones(())
+slope = nd.grad(loss)(0.0)
+"""
+    scope = {"nd": nd}
+    gc.disable()
+    try:
+        exec(script, scope)
+        batch = weakref.ref(scope.pop("batch"))
+        assert (scope["slope"], batch()) == (18 * 36, None)
+    finally:
+        gc.enable()
+
+
+def test_a_rule_s_functions_live_as_long_as_they_are_needed():
+    double = nd.custom_vjp(lambda v: 2 * v)
+    double.defvjp(lambda v: (2 * v, None), lambda _, g: (2 * g,))
+    _, inner = nd.vjp(lambda b: nd.sparse.cg(double, b).solution, nd.ones(3))
+    _, outer = nd.vjp(inner, nd.ones(3))
+    del inner
+    assert_allclose(outer((nd.ones(3),))[0], [0.5] * 3)
+
+    def loss(x):
+        def block(u):
+            return nd.sin(u)
+
+        nd.grad(nd.checkpoint(block))(1.0)
+        finished = weakref.ref(block)
+        del block
+        assert finished() is None
+        return x
+
+    nd.grad(loss)(1.0)
 
 
 def test_checkpoint_notices_a_new_nan():

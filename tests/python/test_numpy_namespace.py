@@ -54,6 +54,7 @@ def test_functions_look_like_numpys():
         assert inspect.signature(ours) == inspect.signature(theirs)
     for function in (xp.sum, xp.add, xp.linalg.norm):
         assert pickle.loads(pickle.dumps(function)) is function
+    assert pickle.loads(pickle.dumps(xp.r_))[1, 2:4].tolist() == [1, 2, 3]
 
 
 @pytest.mark.parametrize(

@@ -153,6 +153,11 @@ def test_pandas_copies_an_array_where_it_would_copy_numpys(expression):
     assert after_a_write(nd.asarray(sample(20))) == after_a_write(sample(20))
 
 
+def test_pandas_pickles_arrays(tmp_path):
+    pd.Series(list(nd.eye(2))).to_pickle(tmp_path / "rows")
+    np.testing.assert_array_equal(np.stack(pd.read_pickle(tmp_path / "rows")), np.eye(2))
+
+
 @pytest.mark.parametrize("name", ["GridSearchCV", "RandomizedSearchCV"])
 def test_a_search_takes_its_values_from_an_array(name):
     def scores(module):

@@ -76,6 +76,9 @@ class Subscripted:
         self.subscript: Any = lambda key: original[key]
         self.subscript.__qualname__ = name  # For the log, and for errors.
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Subscripted, (self.subscript.__qualname__,)
+
     def __getitem__(self, key: Any) -> Any:
         return bridge.call(self.subscript, (key,), {})
 
