@@ -4,6 +4,12 @@ import numpy as np
 
 import ndfuse as nd
 
+X = np.array([0.5, -1.0, 2.0])
+
+
+def gradient(function, x):
+    return np.array(nd.grad(lambda own: nd.sum(function(own)))(nd.asarray(x, copy=True)))
+
 
 def as_list(result):
     """The results that have derivatives, with a sparse one as a dense one."""
