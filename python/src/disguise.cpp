@@ -2,8 +2,8 @@
 //
 // Their code asks `isinstance(x, numpy.ndarray)` in hundreds of places, and misreads any other
 // array without a word: pandas takes a mask for the row numbers 0 and 1, and SciPy leaves an output
-// unwritten. An array that claims the class is treated rightly, as it has all of NumPy's members.
-// At worst it reaches a compiled routine that checks the real type, which is a plain TypeError.
+// unwritten. An array that claims the class takes NumPy's path, and has all the members for it.
+// Compiled code sees the real type; docs/numpy.md lists the calls where that is known to matter.
 #include <string_view>
 
 #include "slots.hpp"

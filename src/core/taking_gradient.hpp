@@ -2,20 +2,11 @@
 // advises.
 #pragma once
 
-#include "core/noncopyable.hpp"
+#include "core/thread_flag.hpp"
 
 namespace ndfuse {
 
 /// One is alive during each forward and backward pass of a gradient.
-class TakingGradient : Noncopyable {
- public:
-  TakingGradient() noexcept { ++depth; }
-  ~TakingGradient() { --depth; }
-
-  static bool is_on() noexcept { return depth > 0; }
-
- private:
-  static inline constinit thread_local int depth = 0;
-};
+using TakingGradient = ThreadFlag<struct TakingGradientTag>;
 
 }  // namespace ndfuse

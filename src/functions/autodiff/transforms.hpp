@@ -1,21 +1,13 @@
 // What the public functions on gradients share.
 #pragma once
 
+#include "core/thread_flag.hpp"
 #include "primitives/autodiff/recording.hpp"
 
 namespace ndfuse::autodiff {
 
 /// Alive while `jvp` runs a pullback in order to transpose it, which is right only if it is linear.
-class Transposing : Noncopyable {
- public:
-  Transposing() noexcept { ++depth; }
-  ~Transposing() { --depth; }
-
-  static bool is_on() noexcept { return depth > 0; }
-
- private:
-  static inline constinit thread_local int depth = 0;
-};
+using Transposing = ThreadFlag<struct TransposingTag>;
 
 /// Throws unless `given`, which is a tangent or a cotangent, suits an array of this shape and
 /// dtype.

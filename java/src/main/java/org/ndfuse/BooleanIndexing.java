@@ -16,12 +16,12 @@ public final class BooleanIndexing {
 
   /** Returns whether every element passes. */
   public static boolean and(NDArray x, Condition condition) {
-    return Functions.all(condition.test(x)).getInt() != 0;
+    return condition.test(x).all();
   }
 
   /** Returns whether any element passes. */
   public static boolean or(NDArray x, Condition condition) {
-    return Functions.any(condition.test(x)).getInt() != 0;
+    return condition.test(x).any();
   }
 
   private static CreateOptions like(NDArray x) {
